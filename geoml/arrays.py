@@ -1,0 +1,15 @@
+"""Array types, and seeds that depend on what is being done and never on order or worker."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+def derive_seed(*identity: object) -> int:
+    """A 32-bit seed from values whose `repr` is stable: numbers, text and tuples of them."""
+    return int.from_bytes(hashlib.blake2b(repr(identity).encode(), digest_size=4).digest())

@@ -1,0 +1,27 @@
+"""What a model knows of a column."""
+
+from dataclasses import dataclass
+
+from geoml.plain import Plain
+
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Plain, tag="column"):
+    """An input or the target.
+
+    Inputs travel as one float matrix `X`. A category is held as its position in `levels`, or as
+    `UNSEEN`; a blank that is to be filled with the median is NaN.
+    """
+
+    name: str
+    unit: str | None = None
+    levels: tuple[str, ...] | None = None
+    formula: str | None = None  # set for a column of `dataset.derive`
+
+    @property
+    def label(self) -> str:
+        """The name with its unit, for people to read."""
+        stated = not self.unit or self.name.rstrip(")] ").endswith(self.unit)
+        return self.name if stated else f"{self.name} ({self.unit})"

@@ -1,0 +1,55 @@
+"""A user's table as the study sees it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from geoml.arrays import Floats, Ints
+from geoml.columns import Column
+from geoml.data.settings import DatasetSettings
+from geoml.plain import Plain
+
+
+@dataclass(frozen=True, eq=False)
+class Schema(Plain, tag="schema"):
+    """All that is needed to read new rows the way the training table was read. Saved with the models."""
+
+    inputs: tuple[Column, ...]
+    target: Column
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """A line of excluded.csv."""
+
+    what: str  # "row" or "column"
+    where: str  # its place in the user's file
+    name: str  # the column's header, or the row's specimen name if it has one
+    reason: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that the study uses, in the file's order."""
+
+    schema: Schema
+    X: Floats
+    y: Floats
+    frame: pd.DataFrame  # these rows with every column, to be written as data.csv
+    copy_settings: DatasetSettings  # every default filled in; reads data.csv back to the same X, y and groups
+    file_rows: Ints  # each row's 1-based number in the user's file
+    name_column: str | None  # the column of `frame` that names the specimens
+    groups: Ints | None  # `dataset.group` as codes
+    parts: tuple[str, ...] | None  # `split.column`: "train", "validation" or "test" for each row
+    excluded: tuple[Exclusion, ...]
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Rows to predict or to score."""
+
+    frame: pd.DataFrame  # the user's own columns
+    X: Floats
+    y: Floats | None
+    notices: tuple[str, ...]

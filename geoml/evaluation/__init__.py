@@ -1,0 +1,1 @@
+"""Metrics, ranking, intervals and sensitivity: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Batched searches of the unit box."""

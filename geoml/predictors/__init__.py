@@ -1,0 +1,10 @@
+"""Fitted models as plain arrays, predicted with numpy alone."""
+
+import pkgutil
+from importlib import import_module
+
+
+def import_all() -> None:
+    """Make every predictor type known to `plain.unpack`."""
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")

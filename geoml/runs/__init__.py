@@ -1,0 +1,1 @@
+"""The run folder's format, written and read in one place."""

@@ -1,0 +1,1 @@
+"""Plan the fits, run them, rank and blend."""
