@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
-from geoml.arrays import Floats, Ints
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask
 from geoml.plain import Plain
+
+# A value within this share of the optimum has reached it.
+REACHED = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +23,13 @@ class SearchRecord(Plain, tag="search_record"):
     history_evaluations: Ints  # (points,) rising, 100 at most
     history: Floats  # (repeats, points) the best value so far
     fell_back: bool = False  # the reference optimum was delivered in place of the optimizer's answer
+
+
+def direct_record(problem: str, optimum: float, evaluations: int = 1) -> SearchRecord:
+    """The record of `auto` where it computes the optimum itself, and has no repeats to tell apart."""
+    spent = np.array([evaluations])
+    return SearchRecord(problem, "auto", np.array([optimum]), spent, optimum, spent, np.array([[optimum]]))
+
+
+def reaches(values: Floats | float, optimum: float) -> Mask:
+    return np.less_equal(values, optimum + REACHED * abs(optimum))

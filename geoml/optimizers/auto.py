@@ -1,0 +1,29 @@
+"""The default where a problem has no method of its own: whichever suits the budget."""
+
+from pydantic import Field
+
+from geoml.optimizers import adaptive_evolution, surrogate
+from geoml.optimizers.algorithm import Algorithm
+from geoml.optimizers.arena import Arena
+from geoml.optimizers.settings import OptimizerSettings
+
+# The surrogate's own cost grows with the cube of the evaluations.
+_SURROGATE_BUDGET = 300
+
+
+class AutoSettings(OptimizerSettings):
+    name: str = Field("auto", description="The best known method for the problem at hand.")
+
+
+def search(arena: Arena, settings: AutoSettings) -> None:
+    (surrogate if arena.budget <= _SURROGATE_BUDGET else adaptive_evolution).search(arena)
+
+
+ALGORITHM = Algorithm(
+    "the default solver (an exact programme for weights, multi-start least squares for coefficients, "
+    "Bayesian optimization for tuning)",
+    AutoSettings,
+    search,
+    population=40,
+    iterations=300,
+)

@@ -1,0 +1,19 @@
+"""Uniform random points: the baseline that any other optimizer must beat."""
+
+from pydantic import Field
+
+from geoml.optimizers.algorithm import Algorithm
+from geoml.optimizers.arena import Arena
+from geoml.optimizers.settings import OptimizerSettings
+
+
+class RandomSettings(OptimizerSettings):
+    name: str = Field("random", description="Random search.")
+
+
+def search(arena: Arena, settings: RandomSettings) -> None:
+    for _ in arena.rounds():
+        arena.evaluate(arena.per_coordinate())
+
+
+ALGORITHM = Algorithm("random search", RandomSettings, search, population=30, iterations=300)

@@ -1,0 +1,38 @@
+"""Smell agent optimization: sniff about, follow the trail, and try elsewhere if it is lost."""
+
+from pydantic import Field
+
+from geoml.optimizers.algorithm import Algorithm
+from geoml.optimizers.arena import Arena
+from geoml.optimizers.settings import OptimizerSettings
+
+_MOVES = 3
+
+
+class SmellAgentSettings(OptimizerSettings):
+    name: str = Field("sao", description="Smell agent optimization.")
+    olfaction: float = Field(0.75, gt=0, le=1000, description="The strength of the trailing move.")
+    step: float = Field(0.02, gt=0, le=1, description="The longest sniffing step, as a share of the range.")
+
+
+def search(arena: Arena, settings: SmellAgentSettings) -> None:
+    x = arena.per_coordinate()
+    values = arena.evaluate(x)
+    for _ in arena.rounds(_MOVES):
+        arena.keep_better(x, values, x + settings.step * (2 * arena.per_coordinate() - 1))
+
+        worst = arena.pick(x, values.argmax(axis=1, keepdims=True))
+        trail = arena.per_coordinate() * (arena.best - x) - arena.per_coordinate() * (worst - x)
+        lost = ~arena.keep_better(x, values, x + settings.olfaction * trail)
+
+        arena.keep_better(x, values, x + lost[..., None] * settings.step * (2 * arena.per_coordinate() - 1))
+
+
+ALGORITHM = Algorithm(
+    "smell agent optimization (Salawudeen et al. 2021)",
+    SmellAgentSettings,
+    search,
+    population=30,
+    iterations=300,
+    moves=_MOVES,
+)

@@ -1,0 +1,71 @@
+"""Convex ensemble weights. With G the mean outer product of the members' errors, RMSE^2 = w'Gw."""
+
+import numpy as np
+
+from geoml.arrays import Floats, derive_seed
+from geoml.optimizers.record import SearchRecord, direct_record
+from geoml.optimizers.search import minimize
+from geoml.optimizers.settings import OptimizerSettings
+
+# Added to every share, so that the corner where all are zero stands for equal weights.
+_TINY = 1e-30
+
+
+def fit_weights(grams: Floats, settings: OptimizerSettings, seed: int) -> tuple[Floats, SearchRecord]:
+    """Weights (problems, members) for each of `grams`, and the record of the first."""
+    weights = np.array([exact_weights(gram) for gram in grams])
+    optima = _rmse(weights[:, None], grams)[:, 0].tolist()
+    if settings.name == "auto":
+        return weights, direct_record("weights", optima[0])
+    each_run = grams.repeat(settings.repeats, axis=0)
+    seeds = [derive_seed(seed, index) for index in range(len(grams))]
+    search = minimize(lambda u: _rmse(u, each_run), grams.shape[1], settings, seeds)
+    for index, optimum in enumerate(optima):
+        if not search.falls_back(index, optimum):
+            shares = search.best(index) + _TINY
+            weights[index] = shares / shares.sum()
+    return weights, search.record(0, "weights", optima[0])
+
+
+def exact_weights(gram: Floats) -> Floats:
+    """The weights, none negative and summing to one, with the least w'Gw.
+
+    The least of u'Gu + (sum u - 1)^2 over u >= 0 is a multiple of them, which makes this a non-negative
+    least-squares problem. Each member is measured in its own RMSE, so a wild one costs no precision.
+    """
+    rmse = np.sqrt(gram.diagonal())
+    if (perfect := rmse == 0).any():
+        return perfect / perfect.sum()
+    eigenvalues, eigenvectors = np.linalg.eigh(gram / rmse / rmse[:, None])
+    root = np.sqrt(eigenvalues.clip(0))[:, None] * eigenvectors.T
+    worth = rmse.min() / rmse
+    shares = worth * _nonnegative_least_squares(np.vstack([root, worth]), np.eye(len(gram) + 1)[-1])
+    return shares / shares.sum()
+
+
+def _rmse(shares: Floats, grams: Floats) -> Floats:
+    """Of the weights u / sum u, for `shares` of shape (problems, points, members)."""
+    u = shares + _TINY
+    return np.sqrt(np.einsum("rpm,rpm->rp", u @ grams, u).clip(0)) / (u @ np.ones(u.shape[2]))
+
+
+def _nonnegative_least_squares(A: Floats, b: Floats) -> Floats:
+    """Lawson and Hanson's active set. scipy has it, but takes longer to import than most studies to blend."""
+    x = np.zeros(A.shape[1])
+    for _ in range(10 * len(x)):
+        slope = np.where(x > 0, 0, A.T @ (b - A @ x))
+        if slope.max() <= 1e-15:
+            break
+        free = x > 0
+        free[slope.argmax()] = True
+        while True:
+            goal = np.zeros_like(x)
+            goal[free] = np.linalg.lstsq(A[:, free], b)[0]
+            if not (blocked := np.flatnonzero(goal < 0)).size:
+                break
+            # Go as far towards the goal as stays non-negative, and fix the member that stops the way.
+            reach = x[blocked] / (x - goal)[blocked]
+            x = np.maximum(x + reach.min() * (goal - x), 0)
+            free[blocked[reach.argmin()]] = False
+        x = goal
+    return x
