@@ -1,13 +1,19 @@
 """A user's table as the study sees it."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import pandas as pd
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
-from geoml.data.settings import DatasetSettings
 from geoml.plain import Plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geoml.data.settings import DatasetSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +22,10 @@ class Schema(Plain, tag="schema"):
 
     inputs: tuple[Column, ...]
     target: Column
+    # The columns that derived ones are computed from and that are no inputs themselves, derived or not.
+    sources: tuple[Column, ...] = ()
+    replace: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
+    missing: Mapping[str, str] = field(default_factory=dict)  # by column
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class Table:
     parts: tuple[str, ...] | None  # `split.column`: "train", "validation" or "test" for each row
     excluded: tuple[Exclusion, ...]
     notices: tuple[str, ...]
+    by: str | None = None  # the column of `frame` that `dataset.by` names
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,56 @@
+"""The `dataset` part of a spec."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from geoml.errors import listed
+from geoml.settings import OneOrMore, Settings
+
+MISSING_RULES = ("drop", "median", "zero")
+MissingRule = Literal["drop", "median", "zero"]
+
+
+def _known_rules(value: Any) -> Any:
+    """One message for a wrong rule, where the union would give one for each of its members."""
+    for rule in value.values() if isinstance(value, dict) else [value]:
+        if value is not None and rule not in MISSING_RULES:
+            raise ValueError(f"{rule} is not a rule for blanks. The choices are {listed(MISSING_RULES)}")
+    return value
+
+
+class DatasetSettings(Settings):
+    path: str = Field(description="The table: xlsx, xlsm, xls, ods or delimited text. Relative to the spec.")
+    target: str = Field(description="The column to predict.")
+    features: OneOrMore[str] | None = Field(
+        None, description="The inputs. Default: every other usable column."
+    )
+    group: OneOrMore[str] = Field(
+        (), description="Rows that agree in these columns stay on one side of every split."
+    )
+    sheet: str | None = Field(None, description="The workbook's sheet. Default: the one with the target.")
+    encoding: str | None = Field(
+        None, description="A text file's encoding, e.g. `cp1250`. Default: detected."
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark, where the table's numbers could be read both ways."
+    )
+    header_row: int | None = Field(
+        None, ge=1, description="The row that holds the columns' names. Default: the one with the target."
+    )
+    categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
+    units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
+    missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(
+        None, description="Blanks in inputs: `drop`, `median` or `zero`, for the table or by column."
+    )
+    replace: dict[str, str | dict[str, str | None] | None] = Field(
+        {}, description='What cells mean: `{NP: 0}`, or by column `{PI: {NP: 0}}`. `""` is a blank.'
+    )
+    where: str | None = Field(None, description="Use only the rows for which this holds, e.g. `age == 28`.")
+    exclude: dict[str, str] = Field(
+        {}, description="Specimens to leave out, by name or as `row 14`, each with its reason."
+    )
+    derive: dict[str, str] = Field({}, description="New columns from formulas, e.g. `wc: water / cement`.")
+    by: str | None = Field(None, description="A column by whose values the errors are also reported.")
+    source: str | None = Field(None, description="A credit line for the data, shown in the report.")
+    synthetic: bool = Field(False, description="The table was not measured; every output says so.")

@@ -1,0 +1,73 @@
+"""The CSV files that geoml writes, and reading them back exactly.
+
+A spreadsheet runs a cell that starts with = + - or @. Such text gets an apostrophe in front, and so
+does text that already looks escaped, which makes the escape reversible.
+"""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_ROWS_AT_ONCE = 10_000
+
+
+def escape(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text[:1] == "'" and escape(text[1:]) == text else text
+
+
+def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
+    """UTF-8 at full precision, with booleans as true and false and nothing for a missing value."""
+    if isinstance(destination, Path):
+        with destination.open("w", encoding="utf-8", newline="") as file:
+            write_csv(frame, file)
+        return
+    destination.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = [_fields(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+        destination.write("".join((",".join(row) or '""') + "\n" for row in zip(*columns, strict=True)))
+
+
+def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
+    """A table that `write_csv` wrote. The `text` columns stay text, with "" for an empty cell."""
+    frame = pd.read_csv(
+        path,
+        encoding="utf-8",
+        converters={escape(name): str for name in text},
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+        low_memory=False,
+    )
+    frame.columns = pd.Index([unescape(name) for name in frame.columns])
+    for name, column in frame.items():
+        if column.dtype.kind == "O":
+            restored = column.map(lambda cell: unescape(cell) if isinstance(cell, str) else cell)
+            frame[name] = restored.fillna("") if name in text else restored
+    return frame
+
+
+def _fields(column: "pd.Series[Any]") -> list[str]:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
+        return [repr(number) if number == number else "" for number in column.tolist()]
+    return ["" if blank else _field(cell) for cell, blank in zip(column.tolist(), column.isna(), strict=True)]
+
+
+def _field(cell: object) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return "true" if cell else "false"
+    if isinstance(cell, float | int | np.number):
+        return str(cell)
+    text = escape(str(cell))
+    # Semicolons and tabs too: a spreadsheet that splits on them would find a formula inside the cell.
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
