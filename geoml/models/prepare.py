@@ -14,7 +14,9 @@ from geoml.settings import Settings
 
 
 class Transform(Settings):
-    inputs: Literal["none", "log"] = Field("none", description="`log` takes the logarithm of positive inputs.")
+    inputs: Literal["none", "log"] = Field(
+        "none", description="`log` takes the logarithm of positive inputs."
+    )
     target: Literal["none", "sqrt", "log"] = Field("none", description="The scale that the model learns on.")
     nonnegative: bool = Field(False, description="Predict nothing negative if no fitted target is.")
 

@@ -1,0 +1,1 @@
+"""Gaussian processes: their covariance, its fit, and the posterior mean."""

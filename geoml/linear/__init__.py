@@ -1,0 +1,1 @@
+"""Least squares for the kinds `ridge` and `equation`."""

@@ -1,0 +1,82 @@
+"""The best equation that can be checked by hand: a sum of terms or a product of powers."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from geoml.errors import FitError
+from geoml.formula import quote
+from geoml.formula.text import number_text, quote_text
+from geoml.linear.laws import Law, fit_products, fit_sum
+from geoml.models.base import Fit, Kind, Row, Sample, Shape
+from geoml.settings import Settings
+
+
+class EquationParams(Settings):
+    form: Literal["auto", "linear", "power"] = Field(
+        "auto", description="A sum of terms, a product of powers, or whichever predicts left-out rows better."
+    )
+    max_terms: int = Field(12, ge=1, le=50, description="Inputs and categories in the equation at most.")
+
+
+class Equation(Kind[EquationParams]):
+    Params = EquationParams
+    title = "a linear or power-law equation with stepwise choice of terms"
+    takes_transform = False
+
+    def seconds(self, group: Sequence[EquationParams], shape: Shape) -> float:
+        return 0.01 + 1e-6 * shape.rows * shape.columns
+
+    def fit_one(self, params: EquationParams, sample: Sample) -> Fit:
+        unit = np.abs(sample.y).max() or 1.0
+        law = min(_laws(params, sample), key=lambda law: np.sum(((law.left_out - sample.y) / unit) ** 2))
+        tables = {"equations": [_row(law, sample)]} if sample.whole else {}
+        return Fit(law.predictor, len(law.line.slopes) + 1, tables=tables, left_out=law.left_out)
+
+
+def _laws(params: EquationParams, sample: Sample) -> list[Law]:
+    never_negative = bool(sample.y.min() >= 0)
+    laws = [] if params.form == "power" else [fit_sum(sample, params.max_terms, never_negative)]
+    if params.form != "linear" and never_negative and sample.y.any():
+        laws += fit_products(sample, params.max_terms)
+    if not laws:
+        cause = "does not settle on these rows" if never_negative else f"cannot give {sample.y.min():g}"
+        raise FitError(f"A product of powers {cause}. Use form: linear.")
+    return laws
+
+
+def _row(law: Law, sample: Sample) -> Row:
+    return {
+        "formula": "power" if law.is_product else "linear",
+        "expression": _expression(law, sample, 17),
+        "equation": f"{sample.target} = {_expression(law, sample, 6)}",
+        "coefficients": len(law.line.slopes) + 1,
+        "validity": "",
+    }
+
+
+def _expression(law: Law, sample: Sample, digits: int) -> str:
+    def number(value: float) -> str:
+        return number_text(float(f"{value:.{digits}g}"))
+
+    text = number(np.exp(law.line.intercept) if law.is_product else law.line.intercept)
+    for column, shift, slope in zip(
+        law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
+    ):
+        name, level = quote(sample.names[column]), sample.levels[column]
+        value = name if level is None else f"({name} == {quote_text(level)})"
+        if not law.is_product:
+            text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{value}"
+        elif level is not None:
+            text += f" * {number(np.exp(slope))}^{value}"
+        elif np.isnan(shift):
+            text += f" * exp({number(slope)}*{value})"
+        else:
+            base = f"({value} + {number(shift)})" if shift else value
+            text += f" * {base}^({number(slope)})" if slope < 0 else f" * {base}^{number(slope)}"
+    return f"max(0, {text})" if law.scale.nonnegative else text
+
+
+KIND = Equation()

@@ -1,0 +1,37 @@
+"""Columns measured from their mean in standard deviations, so that no result depends on units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.plain import Plain
+
+
+@dataclass(frozen=True, eq=False)
+class Standard(Plain, tag="standard"):
+    centre: Floats
+    factor: Floats  # 0 for a constant column, which then has no effect whatever it holds later
+
+    @classmethod
+    def of(cls, X: Floats, levels: Sequence[str | None] = ()) -> "Standard":
+        """A category's indicator keeps its step of 1: in its own deviations a rare one would dwarf the rest."""
+        centre, span = X.mean(axis=0), np.ptp(X, axis=0)
+        varies = span > 1e-13 * np.abs(centre)
+        factor = np.zeros(X.shape[1])
+        # Through the span, so that squares neither overflow nor vanish.
+        factor[varies] = 1 / (span[varies] * ((X - centre)[:, varies] / span[varies]).std(axis=0))
+        indicators = [index for index, level in enumerate(levels) if level is not None]
+        factor[indicators] = varies[indicators]
+        return cls(centre, factor)
+
+    def apply(self, X: Floats) -> Floats:
+        return (X - self.centre) * self.factor
+
+
+def standard_target(y: Floats) -> tuple[Floats, float, float]:
+    """`y` standardised, its mean and its standard deviation, which is 0 for a constant."""
+    standard = Standard.of(y[:, None])
+    factor = float(standard.factor[0])
+    return standard.apply(y[:, None])[:, 0], float(standard.centre[0]), factor and 1 / factor
