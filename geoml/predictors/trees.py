@@ -1,0 +1,111 @@
+"""A sum of regression trees: one CART, a forest or a boosted model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.predictors.base import Predictor
+
+# A block's rows, nodes and work arrays together fit a core's cache.
+_ROWS_AT_ONCE = 2048
+_PATHS_AT_ONCE = 16_384
+_STEPS_BETWEEN_CHECKS = 3
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Column `column` of the predictor's own input is above `threshold`, or else at most that."""
+
+    column: int
+    above: bool
+    threshold: float
+
+
+def as_compared(X: Floats, shift: Floats, scale: Floats) -> Floats:
+    """The float32 values that splits are chosen on and compared with. Overflow keeps their order."""
+    with np.errstate(over="ignore"):
+        return ((X - shift) * scale).astype(np.float32, order="C")
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Predictor, tag="trees"):
+    """`intercept` + `weight` x the sum over trees of the `value` of the leaf that a row reaches.
+
+    A row at a node goes to `left`, or to `left` + 1 if its `feature` is above `threshold`. A leaf
+    is its own `left` with an infinite threshold, so rows that have arrived need no special case.
+    """
+
+    shift: Floats  # these two have one value a column: see `as_compared`
+    scale: Floats
+    starts: Ints  # tree t is the nodes from starts[t], its root, up to starts[t + 1]
+    feature: Ints
+    threshold: Floats
+    left: Ints
+    value: Floats
+    depth: int  # of the deepest tree
+    weight: float = 1.0
+    intercept: float = 0.0
+
+    @property
+    def leaf_count(self) -> int:
+        return (len(self.left) + len(self.starts) - 1) // 2
+
+    def first(self, count: int, weight: float) -> "Trees":
+        """The first `count` trees, sharing this one's memory."""
+        end = self.starts[count]
+        nodes = {name: getattr(self, name)[:end] for name in ("feature", "threshold", "left", "value")}
+        return replace(self, starts=self.starts[: count + 1], weight=weight, **nodes)
+
+    def rules(self, tree: int = 0) -> Iterator[tuple[tuple[Condition, ...], float]]:
+        """Each leaf of one tree, left to right: the conditions from the root down, and its value.
+
+        Thresholds are in the columns' own units, good to about seven digits. For a single tree
+        the value is the prediction.
+        """
+        pending: list[tuple[int, tuple[Condition, ...]]] = [(int(self.starts[tree]), ())]
+        for _ in range(len(self.left)):
+            if not pending:
+                return
+            node, path = pending.pop()
+            left, column = int(self.left[node]), int(self.feature[node])
+            if left == node:
+                yield path, self.intercept + self.weight * float(self.value[node])
+                continue
+            cut = float(self.threshold[node] / self.scale[column] + self.shift[column])
+            pending += [(left + above, (*path, Condition(column, above, cut))) for above in (True, False)]
+
+    def predict(self, X: Floats) -> Floats:
+        total = np.zeros(len(X))
+        roots = self.starts[:-1]
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            Z = as_compared(X[block], self.shift, self.scale)
+            step = _PATHS_AT_ONCE // len(Z)
+            for tree in range(0, len(roots), step):
+                values = self.value.take(self._leaves(Z, roots[tree : tree + step])).reshape(-1, len(Z))
+                values[0] += total[block]  # one running sum, so that rounding is alike for any block size
+                total[block] = values.sum(axis=0)
+        return self.intercept + self.weight * total
+
+    def _leaves(self, Z: Floats, roots: Ints) -> Ints:
+        """The leaf of each row in each tree, flat, tree by tree."""
+        cells = Z.ravel()
+        row_start = np.tile(np.arange(0, Z.size, Z.shape[1]), len(roots))
+        node = np.repeat(roots.astype(np.intp), len(Z))
+        leaves, path = node, np.arange(len(node))
+        for step in range(1, min(self.depth, len(self.left)) + 1):
+            above = cells.take(row_start + self.feature.take(node)) > self.threshold.take(node)
+            previous, node = node, (self.left.take(node) + above).astype(np.intp)
+            if step % _STEPS_BETWEEN_CHECKS:
+                continue
+            moved = node > previous
+            if 3 * np.count_nonzero(moved) < 2 * len(node):  # enough have arrived to pay for dropping them
+                leaves[path] = node
+                keep = np.flatnonzero(moved)
+                if not len(keep):
+                    return leaves
+                node, path, row_start = node.take(keep), path.take(keep), row_start.take(keep)
+        leaves[path] = node
+        return leaves
