@@ -1,0 +1,81 @@
+"""What keeps one network from fitting noise: nothing, early stopping, or the evidence for a weight decay."""
+
+from collections.abc import Callable
+from math import inf, log
+from typing import NamedTuple
+
+from geoml.arrays import Floats
+from geoml.networks.rows import Rows
+from geoml.predictors.network import Wiring
+
+
+class Step(NamedTuple):
+    """An accepted step of one network."""
+
+    weights: Floats
+    squared_error: float
+    gain: float  # the fall in the objective, as a share of it
+    effective_weights: Callable[[float], float]  # for a given decay
+
+
+class Rule:
+    """No restraint: train to the end and deliver the last weights."""
+
+    decay = 0.0
+
+    def __init__(self, start: Floats) -> None:
+        self.weights = start
+
+    def goes_on(self, step: Step) -> bool:
+        self.weights = step.weights
+        return True
+
+
+class EarlyStop(Rule):
+    """Deliver the weights that did best on rows held aside, and stop when no better ones come."""
+
+    def __init__(self, start: Floats, wiring: Wiring, held: Rows, patience: int) -> None:
+        super().__init__(start)
+        self._wiring, self._held, self._patience = wiring, held, patience
+        self._best, self._waited = inf, 0
+
+    def goes_on(self, step: Step) -> bool:
+        errors = self._held.run(self._wiring, step.weights[None])[1][0]
+        error = float(errors @ errors)
+        self._waited += 1
+        if error < self._best:
+            self.weights, self._best, self._waited = step.weights, error, 0
+        return self._waited < self._patience
+
+
+class Evidence(Rule):
+    """MacKay's (1992) updates of alpha and beta. Only their ratio, the decay, shapes the fit."""
+
+    FIRST = 0.01
+    # Far from a minimum the update is wild, and one harsh decay flattens a network for good.
+    MOST_CHANGE = 2.0
+    LEAST, MOST = 1e-10, 1e10
+    # Near one effective weight a row the noise estimate is 0 / 0, and the update runs off to interpolation.
+    MOST_WEIGHTS_A_ROW = 0.7
+    SETTLED = 1e-4
+
+    def __init__(self, start: Floats, rows: int, patience: int) -> None:
+        super().__init__(start)
+        self.decay = self.FIRST
+        self._rows, self._patience, self._calm = rows, patience, 0
+
+    def goes_on(self, step: Step) -> bool:
+        self.weights = step.weights
+        change = min(max(self._wanted_change(step), 1 / self.MOST_CHANGE), self.MOST_CHANGE)
+        before, self.decay = self.decay, min(max(self.decay * change, self.LEAST), self.MOST)
+        settled = step.gain < self.SETTLED and log(self.decay / before) ** 2 < self.SETTLED
+        self._calm = self._calm + 1 if settled else 0
+        return not self._patience or self._calm < self._patience
+
+    def _wanted_change(self, step: Step) -> float:
+        gamma = step.effective_weights(self.decay)
+        penalty = self.decay * float(step.weights @ step.weights)
+        if gamma >= self._rows or not penalty:
+            return inf
+        by_evidence = gamma / (self._rows - gamma) * step.squared_error / penalty
+        return max(by_evidence, (gamma / (self.MOST_WEIGHTS_A_ROW * self._rows)) ** 4)
