@@ -1,0 +1,133 @@
+"""What repeated searches say about the optimizers: a summary of each, and tests between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from geoml.arrays import Floats, Mask
+from geoml.evaluation.rank_tests import friedman, holm, ranks, wilcoxon
+from geoml.optimizers.record import REACHED, SearchRecord, reaches
+
+Row = dict[str, Any]
+
+_LEVEL = 0.05
+# Of the value that a search starts from. Tells rounding noise where the optimum is all but zero.
+_NOISE = 1e-9
+
+
+def compare(records: Sequence[tuple[str, SearchRecord]]) -> dict[str, list[Row]]:
+    """Rows for the tables, from each record and its model's label. Problems without repeats give none."""
+    problems = [each for each in _problems(records) if each.repeated]
+    return {
+        "optimizer_summary": [_summary(each, *entry) for each in problems for entry in each.entries],
+        "optimizer_tests": [row for each in problems for row in _tests(each)],
+    }
+
+
+@dataclass(frozen=True)
+class _Problem:
+    name: str
+    entries: list[tuple[str, SearchRecord]]
+
+    @property
+    def optimum(self) -> float:
+        return min(record.best_known for _, record in self.entries)
+
+    @property
+    def repeated(self) -> list[tuple[str, SearchRecord]]:
+        return [(label, record) for label, record in self.entries if len(record.objectives) > 1]
+
+    def reached(self, values: Floats) -> Mask:
+        start = min(record.history[:, 0].min() for _, record in self.repeated)
+        return reaches(values - (_NOISE * start if np.isfinite(start) else 0), self.optimum)
+
+    def takes(self, record: SearchRecord) -> bool:
+        """One formula on another input or with another loss has another optimum. Tuning has no known one."""
+        same_optimum = np.isclose(record.best_known, self.optimum, rtol=REACHED, atol=0)
+        return record.problem == self.name and bool(same_optimum or self.name.startswith("tuning"))
+
+
+def _problems(records: Sequence[tuple[str, SearchRecord]]) -> list[_Problem]:
+    problems: list[_Problem] = []
+    for label, record in records:
+        if known := next((each for each in problems if each.takes(record)), None):
+            known.entries.append((label, record))
+        else:
+            problems.append(_Problem(record.problem, [(label, record)]))
+    return problems
+
+
+def _summary(problem: _Problem, label: str, record: SearchRecord) -> Row:
+    values = record.objectives
+    reached = problem.reached(values)
+    needed = record.history_evaluations[problem.reached(record.history[reached]).argmax(axis=1)]
+    return {
+        "model": label,
+        "problem": problem.name,
+        "optimizer": record.optimizer,
+        "repeats": len(values),
+        "best": float(values.min()),
+        "median": float(np.median(values)),
+        "worst": float(values.max()),
+        "spread": float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None,
+        "best_known": problem.optimum,
+        "share_reached": float(reached.mean()),
+        "evaluations_needed": float(np.median(needed)) if len(needed) else None,
+    }
+
+
+def _tests(problem: _Problem) -> list[Row]:
+    if len(problem.repeated) < 2:
+        return []
+    labels = [label for label, _ in problem.repeated]
+    values = _without_noise(problem)
+    pairs = list(combinations(range(len(labels)), 2))
+    results = [wilcoxon(values[a] - values[b]) for a, b in pairs]
+
+    def row(test: str, members: Sequence[int], result: tuple[float, float], corrected: float | None) -> Row:
+        names, p_value = [labels[index] for index in members], result[1]
+        decisive = p_value if corrected is None else corrected
+        return {
+            "problem": problem.name,
+            "test": test,
+            "models": " vs ".join(names),
+            "repeats": values.shape[1],
+            "statistic": result[0],
+            "p_value": p_value,
+            "p_holm": corrected,
+            "differ": decisive < _LEVEL,
+            "verdict": _verdict(names, values[list(members)], decisive, problem.optimum),
+        }
+
+    corrected = holm([p_value for _, p_value in results])
+    return [
+        row("Friedman", range(len(labels)), friedman(values), None),
+        *(row("Wilcoxon", *each) for each in zip(pairs, results, corrected, strict=True)),
+    ]
+
+
+def _without_noise(problem: _Problem) -> Floats:
+    """(optimizers, repeats), in which all that reach the optimum tie, and the rest keep six digits."""
+    repeats = min(len(record.objectives) for _, record in problem.repeated)
+    values = np.array([record.objectives[:repeats] for _, record in problem.repeated])
+    rounded = np.char.mod("%.5e", values).astype(float)
+    rounded[np.isinf(rounded)] = 2 * np.abs(rounded[np.isfinite(rounded)]).max(initial=0) + 1
+    return np.where(problem.reached(values), problem.optimum, rounded)
+
+
+def _verdict(names: list[str], values: Floats, p_value: float, optimum: float) -> str:
+    everyone = f"{', '.join(names[:-1])} and {names[-1]}"
+    if (values == optimum).all():
+        return f"{everyone} do not differ: every repeat ends within {100 * REACHED:g} % of the optimum."
+    if p_value >= _LEVEL:
+        return (
+            f"{everyone} do not differ by more than chance in {values.shape[1]} repeats (p = {p_value:.2g})."
+        )
+    if len(names) > 2:
+        return f"{everyone} are not all alike (p = {p_value:.2g}); the Wilcoxon tests compare each pair."
+    gaps = (values[0] - values[1])[values[0] != values[1]]
+    better, worse = names if np.sign(gaps) @ ranks(np.abs(gaps)) < 0 else names[::-1]
+    return f"{better} ends lower than {worse} (p = {p_value:.2g})."

@@ -1,0 +1,42 @@
+"""The naive Bayes classifier for yes-or-no inputs, put to regression by cutting the target into classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.predictors.bayes import BernoulliBayes
+from geoml.settings import Settings
+
+
+class BernoulliParams(Settings):
+    alpha: float = Field(1.0, gt=0, le=1e9, description="Laplace smoothing of the counts.")
+    binarize: float = Field(0.0, ge=0, le=1, description="Where each input, scaled to [0, 1], is cut in two.")
+    bins: int = Field(10, ge=2, le=1000, description="Classes of the target, cut at its quantiles.")
+
+
+class BernoulliNaiveBayes(Kind[BernoulliParams]):
+    Params = BernoulliParams
+    title = "Bernoulli naive Bayes on quantile classes of the target"
+
+    def seconds(self, group: Sequence[BernoulliParams], shape: Shape) -> float:
+        return 3e-4 + 2e-8 * shape.rows * shape.columns
+
+    def fit_one(self, params: BernoulliParams, sample: Sample) -> Fit:
+        X, y = sample.X, sample.y
+        low, span = X.min(axis=0), np.ptp(X, axis=0)
+        span[span == 0] = 1
+        labels = np.digitize(y, np.quantile(y, np.linspace(0, 1, params.bins + 1)[1:-1]))
+        member = (labels[:, None] == np.unique(labels)).astype(float)  # tied quantiles leave fewer classes
+        rows = member.sum(axis=0)
+        above = ((X - low) / span > params.binarize).T @ member
+        log_total = np.log(rows + 2 * params.alpha)
+        log_yes = np.log(above + params.alpha) - log_total
+        log_no = np.log(rows - above + params.alpha) - log_total
+        log_base = np.log(rows / len(y)) + log_no.sum(axis=0)
+        predictor = BernoulliBayes(low, span, params.binarize, log_yes - log_no, log_base, y @ member / rows)
+        return Fit(predictor, parameters=above.size + 2 * len(rows) - 1)
+
+
+KIND = BernoulliNaiveBayes()
