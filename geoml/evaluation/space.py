@@ -1,0 +1,102 @@
+"""Distances between rows, with each input measured against its training range."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask
+from geoml.columns import Column
+from geoml.plain import Plain
+
+_FEW_LEVELS = 8
+_CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range
+_PAIRS_AT_ONCE = 250_000
+
+
+@dataclass(frozen=True, eq=False)
+class Space(Plain, tag="space"):
+    low: Floats
+    high: Floats
+    typical: Floats  # stands in for a blank
+    categorical: Mask
+    levels: tuple[Floats | None, ...]  # the values seen, of a category or of a number tested at a few levels
+
+    @property
+    def span(self) -> Floats:
+        return np.where(self.high > self.low, self.high - self.low, 1.0)
+
+    def filled(self, X: Floats) -> Floats:
+        return np.where(np.isnan(X), self.typical, X)
+
+    def strays(self, X: Floats) -> Mask:
+        """The cells outside their input's range, or of a category not seen."""
+        # A derived input may differ in its last bits when it is computed again.
+        slack = 1e-12 * np.maximum(np.abs(self.low), np.abs(self.high))
+        strays = (self.low - slack > X) | (self.high + slack < X)
+        for index, seen in self._categories():
+            strays[:, index] = ~np.isin(X[:, index], seen) & ~np.isnan(X[:, index])
+        return strays
+
+    def numbers(self, X: Floats) -> Floats:
+        """The numeric inputs, 0 to 1 over the training range."""
+        return np.clip((self.filled(X) - self.low) / self.span, -1e6, 1e6)[:, ~self.categorical]
+
+    def place(self, X: Floats) -> Floats:
+        """Rows as points, between which the Euclidean distance is meaningful."""
+        flags = [(X[:, [index]] == seen) * (_CATEGORY_GAP / 2**0.5) for index, seen in self._categories()]
+        return np.hstack([self.numbers(X), *flags])
+
+    def snap(self, X: Floats) -> Floats:
+        """Each number tested at a few levels moved to the nearest: between two tested ages is not far."""
+        snapped = self.filled(X)
+        for index, levels in enumerate(self.levels):
+            if levels is not None and not self.categorical[index]:
+                snapped[:, index] = nearest_level(snapped[:, index], levels)
+        return snapped
+
+    def _categories(self) -> list[tuple[int, Floats]]:
+        return [(i, seen) for i, seen in enumerate(self.levels) if seen is not None and self.categorical[i]]
+
+
+def fit_space(X: Floats, inputs: Sequence[Column]) -> Space:
+    categorical = np.array([column.levels is not None for column in inputs], dtype=bool)
+    low, high, typical = np.zeros((3, len(inputs)))
+    levels: list[Floats | None] = []
+    for index, cells in enumerate(X.T):
+        known = cells[~np.isnan(cells)]
+        values, counts = np.unique(known, return_counts=True)
+        if len(known):
+            low[index], high[index] = values[0], values[-1]
+            typical[index] = values[counts.argmax()] if categorical[index] else np.median(known)
+        few = 0 < len(values) <= min(_FEW_LEVELS, len(known) / 3)
+        levels.append(values if few or categorical[index] else None)
+    return Space(low, high, typical, categorical, tuple(levels))
+
+
+def nearest_level(values: Floats, levels: Floats) -> Floats:
+    return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
+
+
+def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats, Ints]:
+    """The distances and positions of each point's `count` nearest references, nearest first."""
+    count = min(count, len(references))
+    squares = np.empty((len(points), count))
+    positions = np.empty((len(points), count), dtype=np.intp)
+    lengths, doubled = (references**2).sum(axis=1), -2 * references.T
+    step = max(16, _PAIRS_AT_ONCE // len(references))
+    for start in range(0, len(points), step):
+        block = slice(start, start + step)
+        pairs = points[block] @ doubled
+        pairs += lengths
+        rows = np.arange(len(pairs))
+        for rank in range(count):  # quicker than a partition for the few neighbours wanted
+            found = positions[block, rank] = pairs.argmin(axis=1)
+            squares[block, rank] = pairs[rows, found]
+            pairs[rows, found] = np.inf
+    return np.sqrt(np.maximum(squares + (points**2).sum(axis=1, keepdims=True), 0)), positions
+
+
+def sample_rows(count: int, most: int) -> Ints:
+    """At most `most` of `count` row numbers, in order, and always the same ones."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
