@@ -42,7 +42,7 @@ def soil() -> pd.DataFrame:
     random, rows = np.random.RandomState(0), 187
     plastic = with_moments(random.lognormal(0, 0.6, rows), 12, 58.2, mean=22.7, sd=9.4).round(1)
     liquid = with_moments(plastic + random.gamma(2, 9, rows), 18, 102, mean=39.5, sd=16.7).round(1)
-    plastic = np.minimum(plastic, liquid)
+    plastic = plastic.clip(liquid - 70, liquid).round(1)
     plasticity = (liquid - plastic).round(1)
     binder = random.choice(
         [0, 3, 4, 5, 6, 7, 8, 10, 15, 30], rows, p=np.r_[6, 8, 12, 18, 30, 7, 7, 6, 4, 2] / 100

@@ -14,6 +14,7 @@ from geoml.optimizers.record import REACHED, SearchRecord, reaches
 Row = dict[str, Any]
 
 _LEVEL = 0.05
+_FEWEST_REPEATS = 6  # with fewer, no outcome of the Wilcoxon test reaches that level
 # Of the value that a search starts from. Tells rounding noise where the optimum is all but zero.
 _NOISE = 1e-9
 
@@ -122,12 +123,13 @@ def _verdict(names: list[str], values: Floats, p_value: float, optimum: float) -
     everyone = f"{', '.join(names[:-1])} and {names[-1]}"
     if (values == optimum).all():
         return f"{everyone} do not differ: every repeat ends within {100 * REACHED:g} % of the optimum."
+    repeats, evidence = values.shape[1], f"(p = {p_value:.2g})"
+    if p_value >= _LEVEL and repeats < _FEWEST_REPEATS:
+        return f"{repeats} repeats are too few to tell whether {everyone} differ {evidence}."
     if p_value >= _LEVEL:
-        return (
-            f"{everyone} do not differ by more than chance in {values.shape[1]} repeats (p = {p_value:.2g})."
-        )
+        return f"{everyone} do not differ by more than chance in {repeats} repeats {evidence}."
     if len(names) > 2:
-        return f"{everyone} are not all alike (p = {p_value:.2g}); the Wilcoxon tests compare each pair."
+        return f"{everyone} are not all alike {evidence}; the Wilcoxon tests compare each pair."
     gaps = (values[0] - values[1])[values[0] != values[1]]
     better, worse = names if np.sign(gaps) @ ranks(np.abs(gaps)) < 0 else names[::-1]
-    return f"{better} ends lower than {worse} (p = {p_value:.2g})."
+    return f"{better} ends lower than {worse} {evidence}."
