@@ -9,6 +9,8 @@ from geoml.optimizers.settings import OptimizerSettings
 
 _FIRST_STEP, _LAST_STEP = 0.3, 3e-5
 _COOLING = 1e-8
+# A short chain, as in tuning, would otherwise spend most of its steps on the spot.
+_FASTEST_SHRINKING = 0.98
 
 
 class AnnealingSettings(OptimizerSettings):
@@ -18,11 +20,11 @@ class AnnealingSettings(OptimizerSettings):
 def search(arena: Arena, settings: AnnealingSettings) -> None:
     x = arena.per_coordinate()
     values = first = arena.evaluate(x)
-    for progress in arena.rounds():
+    for done, progress in enumerate(arena.rounds()):
         # Until a chain has a finite value it has no temperature, and starts afresh at every step.
         first = np.where(np.isinf(first), values, first)
         lost = np.isinf(values)
-        step = _FIRST_STEP * (_LAST_STEP / _FIRST_STEP) ** progress
+        step = _FIRST_STEP * max((_LAST_STEP / _FIRST_STEP) ** progress, _FASTEST_SHRINKING**done)
         trials = x + step * arena.normal(arena.population, arena.dimensions)
         trials = np.where(lost[..., None], arena.per_coordinate(), trials)
         trial_values = arena.evaluate(trials)

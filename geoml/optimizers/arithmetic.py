@@ -18,10 +18,9 @@ def search(arena: Arena, settings: ArithmeticSettings) -> None:
     x = arena.per_coordinate()
     values = arena.evaluate(x)
     mu, eps = settings.mu, np.finfo(float).eps
-    total = (arena.budget - arena.spent) / arena.population
-    for progress in arena.rounds():
+    for done, progress in enumerate(arena.rounds(), 1):
         accelerator = (1 + progress) ** -settings.alpha  # DAF
-        scale = (1 - np.sqrt(progress)) * 0.99 ** (progress * total)  # DCS
+        scale = (1 - np.sqrt(progress)) * 0.99**done  # DCS
         heads = arena.per_coordinate() < 0.5
         explore = arena.best * np.where(heads, mu / (scale + eps), mu * scale)
         exploit = arena.best + np.where(heads, -mu * scale, mu * scale)

@@ -169,7 +169,7 @@ def test_any_population_that_validates_runs(name, population, iterations):
     ],
 )
 def test_an_algorithms_own_key_changes_its_search(name, key):
-    half = ALGORITHMS[name].Settings.model_fields[key].default / 2
+    half = (ALGORITHMS[name].Settings.model_fields[key].default or 1) / 2
     usual, changed = Watched(sphere), Watched(sphere)
     run(name, usual, evaluations=300)
     run(name, changed, evaluations=300, **{key: half})
