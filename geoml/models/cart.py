@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.trees import Grower, MaxDepth, MinLeaf, Nodes, Scaled, bin_edges, growing, tree_seconds
+from geoml.models.trees import Grower, MaxDepth, MinLeaf, Nodes, Scaled, binned, growing, tree_seconds
 from geoml.settings import Settings
 
 
@@ -38,13 +38,11 @@ class Cart(Kind[CartParams]):
 
 def _grow_on_bins(grower: Grower, scaled: Scaled, bins: int) -> Nodes:
     """Grow on bin numbers, then put each split on the edge that it stands for."""
-    edges = [bin_edges(column, bins) for column in scaled.Z.T]
-    numbers = [np.searchsorted(cuts, column) for cuts, column in zip(edges, scaled.Z.T, strict=True)]
-    nodes = grower.grow(np.array(numbers, dtype=np.float32).T, scaled.y)
-    first_edge = np.cumsum([0, *map(len, edges)])
+    numbers, edges, first_edge = binned(scaled.Z, bins)
+    nodes = grower.grow(numbers.astype(np.float32).T, scaled.y)
     splits = nodes.left >= 0
     edge = first_edge[nodes.feature[splits]] + nodes.threshold[splits].astype(np.intp)
-    nodes.threshold[splits] = np.concatenate(edges)[edge]
+    nodes.threshold[splits] = edges[edge]
     return nodes
 
 

@@ -105,7 +105,14 @@ def _round_down(threshold: Floats) -> Floats:
     return np.where(near > threshold, np.nextafter(near, np.float32(-np.inf)), near)
 
 
-def bin_edges(column: Floats, bins: int) -> Floats:
+def binned(Z: Floats, bins: int) -> tuple[Ints, Floats, Ints]:
+    """Bin numbers (columns, rows), all columns' edges end to end, and where each column's edges start."""
+    edges = [_bin_edges(column, bins) for column in Z.T]
+    numbers = np.array([np.searchsorted(cuts, column) for cuts, column in zip(edges, Z.T, strict=True)])
+    return numbers, np.concatenate(edges), np.cumsum([0, *map(len, edges)])
+
+
+def _bin_edges(column: Floats, bins: int) -> Floats:
     """At most `bins` - 1 thresholds, each midway between two values, for bins of about equal counts."""
     values, counts = np.unique(column, return_counts=True)
     middles = (values[:-1].astype(float) + values[1:]) / 2

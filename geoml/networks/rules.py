@@ -8,6 +8,16 @@ from geoml.arrays import Floats
 from geoml.networks.rows import Rows
 from geoml.predictors.network import Wiring
 
+_FIRST_DECAY, _LEAST_DECAY, _MOST_DECAY = 1e-3, 1e-10, 1e10
+# The evidence holds at a minimum. Far from one it takes misfit for noise, and a harsh decay flattens
+# a network for good, so the decay moves by a bounded factor and rises only after a step that gained little.
+_MOST_CHANGE = 2.0
+_NEAR_A_MINIMUM = 0.05
+# With more weights than rows the updates can run off to interpolation, where the noise estimate is 0 / 0.
+# The decay is pushed up while the effective weights are more than this share of the rows.
+_MOST_WEIGHTS_A_ROW = 0.5
+_SETTLED = 1e-3
+
 
 class Step(NamedTuple):
     """An accepted step of one network."""
@@ -51,24 +61,17 @@ class EarlyStop(Rule):
 class Evidence(Rule):
     """MacKay's (1992) updates of alpha and beta. Only their ratio, the decay, shapes the fit."""
 
-    FIRST = 0.01
-    # Far from a minimum the update is wild, and one harsh decay flattens a network for good.
-    MOST_CHANGE = 2.0
-    LEAST, MOST = 1e-10, 1e10
-    # Near one effective weight a row the noise estimate is 0 / 0, and the update runs off to interpolation.
-    MOST_WEIGHTS_A_ROW = 0.7
-    SETTLED = 1e-4
-
     def __init__(self, start: Floats, rows: int, patience: int) -> None:
         super().__init__(start)
-        self.decay = self.FIRST
+        self.decay = _FIRST_DECAY
         self._rows, self._patience, self._calm = rows, patience, 0
 
     def goes_on(self, step: Step) -> bool:
         self.weights = step.weights
-        change = min(max(self._wanted_change(step), 1 / self.MOST_CHANGE), self.MOST_CHANGE)
-        before, self.decay = self.decay, min(max(self.decay * change, self.LEAST), self.MOST)
-        settled = step.gain < self.SETTLED and log(self.decay / before) ** 2 < self.SETTLED
+        most = _MOST_CHANGE if step.gain < _NEAR_A_MINIMUM else 1.0
+        change = min(max(self._wanted_change(step), 1 / _MOST_CHANGE), most)
+        before, self.decay = self.decay, min(max(self.decay * change, _LEAST_DECAY), _MOST_DECAY)
+        settled = step.gain < _SETTLED and log(self.decay / before) ** 2 < _SETTLED
         self._calm = self._calm + 1 if settled else 0
         return not self._patience or self._calm < self._patience
 
@@ -78,4 +81,4 @@ class Evidence(Rule):
         if gamma >= self._rows or not penalty:
             return inf
         by_evidence = gamma / (self._rows - gamma) * step.squared_error / penalty
-        return max(by_evidence, (gamma / (self.MOST_WEIGHTS_A_ROW * self._rows)) ** 4)
+        return max(by_evidence, (gamma / (_MOST_WEIGHTS_A_ROW * self._rows)) ** 4)
