@@ -18,7 +18,7 @@ def load_table(
     named: Collection[str] = (),
     locate: Callable[[str], str] = lambda key: "",
 ) -> Table:
-    frame = pd.read_csv(settings.path, float_precision="round_trip")
+    frame = pd.read_csv(settings.path)
     for name in (settings.target, *(settings.features or ()), *settings.group):
         if name not in frame:
             raise UserError(f"{locate('dataset')}{name} is not a column. {suggest(name, frame)}")

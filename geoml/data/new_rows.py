@@ -16,7 +16,7 @@ def read_new(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> NewRows:
-    frame = source if isinstance(source, pd.DataFrame) else pd.read_csv(source, float_precision="round_trip")
+    frame = source if isinstance(source, pd.DataFrame) else pd.read_csv(source)
     X = np.column_stack(
         [
             pd.Index(c.levels).get_indexer(pd.Index(frame[c.name])) if c.levels else frame[c.name]

@@ -46,7 +46,6 @@ def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
         converters={escape(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
     )
     frame.columns = pd.Index([unescape(name) for name in frame.columns])
