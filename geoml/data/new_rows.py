@@ -1,11 +1,24 @@
 """Rows to predict or to score, read the way the training table was."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from geoml.columns import Column
+from geoml.data.cells import Cells, label_key, sample, text_of
+from geoml.data.files import read_sheet
+from geoml.data.names import Header, matches
+from geoml.data.numbers import notation_of
+from geoml.data.other_rows import other_rows
+from geoml.data.selection import Selection
+from geoml.data.sheet import Reading, Sheet, column_letter
 from geoml.data.table import NewRows, Schema
+from geoml.data.units import same_unit
+from geoml.data.values import Rules, Values, closure
+from geoml.errors import UserError, listed, nearest
+from geoml.formula import Formula, parse
 
 
 def read_new(
@@ -16,11 +29,131 @@ def read_new(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> NewRows:
-    frame = source if isinstance(source, pd.DataFrame) else pd.read_csv(source)
-    X = np.column_stack(
-        [
-            pd.Index(c.levels).get_indexer(pd.Index(frame[c.name])) if c.levels else frame[c.name]
-            for c in schema.inputs
-        ]
-    ).astype(float)
-    return NewRows(frame, X, frame[schema.target.name].to_numpy(float) if with_target else None, ())
+    """Columns are matched by name. A data frame's rows keep their index."""
+    columns = {column.name: column for column in (*schema.inputs, *schema.sources, schema.target)}
+    asked = [column.name for column in schema.inputs] + [schema.target.name] * with_target
+    if isinstance(source, pd.DataFrame):
+        selection = Selection(_as_sheet(source), np.zeros(len(source), bool), {})
+    else:
+        table = read_sheet(Path(source), _reading(schema, with_target, sheet, encoding))
+        selection = Selection(table, *other_rows(table))
+    values = Values(selection.sheet, _Matching(selection.sheet, columns).rules(asked, schema))
+
+    used = values.rules.closure(asked)
+    if with_target:
+        selection.leave_out(values.lacking(schema.target.name), f"no value of {schema.target.name}")
+    for name, blank in values.to_drop(used).items():
+        selection.leave_out(blank, f"{name} is blank")
+    rows = selection.rows
+    notices = [*values.sheet.notices, *([selection.summary()] if selection.reasons else [])]
+    if problems := values.fault_problems(used, rows, None) + values.blank_problems(used, rows, None):
+        raise UserError(*problems)
+    if not rows.any():
+        raise UserError(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
+    return NewRows(
+        source[rows] if isinstance(source, pd.DataFrame) else _frame(values.sheet.take(rows)),
+        values.matrix(schema.inputs, rows),
+        values.numbers(schema.target.name)[rows] if with_target else None,
+        (*notices, *values.fill_notices(used, rows), *_unit_notices(values, columns)),
+    )
+
+
+def _reading(schema: Schema, with_target: bool, sheet: str | None, encoding: str | None) -> Reading:
+    columns = [*schema.inputs, *schema.sources] + [schema.target] * with_target
+    return Reading(
+        [column.name for column in columns if not column.formula],
+        sheet,
+        encoding,
+        text=[column.name for column in columns if column.levels],
+        replaced={label_key(text_of(old)) for meanings in schema.replace.values() for old in meanings},
+        predicting=True,
+    )
+
+
+def _as_sheet(frame: pd.DataFrame) -> Sheet:
+    def cells(column: "pd.Series[float]") -> Cells:
+        numeric = column.dtype.kind in "fiu"
+        return column.to_numpy(float if numeric else object, na_value=np.nan)
+
+    columns = [cells(column) for _, column in frame.items()]
+    notation = notation_of((sample(cells) for cells in columns if cells.dtype == object), usual=".")
+    rows = frame.index.to_numpy() if frame.index.dtype.kind in "iu" else np.arange(len(frame))
+    headers = [Header(text_of(name)) for name in frame.columns]
+    return Sheet("The data frame", headers, columns, rows, notation, lettered=False)
+
+
+def _frame(sheet: Sheet) -> pd.DataFrame:
+    shown = {name: sheet.shown(index) for index, name in enumerate(sheet.names) if not sheet.is_void(index)}
+    return pd.DataFrame(shown, copy=False)
+
+
+def _unit_notices(values: Values, columns: dict[str, Column]) -> Iterator[str]:
+    for name, place in values.rules.places.items():
+        if not columns[name].unit and (unit := values.sheet.headers[place].unit or values[name].unit):
+            yield f"{name} is given in {unit}. Training stated no unit: check that they agree."
+
+
+class _Matching:
+    """Finds the training table's columns in a sheet."""
+
+    def __init__(self, sheet: Sheet, columns: dict[str, Column]) -> None:
+        self.sheet, self.columns = sheet, columns
+        self.formulas = {name: parse(c.formula, comparisons=True) for name, c in columns.items() if c.formula}
+        fits = {name: sheet.find(name, any_unit=True) for name in columns}
+        # A table with qt alone has no Qt, if the training table had both.
+        self.fits = {
+            name: [index for index in found if self._claimant(index, fits) == name]
+            for name, found in fits.items()
+        }
+
+    def _claimant(self, index: int, fits: dict[str, list[int]]) -> str:
+        rivals = [name for name, found in fits.items() if index in found]
+        if len(rivals) == 1:
+            return rivals[0]
+        best = matches(self.sheet.names[index], [Header(name) for name in rivals], any_unit=True)
+        return rivals[best[0]] if len(best) == 1 else ""
+
+    def rules(self, asked: list[str], schema: Schema) -> Rules:
+        """A derived column is computed, unless the table gives it and lacks what it is computed from."""
+        formulas: dict[str, Formula] = {}
+        available = {name for name, found in self.fits.items() if found}
+        for name in closure(asked, self.formulas):
+            if name in self.formulas and (
+                name not in available or available >= set(self.formulas[name].names)
+            ):
+                formulas[name] = self.formulas[name]
+                if available >= set(formulas[name].names):
+                    available.add(name)
+        stated = [name for name in closure(asked, formulas) if name not in formulas]
+        if problems := [problem for name in stated if (problem := self._problem(name))]:
+            raise UserError(*problems)
+        return Rules(
+            {name: self.fits[name][0] for name in stated},
+            formulas,
+            schema.replace,
+            schema.missing,
+            {name: column.unit for name, column in self.columns.items() if column.unit},
+            {name: column.levels is not None for name, column in self.columns.items()},
+        )
+
+    def _problem(self, name: str) -> str | None:
+        origin, found, column = self.sheet.origin, self.fits[name], self.columns[name]
+        if not found:
+            taken = {index for indices in self.fits.values() for index in indices}
+            close = nearest(
+                name, (other for index, other in enumerate(self.sheet.names) if index not in taken)
+            )
+            return f"{origin} has no column {column.label}." + (
+                f" Is it {close}? Then rename that." if close else ""
+            )
+        if len(found) > 1:
+            return f"{origin}: {name} fits the columns {listed(map(column_letter, found))}. Keep one of them."
+        header = self.sheet.headers[found[0]]
+        renamed = header.loose_name != Header(name).loose_name and header.name not in name
+        stated = header.unit or (header.qualifier if renamed else None)
+        if stated and column.unit and not same_unit(stated, column.unit) and (renamed or header.unit_below):
+            return (
+                f"{origin}: {header.name} is in {stated}, but the training table had it in {column.unit}. "
+                "Units are never converted: convert the values, and state the unit."
+            )
+        return None

@@ -38,6 +38,7 @@ class DatasetSettings(Settings):
     header_row: int | None = Field(
         None, ge=1, description="The row that holds the columns' names. Default: the one with the target."
     )
+    keep_summaries: bool = Field(False, description="Use rows that look like averages or totals of others.")
     categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
     units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
     missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(

@@ -1,0 +1,80 @@
+"""What a cell can hold, before anything is known of its column."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from geoml.arrays import Ints, Mask
+from geoml.data.names import clean, fold
+
+# One column: an array of numbers, or of objects (text, numbers, percentages). None and NaN are blank.
+Cells = NDArray[Any]
+
+UNCALCULATED = "#UNCALCULATED!"
+# These mean "not measured" among numbers. In a column of text they are text.
+NO_VALUE = frozenset({"", "-", "--", "---", "–", "—", "−", "na", "n/a", "n.a.", "nan", "null"})
+
+_ERROR = re.compile(r"#(?:N/A|[A-Z_/0]{3,12}[!?])|Err:\d{3}")
+_WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
+
+
+@dataclass(frozen=True)
+class Percent:
+    """A workbook's cell that is formatted as a percentage: 12 for 12%."""
+
+    value: float
+
+    def __str__(self) -> str:
+        return f"{text_of(self.value)}%"
+
+
+def is_error(text: str) -> bool:
+    return bool(_ERROR.fullmatch(text))
+
+
+def text_of(cell: object) -> str:
+    """A cell as a person would read it out."""
+    if isinstance(cell, str):
+        return clean(cell)
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).lower()
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else repr(float(cell) + 0.0).removesuffix(".0")
+    return "" if cell is None else clean(str(cell))
+
+
+def label_key(text: str) -> str:
+    """Equal for spellings of one label: `Clay` and `CLAY `, or `2` and `2.0`."""
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else fold(text)
+
+
+def distinct(cells: Cells) -> tuple[Ints, list[Any]]:
+    """Each cell's position among the distinct ones, so that each is read once. The last is the blank."""
+    codes, uniques = pd.factorize(cells)
+    return np.where(codes < 0, len(uniques), codes), [*uniques.tolist(), None]
+
+
+def filled(cells: Cells) -> Mask:
+    return np.asarray(~pd.isna(cells))
+
+
+def sample(cells: Cells, size: int = 300) -> list[Any]:
+    """Filled cells from all along a column: enough to tell what kind it is."""
+    spread = cells[:: len(cells) // size | 1]
+    some = spread[filled(spread)]
+    return (some if len(some) > size // 4 else cells[filled(cells)][:size]).tolist()
+
+
+def tidy(cells: Cells) -> Cells:
+    """Numbers in a numeric array, and whole ones as integers, so that they are written as they were typed."""
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("floating", "empty"):
+        cells = cells.astype(float)
+    whole = cells.dtype.kind == "f" and all(
+        ((part == np.rint(part)) & (np.abs(part) < 1e15)).all() for part in (cells[:20], cells)
+    )
+    return cells.astype(np.int64) if whole else cells

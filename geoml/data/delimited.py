@@ -1,0 +1,208 @@
+"""Delimited text. Its first rows tell how it is written, and pandas reads the rest in one pass."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoml.data.cells import Cells, filled, sample
+from geoml.data.header import HEAD_ROWS, Layout, find_layout
+from geoml.data.limits import check_shape
+from geoml.data.names import Header, matches
+from geoml.data.numbers import Notation, mostly_numbers, notation_of
+from geoml.data.roles import names_specimens
+from geoml.data.sheet import Reading, Sheet
+from geoml.data.write import unescape
+from geoml.errors import UserError
+
+_DELIMITERS = "\t;,| "  # in order of preference: a file with semicolons may hold a comma in every row
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ZERO_FIRST = re.compile(r"0\d")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    head: list[list[str]]
+    ends: list[int]  # where each row of `head` ends in the text
+    layout: Layout
+
+    @property
+    def body(self) -> list[list[str]]:
+        return self.head[self.layout.start :]
+
+    @property
+    def fit(self) -> tuple[int, bool, int]:
+        width = len(self.layout.headers)
+        alike = sum(len(row) == width for row in self.body)
+        return self.layout.found, self.delimiter != " " and width > 1, alike
+
+
+def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
+    text, notices = _decode(raw, origin, reading)
+    dialect = _sniff(text, origin, reading)
+    layout = dialect.layout
+    width = max([len(layout.headers), *map(len, dialect.body)])
+    headers = layout.headers + [Header("")] * (width - len(layout.headers))
+    body = text[dialect.ends[layout.start - 1] :].encode() if dialect.body else b""
+    if len(body) > 1_000_000 or width > 1_000:
+        check_shape(origin, int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n"))), width)
+
+    samples = list(zip_longest(*dialect.body, fillvalue=""))
+    usual = "." if dialect.delimiter in ", " or width == 1 else None
+    notation = Notation(reading.decimal, stated=True) if reading.decimal else notation_of(samples, usual)
+    numeric = _numeric_columns(headers, samples, reading) if notation.mark else set()
+    columns = _parse(body, origin, dialect, width, numeric, notation, reading)
+    if not notation.mark:
+        notation = notation_of((sample(cells, 2_000) for cells in columns), usual)
+    if b"'" in body:
+        columns = [_unescaped(cells) for cells in columns]
+    rows = np.arange(len(columns[0])) + layout.start + 1
+    sheet = Sheet(origin, headers, columns, rows, notation, notices)
+    _refuse_long_rows(sheet, len(layout.headers), dialect.delimiter)
+    return sheet
+
+
+def _decode(raw: bytes, origin: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
+    encoding = reading.encoding or _encoding_of(raw)
+    advice = f"Name its encoding with {reading.option('encoding')}, e.g. cp1250, or save it as UTF-8."
+    try:
+        text = raw.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"{reading.option('encoding')}: {encoding} is not an encoding. Try cp1252.") from None
+    except ValueError:
+        raise UserError(f"{origin} is not text in {encoding}. {advice}") from None
+    if text[:2_000].count("\0") > 3 or text.startswith("PK\3\4"):
+        raise UserError(f"{origin} is not text. A workbook's name must end in .xlsx, .xlsm, .xls or .ods.")
+    notice = f"{origin} was read as Windows-1252. If letters look wrong, set {reading.option('encoding')}."
+    return _safe(text), (notice,) if encoding == "cp1252" and not reading.encoding else ()
+
+
+def _encoding_of(raw: bytes) -> str:
+    """Valid UTF-8 is never put to the vote, which a short file with a γ in it can lose."""
+    if b"\0" not in raw[:8] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    return best.encoding if best else "utf-8"
+
+
+def _safe(text: str) -> str:
+    """pandas ends a cell at a NUL, which would cut a number short, and misreads a lone carriage return."""
+    text = text.replace("\0", "\ufffd").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _sniff(text: str, origin: str, reading: Reading) -> _Dialect:
+    """The delimiter under which the header holds the wanted names and is as wide as the rows."""
+    if not text or text.isspace():
+        raise UserError(f"{origin} is empty: it has no header and no rows.")
+    count = max(HEAD_ROWS, (reading.header_row or 0) + 20)
+    end = 0
+    for _ in range(4 * count):
+        end = text.find("\n", end) + 1 or len(text)
+    top = text[:end]
+    present = [delimiter for delimiter in _DELIMITERS[:-1] if delimiter in top]
+    dialects = [_try(top, origin, delimiter, count, reading) for delimiter in present or ","]
+    if not any(dialect and dialect.layout.found == len(reading.wanted) for dialect in dialects):
+        dialects.append(_try(top, origin, " ", count, reading))
+    best = max(filter(None, dialects), key=lambda dialect: dialect.fit, default=None)
+    if best is None or not best.layout.headers:
+        raise UserError(f"{origin} is not a table: no row of column names was found.")
+    return best
+
+
+def _try(top: str, origin: str, delimiter: str, count: int, reading: Reading) -> _Dialect | None:
+    stream = io.StringIO(top)
+    head, ends = [], []
+    try:
+        for row in islice(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), count):
+            check_shape(origin, 0, 0 if delimiter == " " else len(row))
+            head.append(row)
+            ends.append(stream.tell())
+    except csv.Error:
+        return None
+    return _Dialect(delimiter, head, ends, find_layout(head, reading))
+
+
+def _numeric_columns(headers: list[Header], samples: list[tuple[str, ...]], reading: Reading) -> set[int]:
+    """The columns that pandas may convert. The rest keep their text, so that specimen 010 is not 10."""
+
+    def columns_of(names: Iterable[str]) -> set[int]:
+        return {index for name in names for index in matches(name, headers, any_unit=True)}
+
+    wanted = columns_of(reading.wanted)
+    allowed = (wanted if reading.predicting else set(range(len(headers)))) - columns_of(reading.text)
+    return {
+        index
+        for index, cells in enumerate(samples)
+        if index in allowed
+        and mostly_numbers(cells[:6])
+        and (index in wanted or not names_specimens(headers[index]) or all(map(str.isdigit, cells)))
+        and not any(map(_ZERO_FIRST.match, cells))
+    }
+
+
+def _parse(
+    body: bytes,
+    origin: str,
+    dialect: _Dialect,
+    width: int,
+    numeric: set[int],
+    notation: Notation,
+    reading: Reading,
+) -> list[Cells]:
+    blanks = ["", *(text for text in ("-", "NA", "N/A", "n/a") if text.casefold() not in reading.replaced)]
+    # pandas takes a table's width from its first row, and would make an index of any surplus.
+    first = dialect.delimiter.join(['""'] * width).encode() + b"\n"
+    na_values: dict[Any, list[str]] = {index: blanks if index in numeric else [""] for index in range(width)}
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(first + body),
+            sep=dialect.delimiter,
+            header=None,
+            decimal="," if notation.mark == "," else ".",
+            dtype={index: object for index in range(width) if index not in numeric},
+            na_values=na_values,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        raise UserError(_explained(str(error), origin, dialect)) from None
+    return [column.to_numpy()[1:] for _, column in frame.items()]
+
+
+def _explained(error: str, origin: str, dialect: _Dialect) -> str:
+    if wide := re.search(r"in line (\d+), saw", error):
+        return f"{origin}, row {int(wide[1]) + dialect.layout.start - 1}: {_too_long(dialect.delimiter)}"
+    if unclosed := re.search(r"inside string starting at row (\d+)", error):
+        return (
+            f'{origin}, row {int(unclosed[1]) + dialect.layout.start}: a " opens a cell and is never closed.'
+        )
+    return f"{origin} cannot be read as a table: {error.strip()}"
+
+
+def _too_long(delimiter: str) -> str:
+    return f"more cells than the header has names. A cell that holds a {delimiter!r} must be in quotes."
+
+
+def _refuse_long_rows(sheet: Sheet, width: int, delimiter: str) -> None:
+    """An unquoted 2,354.8 pushes the rest of its row under the wrong names."""
+    surplus = [filled(cells) for cells in sheet.columns[width:]]
+    if surplus and len(rows := np.flatnonzero(np.any(surplus, axis=0))):
+        raise UserError(f"{sheet.place(None, rows.tolist(), most=8)}: {_too_long(delimiter)}")
+
+
+def _unescaped(cells: Cells) -> Cells:
+    if cells.dtype != object:
+        return cells
+    return np.array([unescape(cell) if isinstance(cell, str) else cell for cell in cells], object)

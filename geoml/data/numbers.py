@@ -1,0 +1,177 @@
+"""Numbers as they are typed: decimal commas, thousands separators, percent signs and units."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.cells import NO_VALUE, Cells, Percent, distinct, is_error, text_of
+from geoml.data.units import is_unit, same_unit
+
+_OTHER_MARK = {".": ",", ",": "."}
+_TYPED = re.compile(r"([+\-−–]?)([\d.,](?:[\d.,]|[ '’](?=\d))*)([eE][+\-−]?\d{1,3})?( ?)(\D.{0,20})?")
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:\d+|[1-9]\d{{0,2}}([{other} '’])\d{{3}}(?:\1\d{{3}})*"
+        rf"|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_SUPERSCRIPT_FIRST = re.compile(r"[\d.,][⁰¹²³⁴-⁹½¼¾]")
+
+
+class Typed(NamedTuple):
+    """A number as typed. `1,234` has two values: the first if its `mark` is the decimal one."""
+
+    value: float
+    mark: str | None = None
+    if_thousands: float | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What a table as a whole says about its decimal mark."""
+
+    mark: str | None
+    stated: bool = False  # by the user, rather than seen in the table
+
+
+class Fault(NamedTuple):
+    kind: str  # "text", "error", "two ways", "unit" or "share"
+    text: str
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN where blank or faulty
+    faults: dict[int, Fault]  # by row
+    unit: str | None = None  # as typed in the cells
+
+
+def parse_number(cell: object) -> Typed | None:
+    if isinstance(cell, Percent):
+        return Typed(cell.value, unit="%")
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return Typed(float(cell)) if abs(cell) < 1e308 else None
+    text = text_of(cell)
+    if not text.isascii():
+        # Full-width digits are digits, but 10² is not 102.
+        text = "" if _SUPERSCRIPT_FIRST.search(text) else unicodedata.normalize("NFKC", text)
+    if not (typed := _TYPED.fullmatch(text)):
+        return None
+    sign, digits, exponent, space, unit = typed.groups("")
+    # 2D and 3t are labels.
+    if unit and not (is_unit(unit) and (space or len(unit) > 1 or unit in "%‰°dhm")):
+        return None
+    readings = {
+        mark: float(
+            ("-" if sign.strip("+") else "")
+            + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
+            + exponent.replace("−", "-")
+        )
+        for mark, pattern in _DIGITS.items()
+        if pattern.fullmatch(digits)
+    }
+    if not readings or not all(map(math.isfinite, readings.values())):
+        return None
+    if _TWO_WAYS.fullmatch(digits):
+        mark = digits[-4]
+        return Typed(readings[mark], mark, None if exponent else readings[_OTHER_MARK[mark]], unit or None)
+    mark, value = next(iter(readings.items()))
+    return Typed(value, mark if len(readings) == 1 else None, None, unit or None)
+
+
+def marks_shown(typed: Iterable[Typed | None]) -> set[str]:
+    """The decimal marks of the numbers that can be read only one way."""
+    return {number.mark for number in typed if number and number.mark and number.if_thousands is None}
+
+
+def notation_of(columns: Iterable[Sequence[object]], usual: str | None) -> Notation:
+    """From some cells of each column. `usual` is the mark to assume where nothing speaks against it."""
+    shown: set[str] = set()
+    for cells in columns:
+        # One example is enough, so the search stops at the first.
+        texts = [cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)]
+        first = next(filter(None, (marks_shown([parse_number(text)]) for text in texts)), None)
+        if first and mostly_numbers(cells[:12]):
+            shown |= first
+    if usual and (usual in shown or not shown):
+        return Notation(usual)
+    return Notation(shown.pop() if len(shown) == 1 and not usual else None)
+
+
+def mostly_numbers(cells: Sequence[object]) -> bool:
+    said = [cell for cell in cells if text_of(cell).casefold() not in NO_VALUE]
+    return 2 * sum(parse_number(cell) is not None for cell in said) >= max(len(said), 1)
+
+
+def read_numbers(cells: Cells, notation: Notation, unit: str | None) -> Numbers:
+    """A column's values, and the cells that cannot be read with certainty. `unit` is the header's."""
+    if cells.dtype != object:
+        values = cells.astype(float)
+        endless = np.flatnonzero(np.isinf(values))
+        faults = {int(row): Fault("text", text_of(values[row])) for row in endless}
+        values[endless] = np.nan
+        return Numbers(values, faults)
+    codes, uniques = distinct(cells)
+    typed = [parse_number(cell) for cell in uniques]
+    values = np.array([number.value if number else np.nan for number in typed])
+    units = [number.unit for number in typed if number and number.unit]
+    kinds = _unreadable(uniques, typed) | _settle_marks(typed, values, notation)
+    if units:
+        kinds |= _unit_faults(typed, values, unit or max(dict.fromkeys(units), key=units.count))
+    values[list(kinds)] = np.nan
+    faulty = np.flatnonzero(np.isin(codes, list(kinds)))
+    faults = {int(row): Fault(kinds[int(codes[row])], text_of(cells[row])) for row in faulty}
+    return Numbers(values[codes], faults, units[0] if units else None)
+
+
+def _unreadable(cells: Sequence[object], typed: Sequence[Typed | None]) -> dict[int, str]:
+    texts = {index: text_of(cells[index]) for index, number in enumerate(typed) if not number}
+    return {
+        index: "error" if is_error(text) else "text"
+        for index, text in texts.items()
+        if text.casefold() not in NO_VALUE
+    }
+
+
+def _settle_marks(typed: Sequence[Typed | None], values: Floats, notation: Notation) -> dict[int, str]:
+    """Read `1,234` as its column writes its other numbers, or else as the table does. Sets `values`."""
+    doubtful = {index: number for index, number in enumerate(typed) if number and number.if_thousands}
+    if not doubtful:
+        return {}
+    shown = set() if notation.stated else marks_shown(typed)
+    mark = notation.mark if not shown else shown.pop() if len(shown) == 1 else None
+    sizes = np.abs(np.delete(values, list(doubtful)))
+    sizes = sizes[sizes > 0]
+    low, high = (sizes.min(), sizes.max()) if len(sizes) and not notation.stated else (np.inf, np.inf)
+    kinds = {}
+    for index, number in doubtful.items():
+        if number.mark != mark:
+            values[index] = number.if_thousands
+        # 1,834 among 1.79 and 1.92 is a slip of the finger, not a thousand times the rest.
+        slip = abs(values[index]) > 100 * high and abs(number.value) >= low / 2
+        if mark is None or (slip and number.mark != mark):
+            kinds[index] = "two ways"
+    return kinds
+
+
+def _unit_faults(typed: Sequence[Typed | None], values: Floats, unit: str) -> dict[int, str]:
+    numbers = {index: number for index, number in enumerate(typed) if number}
+    others = {n.unit for n in numbers.values() if n.unit}
+    others = {other for other in others if not same_unit(other, unit)}
+    kinds = {index: "unit" for index, number in numbers.items() if number.unit in others}
+    # Beside 12% and 15%, a bare 0.14 may be 14% or 0.14%.
+    percentages = [abs(values[index]) for index, number in numbers.items() if number.unit == "%"]
+    bare = [index for index, number in numbers.items() if not number.unit and values[index]]
+    if percentages and bare and np.abs(values[bare]).max() <= 1 < max(percentages):
+        kinds |= dict.fromkeys(bare, "share")
+    return kinds

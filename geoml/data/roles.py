@@ -1,0 +1,151 @@
+"""What kind of column this is, and whether it is an input by default. The target is never consulted."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.cells import NO_VALUE, Cells, filled, is_error, label_key, sample, text_of
+from geoml.data.names import Header
+from geoml.data.numbers import Notation, parse_number, read_numbers
+
+NAMES = "names or numbers the specimens"
+SOURCES = "names a mix, a batch or a source"
+RUNNING = "a running number"
+DATES = "dates"
+REMARKS = "remarks"
+CONSTANT = "the same in every row"
+EMPTY = "empty"
+GROUPS = "only names the groups"
+
+_NUMBER = r"(?:id|no|nr|n°|nº|num|number|name|code|label|ref|#)"
+_SPECIMEN = (
+    r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|sr|sl|s|probe|muestra|échantillon)"
+)
+_SOURCE = r"(?:mix|mixture|batch|study|reference|ref|source|paper|author|citation|doi|project|job|operator)s?"
+_PLACE = r"(?:site|borehole|bh|hole|pile|location|group|cluster|series|set|block|family|subject)"
+_SPECIMEN_HEADER = re.compile(
+    rf"{_NUMBER}|index|unnamed: \d+|s/n|{_SPECIMEN} ?{_NUMBER}|(?!s$|sl$|sr$){_SPECIMEN}s?|.+ id"
+)
+_SOURCE_HEADER = re.compile(rf"{_SOURCE}(?: ?{_NUMBER})?|{_PLACE} ?{_NUMBER}")
+_GROUP_HEADER = re.compile(rf"{_PLACE}|.+ {_NUMBER}")
+_DATE_HEADER = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp)(?: .*)?|(?:cast|tested|sampled) on")
+_REMARKS_HEADER = re.compile(r"(?:.* )?(?:remarks?|notes?|comments?|observations?|bemerkung(?:en)?)|\w+ed by")
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|\d\d?\.?[- ]{_MONTH}(?:[-, ]+\d{{2,4}})?"
+    rf"|{_MONTH}[- ]\d\d?,? \d{{4}})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?"
+)
+_FAILED_NUMBER = re.compile(r"n\.?[pd]\.?|n/p|non-? ?plastic|[<>≤≥~≈]=? ?[\d.,]+")
+
+
+def _words(header: Header) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.stem)
+    return "" if header.unit else " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
+
+
+def names_specimens(header: Header) -> bool:
+    return bool(_SPECIMEN_HEADER.fullmatch(_words(header)))
+
+
+def is_numeric(cells: Cells) -> bool:
+    """Typos do not make a numeric column categories, and nor does a PI that is mostly NP."""
+    if cells.dtype != object:
+        return True
+    counts = Counter(text for cell in sample(cells) if (text := text_of(cell)).casefold() not in NO_VALUE)
+    numbers = [text for text in counts if parse_number(text)]
+    words = [text for text in counts if not (text in numbers or _is_failed_number(text))]
+    if not words:
+        return bool(numbers) or any(map(is_error, counts))
+    if 2 * sum(counts[text] for text in numbers) >= counts.total():
+        return True
+    return len(numbers) >= max(3, 2 * len(words))
+
+
+def _is_failed_number(text: str) -> bool:
+    return is_error(text) or bool(_FAILED_NUMBER.fullmatch(text.casefold()))
+
+
+def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notation) -> str | None:
+    """`cells` are those of the rows in use; running numbers show in `every_row`, which has no gaps."""
+    words = _words(header)
+    if not sample(cells, 8):
+        return EMPTY
+    if _DATE_HEADER.fullmatch(words):
+        return DATES
+    if _REMARKS_HEADER.fullmatch(words):
+        return REMARKS
+    if not is_numeric(cells):
+        return _why_not_categories(words, cells)
+    numbers = read_numbers(cells, notation, None)
+    values = numbers.values
+    if np.isnan(values).all() and not numbers.faults:
+        return EMPTY
+    if (values == values[0]).all():
+        return CONSTANT
+    if reason := _named_as_labels(words, values):
+        return reason
+    if header.unit or numbers.unit or not _whole(values[:20]):
+        return None
+    return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
+
+
+def only_names_groups(header: Header, cells: Cells, notation: Notation, alone: bool) -> bool:
+    """A mix's number only names it, whereas its proportions are inputs too."""
+    words = _words(header)
+    by_name = bool(_GROUP_HEADER.fullmatch(words))
+    if not is_numeric(cells):
+        return alone or by_name
+    values = read_numbers(cells, notation, None).values
+    codes = np.unique(values[~np.isnan(values)])
+    counted = len(codes) > 2 and codes[-1] - codes[0] == len(codes) - 1
+    return _whole(codes) and not header.unit and (by_name or (alone and bool(counted)))
+
+
+def _whole(values: Floats) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def _named_as_labels(words: str, values: Floats) -> str | None:
+    known = values[~np.isnan(values)]
+    if words in ("id", "no", "index") and not (
+        # These are also the density index, nitric oxide and any index property.
+        _whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
+    ):
+        return None
+    if _SPECIMEN_HEADER.fullmatch(words):
+        return NAMES
+    return SOURCES if _SOURCE_HEADER.fullmatch(words) and _whole(known) else None
+
+
+def _is_running(values: Floats) -> bool:
+    """1, 2, 3 in order or, in a table that was sorted afterwards, in any order."""
+    known = values[~np.isnan(values)]
+    if len(known) < max(3, 0.9 * len(values)) or np.ptp(known) != len(known) - 1:
+        return False
+    return bool((np.diff(np.sort(known) if len(known) >= 10 else known) == 1).all())
+
+
+def _why_not_categories(words: str, cells: Cells) -> str | None:
+    texts = [text for cell in sample(cells) if (text := text_of(cell))]
+    levels = len({label_key(text) for text in set(texts)})
+    if not texts:
+        return EMPTY
+    if 2 * sum(bool(_DATE.fullmatch(text.casefold())) for text in texts[:40]) > len(texts[:40]):
+        return DATES
+    few = levels <= min(6, len(texts) / 5)
+    if _SPECIMEN_HEADER.fullmatch(words) and not (few and " " not in words):
+        return NAMES
+    if _SOURCE_HEADER.fullmatch(words) and not (few and " " not in words):
+        return SOURCES
+    share = filled(cells[:2_000]).mean()
+    if share < 0.5 and (levels == 1 or levels > len(texts) / 3):
+        return REMARKS
+    if levels > max(len(texts) / 2, 3) or levels == len(texts):
+        return REMARKS if np.mean([text.count(" ") for text in texts]) >= 3 else NAMES
+    return (
+        CONSTANT
+        if levels == 1 and len({label_key(text_of(cell)) for cell in set(cells.tolist())}) == 1
+        else None
+    )
