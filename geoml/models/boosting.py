@@ -9,10 +9,12 @@ from pydantic import Field
 from geoml.arrays import Floats, Ints
 from geoml.errors import FitError
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.histograms import Histograms
-from geoml.models.trees import MinLeaf, Mtry, MtryShare, Nodes, Scaled, TreeCount, columns_tried, growing
+from geoml.models.trees import MinLeaf, Mtry, MtryShare, TreeCount, columns_tried
 from geoml.predictors.trees import Trees
 from geoml.settings import Settings
+from geoml.trees.histograms import Histograms
+from geoml.trees.scaled import Nodes, Scaled
+from geoml.trees.scikit import growing
 
 # Random thresholds smooth the steps between few rows. With many rows, choosing them well counts for more.
 _MOST_ROWS_RANDOM = 10_000
@@ -62,13 +64,7 @@ def _boost(params: BoostingParams, sample: Sample) -> Trees:
     if splits == "histogram":
         binned = Histograms(scaled.Z, mtry, params.min_leaf, params.max_depth, rng)
         return _add_trees(params, scaled, binned.grow, rng)
-    with growing(
-        sample.seed,
-        splitter=splits,
-        max_features=mtry,
-        min_samples_leaf=params.min_leaf,
-        max_depth=params.max_depth,
-    ) as grower:
+    with growing(sample.seed, splits, mtry, params.min_leaf, params.max_depth) as grower:
 
         def grow(drawn: Ints, residual: Floats) -> tuple[Nodes, Ints]:
             return grower.grow(scaled.Z[drawn], residual[drawn]), grower.leaves(scaled.Z)

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
+from geoml.arrays import Floats
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.trees import Grower, MaxDepth, MinLeaf, Nodes, Scaled, binned, growing, tree_seconds
+from geoml.models.trees import MaxDepth, MinLeaf, tree_seconds
 from geoml.settings import Settings
+from geoml.trees.bins import binned
+from geoml.trees.exact import ExactTrees
+from geoml.trees.scaled import Nodes, Scaled
 
 
 class CartParams(Settings):
@@ -27,19 +31,23 @@ class Cart(Kind[CartParams]):
 
     def fit_one(self, params: CartParams, sample: Sample) -> Fit:
         scaled = Scaled.of(sample.X, sample.y)
-        with growing(sample.seed, max_depth=params.max_depth, min_samples_leaf=params.min_leaf) as grower:
-            if params.intervals:
-                nodes = _grow_on_bins(grower, scaled, params.intervals)
-            else:
-                nodes = grower.grow(scaled.Z, scaled.y)
+        if params.intervals:
+            nodes = _grow_on_bins(params, scaled, params.intervals, sample.seed)
+        else:
+            nodes = _grow(params, scaled.Z, scaled.y, sample.seed)
         tree = scaled.predictor([nodes])
         return Fit(tree, tree.leaf_count)
 
 
-def _grow_on_bins(grower: Grower, scaled: Scaled, bins: int) -> Nodes:
+def _grow(params: CartParams, Z: Floats, y: Floats, seed: int) -> Nodes:
+    trees = ExactTrees(Z, y, Z.shape[1], params.min_leaf, params.max_depth, np.random.default_rng(seed))
+    return trees.grow(np.ones((1, len(y)), dtype=int))[0]
+
+
+def _grow_on_bins(params: CartParams, scaled: Scaled, bins: int, seed: int) -> Nodes:
     """Grow on bin numbers, then put each split on the edge that it stands for."""
     numbers, edges, first_edge = binned(scaled.Z, bins)
-    nodes = grower.grow(numbers.astype(np.float32).T, scaled.y)
+    nodes = _grow(params, numbers.astype(float).T, scaled.y, seed)
     splits = nodes.left >= 0
     edge = first_edge[nodes.feature[splits]] + nodes.threshold[splits].astype(np.intp)
     nodes.threshold[splits] = edges[edge]

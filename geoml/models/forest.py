@@ -1,28 +1,16 @@
 """Averages of randomised trees: what `rf` and `extra_trees` share."""
 
 from collections.abc import Hashable, Sequence
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
-import numpy as np
 from pydantic import Field
 
 from geoml.errors import FitError
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.trees import (
-    Grower,
-    MaxDepth,
-    MinLeaf,
-    Mtry,
-    MtryShare,
-    Nodes,
-    Scaled,
-    TreeCount,
-    columns_tried,
-    growing,
-    tree_seconds,
-)
+from geoml.models.trees import MaxDepth, MinLeaf, Mtry, MtryShare, TreeCount, columns_tried, tree_seconds
 from geoml.predictors.trees import Trees
 from geoml.settings import Settings
+from geoml.trees.scaled import Nodes, Scaled
 
 
 class ForestParams(Settings):
@@ -40,8 +28,9 @@ F = TypeVar("F", bound=ForestParams)
 class Forest(Kind[F]):
     """A smaller forest is the first trees of a larger one, so one fit answers every `ntree`."""
 
-    splitter: ClassVar[str]  # as scikit-learn names it
-    bootstrap: ClassVar[bool]
+    def trees(self, params: F, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
+        """At least `ntree` trees, of which none depends on `ntree`."""
+        raise NotImplementedError
 
     def share_key(self, params: F, shape: Shape) -> Hashable:
         mtry = columns_tried(params.mtry, params.mtry_share, shape.columns)
@@ -60,21 +49,5 @@ class Forest(Kind[F]):
 
     def _grow(self, params: F, sample: Sample) -> Trees:
         scaled = Scaled.of(sample.X, sample.y)
-        rng = np.random.default_rng(sample.seed)
-        with growing(
-            sample.seed,
-            splitter=self.splitter,
-            max_features=columns_tried(params.mtry, params.mtry_share, sample.X.shape[1]),
-            min_samples_leaf=params.min_leaf,
-            max_depth=params.max_depth,
-        ) as grower:
-            trees = [self._tree(grower, scaled, params.max_rows, rng) for _ in range(params.ntree)]
-        return scaled.predictor(trees)
-
-    def _tree(self, grower: Grower, scaled: Scaled, max_rows: int, rng: np.random.Generator) -> Nodes:
-        rows = len(scaled.y)
-        if rows <= max_rows and not self.bootstrap:
-            return grower.grow(scaled.Z, scaled.y)
-        size = min(rows, max_rows)
-        drawn = rng.integers(rows, size=size) if self.bootstrap else rng.choice(rows, size, replace=False)
-        return grower.grow(scaled.Z, scaled.y, np.bincount(drawn, minlength=rows).astype(float))
+        mtry = columns_tried(params.mtry, params.mtry_share, sample.X.shape[1])
+        return scaled.predictor(self.trees(params, scaled, mtry, sample.seed)[: params.ntree])

@@ -7,9 +7,10 @@ from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, Ran
 from sklearn.tree import DecisionTreeRegressor
 
 from geoml.models import kind_named
-from geoml.models.histograms import Histograms
-from geoml.models.trees import Nodes, Scaled
 from geoml.plain import pack, unpack
+from geoml.trees import exact
+from geoml.trees.histograms import Histograms
+from geoml.trees.scaled import Nodes, Scaled
 
 KINDS = [
     ("cart", {}),
@@ -46,11 +47,38 @@ def test_predictor_matches_scikit_learn_even_a_hair_from_each_threshold(forest, 
 @pytest.mark.parametrize(("depth", "min_leaf"), [(None, 1), (3, 1), (6, 5)])
 def test_cart_is_scikit_learns_tree(depth, min_leaf):
     X, y = friedman(150, noise=1)
-    new, _ = friedman(1000, seed=1)
     theirs = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=min_leaf, random_state=0).fit(X, y)
     ours = fitted("cart", X, y, max_depth=depth, min_leaf=min_leaf)
-    assert ours.predict(new) == pytest.approx(theirs.predict(new), 1e-12)
+    # In the smallest nodes several columns part the rows alike, and chance picks one.
+    rows = friedman(1000, seed=1)[0] if depth == 3 else X
+    assert ours.predict(rows) == pytest.approx(theirs.predict(rows), 1e-12)
     assert ours.leaf_count == theirs.get_n_leaves()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_trees_grown_together_on_resampled_rows_with_ties_are_scikit_learns(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(exact, "CELLS_AT_ONCE", [10, 10**6][seed % 2])
+    rows, columns, min_leaf, depth = (int(rng.integers(1, top)) for top in (200, 7, 6, 12))
+    X, y = rng.integers(rng.integers(1, 20, columns), size=(rows, columns)) / 8, rng.normal(size=rows)
+    times_drawn = rng.multinomial(rows, np.full(rows, 1 / rows), size=4)
+    scaled = Scaled.of(X, y)
+    trees = exact.ExactTrees(scaled.Z, scaled.y, columns, min_leaf, depth, rng).grow(times_drawn)
+    for tree, times in zip(trees, times_drawn, strict=True):
+        theirs = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=min_leaf, random_state=0)
+        expected = theirs.fit(X, y, sample_weight=times).predict(X[times > 0])
+        assert scaled.predictor([tree]).predict(X[times > 0]) == pytest.approx(expected)
+
+
+def test_a_split_that_gains_nothing_is_taken_for_the_sake_of_the_next():
+    X, y = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.0, 1, 1, 0])
+    assert np.array_equal(fitted("cart", X, y).predict(X), y)
+
+
+def test_a_forest_looks_past_constant_columns():
+    x = np.arange(100.0)
+    X = np.c_[np.ones((100, 30)), x]
+    assert rmse(fitted("rf", X, x, ntree=20, mtry=1), X, x) < 1
 
 
 @pytest.mark.parametrize("splits", ["best", "histogram"])
@@ -110,8 +138,8 @@ def test_rules_in_the_inputs_own_units_give_the_predictions():
 def test_a_candidate_does_not_depend_on_the_rest_of_its_grid(name):
     X, y = friedman(60, noise=1)
     kind = kind_named(name)
-    together = kind.fit([kind.Params(ntree=count) for count in (5, 30, 12)], [sample_of(X, y)])
-    for count, (fit,) in zip((5, 30, 12), together, strict=True):
+    together = kind.fit([kind.Params(ntree=count) for count in (5, 60, 12)], [sample_of(X, y)])
+    for count, (fit,) in zip((5, 60, 12), together, strict=True):
         assert np.array_equal(fit.predictor.predict(X), fitted(name, X, y, ntree=count).predict(X))
 
 

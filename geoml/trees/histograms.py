@@ -3,7 +3,8 @@
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.models.trees import Nodes, binned
+from geoml.trees.bins import binned
+from geoml.trees.scaled import Nodes
 
 _BINS = 255
 

@@ -1,0 +1,1 @@
+"""Growing regression trees, and turning them into a predictor."""

@@ -1,0 +1,89 @@
+"""Rows scaled so that float32 keeps them apart, and grown trees brought back to the user's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.predictors.trees import Trees, as_compared
+
+# scikit-learn takes values within 1e-7 as equal, whatever their scale. Columns are scaled up to about
+# 2^60, which leaves 25 decades above that, and by a power of two, which changes no digit.
+_TOP_EXPONENT = 60
+
+
+class Nodes(NamedTuple):
+    """One tree with its root first. A leaf's children are -1."""
+
+    left: Ints
+    right: Ints
+    feature: Ints
+    threshold: Floats
+    value: Floats
+    depth: int
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """The rows as trees are grown on them, and the way back."""
+
+    Z: Floats
+    y: Floats
+    shift: Floats
+    scale: Floats
+    y_shift: float
+    y_unit: float
+
+    @classmethod
+    def of(cls, X: Floats, y: Floats) -> "Scaled":
+        """Ordinary data is only scaled by powers of two, so it gets the trees it would get unscaled."""
+        shift, scale = np.array([_shift_and_scale(np.sort(column)) for column in X.T]).T.copy()
+        # Impurity is a difference of sums of squares, and counts as none below an absolute 2e-16.
+        span = float(np.ptp(y))
+        y_shift = float(y[0]) if abs(y[0]) > 100 * span else 0.0
+        y_unit = float(np.ldexp(0.5, np.frexp(span)[1]))
+        Z = np.asfortranarray(as_compared(X, shift, scale))
+        return cls(Z, (y - y_shift) / y_unit, shift, scale, y_shift, y_unit)
+
+    def predictor(self, trees: Sequence[Nodes], intercept: float = 0.0) -> Trees:
+        """The sum of `trees`, in the target's units, renumbered so that siblings are neighbours."""
+        left, right, feature, threshold, value = (np.concatenate([t[k] for t in trees]) for k in range(5))
+        starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
+        splits = np.flatnonzero(left >= 0)
+        tree_of = np.searchsorted(starts, splits, side="right") - 1
+        new_left = 2 * np.arange(len(splits)) + tree_of + 1  # before it: earlier pairs, and the roots so far
+        old = np.arange(len(left))  # the node that each new place holds; roots stay where they are
+        old[new_left] = left[splits] + starts[tree_of]
+        old[new_left + 1] = right[splits] + starts[tree_of]
+        left[splits] = new_left
+        is_leaf = left[old] < 0
+        return Trees(
+            self.shift,
+            self.scale,
+            starts,
+            feature=np.where(is_leaf, 0, feature[old]).astype(np.min_scalar_type(len(self.shift))),
+            threshold=np.where(is_leaf, np.float32(np.inf), _round_down(threshold)[old]),
+            left=np.where(is_leaf, np.arange(len(old)), left[old]).astype(np.int32),
+            value=value[old] * self.y_unit,
+            depth=max(tree.depth for tree in trees),
+            intercept=self.y_shift + intercept * self.y_unit,
+        )
+
+
+def _shift_and_scale(ordered: Floats) -> tuple[float, float]:
+    """No shift, unless float32 tells more of the values apart when they are measured from their median."""
+    options = []
+    for shift in (0.0, float(ordered[len(ordered) // 2])):
+        exponent = np.frexp(max(shift - ordered[0], ordered[-1] - shift))[1]
+        scale = float(np.ldexp(1.0, min(_TOP_EXPONENT - exponent, 1000)))
+        compared = ((ordered - shift) * scale).astype(np.float32)
+        options.append((np.count_nonzero(compared[1:] != compared[:-1]), shift, scale))
+    return max(options, key=lambda option: option[0])[1:]
+
+
+def _round_down(threshold: Floats) -> Floats:
+    """The float32 thresholds that send every float32 value the same way as these do."""
+    near = threshold.astype(np.float32)
+    return np.where(near > threshold, np.nextafter(near, np.float32(-np.inf)), near)
