@@ -42,12 +42,12 @@ class Domain(Plain, tag="domain"):
         strays = self.space.strays(X)
         reasons = [""] * len(X)
         for row in np.flatnonzero(self.outside(X)):
-            causes = [self._cause(column, X[row, column]) for column in np.flatnonzero(strays[row])]
+            causes = [self._cause(int(column), X[row, column]) for column in np.flatnonzero(strays[row])]
             reasons[row] = "; ".join(causes) or _FAR
         return reasons
 
     def outside(self, X: Floats) -> Mask:
-        outside = self.space.strays(X).any(axis=1)
+        outside = np.asarray(self.space.strays(X).any(axis=1))
         outside[~outside] = self.remoteness(X[~outside]) > 1
         return outside
 
@@ -90,7 +90,7 @@ def _radius(points: Floats) -> float:
     """
     gaps = nearest_rows(points, points, 2 + min(4, len(points) // 10))[0]
     nearest, farther = gaps[:, min(1, len(points) - 1)], gaps[:, -1]
-    return float(max(_LEAST_RADIUS, _MARGIN * np.quantile(nearest, 0.9), np.quantile(farther, 0.95)))
+    return max(_LEAST_RADIUS, _MARGIN * float(np.quantile(nearest, 0.9)), float(np.quantile(farther, 0.9)))
 
 
 def _fit_envelope(numbers: Floats) -> Ellipsoid:

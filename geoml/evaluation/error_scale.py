@@ -113,5 +113,5 @@ def _gamma_regression(clues: Floats, sizes: Floats, row_worth: float) -> Floats:
         excess = np.minimum(sizes / np.exp(level + clues @ slopes), _OUTLIER) - 1
         level += 0.7 * excess.mean()
         slopes += 0.7 * inverse @ (row_worth * clues.T @ excess - slopes / _PRIOR_SD**2)
-    evidence = slopes @ information @ slopes / max(excess.var(), 1e-12)
+    evidence = float(slopes @ information @ slopes) / max(float(excess.var()), 1e-12)
     return slopes * max(0.0, 1 - (len(slopes) + 1) / max(evidence, 1e-12))

@@ -46,9 +46,10 @@ class Calibration(Plain, tag="calibration"):
         needed = math.ceil(1 / tail - 1 - 1e-6)
         if self.units >= needed:
             return None
+        units = "groups" if self.grouped else "rows"
         return (
-            f"Too few {'groups' if self.grouped else 'rows'} for a bound that only {100 * tail:.6g} % of results "
-            f"pass: it takes {needed} with out-of-sample predictions, and this run has {self.units}."
+            f"Too few {units} for a bound that only {100 * tail:.6g} % of results pass: "
+            f"it takes {needed} with out-of-sample predictions, and this run has {self.units}."
         )
 
 
