@@ -125,7 +125,9 @@ class ExactTrees:
         keys <<= bits
         keys += level.spread(np.arange(len(level.counts)) * rows << bits) + np.arange(len(level.rows))
         keys.sort(axis=1)
-        return keys & (2**bits - 1), keys >> bits
+        order = keys & (2**bits - 1)
+        keys >>= bits
+        return order, keys
 
     def _gains(self, level: _Level, order: Ints) -> Floats:
         """The fall in squared error from a cut after each place, up to a factor for each node."""
@@ -136,15 +138,16 @@ class ExactTrees:
         y *= level.weights
         # Each node now sums to 0, so one running sum serves all. At one scale, its rounding swamps none.
         y /= level.spread(level.max(np.abs(y)))
-        gain = y.take(order).cumsum(axis=1)
-        gain *= gain
-        gain += _ANY_SPLIT
-        weight = level.weights.take(order).cumsum(axis=1)
-        weight -= level.spread(total.cumsum() - total)
+        sums = (y + 1j * level.weights).take(order)  # two running sums in the time of one
+        sums.cumsum(axis=1, out=sums)
         before = np.arange(1, len(y) + 1) - level.spread(level.starts)
         allowed = np.minimum(before, level.spread(level.counts) - before) >= self._min_leaf
-        weight *= np.where(allowed, level.spread(total), np.inf) - weight
-        gain /= weight
+        balance = sums.imag - level.spread(total.cumsum() - total)  # the weight on the left ...
+        gain = np.where(allowed, level.spread(total), np.inf) - balance
+        balance *= gain  # ... times that on the right, infinite where no cut may fall
+        np.square(sums.real, out=gain)
+        gain += _ANY_SPLIT
+        gain /= balance
         return gain
 
 
