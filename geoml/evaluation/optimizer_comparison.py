@@ -15,8 +15,6 @@ Row = dict[str, Any]
 
 _LEVEL = 0.05
 _FEWEST_REPEATS = 6  # with fewer, no outcome of the Wilcoxon test reaches that level
-# Of the value that a search starts from. Tells rounding noise where the optimum is all but zero.
-_NOISE = 1e-9
 
 
 def compare(records: Sequence[tuple[str, SearchRecord]]) -> dict[str, list[Row]]:
@@ -42,13 +40,18 @@ class _Problem:
         return [(label, record) for label, record in self.entries if len(record.objectives) > 1]
 
     def reached(self, values: Floats) -> Mask:
-        start = min(record.history[:, 0].min() for _, record in self.repeated)
-        return reaches(values - (_NOISE * start if np.isfinite(start) else 0), self.optimum)
+        return reaches(values - min(_noise(record) for _, record in self.repeated), self.optimum)
 
     def takes(self, record: SearchRecord) -> bool:
         """One formula on another input or with another loss has another optimum. Tuning has no known one."""
-        same_optimum = np.isclose(record.best_known, self.optimum, rtol=REACHED, atol=0)
+        same_optimum = np.isclose(record.best_known, self.optimum, rtol=REACHED, atol=_noise(record))
         return record.problem == self.name and bool(same_optimum or self.name.startswith("tuning"))
+
+
+def _noise(record: SearchRecord) -> float:
+    """What counts as rounding where the optimum is all but zero: a billionth of the best first value."""
+    start = float(record.history[:, 0].min())
+    return 1e-9 * start if np.isfinite(start) else 0.0
 
 
 def _problems(records: Sequence[tuple[str, SearchRecord]]) -> list[_Problem]:

@@ -58,7 +58,7 @@ def test_summary():
 def test_converged_optimizers_are_not_ranked_on_their_last_digits(optimum, fine, coarse):
     rows = verdicts(
         record("PSO", optimum + fine * NOISE[0], optimum=optimum),
-        record("GWO", optimum + coarse * (1 + NOISE[1]), optimum=optimum),
+        record("GWO", optimum + coarse * (1 + NOISE[1]), optimum=optimum + fine),
     )
     assert len(rows) == 2
     assert all(row["p_value"] == 1 and "PSO and GWO do not differ" in row["verdict"] for row in rows.values())
