@@ -77,13 +77,16 @@ def _frame(request: Request, values: Values, rows: Mask, used: dict[str, Column]
     sheet, places = values.sheet.take(rows), request.rules.places
 
     def cells(name: str) -> Cells:
-        data = values[name].data if name in used or name not in places else sheet.shown(places[name])
-        if name == request.by and not isinstance(data, Labels) and data.dtype == object:
+        if name in used or name not in places:
+            data = values[name].data
+        elif (shown := sheet.shown(places[name])).dtype == object and name == request.by:
             data = values.labels(name)
+        else:
+            return shown
         if isinstance(data, Labels):
             spellings = data.spellings(rows)
             return data.per_row([spellings.get(key, [""])[0] for key in data.keys])[rows]
-        return tidy(data[rows] if len(data) > len(sheet.rows) else data)
+        return tidy(data if rows.all() else data[rows])
 
     names = [name for index, name in enumerate(sheet.names) if not values.sheet.is_void(index)]
     return pd.DataFrame({name: cells(name) for name in [*names, *request.formulas]}, copy=False)

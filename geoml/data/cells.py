@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from geoml.arrays import Ints, Mask
 from geoml.data.names import clean, fold
 
-# One column: an array of numbers, or of objects (text, numbers, percentages). None and NaN are blank.
+# One column: an array of numbers, or of objects (text, numbers, percentages). NaN is blank.
 Cells = NDArray[Any]
 
 UNCALCULATED = "#UNCALCULATED!"
@@ -56,14 +56,15 @@ def label_key(text: str) -> str:
 def distinct(cells: Cells) -> tuple[Ints, list[Any]]:
     """Each cell's position among the distinct ones, so that each is read once. The last is the blank."""
     codes, uniques = pd.factorize(cells)
-    return np.where(codes < 0, len(uniques), codes), [*uniques.tolist(), None]
+    return np.where(codes < 0, len(uniques), codes), [*uniques.tolist(), np.nan]
 
 
 def filled(cells: Cells) -> Mask:
-    return np.asarray(~pd.isna(cells))
+    """NaN alone differs from itself."""
+    return np.asarray(cells == cells)
 
 
-def sample(cells: Cells, size: int = 300) -> list[Any]:
+def sample(cells: Cells, size: int = 100) -> list[Any]:
     """Filled cells from all along a column: enough to tell what kind it is."""
     spread = cells[:: len(cells) // size | 1]
     some = spread[filled(spread)]
@@ -72,7 +73,7 @@ def sample(cells: Cells, size: int = 300) -> list[Any]:
 
 def tidy(cells: Cells) -> Cells:
     """Numbers in a numeric array, and whole ones as integers, so that they are written as they were typed."""
-    if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("floating", "empty"):
+    if cells.dtype == object and all(isinstance(cell, float) for cell in cells):
         cells = cells.astype(float)
     whole = cells.dtype.kind == "f" and all(
         ((part == np.rint(part)) & (np.abs(part) < 1e15)).all() for part in (cells[:20], cells)

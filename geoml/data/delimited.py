@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -12,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from geoml.data.cells import Cells, filled, sample
+from geoml.data.decoding import as_utf8
 from geoml.data.header import HEAD_ROWS, Layout, find_layout
-from geoml.data.limits import check_shape
+from geoml.data.limits import MAX_CELLS, MAX_ROWS, check_shape
 from geoml.data.names import Header, matches
 from geoml.data.numbers import Notation, mostly_numbers, notation_of
 from geoml.data.roles import names_specimens
@@ -22,15 +24,14 @@ from geoml.data.write import unescape
 from geoml.errors import UserError
 
 _DELIMITERS = "\t;,| "  # in order of preference: a file with semicolons may hold a comma in every row
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_ZERO_FIRST = re.compile(r"0\d")
+_CODE = re.compile(r"0\d|\d{16}")  # digits that would not survive as a number
 
 
 @dataclass(frozen=True)
 class _Dialect:
     delimiter: str
     head: list[list[str]]
-    ends: list[int]  # where each row of `head` ends in the text
+    ends: list[int]  # the byte at which each row of `head` ends
     layout: Layout
 
     @property
@@ -45,23 +46,23 @@ class _Dialect:
 
 
 def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
-    text, notices = _decode(raw, origin, reading)
-    dialect = _sniff(text, origin, reading)
+    data, notices = as_utf8(raw, origin, reading)
+    dialect = _sniff(data, origin, reading)
     layout = dialect.layout
     width = max([len(layout.headers), *map(len, dialect.body)])
     headers = layout.headers + [Header("")] * (width - len(layout.headers))
-    body = text[dialect.ends[layout.start - 1] :].encode() if dialect.body else b""
-    if len(body) > 1_000_000 or width > 1_000:
-        check_shape(origin, int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n"))), width)
+    if len(data) > MAX_ROWS or len(data) * width > MAX_CELLS:
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        check_shape(origin, lines - layout.start, width)
 
     samples = list(zip_longest(*dialect.body, fillvalue=""))
     usual = "." if dialect.delimiter in ", " or width == 1 else None
     notation = Notation(reading.decimal, stated=True) if reading.decimal else notation_of(samples, usual)
     numeric = _numeric_columns(headers, samples, reading) if notation.mark else set()
-    columns = _parse(body, origin, dialect, width, numeric, notation, reading)
+    columns = _parse(data, origin, dialect, width, numeric, notation, reading)
     if not notation.mark:
         notation = notation_of((sample(cells, 2_000) for cells in columns), usual)
-    if b"'" in body:
+    if b"'" in data:
         columns = [_unescaped(cells) for cells in columns]
     rows = np.arange(len(columns[0])) + layout.start + 1
     sheet = Sheet(origin, headers, columns, rows, notation, notices)
@@ -69,61 +70,35 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
     return sheet
 
 
-def _decode(raw: bytes, origin: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
-    encoding = reading.encoding or _encoding_of(raw)
-    advice = f"Name its encoding with {reading.option('encoding')}, e.g. cp1250, or save it as UTF-8."
-    try:
-        text = raw.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise UserError(f"{reading.option('encoding')}: {encoding} is not an encoding. Try cp1252.") from None
-    except ValueError:
-        raise UserError(f"{origin} is not text in {encoding}. {advice}") from None
-    if text[:2_000].count("\0") > 3 or text.startswith("PK\3\4"):
-        raise UserError(f"{origin} is not text. A workbook's name must end in .xlsx, .xlsm, .xls or .ods.")
-    notice = f"{origin} was read as Windows-1252. If letters look wrong, set {reading.option('encoding')}."
-    return _safe(text), (notice,) if encoding == "cp1252" and not reading.encoding else ()
-
-
-def _encoding_of(raw: bytes) -> str:
-    """Valid UTF-8 is never put to the vote, which a short file with a γ in it can lose."""
-    if b"\0" not in raw[:8] and (raw.isascii() or raw.decode(errors="ignore").encode() == raw):
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    return best.encoding if best else "utf-8"
-
-
-def _safe(text: str) -> str:
-    """pandas ends a cell at a NUL, which would cut a number short, and misreads a lone carriage return."""
-    text = text.replace("\0", "\ufffd").rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _sniff(text: str, origin: str, reading: Reading) -> _Dialect:
+def _sniff(data: bytes, origin: str, reading: Reading) -> _Dialect:
     """The delimiter under which the header holds the wanted names and is as wide as the rows."""
-    if not text or text.isspace():
+    if not data or data.isspace():
         raise UserError(f"{origin} is empty: it has no header and no rows.")
     count = max(HEAD_ROWS, (reading.header_row or 0) + 20)
     end = 0
     for _ in range(4 * count):
-        end = text.find("\n", end) + 1 or len(text)
-    top = text[:end]
-    present = [delimiter for delimiter in _DELIMITERS[:-1] if delimiter in top]
-    dialects = [_try(top, origin, delimiter, count, reading) for delimiter in present or ","]
-    if not any(dialect and dialect.layout.found == len(reading.wanted) for dialect in dialects):
-        dialects.append(_try(top, origin, " ", count, reading))
-    best = max(filter(None, dialects), key=lambda dialect: dialect.fit, default=None)
+        end = data.find(b"\n", end) + 1 or len(data)
+    top = data[:end]
+    present = [delimiter for delimiter in _DELIMITERS[:-1] if delimiter.encode() in top]
+    dialects: list[_Dialect] = []
+    for delimiter in [*(present or ","), " "]:
+        complete = [dialect for dialect in dialects if dialect.layout.found == len(reading.wanted)]
+        if complete and (delimiter == " " or complete[-1].fit[1:] == (True, len(complete[-1].body))):
+            break
+        dialects += filter(None, [_try(top, origin, delimiter, count, reading)])
+    best = max(dialects, key=lambda dialect: dialect.fit, default=None)
     if best is None or not best.layout.headers:
         raise UserError(f"{origin} is not a table: no row of column names was found.")
     return best
 
 
-def _try(top: str, origin: str, delimiter: str, count: int, reading: Reading) -> _Dialect | None:
-    stream = io.StringIO(top)
+def _try(top: bytes, origin: str, delimiter: str, count: int, reading: Reading) -> _Dialect | None:
+    stream = io.BytesIO(top)
     head, ends = [], []
     try:
-        for row in islice(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), count):
+        for row in islice(
+            csv.reader(map(bytes.decode, stream), delimiter=delimiter, skipinitialspace=True), count
+        ):
             check_shape(origin, 0, 0 if delimiter == " " else len(row))
             head.append(row)
             ends.append(stream.tell())
@@ -146,12 +121,12 @@ def _numeric_columns(headers: list[Header], samples: list[tuple[str, ...]], read
         if index in allowed
         and mostly_numbers(cells[:6])
         and (index in wanted or not names_specimens(headers[index]) or all(map(str.isdigit, cells)))
-        and not any(map(_ZERO_FIRST.match, cells))
+        and not any(map(_CODE.match, cells))
     }
 
 
 def _parse(
-    body: bytes,
+    data: bytes,
     origin: str,
     dialect: _Dialect,
     width: int,
@@ -162,20 +137,22 @@ def _parse(
     blanks = ["", *(text for text in ("-", "NA", "N/A", "n/a") if text.casefold() not in reading.replaced)]
     # pandas takes a table's width from its first row, and would make an index of any surplus.
     first = dialect.delimiter.join(['""'] * width).encode() + b"\n"
+    body = memoryview(data)[dialect.ends[dialect.layout.start - 1] :] if dialect.body else b""
     na_values: dict[Any, list[str]] = {index: blanks if index in numeric else [""] for index in range(width)}
     try:
-        frame = pd.read_csv(
-            io.BytesIO(first + body),
-            sep=dialect.delimiter,
-            header=None,
-            decimal="," if notation.mark == "," else ".",
-            dtype={index: object for index in range(width) if index not in numeric},
-            na_values=na_values,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
+        # A column that is numbers in one chunk of the file and text in another is read as both.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                io.BytesIO(b"".join([first, body])),
+                sep=dialect.delimiter,
+                header=None,
+                decimal="," if notation.mark == "," else ".",
+                dtype={index: object for index in range(width) if index not in numeric},
+                na_values=na_values,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
     except pd.errors.ParserError as error:
         raise UserError(_explained(str(error), origin, dialect)) from None
     return [column.to_numpy()[1:] for _, column in frame.items()]

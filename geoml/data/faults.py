@@ -21,6 +21,9 @@ class Choices:
     blanks: dict[str, int] = field(default_factory=dict)
     faults: dict[str, list[Fault]] = field(default_factory=dict)
 
+    def __bool__(self) -> bool:
+        return bool(self.blanks or self.faults)
+
 
 class Undecided(UserError):
     """A refusal that also gives `geoml init` the choices to write out."""

@@ -27,7 +27,7 @@ def mix_columns(inputs: Sequence[Column], X: Floats) -> tuple[str, ...] | None:
         tested = np.unique(np.column_stack([mixes, np.nan_to_num(X[:, age])]), axis=0)[:, 0].astype(int)
         at_several_ages = np.bincount(tested)[mixes] > 1
         # Fewer mixes than this cannot be split into a test part and folds.
-        if mixes.max() + 1 >= 8 and at_several_ages.mean() >= 0.5:
+        if mixes.max() + 1 >= 5 and at_several_ages.mean() >= 0.5:
             return tuple(inputs[index].name for index in others)
     return None
 

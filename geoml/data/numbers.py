@@ -15,12 +15,19 @@ from geoml.data.units import is_unit, same_unit
 
 _OTHER_MARK = {".": ",", ",": "."}
 _TYPED = re.compile(r"([+\-−–]?)([\d.,](?:[\d.,]|[ '’](?=\d))*)([eE][+\-−]?\d{1,3})?( ?)(\D.{0,20})?")
+_PLAIN = re.compile(r"-?\d{1,20}(?:(\.)(?:\d\d?|\d{4,}))?", re.ASCII)
 _TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DIGITS = {
     mark: re.compile(
         rf"(?:\d+|[1-9]\d{{0,2}}([{other} '’])\d{{3}}(?:\1\d{{3}})*"
         rf"|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
         rf"(?:[{mark}]\d*)?|[{mark}]\d+"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_REGULAR = {
+    mark: re.compile(
+        rf"(?:-?(?:[1-9]\d?\d?(?:[{other} \u00a0]\d{{3}})++|\d{{1,20}}+)(?:[{mark}]\d++)?+\n)++", re.ASCII
     )
     for mark, other in _OTHER_MARK.items()
 }
@@ -62,6 +69,8 @@ def parse_number(cell: object) -> Typed | None:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return Typed(float(cell)) if abs(cell) < 1e308 else None
     text = text_of(cell)
+    if plain := _PLAIN.fullmatch(text):
+        return Typed(float(text), plain[1])
     if not text.isascii():
         # Full-width digits are digits, but 10² is not 102.
         text = "" if _SUPERSCRIPT_FIRST.search(text) else unicodedata.normalize("NFKC", text)
@@ -103,9 +112,11 @@ def notation_of(columns: Iterable[Sequence[object]], usual: str | None) -> Notat
         first = next(filter(None, (marks_shown([parse_number(text)]) for text in texts)), None)
         if first and mostly_numbers(cells[:12]):
             shown |= first
-    if usual and (usual in shown or not shown):
-        return Notation(usual)
-    return Notation(shown.pop() if len(shown) == 1 and not usual else None)
+        if usual in shown:
+            return Notation(usual)
+    if usual:
+        return Notation(None if shown else usual)
+    return Notation(shown.pop() if len(shown) == 1 else None)
 
 
 def mostly_numbers(cells: Sequence[object]) -> bool:
@@ -121,6 +132,8 @@ def read_numbers(cells: Cells, notation: Notation, unit: str | None) -> Numbers:
         faults = {int(row): Fault("text", text_of(values[row])) for row in endless}
         values[endless] = np.nan
         return Numbers(values, faults)
+    if (regular := _regular(cells, notation.mark)) is not None:
+        return Numbers(regular, {})
     codes, uniques = distinct(cells)
     typed = [parse_number(cell) for cell in uniques]
     values = np.array([number.value if number else np.nan for number in typed])
@@ -132,6 +145,20 @@ def read_numbers(cells: Cells, notation: Notation, unit: str | None) -> Numbers:
     faulty = np.flatnonzero(np.isin(codes, list(kinds)))
     faults = {int(row): Fault(kinds[int(codes[row])], text_of(cells[row])) for row in faulty}
     return Numbers(values[codes], faults, units[0] if units else None)
+
+
+def _regular(cells: Cells, mark: str | None) -> Floats | None:
+    """All at once, if every cell is digits in the table's notation and none stands out from the rest."""
+    try:
+        joined = "\n".join(cells.tolist()) + "\n"
+    except TypeError:
+        return None
+    if not mark or not _REGULAR[mark].fullmatch(joined):
+        return None
+    digits = joined.replace(_OTHER_MARK[mark], "").replace(" ", "").replace("\u00a0", "").replace(",", ".")
+    values = np.fromstring(digits, sep="\n")
+    sizes = np.abs(values[values != 0])
+    return values if len(values) == len(cells) and len(sizes) and sizes.max() <= 100 * sizes.min() else None
 
 
 def _unreadable(cells: Sequence[object], typed: Sequence[Typed | None]) -> dict[int, str]:

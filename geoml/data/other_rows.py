@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ _SUMMARY = re.compile(
 )
 _FIRST_WORD = re.compile(rf"\n ?(?=[acdgmoprstvσси平合])(?:{_STATISTIC})\b")
 _LABEL_COLUMNS = 3
+_LONG = 10_000
 SUMMARY = "a summary of other rows"
 
 
@@ -62,17 +64,26 @@ def _repeated_headers(sheet: Sheet) -> list[int]:
 
 
 def _labelled(sheet: Sheet) -> Iterator[tuple[Cells, list[int]]]:
-    """The leading columns that hold a word such as Average, each with the rows that do."""
+    """The leading columns that hold a word such as Average, each with the rows that do.
+
+    Summaries close a table, or recur all through it. The middle of a long one is searched only if they do.
+    """
     used = (cells for cells in sheet.columns if len(cells) and (text_of(cells[0]) or filled(cells).any()))
-    for cells, _ in zip(used, range(_LABEL_COLUMNS), strict=False):
+    for cells in islice(used, _LABEL_COLUMNS):
         if cells.dtype != object:
             continue
-        # One search of the whole column spares nearly every table a look at each cell.
-        joined = "\n" + "\n".join([cell for cell in cells.tolist() if type(cell) is str]).lower()
-        if _FIRST_WORD.search(joined) or any(word in joined for word in _COMMON):
-            labels = {cell for cell in set(cells.tolist()) if _SUMMARY.fullmatch(text_of(cell).lower())}
-            if labels:
-                yield cells, [row for row, cell in enumerate(cells.tolist()) if cell in labels]
+        start = 0 if len(cells) <= _LONG or _summary_labels(cells[:500]) else len(cells) - 100
+        if labels := _summary_labels(cells[start:]):
+            yield cells, [row for row, cell in enumerate(cells[start:].tolist(), start) if cell in labels]
+
+
+def _summary_labels(cells: Cells) -> set[str]:
+    texts = [cell for cell in set(cells.tolist()) if isinstance(cell, str)]
+    # One search of them all spares nearly every table a look at each.
+    joined = "\n".join(["", *texts]).lower()
+    if not _FIRST_WORD.search(joined) and not any(word in joined for word in _COMMON):
+        return set()
+    return {text for text in texts if _SUMMARY.fullmatch(text_of(text).lower())}
 
 
 def _summaries(sheet: Sheet, present: Mask, rest: Mask) -> dict[int, str]:
@@ -84,8 +95,8 @@ def _summaries(sheet: Sheet, present: Mask, rest: Mask) -> dict[int, str]:
             reasons |= {row: f'{SUMMARY}: "{text_of(cells[row])}"' for row in rows}
     others = rest.copy()
     others[list(reasons)] = False
-    if others.sum() > 8:
-        last = int(np.flatnonzero(others)[-1])
+    if np.count_nonzero(others) > 8:
+        last = len(others) - 1 - int(others[::-1].argmax())
         others[last] = False
         if _is_unlabelled_summary(sheet, last, others):
             reasons[last] = f"{SUMMARY}: it holds their means or sums"

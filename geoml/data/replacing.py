@@ -30,7 +30,8 @@ def replace_cells(cells: Cells, meanings: Mapping[str, str], as_text: bool = Fal
         ):
             return cells
     known = {
-        label_key(text_of(old)): (new or None) if as_text else _meaning(new) for old, new in meanings.items()
+        label_key(text_of(old)): (new or np.nan) if as_text else _meaning(new)
+        for old, new in meanings.items()
     }
     codes, uniques = distinct(cells)
     return np.array([known.get(label_key(text_of(cell)), cell) for cell in uniques], object)[codes]

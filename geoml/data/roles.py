@@ -20,13 +20,11 @@ EMPTY = "empty"
 GROUPS = "only names the groups"
 
 _NUMBER = r"(?:id|no|nr|n°|nº|num|number|name|code|label|ref|#)"
-_SPECIMEN = (
-    r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|sr|sl|s|probe|muestra|échantillon)"
-)
+_SPECIMEN = r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|probe|muestra)"
 _SOURCE = r"(?:mix|mixture|batch|study|reference|ref|source|paper|author|citation|doi|project|job|operator)s?"
 _PLACE = r"(?:site|borehole|bh|hole|pile|location|group|cluster|series|set|block|family|subject)"
 _SPECIMEN_HEADER = re.compile(
-    rf"{_NUMBER}|index|unnamed: \d+|s/n|{_SPECIMEN} ?{_NUMBER}|(?!s$|sl$|sr$){_SPECIMEN}s?|.+ id"
+    rf"{_NUMBER}|index|unnamed: \d+|s/n|(?:{_SPECIMEN}|s[lr]?) ?{_NUMBER}|{_SPECIMEN}|.+ id"
 )
 _SOURCE_HEADER = re.compile(rf"{_SOURCE}(?: ?{_NUMBER})?|{_PLACE} ?{_NUMBER}")
 _GROUP_HEADER = re.compile(rf"{_PLACE}|.+ {_NUMBER}")
@@ -34,7 +32,8 @@ _DATE_HEADER = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp)(?: .*)?|(?:ca
 _REMARKS_HEADER = re.compile(r"(?:.* )?(?:remarks?|notes?|comments?|observations?|bemerkung(?:en)?)|\w+ed by")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = re.compile(
-    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|\d\d?\.?[- ]{_MONTH}(?:[-, ]+\d{{2,4}})?"
+    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}"
+    rf"|\d\d?\.?[- ]{_MONTH}(?:[-, ]+\d{{2,4}})?"
     rf"|{_MONTH}[- ]\d\d?,? \d{{4}})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?"
 )
 _FAILED_NUMBER = re.compile(r"n\.?[pd]\.?|n/p|non-? ?plastic|[<>≤≥~≈]=? ?[\d.,]+")
@@ -53,8 +52,11 @@ def is_numeric(cells: Cells) -> bool:
     """Typos do not make a numeric column categories, and nor does a PI that is mostly NP."""
     if cells.dtype != object:
         return True
-    counts = Counter(text for cell in sample(cells) if (text := text_of(cell)).casefold() not in NO_VALUE)
-    numbers = [text for text in counts if parse_number(text)]
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(sample(cells)).items():
+        if (text := text_of(cell)).casefold() not in NO_VALUE:
+            counts[text] += count
+    numbers = {text for text in counts if parse_number(text)}
     words = [text for text in counts if not (text in numbers or _is_failed_number(text))]
     if not words:
         return bool(numbers) or any(map(is_error, counts))
@@ -78,15 +80,18 @@ def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notat
         return REMARKS
     if not is_numeric(cells):
         return _why_not_categories(words, cells)
-    numbers = read_numbers(cells, notation, None)
-    values = numbers.values
-    if np.isnan(values).all() and not numbers.faults:
-        return EMPTY
-    if (values == values[0]).all():
-        return CONSTANT
-    if reason := _named_as_labels(words, values):
-        return reason
-    if header.unit or numbers.unit or not _whole(values[:20]):
+    # The first cells clear most columns of suspicion.
+    first = read_numbers(cells[:30], notation, None)
+    known = first.values[~np.isnan(first.values)]
+    if len(set(known.tolist())) < 2 or _SPECIMEN_HEADER.fullmatch(words) or _SOURCE_HEADER.fullmatch(words):
+        numbers = read_numbers(cells, notation, None)
+        if np.isnan(numbers.values).all() and not numbers.faults:
+            return EMPTY
+        if (numbers.values == numbers.values[0]).all():
+            return CONSTANT
+        if reason := _named_as_labels(words, numbers.values):
+            return reason
+    if header.unit or first.unit or not _whole(known) or len(set(known.tolist())) < len(known):
         return None
     return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
 
@@ -130,9 +135,13 @@ def _is_running(values: Floats) -> bool:
 def _why_not_categories(words: str, cells: Cells) -> str | None:
     texts = [text for cell in sample(cells) if (text := text_of(cell))]
     levels = len({label_key(text) for text in set(texts)})
+    if len(cells) > 200 and len(texts) / 2 < levels < len(texts):
+        # So few cells cannot tell many categories from names.
+        texts = [text for cell in sample(cells, 2_000) if (text := text_of(cell))]
+        levels = len({label_key(text) for text in set(texts)})
     if not texts:
         return EMPTY
-    if 2 * sum(bool(_DATE.fullmatch(text.casefold())) for text in texts[:40]) > len(texts[:40]):
+    if 2 * sum(bool(_DATE.fullmatch(text.casefold())) for text in texts[:20]) > len(texts[:20]):
         return DATES
     few = levels <= min(6, len(texts) / 5)
     if _SPECIMEN_HEADER.fullmatch(words) and not (few and " " not in words):

@@ -94,10 +94,14 @@ class Values:
         return data if isinstance(data, Labels) else Labels.of(data)
 
     def matrix(self, columns: Collection[Column], rows: Mask) -> Floats:
-        stacked = np.array(
-            [self.labels(c.name).positions(c.levels) if c.levels else self.numbers(c.name) for c in columns]
-        )
-        return np.ascontiguousarray((stacked if rows.all() else stacked[:, rows]).T)
+        each = [
+            self.labels(c.name).positions(c.levels) if c.levels else self.numbers(c.name) for c in columns
+        ]
+        X = np.empty((len(rows), len(each)))
+        # In blocks that fit the cache, since each column is spread over all of the matrix.
+        for start in range(0, len(X), 2_000):
+            X[start : start + 2_000].T[:] = [values[start : start + 2_000] for values in each]
+        return X if rows.all() else X[rows]
 
     def evaluate(self, formula: Formula) -> Floats:
         """Text is compared whatever its letter case."""
@@ -159,7 +163,8 @@ class Values:
             return self._categories(name, unit)
         numbers = read_numbers(cells, self.sheet.notation, unit)
         meanings = self.rules.replace.get(name, {})
-        values = replace_numbers(numbers.values, meanings) + 0.0  # no -0.0, which a copy would not keep
+        values = replace_numbers(numbers.values, meanings)
+        values += 0.0  # no -0.0, which a copy would not keep
         blank = np.isnan(values)
         blank[list(numbers.faults)] = False
         if self.rules.missing.get(name) == "zero":

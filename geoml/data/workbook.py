@@ -37,13 +37,13 @@ def read_workbook(raw: bytes, file: str, reading: Reading) -> Sheet:
             (restore_xls if kind == "xls" else restore_xlsx)(raw, sheet.name, grid)
             merged = sheet.merged_cell_ranges
     _fill_merged(grid, merged, layout.start)
-    columns = list(grid[layout.start :].T.copy())
+    columns = [_compact(cells) for cells in grid[layout.start :].T.copy()]
     if reading.decimal:
         notation = Notation(reading.decimal, stated=True)
     else:
         notation = notation_of(map(sample, columns), usual=".")
     rows = np.arange(layout.start, len(grid)) + 1
-    return Sheet(origin, layout.headers, [_compact(cells) for cells in columns], rows, notation)
+    return Sheet(origin, layout.headers, columns, rows, notation)
 
 
 @contextmanager
@@ -134,5 +134,5 @@ def _fill_merged(grid: Cells, merged: list[Span], start: int) -> None:
 
 def _compact(cells: Cells) -> Cells:
     """Empty text is blank, and a column of numbers alone is a numeric array."""
-    cells[[isinstance(cell, str) and not cell.strip() for cell in cells]] = None
-    return cells.astype(float) if set(map(type, cells)) <= {float, type(None)} else cells
+    cells[[cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells]] = np.nan
+    return cells.astype(float) if set(map(type, cells)) <= {float} else cells

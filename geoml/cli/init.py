@@ -1,0 +1,85 @@
+"""`geoml init`: a first spec for a table, or a copy of an example."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import geoml
+from geoml.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from geoml.data.faults import Choices
+
+_EXAMPLE_DATA = re.compile(r"(?<=path: )\.\./data/([\w.-]+)")
+
+
+def init_from_table(
+    table: Path, target: str, output: Path | None, sheet: str | None, encoding: str | None
+) -> Path:
+    from geoml.data.first_spec import first_spec
+    from geoml.data.settings import DatasetSettings
+
+    spec = output or Path(f"{table.stem}.yaml")
+    _refuse_existing(spec)
+    settings = DatasetSettings.model_validate(
+        {"path": str(table), "target": target, "sheet": sheet, "encoding": encoding}
+    )
+    text, choices = first_spec(settings, _path_from(spec, table))
+    _create(spec, text.encode())
+    _say_next(spec, choices)
+    return spec
+
+
+def init_from_example(name: str, output: Path | None) -> Path:
+    package = Path(geoml.__file__).parent
+    root = package / "examples" if (package / "examples").is_dir() else package.parent
+    examples = {path.stem: path for path in sorted((root / "configs").glob("*.yaml"))}
+    if not (example := examples.get(name.removesuffix(".yaml"))):
+        raise UserError(f"{name} is not an example. {suggest(name, examples)}")
+    spec = output or Path(example.name)
+    _refuse_existing(spec)
+    text = example.read_text(encoding="utf-8")
+    for file in _EXAMPLE_DATA.findall(text):
+        data, copy = (root / "data" / file).read_bytes(), spec.parent / file
+        if not os.path.lexists(copy):
+            _create(copy, data)
+        elif not copy.is_file() or copy.read_bytes() != data:
+            raise UserError(
+                f"{copy} exists and is not the example's table. Use --output to write to another folder."
+            )
+    _create(spec, _EXAMPLE_DATA.sub(r"\1", text).encode())
+    _say_next(spec)
+    return spec
+
+
+def _path_from(spec: Path, table: Path) -> str:
+    """Relative, so that the two can be moved together, unless they have only the root in common."""
+    folder, file = spec.resolve().parent, table.parent.resolve() / table.name
+    apart = folder.parts[:2] != file.parts[:2]
+    return (file if apart else Path(os.path.relpath(file, folder))).as_posix()
+
+
+def _refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise UserError(f"{path} already exists, and init never overwrites. Name another file with --output.")
+
+
+def _create(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _say_next(spec: Path, choices: "Choices | None" = None) -> None:
+    print(f"Wrote {spec}.", file=sys.stderr)
+    if choices:
+        print(
+            "The table needs a choice that only you can make: see the lines marked CHOOSE.", file=sys.stderr
+        )
+    print(f"{'Then' if choices else 'Next'}: geoml run {shlex.quote(str(spec))}", file=sys.stderr)

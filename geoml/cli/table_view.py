@@ -1,0 +1,59 @@
+"""The table as understood, for `geoml check`."""
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from geoml.arrays import Floats
+from geoml.columns import Column
+from geoml.data.overview import extent
+from geoml.data.table import Table
+
+MOST_ROWS_SHOWN = 10
+
+
+def show_table(console: Console, table: Table) -> None:
+    schema = table.schema
+    groups = f" in {len(np.unique(table.groups)):,} groups" if table.groups is not None else ""
+    inputs = f"{len(schema.inputs)} input{'s' * (len(schema.inputs) > 1)}"
+    console.print(Text(f"{len(table.y):,} rows{groups}, {inputs}", style="bold"))
+    grid = _grid("Column", "Role", "Values")
+    _add(grid, schema.target.label, "target", _described(schema.target, table.y))
+    for column, values in zip(schema.inputs, table.X.T, strict=True):
+        _add(grid, column.label, "input", _described(column, values))
+    for item in table.excluded:
+        if item.what == "column":
+            _add(grid, item.name, "left out", item.reason, style="dim")
+    console.print(grid)
+    _show_rows_left_out(console, table)
+
+
+def _described(column: Column, values: Floats) -> str:
+    blanks = np.isnan(values).sum()
+    formula = f"= {column.formula}: " if column.formula else ""
+    return formula + extent(column, values) + (f", {blanks:,} blank" if blanks else "")
+
+
+def _show_rows_left_out(console: Console, table: Table) -> None:
+    if not (rows := [item for item in table.excluded if item.what == "row"]):
+        return
+    grid = _grid("Left out", "Specimen", "Why")
+    for item in rows[:MOST_ROWS_SHOWN]:
+        _add(grid, item.where.rpartition(", ")[2], item.name, item.reason)
+    console.print()
+    console.print(grid)
+    if len(rows) > MOST_ROWS_SHOWN:
+        console.print(Text(f"and {len(rows) - MOST_ROWS_SHOWN:,} more; a run lists them all in excluded.csv"))
+
+
+def _grid(*headings: str) -> Grid:
+    grid = Grid(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        grid.add_column(heading, overflow="fold", min_width=8)
+    return grid
+
+
+def _add(grid: Grid, *cells: str, style: str | None = None) -> None:
+    """As Text, so that `su [kPa]` is no markup, and without characters that would steer the terminal."""
+    grid.add_row(*(Text("".join(filter(str.isprintable, cell))) for cell in cells), style=style)
