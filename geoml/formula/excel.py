@@ -28,8 +28,8 @@ def to_excel(formula: Formula, cells: Mapping[str, str]) -> str:
             case Apply("and" | "or" | "not" as word, operands):
                 return f"IF({call(word, operands)},1,0)"
         if node.operator in COMPARISONS:
-            sign = {"==": "=", "!=": "<>"}.get(node.operator, node.operator)
-            return f"IF({sign.join(sides(node, write))},1,0)"
+            spelt = {"==": "=", "!=": "<>"}.get(node.operator, node.operator)
+            return f"IF({spelt.join(sides(node, write))},1,0)"
         if node.operator in BINDING:
             return node.operator.join(sides(node, write))
         return call(node.operator, node.operands)

@@ -1,0 +1,137 @@
+"""The kind `curve`: a named form or any formula, fitted by least squares or by a metaheuristic."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from geoml.columns import Column
+from geoml.curves import tables
+from geoml.curves.fitting import Solution, search, solve_exactly
+from geoml.curves.forms import FORMS, Curve, likely_slips, resolve
+from geoml.curves.inference import infer
+from geoml.curves.settings import CurveParams
+from geoml.errors import FitError, listed, nearest, suggest
+from geoml.formula import FormulaError, parse, to_text
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.predictors.formula import Expression
+
+MOST_COEFFICIENTS = 30
+
+
+class CurveKind(Kind[CurveParams]):
+    Params = CurveParams
+    title = "curve fit"
+    takes_transform = False
+    least_rows = 2
+
+    def batches_folds(self, shape: Shape) -> bool:
+        return True
+
+    def seconds(self, group: Sequence[CurveParams], shape: Shape) -> float:
+        return sum(0.02 if params.formula in FORMS else 0.1 for params in group) * (1 + shape.rows / 5000)
+
+    def columns_named(self, params: CurveParams) -> set[str]:
+        names = () if params.formula in FORMS else parse(params.formula).names
+        return {*names, *params.valid, *([params.x] if params.x else [])}
+
+    def problems(self, params: CurveParams, inputs: Sequence[Column], target: Column) -> list[str]:
+        numeric = [column.name for column in inputs if column.levels is None]
+        return list(_mistakes(params, [column.name for column in inputs], numeric, target.name))
+
+    def fit(self, group: Sequence[CurveParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
+        return [_fit_all(params, samples) for params in group]
+
+
+def _mistakes(
+    params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str
+) -> Iterator[str]:
+    if params.x is not None and params.x not in inputs:
+        what = "the target" if params.x == target else "not an input"
+        yield f"x is {params.x}, which is {what}. {suggest(params.x, numeric)}"
+        return
+    curve = resolve(params.formula, params.x, inputs, numeric)
+    if curve is None:
+        yield f"The form {params.formula} takes one numeric input. Name it with params.x. " + suggest(
+            "", numeric
+        )
+        return
+    if params.formula not in FORMS and target in curve.coefficients:
+        yield f"The formula names the target, {target}. Write only what it is predicted from."
+    for name in curve.columns:
+        if name not in numeric:
+            yield f"{name} holds categories, and a curve needs numbers. dataset.by fits one for each."
+    if curve.coefficients == (params.formula,) and len(params.formula) > 2 and params.formula != target:
+        advice = suggest(params.formula, FORMS if nearest(params.formula, FORMS) else [*FORMS, *numeric])
+        yield f"{params.formula} is neither a named form nor a column. {advice}"
+    for key, names in (("bounds", params.bounds), ("start", params.start)):
+        for name in names:
+            if name not in curve.coefficients:
+                advice = suggest(name, curve.coefficients)
+                yield f"{key}.{name} is not a coefficient of {params.formula}. {advice}"
+    for name in params.valid:
+        if name not in (*numeric, target):
+            yield f"valid.{name} is not a numeric column. {suggest(name, numeric)}"
+    yield from _too_large(curve)
+
+
+def _too_large(curve: Curve) -> Iterator[str]:
+    if len(curve.coefficients) > MOST_COEFFICIENTS:
+        yield f"The limit is {MOST_COEFFICIENTS} coefficients, and these are: {listed(curve.coefficients)}."
+    try:  # the fitted equation is saved as text, which must be readable again
+        parse(to_text(curve.formula.with_numbers(dict.fromkeys(curve.coefficients, -sys.float_info.min))))
+    except FormulaError as error:
+        yield f"{error} That is with its coefficients written out."
+
+
+def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitError]:
+    outcomes = [_reference(params, sample) for sample in samples]
+    solved = {index: each for index, each in enumerate(outcomes) if isinstance(each, Solution)}
+    searched = [
+        index for index, each in solved.items() if len(each.values) and each.sample.optimizer.name != "auto"
+    ]
+    if searched:
+        solved |= zip(searched, search([solved[index] for index in searched]), strict=True)
+    return [
+        each if isinstance(each, FitError) else _fit(solved[index]) for index, each in enumerate(outcomes)
+    ]
+
+
+def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:
+    numeric = [name for name, level in zip(sample.names, sample.levels, strict=True) if level is None]
+    mistakes = list(_mistakes(params, sample.names, numeric, sample.target))
+    curve = resolve(params.formula, params.x, sample.names, numeric)
+    if mistakes or curve is None:
+        return FitError(" ".join(mistakes))
+    try:
+        return solve_exactly(params, curve, sample)
+    except FitError as error:
+        return error
+
+
+def _fit(solution: Solution) -> Fit:
+    curve, sample = solution.curve, solution.sample
+    columns = {name: sample.names.index(name) for name in curve.columns}
+    predictor = Expression(to_text(solution.with_numbers(solution.values)), columns)
+    if not sample.whole:
+        return Fit(predictor, len(solution.values))
+    inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
+    slips = [] if solution.params.formula in FORMS else likely_slips(curve, [*sample.names, sample.target])
+    left_out = inference.left_out
+    return Fit(
+        predictor,
+        len(solution.values),
+        notices=tuple(
+            f"{solution.params.formula}: {text}" for text in slips + tables.notices(solution, inference)
+        ),
+        searches=solution.searches,
+        tables={
+            "coefficients": tables.coefficient_rows(solution, inference),
+            "equations": [tables.equation_row(solution, inference)],
+            "robustness": tables.robustness_rows(solution),
+        },
+        left_out=np.exp(left_out) if solution.log and left_out is not None else left_out,
+    )
+
+
+KIND = CurveKind()
