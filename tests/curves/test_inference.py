@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scipy import linalg, stats
+
+from geoml.curves.inference import student_95
+from geoml.evaluation.parsimony import simplest_within_noise
+from geoml.formula import parse
+
+GENERATOR = np.random.default_rng(3)
+X = GENERATOR.uniform(20, 70, 40)
+Y = X + 3 + GENERATOR.normal(0, 3, 40)
+GROUPS = GENERATOR.integers(0, 9, 40)
+
+
+def column(result, key):
+    return [row[key] for row in result.tables["coefficients"]]
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 10, 148, 50_000])
+def test_student_quantile(freedom):
+    assert student_95(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-8)
+
+
+def test_errors_and_intervals_of_a_line(sample, fit):
+    result, line = fit("linear", sample({"RMR": X}, Y)), stats.linregress(X, Y)
+    assert column(result, "standard_error") == pytest.approx([line.stderr, line.intercept_stderr])
+    interval = stats.t.interval(0.95, 38, line.slope, line.stderr)
+    assert (column(result, "lower")[0], column(result, "upper")[0]) == pytest.approx(interval)
+
+
+def test_groups_are_the_unit_of_errors_and_of_left_out_predictions(sample, fit):
+    result = fit("linear", sample({"RMR": X}, Y, groups=GROUPS))
+    design = np.vander(X, 2)
+    bread, residuals = np.linalg.inv(design.T @ design), Y - np.polyval(np.polyfit(X, Y, 1), X)
+    covariance = np.zeros((2, 2))
+    for group in np.unique(GROUPS):
+        own = group == GROUPS
+        spare = np.eye(own.sum()) - design[own] @ bread @ design[own].T
+        pull = bread @ design[own].T @ np.linalg.solve(linalg.sqrtm(spare), residuals[own])
+        covariance += np.outer(pull, pull)
+        assert result.left_out[own] == pytest.approx(np.polyval(np.polyfit(X[~own], Y[~own], 1), X[own]))
+    assert column(result, "standard_error") == pytest.approx(np.sqrt(covariance.diagonal()))
+
+
+def test_too_few_groups_give_no_errors(sample, fit):
+    result = fit("linear", sample({"RMR": X}, Y, groups=GROUPS % 2))
+    assert column(result, "standard_error") == [None, None]
+    assert "more groups" in result.notices[0]
+
+
+def test_only_the_redundant_coefficients_are_not_identifiable(sample, fit):
+    result = fit("a*b*RMR + c", sample({"RMR": X}, Y))
+    assert column(result, "note") == ["not identifiable", "not identifiable", ""]
+    assert column(result, "standard_error") == [
+        None,
+        None,
+        pytest.approx(stats.linregress(X, Y).intercept_stderr),
+    ]
+    assert "a, b are not identifiable" in result.notices[0]
+
+
+def test_aicc_of_the_two_losses_differs_as_their_likelihoods_do(sample, fit):
+    data = sample({"RMR": X}, Y)
+    plain, logged = fit("power", data), fit("power", data, loss="log")
+    mean, median = plain.predictor.predict(data.X), logged.predictor.predict(data.X)
+    normal = stats.norm.logpdf(Y, mean, np.sqrt(np.mean((Y - mean) ** 2))).sum()
+    lognormal = stats.lognorm.logpdf(Y, np.sqrt(np.mean(np.log(Y / median) ** 2)), scale=median).sum()
+    first, second = (each.tables["equations"][0]["aicc"] for each in (plain, logged))
+    assert first - second == pytest.approx(2 * (lognormal - normal))
+    assert first == pytest.approx(40 * np.log(np.mean((Y - mean) ** 2)) + 6 + 24 / 36)
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"), [(Y, "linear"), (2 * X + 1, "linear"), (Y + X**2 / 20, "quadratic")]
+)
+def test_the_simplest_form_within_noise(y, expected, sample, fit):
+    rows = [fit(form, sample({"RMR": X}, y)).tables["equations"][0] for form in ("quadratic", "linear")]
+    assert simplest_within_noise([{"aicc": None}, *rows])["formula"] == expected
+    assert simplest_within_noise([{"aicc": float("nan")}]) is None
+
+
+def test_the_refit_drops_a_fifth_of_the_groups_whole(sample, fit):
+    groups = np.arange(40) % 5
+    everything, reduced = fit("linear", sample({"RMR": X}, Y, groups=groups)).tables["robustness"]
+    assert (everything["rows"], reduced["rows"]) == (40, 32)
+    refits = [np.polyval(np.polyfit(X[groups != g], Y[groups != g], 1), X) for g in range(5)]
+    assert sum(np.allclose(parse(reduced["expression"]).evaluate({"RMR": X}), each) for each in refits) == 1
+    assert reduced["rmse"] > everything["rmse"]
