@@ -1,3 +1,37 @@
 """From a geotechnical lab table to a model, an equation and a report."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from geoml.runs.folder import Run
+    from geoml.spec.load import SpecSource
+
 __version__ = "0.1.0"
+__all__ = ["load", "run"]
+
+
+def run(
+    spec: SpecSource, *, out: str | PathLike[str] = "runs", jobs: int | None = None, report: bool = True
+) -> Run:
+    """Run a study, given as a YAML file's path or as a mapping, into a new folder under `out`.
+
+    A mistake in the spec or the table raises ValueError. Failed `checks` do not: see `info["checks"]`.
+    """
+    from pathlib import Path
+
+    from geoml.study.execute import Options, start
+    from geoml.study.prepare import prepare
+    from geoml.study.progress import Progress
+
+    return start(prepare(spec), Path(out), Options(jobs=jobs, report=report), Progress())
+
+
+def load(run_folder: str | PathLike[str]) -> Run:
+    """Open a finished run, to `predict` with."""
+    from geoml.runs import folder
+
+    return folder.load(run_folder)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+R = TypeVar("R", bound="Plain")
 
 _TYPES: dict[str, type["Plain"]] = {}
 
@@ -49,4 +51,18 @@ def unpack(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return arrays[value["index"]]
     if value["type"] == "dict":
         return {key: unpack(item, arrays) for key, item in value["items"].items()}
-    return _TYPES[value["type"]](**{key: unpack(item, arrays) for key, item in value.items() if key != "type"})
+    return _TYPES[value["type"]](
+        **{key: unpack(item, arrays) for key, item in value.items() if key != "type"}
+    )
+
+
+def as_saved(record: R) -> tuple[R, int]:
+    """`record` as loading would give it back, and the bytes in its arrays.
+
+    BLAS sums a strided array in another order than a packed one, so without this a model could
+    predict other last digits in a worker, in the parent and after loading.
+    """
+    arrays: list[NDArray[Any]] = []
+    packed = pack(record, arrays)
+    arrays = [np.asarray(array, order="C") for array in arrays]
+    return unpack(packed, arrays), sum(array.nbytes for array in arrays)

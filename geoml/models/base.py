@@ -64,6 +64,7 @@ class Kind(Generic[P]):
     # The delivered model is a fit on the whole training part, or the average of the fold models.
     final: ClassVar[Literal["refit", "average"]] = "refit"
     takes_transform: ClassVar[bool] = True
+    least_rows: ClassVar[int] = 8  # in the training part
 
     def share_key(self, params: P, shape: Shape) -> Hashable:
         """Candidates with equal keys go to one call of `fit`. The key's `repr` seeds that call."""

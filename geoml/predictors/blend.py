@@ -1,5 +1,6 @@
 """A weighted sum of predictors: an ensemble, or the average of fold models."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,14 @@ class Blend(Predictor, tag="blend"):
     members: tuple[Predictor, ...]
     weights: Floats
     intercept: float = 0.0
+    nonnegative: bool = False
 
     def predict(self, X: Floats) -> Floats:
-        total = np.full(len(X), self.intercept)
-        for member, weight in zip(self.members, self.weights, strict=True):
-            if weight:
-                total += weight * member.predict(X)
-        return total
+        return self.combine(lambda index: self.members[index].predict(X), len(X))
+
+    def combine(self, predictions_of: Callable[[int], Floats], rows: int) -> Floats:
+        """The blend of the members' predictions. A member without weight is never asked."""
+        total = np.full(rows, self.intercept)
+        for index in np.flatnonzero(self.weights):
+            total += self.weights[index] * predictions_of(int(index))
+        return np.maximum(total, 0) if self.nonnegative else total

@@ -1,0 +1,3 @@
+from geoml.cli.app import main
+
+main()

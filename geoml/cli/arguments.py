@@ -1,0 +1,20 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A YAML spec.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A workbook or delimited text.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: split.test=0.3.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")]
+CsvOutput = Annotated[Path | None, typer.Option(metavar="CSV", help="Write here, not to standard output.")]
+Model = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="A leaderboard model. Default: the selected one.")
+]
+Level = Annotated[float, typer.Option(help="The probability that an interval holds a new result.")]

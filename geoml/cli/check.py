@@ -1,0 +1,25 @@
+"""`geoml check` and `geoml schema`."""
+
+from geoml.cli.arguments import Overrides, SpecFile
+
+
+def check(spec: SpecFile, overrides: Overrides = None) -> None:
+    """Validate a spec and its table, and say what would be fitted."""
+    from geoml.cli.plan_view import show_plan
+    from geoml.cli.table_view import show_table
+    from geoml.cli.terminal import console, show_notices
+    from geoml.study.notices import data_notices
+    from geoml.study.prepare import prepare
+
+    study = prepare(spec, overrides or ())
+    show_table(console, study.table)
+    show_plan(study)
+    show_notices(notice for notice in data_notices(study) if notice not in study.table.notices)
+    console.print(f"{spec} is ready to run.", soft_wrap=True)
+
+
+def schema() -> None:
+    """Print the spec's JSON Schema, for editors."""
+    from geoml.spec.json_schema import schema_text
+
+    print(schema_text(), end="")

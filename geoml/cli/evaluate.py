@@ -1,0 +1,36 @@
+"""`geoml evaluate`."""
+
+import sys
+
+import typer
+
+from geoml.cli.arguments import CsvOutput, Encoding, Level, Model, RunFolder, Sheet, TableFile
+
+
+def evaluate(
+    folder: RunFolder,
+    table: TableFile,
+    output: CsvOutput = None,
+    model: Model = None,
+    level: Level = 0.9,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Score a saved run on new measurements, without refitting."""
+    import pandas as pd
+
+    from geoml.cli.results_view import show_checks, show_evaluation
+    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.data.new_rows import read_new
+    from geoml.runs.folder import SYNTHETIC, load
+    from geoml.study.evaluate import evaluate_run
+
+    run = load(folder)
+    rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)
+    evaluation = evaluate_run(run, rows, model, level)
+    show_evaluation(run, evaluation, level)
+    show_notices([SYNTHETIC] * run.synthetic + evaluation.notices)
+    if output or not sys.stdout.isatty():
+        deliver_csv(pd.DataFrame([evaluation.row]), output, [table, folder])
+    if not show_checks(evaluation.verdicts):
+        raise typer.Exit(3)

@@ -1,0 +1,34 @@
+"""`geoml predict`."""
+
+from typing import Annotated
+
+import typer
+
+from geoml.cli.arguments import CsvOutput, Encoding, Level, Model, RunFolder, Sheet, TableFile
+
+
+def predict(
+    folder: RunFolder,
+    table: TableFile,
+    output: CsvOutput = None,
+    model: Model = None,
+    level: Level = 0.9,
+    design: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Add the value that a new result falls below with this probability."),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Predict new rows, with intervals and a flag for extrapolation."""
+    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.data.new_rows import read_new
+    from geoml.runs.folder import SYNTHETIC, load
+
+    run = load(folder)
+    rows = read_new(table, run.models.schema, sheet=sheet, encoding=encoding)
+    answer, notices = run.answer(rows, model, level, design)
+    deliver_csv(answer, output, [table, folder])
+    if outside := int(answer["outside_domain"].sum()):
+        notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
+    show_notices([SYNTHETIC] * run.synthetic + notices)

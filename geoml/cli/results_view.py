@@ -1,0 +1,135 @@
+"""A finished run, for the terminal. It is read from the folder, so a resumed run shows the same."""
+
+import sys
+from collections.abc import Sequence
+
+import pandas as pd
+from rich.text import Text
+
+from geoml.cli.frm_view import show_frm
+from geoml.cli.terminal import console, new_table, number, show_notices, show_titled
+from geoml.evaluation.checks import Verdict
+from geoml.evaluation.metrics import METRICS
+from geoml.runs.folder import Run
+from geoml.study.evaluate import Evaluation
+
+_MOST_EQUATIONS = 20
+
+
+def show_results(run: Run) -> None:
+    candidates, board, choosing = (
+        run.table("candidates"),
+        run.table("leaderboard"),
+        run.info["choosing_parts"],
+    )
+    rated = [name.removesuffix("_rate") for name in board.columns if name.endswith("_rate")]
+    fitted = candidates[candidates["status"] == "ok"]
+    for label, entry in fitted.groupby("model", sort=False):
+        if len(entry) > 1:
+            settings = _without_common_keys(list(entry["setting"]))
+            show_frm(f"{label}: candidates by FRM, on {settings[0]}", entry, settings[1:], rated, choosing)
+    part = run.info["headline"]["part"]
+    held_out = [f"{part}_{name}" for name in ("r2", "rmse", "coverage", "width")]
+    extra = [name for name in held_out if name in board and name not in rated and board[name].notna().any()]
+    names = [
+        f"{label} (fallback)" if fell else label
+        for label, fell in zip(board["model"], board["fallback"], strict=True)
+    ]
+    show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
+    legend = "> selected" + "   * used for choosing" * bool(choosing)
+    console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
+    _show_weights(run)
+    _show_equations(run.table("equations"))
+    _show_optimizers(run.table("optimizer_tests"))
+    console.print()
+    show_notices(run.info["notices"])
+    console.print(closing_line(run), style="bold")
+
+
+def _without_common_keys(settings: list[str]) -> list[str]:
+    """The names of what is varied, and then each candidate's values alone."""
+    pairs = [[pair.partition("=") for pair in setting.split("; ")] for setting in settings]
+    return [", ".join(name for name, _, _ in pairs[0]), *(", ".join(v for _, _, v in each) for each in pairs)]
+
+
+def _show_weights(run: Run) -> None:
+    weights = run.table("weights")
+    if weights.empty:
+        return
+    table = new_table()
+    table.show_header = False
+    table.add_column(overflow="fold")
+    for label, weight in zip(weights["model"], weights["weight"], strict=True):
+        table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(20 * min(1, max(0, weight))), "blue"))
+    if intercept := weights["intercept"].iloc[0]:
+        table.add_row("  (intercept)", number(intercept))
+    ensemble, searches = run.spec["ensemble"], run.table("optimizers")
+    title = f"Ensemble weights ({ensemble['method']}, on {ensemble['part']})"
+    if ensemble["method"] == "weighted":
+        search = searches[searches["problem"] == "weights"].sort_values("gap").iloc[0]
+        if search["optimizer"] == "auto" or search["fallback"]:
+            title += ": the exact optimum"
+        else:
+            title += f": {search['optimizer']}, gap to the exact optimum {search['gap']:.1g}"
+    show_titled(title, table)
+
+
+def _show_equations(equations: pd.DataFrame) -> None:
+    if equations.empty:
+        return
+    shown = equations[equations["selected"] | equations["simplest"]]
+    show_titled("Equations")
+    for row in shown.head(_MOST_EQUATIONS).to_dict("records"):
+        coefficients = row.get("coefficient_names")
+        remarks = [f"coefficients {coefficients}"] if isinstance(coefficients, str) and coefficients else []
+        remarks += ["the simplest within noise of the best, by AICc"] * (
+            row["simplest"] and len(equations) > 1
+        )
+        console.print(f"  {row['model']}: {row['equation']}")
+        if remarks:
+            console.print(f"    {'; '.join(remarks)}", style="dim")
+
+
+def _show_optimizers(tests: pd.DataFrame) -> None:
+    if not tests.empty:
+        verdicts = tests.groupby("verdict", sort=False)["problem"].unique()
+        show_titled(
+            "Optimizers", *(f"  {', '.join(problems)}: {text}" for text, problems in verdicts.items())
+        )
+
+
+def closing_line(run: Run) -> str:
+    headline, data = run.info["headline"], run.info["data"]
+    error = number(headline["rmse"], 3)
+    if headline["rmse_sd"] is not None:
+        error = f"{number(headline['rmse_mean'], 3)} (SD {number(headline['rmse_sd'], 2)})"
+    elif headline["rmse_low"] is not None:
+        error += f" ({number(headline['rmse_low'], 3)} to {number(headline['rmse_high'], 3)})"
+    r2 = "undefined" if headline["r2"] is None else f"{headline['r2']:.3f}"
+    caveats = ["used for choosing"] * headline["used_for_choosing"] + ["synthetic"] * run.synthetic
+    line = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}, R² {r2}"
+    return ", ".join([line, *caveats])
+
+
+def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
+    row, part = evaluation.row, run.info["headline"]["part"]
+    own = run.table("leaderboard").set_index("model").loc[row["model"]].to_dict()
+    table = new_table()
+    table.add_column()
+    for heading in ("new rows", "95 % interval", f"the run's {part}"):
+        table.add_column(f"  {heading}", justify="right")
+    labels = {name: METRICS[name].label for name in evaluation.metrics}
+    for name, label in (labels | {"coverage": f"{100 * level:g} % coverage", "width": "mean width"}).items():
+        low, high, before = row.get(f"{name}_low"), row.get(f"{name}_high"), own.get(f"{part}_{name}")
+        spread = "" if pd.isna(low) else f"{number(low)} to {number(high)}"
+        table.add_row(label, number(row[name]), spread, "" if pd.isna(before) else number(before))
+    show_titled(f"{run.info['data']['target_label']}: {row['model']} on {row['rows']:,} new rows", table)
+    console.print(f"{row['outside_domain']:,} of them are outside the domain of the training rows.")
+
+
+def show_checks(verdicts: Sequence[Verdict]) -> bool:
+    """Whether all passed. Failures are printed even under --quiet."""
+    failed = [verdict for verdict in verdicts if not verdict["passed"]]
+    for verdict in failed:
+        print(f"Check failed: {verdict['check']}. It is {number(verdict['value'], 6)}.", file=sys.stderr)
+    return not failed

@@ -1,0 +1,30 @@
+"""`geoml init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geoml.cli.arguments import Encoding, Sheet
+from geoml.errors import UserError
+
+
+def init(
+    table: Annotated[
+        Path | None, typer.Argument(metavar="[TABLE]", help="A workbook or delimited text.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")] = None,
+    example: Annotated[str | None, typer.Option(metavar="NAME", help="Copy an example and its data.")] = None,
+    output: Annotated[Path | None, typer.Option(metavar="SPEC", help="The file to write.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write a commented spec for a table, or copy an example."""
+    from geoml.cli.init import init_from_example, init_from_table
+
+    if example and not (table or target):
+        init_from_example(example, output)
+    elif table and target and not example:
+        init_from_table(table, target, output, sheet, encoding)
+    else:
+        raise UserError("Use either `geoml init TABLE --target COLUMN` or `geoml init --example NAME`.")

@@ -1,0 +1,95 @@
+"""Which rows train, validate and test. Nothing here sees the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row numbers, in rising order."""
+
+    train: Ints
+    validation: Ints
+    test: Ints
+    folds: Ints | None  # the fold of each training row
+
+    @property
+    def fold_count(self) -> int:
+        return 0 if self.folds is None else int(self.folds.max()) + 1
+
+    @property
+    def parts(self) -> dict[str, Ints]:
+        """The rows of each part that exists."""
+        cv = self.train if self.folds is not None else self.train[:0]
+        parts = {"train": self.train, "cv": cv, "validation": self.validation, "test": self.test}
+        return {part: rows for part, rows in parts.items() if len(rows)}
+
+
+def renumber(labels: Ints) -> Ints:
+    """Labels as 0, 1, 2... in order of first appearance."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def count_blocks(blocks: Ints) -> int:
+    return len(np.unique(blocks))
+
+
+def find_blocks(X: Floats, groups: Ints | None, keep_replicates: bool) -> Ints:
+    """A label for each row; rows that must stay on one side of every split share one."""
+    blocks = np.arange(len(X)) if groups is None else renumber(groups)
+    # With a single input, equal values are coincidence.
+    if not keep_replicates or X.shape[1] == 1:
+        return blocks
+    seen: dict[bytes, int] = {}
+    comparable = np.where(np.isnan(X), np.inf, X + 0.0)  # adding 0 turns -0 into 0
+    replicates = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in comparable])
+    return replicates if groups is None else _joined(blocks, replicates)
+
+
+def _joined(blocks: Ints, replicates: Ints) -> Ints:
+    """Merge the blocks that hold replicates of one another."""
+    while True:
+        merged = _least_within(blocks, _least_within(replicates, blocks))
+        if np.array_equal(merged, blocks):
+            return renumber(blocks)
+        blocks = merged
+
+
+def _least_within(labels: Ints, values: Ints) -> Ints:
+    least = np.full(labels.max() + 1, values.max())
+    np.minimum.at(least, labels, values)
+    return least[labels]
+
+
+def hold_out(blocks: Ints, count: float, seed: int, spare: int) -> Ints:
+    """Positions of about `count` rows in whole blocks: at least one block, and never the last `spare`."""
+    blocks = renumber(blocks)
+    sizes = np.bincount(blocks)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    chosen: list[int] = []
+    held = 0
+    for block, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        if held + size / 2 <= count and len(chosen) < len(sizes) - spare:
+            chosen.append(block)
+            held += size
+    return np.flatnonzero(np.isin(blocks, chosen or [order[sizes[order].argmin()]]))
+
+
+def deal_folds(blocks: Ints, count: int, seed: int) -> Ints:
+    """A fold for each row: the blocks, shuffled, go one by one to the fold that is smallest so far."""
+    blocks = renumber(blocks)
+    sizes = np.bincount(blocks)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    # A block near the size of a fold goes first, or it would land on top of a full one.
+    order = order[np.argsort(sizes[order] < len(blocks) / count / 2, kind="stable")]
+    loads = [0] * count
+    fold_of_block = np.empty(len(sizes), dtype=np.intp)
+    for block in order.tolist():
+        fold = loads.index(min(loads))
+        fold_of_block[block] = fold
+        loads[fold] += int(sizes[block])
+    return fold_of_block[blocks]

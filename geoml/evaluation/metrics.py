@@ -1,0 +1,130 @@
+"""Every accuracy metric. O is measured, P predicted and e = P - O. An undefined value is NaN."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from geoml.arrays import Floats
+
+
+class Pairs:
+    """Measured and predicted values, under one set of row weights or many (the bootstrap's)."""
+
+    def __init__(self, measured: Floats, predicted: Floats, weights: Floats | None = None) -> None:
+        self.measured, self.predicted, self.error = measured, predicted, predicted - measured
+        self._weights = np.full((1, len(measured)), 1.0) if weights is None else weights
+        self._total = self._weights.sum(axis=1, keepdims=True)
+
+    def mean(self, values: Floats) -> Floats:
+        """A column, with one mean for each set of weights."""
+        if values.ndim == 1:
+            return (self._weights @ values)[:, None] / self._total
+        return (self._weights * values).sum(axis=1, keepdims=True) / self._total
+
+    def covariance(self, first: Floats, second: Floats) -> Floats:
+        # Shifting by a member of the data keeps the digits, and makes a constant's variance exactly 0.
+        first, second = first - first[0], second - second[0]
+        return self.mean(first * second) - self.mean(first) * self.mean(second)
+
+    def variance(self, values: Floats) -> Floats:
+        variance = self.covariance(values, values)
+        return np.where(variance <= 1e-14 * self.mean((values - values[0]) ** 2), 0.0, variance)
+
+
+def mse(p: Pairs) -> Floats:
+    return p.mean(p.error**2)
+
+
+def rmse(p: Pairs) -> Floats:
+    return np.sqrt(mse(p))
+
+
+def r2(p: Pairs) -> Floats:
+    return 1 - mse(p) / p.variance(p.measured)
+
+
+def pearson(p: Pairs) -> Floats:
+    return p.covariance(p.measured, p.predicted) / np.sqrt(p.variance(p.measured) * p.variance(p.predicted))
+
+
+def vaf(p: Pairs) -> Floats:
+    return 100 * (1 - p.variance(p.error) / p.variance(p.measured))
+
+
+def mae(p: Pairs) -> Floats:
+    return p.mean(np.abs(p.error))
+
+
+def mare(p: Pairs) -> Floats:
+    return p.mean(np.abs(p.error / p.measured))
+
+
+def share_within(p: Pairs, share: float) -> Floats:
+    # A prediction exactly 20 % off must count, whatever its binary rounding.
+    return p.mean(1.0 * (np.abs(p.error) <= share * (1 + 1e-12) * np.abs(p.measured)))
+
+
+def agreement(p: Pairs, predicted_centre: Floats) -> Floats:
+    reach = np.abs(p.predicted - predicted_centre) + np.abs(p.measured - p.mean(p.measured))
+    return 1 - mse(p) / p.mean(reach**2)
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    compute: Callable[[Pairs], Floats]
+    best: Literal["high", "low", "zero"]
+    in_target_units: bool = False
+
+    def merit(self, values: Floats) -> Floats:
+        """Values turned so that higher is better."""
+        return values if self.best == "high" else -np.abs(values)
+
+
+METRICS = {
+    "r2": Metric("R²", r2, "high"),
+    "nse": Metric("NSE", r2, "high"),
+    "pearson_r2": Metric("r²", lambda p: pearson(p) ** 2, "high"),
+    "vaf": Metric("VAF", vaf, "high"),
+    "rmse": Metric("RMSE", rmse, "low", True),
+    "mse": Metric("MSE", mse, "low"),
+    "ase": Metric("ASE", mse, "low"),
+    "mae": Metric("MAE", mae, "low", True),
+    "bias": Metric("bias", lambda p: p.mean(p.error), "zero", True),
+    "mape": Metric("MAPE", lambda p: 100 * mare(p), "low"),
+    "mare": Metric("MARE", mare, "low"),
+    "wmape": Metric("WMAPE", lambda p: mae(p) / p.mean(np.abs(p.measured)), "low"),
+    "u95": Metric("U95", lambda p: 1.96 * np.sqrt(p.variance(p.error) + mse(p)), "low", True),
+    "a20": Metric("a20", lambda p: share_within(p, 0.2), "high"),
+    "a10": Metric("a10", lambda p: share_within(p, 0.1), "high"),
+    "ioa": Metric("IOA", lambda p: agreement(p, p.mean(p.measured)), "high"),
+    "ios": Metric("IOS", lambda p: agreement(p, p.mean(p.predicted)), "high"),
+    "scatter_index": Metric("SI", lambda p: rmse(p) / p.mean(p.measured), "zero"),
+    "rsr": Metric("RSR", lambda p: np.sqrt(1 - r2(p)), "low"),
+}
+
+
+def weighted_scores(
+    names: Iterable[str], measured: Floats, predicted: Floats, weights: Floats | None
+) -> dict[str, Floats]:
+    """Each metric under each row of `weights`. One missing prediction leaves them all undefined."""
+    with np.errstate(all="ignore"):
+        pairs = Pairs(measured, predicted, weights)
+        values = {name: METRICS[name].compute(pairs)[:, 0] for name in names}
+    complete = np.isfinite(predicted).all()
+    return {name: np.where(np.isfinite(value) & complete, value, np.nan) for name, value in values.items()}
+
+
+def score(names: Iterable[str], measured: Floats, predicted: Floats) -> dict[str, float]:
+    return {
+        name: float(value[0]) for name, value in weighted_scores(names, measured, predicted, None).items()
+    }
+
+
+def interval_scores(measured: Floats, lower: Floats, upper: Floats) -> dict[str, float]:
+    """The share of rows inside their intervals, and the mean width."""
+    width = float(np.mean(upper - lower))
+    covered = float(np.mean((lower <= measured) & (measured <= upper)))
+    return {"coverage": covered if np.isfinite(width) else np.nan, "width": width}

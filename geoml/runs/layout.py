@@ -1,0 +1,30 @@
+"""The names in a run folder, and its format's version."""
+
+from dataclasses import dataclass
+
+from geoml.arrays import Floats
+from geoml.plain import Plain
+
+# Raise this when a release could not read, or would misread, what the new code writes: a record's tag or
+# fields, a key of run.json, a table's columns. With it, add a migration to `folder` and a test fixture.
+FORMAT = 1
+
+INFO = "run.json"
+SPEC = "spec.yaml"
+DATA = "data.csv"
+TABLES = "tables"
+MODELS = "models"
+
+# Columns of the tables that hold users' words, even when a label looks like a number.
+TEXT_COLUMNS = (
+    "model", "other", "part", "column", "feature", "unit", "name", "where", "reason", "params", "status",
+    "formula", "expression", "equation", "coefficient", "note", "problem", "setting",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Plain, tag="matrix"):
+    """data.csv as the models saw it, so that no later reader has to parse it the same way."""
+
+    X: Floats
+    y: Floats

@@ -1,0 +1,83 @@
+"""An entry's candidates: the points of its grids, and the box that `tune` searches."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+from pydantic import ValidationError
+
+from geoml.models import kind_named
+from geoml.models.base import Kind
+from geoml.optimizers import ALGORITHMS
+from geoml.optimizers.settings import OptimizerSettings
+from geoml.settings import Settings
+from geoml.spec.schema import TUNING_EVALUATIONS, Entry, Range
+
+Point = dict[str, Any]
+
+
+def kind_of(entry: Entry) -> Kind[Any]:
+    return kind_named(str(entry.kind))
+
+
+def grid_size(entry: Entry) -> int:
+    return sum(math.prod(map(len, grid.values())) for grid in entry.grid or [{}])
+
+
+def grid_points(entry: Entry) -> Iterator[Point]:
+    for grid in entry.grid or [{}]:
+        for values in product(*grid.values()):
+            yield entry.params | dict(zip(grid, values, strict=True))
+
+
+def params_at(entry: Entry, point: Point) -> Settings:
+    return kind_of(entry).Params.model_validate(point)
+
+
+class TuningBox:
+    """Maps the unit box to the tuned parameters around one grid point."""
+
+    def __init__(self, entry: Entry, point: Point) -> None:
+        self._entry, self._point = entry, point
+        self._whole = {name for name in entry.tune if self._takes_whole_numbers(name)}
+
+    def point_at(self, unit: list[float]) -> Point:
+        tuned = zip(self._entry.tune.items(), unit, strict=True)
+        return self._point | {name: _along(span, share, name in self._whole) for (name, span), share in tuned}
+
+    def _takes_whole_numbers(self, name: str) -> bool:
+        # The kind's own declaration knows: `mtry` is a count from 2 to 8, but a share from 0.2 to 0.8.
+        fraction = _along(self._entry.tune[name], 1 / math.sqrt(2), False)
+        with suppress(ValidationError):
+            params_at(self._entry, self._point | {name: fraction})
+            return False
+        return True
+
+
+def _along(span: Range, share: float, whole: bool) -> float:
+    # Half a step more at each end gives the first and last whole numbers their fair share of the box.
+    margin = 0.5 if whole and span.low >= 1 else 0.0
+    low, high = span.low - margin, span.high + margin
+    value = low * (high / low) ** share if span.log else low + share * (high - low)
+    if whole:
+        return min(max(round(value), math.ceil(span.low)), math.floor(span.high))
+    return min(max(float(f"{value:.6g}"), span.low), span.high)
+
+
+def tuning_optimizer(entry: Entry, top_level: OptimizerSettings) -> OptimizerSettings:
+    """The top-level optimizer lends tuning its algorithm, never its budget."""
+    no_budget = {"population": None, "iterations": None, "evaluations": None, "repeats": 1}
+    optimizer = entry.optimizer or top_level.model_copy(update=no_budget)
+    if optimizer.iterations or optimizer.evaluations:
+        return optimizer
+    return optimizer.model_copy(update={"evaluations": TUNING_EVALUATIONS})
+
+
+def candidate_count(entry: Entry, top_level: OptimizerSettings) -> int:
+    """The most that the entry can ask for: tuning may stop early, or meet a point twice."""
+    if not entry.tune:
+        return grid_size(entry)
+    optimizer = tuning_optimizer(entry, top_level)
+    return grid_size(entry) * ALGORITHMS[optimizer.name].budget(optimizer).evaluations * optimizer.repeats

@@ -1,0 +1,79 @@
+"""Checking each entry under `models` against the parameters that its kind declares."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+from pydantic import ValidationError
+
+from geoml.errors import suggest
+from geoml.models import KINDS
+from geoml.spec.candidates import Point, TuningBox, grid_points, grid_size, kind_of, params_at
+from geoml.spec.document import Key
+from geoml.spec.messages import Problem, explain
+from geoml.spec.schema import ENSEMBLE, MOST_CANDIDATES, Entry
+
+
+def entry_problems(label: str, entry: Entry) -> list[Problem]:
+    at = ("models", label)
+    if label == ENSEMBLE or not label.strip():
+        return [(at, f'"{label}" cannot label an entry: the tables need another name for it.')]
+    if entry.kind not in KINDS:
+        hint = " An entry with a label of its own needs `kind`." if entry.kind == label else ""
+        return [((*at, "kind"), f"{entry.kind} is not a model kind. {suggest(str(entry.kind), KINDS)}{hint}")]
+    if (size := grid_size(entry)) > MOST_CANDIDATES:
+        return [
+            ((*at, "grid"), f"models.{label}.grid has {size:,} candidates; the limit is {MOST_CANDIDATES:,}.")
+        ]
+    problems: list[Problem] = [
+        ((*at, "tune", name), f"models.{label}: {name} is under both tune and grid. Keep one.")
+        for name in entry.tune
+        if any(name in grid for grid in entry.grid)
+    ]
+    if not kind_of(entry).takes_transform and entry.transform != Entry().transform:
+        problems.append(((*at, "transform"), f"models.{label}: a {entry.kind} takes no transform."))
+    for point, origins in _points_to_check(entry, at):
+        try:
+            params_at(entry, point)
+        except ValidationError as error:
+            problems += explain(error, kind_of(entry).Params, point, partial(_place, origins, at))
+    return list(dict.fromkeys(problems))
+
+
+def _place(origins: dict[str, Key], at: Key, key: Key) -> Key:
+    """Where in the spec a fault in a candidate's parameters comes from."""
+    return (*origins.get(key[0], (*at, "params", key[0])), *key[1:]) if key else at
+
+
+def _points_to_check(entry: Entry, at: Key) -> Iterator[tuple[Point, dict[str, Key]]]:
+    """Every grid point, at both ends of the tuned ranges, with the key that each value comes from."""
+    origins = [
+        dict(zip(grid, places, strict=True)) | {name: (*at, "tune", name) for name in entry.tune}
+        for number, grid in enumerate(entry.grid or [{}])
+        for holder in [(*at, "grid", str(number)) if len(entry.grid) > 1 else (*at, "grid")]
+        for places in product(*([(*holder, name, str(i)) for i in range(len(grid[name]))] for name in grid))
+    ]
+    for point, origin in zip(grid_points(entry), origins, strict=True):
+        box = TuningBox(entry, point)
+        for end in (0.0, 1.0) if entry.tune else (0.0,):
+            yield box.point_at([end] * len(entry.tune)), origin
+
+
+def with_defaults(entry: Entry) -> Entry:
+    """A valid entry with its values in their declared types, and every other parameter at its default."""
+
+    def typed(point: Point) -> dict[str, Any]:
+        whole = TuningBox(entry, point).point_at([0.0] * len(entry.tune))
+        return params_at(entry, whole).model_dump(mode="json")
+
+    grids = []
+    for grid in entry.grid:
+        first = entry.params | {name: values[0] for name, values in grid.items()}
+        grids.append({name: tuple(typed(first | {name: v})[name] for v in grid[name]) for name in grid})
+    varied = {name for grid in entry.grid for name in grid}
+    fixed = typed(next(grid_points(entry)))
+    params = {name: value for name, value in fixed.items() if name not in varied and name not in entry.tune}
+    # One that only some grids vary keeps what the entry gave it.
+    partly = {name: entry.params[name] for name in varied & entry.params.keys()}
+    return entry.model_copy(update={"params": params | dict(sorted(partly.items())), "grid": tuple(grids)})

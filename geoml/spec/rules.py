@@ -1,0 +1,130 @@
+"""What settings demand of one another, and the defaults that follow from other settings."""
+
+from collections.abc import Collection, Iterator
+
+from geoml.errors import suggest
+from geoml.evaluation.checks import Check
+from geoml.evaluation.metrics import METRICS
+from geoml.spec.candidates import candidate_count, tuning_optimizer
+from geoml.spec.messages import Problem
+from geoml.spec.schema import MOST_CANDIDATES, EnsembleSettings, Ranking, Spec, SplitSettings
+
+_HOW_TO_GET = {"cv": "split.folds", "validation": "split.validation", "test": "split.test or split.outer"}
+_NEEDS_HELD_OUT = "needs out-of-sample predictions. Set split.folds or split.validation"
+
+
+def split_problems(spec: Spec) -> Iterator[Problem]:
+    split = spec.split
+    for share in ("test", "validation"):
+        if split.column and getattr(split, share):
+            yield (
+                ("split", share),
+                f"split.{share} and split.column both say which rows are held out. Keep one.",
+            )
+    if split.outer and (split.test or split.column):
+        rival = "column" if split.column else "test"
+        yield ("split", "outer"), f"split.outer tests on every row, so it replaces split.{rival}. Keep one."
+    if split.test + split.validation >= 1:
+        yield ("split",), "split.test and split.validation leave no rows to train on."
+    if split.outer == "groups" and not spec.dataset.group:
+        yield ("split", "outer"), "split.outer: groups needs dataset.group."
+    if split.repeats > 1 and not isinstance(split.outer, int):
+        yield (
+            ("split", "repeats"),
+            "split.repeats shuffles the outer folds, so it needs a number in split.outer.",
+        )
+
+
+def size_problems(spec: Spec) -> Iterator[Problem]:
+    count = sum(candidate_count(entry, spec.optimizer) for entry in spec.entries.values())
+    if count > MOST_CANDIDATES:
+        yield (
+            ("models",),
+            f"The grids and tuning ask for {count:,} candidates; the limit is {MOST_CANDIDATES:,}.",
+        )
+
+
+def planned_parts(split: SplitSettings) -> list[str]:
+    """The parts that may exist, as far as can be told without the table."""
+    asked = {
+        "train": True,
+        "cv": split.folds,
+        "validation": split.validation or split.column,
+        "test": split.test or split.outer or split.column,
+    }
+    return [part for part, exists in asked.items() if exists]
+
+
+def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
+    """Settings that need a part which the split does not give."""
+    for part in spec.ranking.parts or ():
+        if part not in parts:
+            yield ("ranking", "parts"), f"ranking.parts: {_lacking(part)}"
+        elif part == "test" and spec.split.outer:
+            yield ("ranking", "parts"), "ranking.parts: under split.outer, test rows cannot choose a model."
+    held_out = "cv" in parts or "validation" in parts
+    if spec.blend and spec.blend.part:
+        if spec.blend.part not in parts:
+            yield (
+                ("ensemble", "part"),
+                f"ensemble.part: {_lacking(spec.blend.part)}",
+            )
+    elif not held_out and spec.models is None:
+        yield ("split",), f"models: auto {_NEEDS_HELD_OUT}."
+    elif not held_out and spec.blend:
+        yield ("ensemble",), f"An ensemble {_NEEDS_HELD_OUT}, or ensemble.part: train."
+    if not (held_out or (spec.blend and spec.blend.part == "train")):
+        for label in (label for label, entry in spec.entries.items() if entry.tune):
+            yield ("models", label, "tune"), f"models.{label}.tune {_NEEDS_HELD_OUT}."
+    columns = list(_leaderboard_columns(spec, parts))
+    for index, line in enumerate(spec.checks):
+        column = Check.parse(line).column
+        checked = column.partition("_")[0]
+        if checked in _HOW_TO_GET and checked not in parts:
+            yield ("checks", str(index)), f"checks: {line}: {_lacking(checked)}"
+        elif column not in columns:
+            yield (
+                ("checks", str(index)),
+                f"checks: {column} is not on the leaderboard. {suggest(column, columns)}",
+            )
+
+
+def _lacking(part: str) -> str:
+    return f"there is no {part} part. Set {_HOW_TO_GET[part]}."
+
+
+def _leaderboard_columns(spec: Spec, parts: Collection[str]) -> Iterator[str]:
+    yield "frm"
+    for part in parts:
+        suffixes = [""] if part == "train" else ["", "_low", "_high"]
+        if part == "test" and spec.split.repeats > 1:
+            suffixes += ["_mean", "_sd"]
+        yield from (f"{part}_{metric}{suffix}" for suffix in suffixes for metric in METRICS)
+        if part in interval_parts(parts):
+            yield from (f"{part}_coverage", f"{part}_width")
+
+
+def interval_parts(parts: Collection[str]) -> list[str]:
+    """The held-out parts that had no hand in calibrating the intervals, and so can judge them."""
+    return [part for part in parts if part == "test" or (part == "validation" and "cv" in parts)]
+
+
+def out_of_sample_part(parts: Collection[str]) -> str:
+    """The predictions that tuning, weights and intervals learn from."""
+    return next(part for part in ("cv", "validation", "train") if part in parts)
+
+
+def with_part_defaults(spec: Spec, parts: Collection[str]) -> Spec:
+    """`spec` with the defaults that depend on which parts exist."""
+    rated = spec.ranking.parts or [part for part in ("cv", "validation") if part in parts] or ["train"]
+    ensemble = spec.ensemble or EnsembleSettings(method="none")
+    if spec.blend:
+        ensemble = ensemble.model_copy(update={"part": ensemble.part or out_of_sample_part(parts)})
+    models = {
+        label: entry.model_copy(update={"optimizer": tuning_optimizer(entry, spec.optimizer)})
+        if entry.tune
+        else entry
+        for label, entry in spec.entries.items()
+    }
+    ranking = Ranking.model_validate({"parts": rated, "metrics": spec.rated_metrics})
+    return spec.model_copy(update={"ranking": ranking, "ensemble": ensemble, "models": models})

@@ -1,0 +1,123 @@
+"""What a reader of the results must be told."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from geoml.data.mixes import mix_columns
+from geoml.data.splits import count_blocks
+from geoml.errors import listed
+from geoml.evaluation.metrics import score
+from geoml.evaluation.sensitivity import correlation
+from geoml.runs.folder import SYNTHETIC
+from geoml.runs.model import LEVEL, SavedModels, tails
+from geoml.spec.schema import ENSEMBLE
+from geoml.study.contest import Contest
+from geoml.study.evidence import Evidence
+from geoml.study.leaderboard import BASELINE, Leaderboard
+from geoml.study.prepare import Study
+from geoml.study.tables import all_searches
+
+_DETERMINING_CORRELATION = 0.99
+
+
+def data_notices(study: Study) -> Iterator[str]:
+    table = study.table
+    if study.spec.dataset.synthetic:
+        yield SYNTHETIC
+    yield from table.notices
+    if table.groups is None and (mix := mix_columns(table.schema.inputs, table.X)):
+        yield (
+            "The rows look like several ages of the same mixes, so the scores are for new ages of known "
+            f"mixes. To score on new mixes, set dataset.group: [{', '.join(mix)}]."
+        )
+    yield from _determining_inputs(study)
+    split, blocks = study.partition.main, study.partition.blocks
+    for part in ("validation", "test"):
+        if shared := int(np.isin(blocks[getattr(split, part)], blocks[split.train]).sum()):
+            yield (
+                f"split.column puts {shared} {part} rows apart from replicates or group members that are "
+                "trained on, which flatters their scores."
+            )
+
+
+def _determining_inputs(study: Study) -> Iterator[str]:
+    table, train = study.table, study.partition.main.train
+    if table.X.shape[1] == 1 or count_blocks(study.partition.blocks[train]) < 10:
+        return
+    y = table.y[train]
+    for column, x in zip(table.schema.inputs, table.X[train].T, strict=True):
+        if column.levels is None:
+            ranks = [pd.Series(values).rank().to_numpy() for values in (x, y)]
+            strength = max(abs(correlation(x, y)), abs(correlation(*ranks)))
+        else:
+            means = pd.Series(y).groupby(x).transform("mean").to_numpy()
+            strength = correlation(means, y) if 3 * len(np.unique(x)) <= len(x) else 0
+        if strength >= _DETERMINING_CORRELATION:
+            yield (
+                f"{column.name} all but determines {table.schema.target.name} (correlation {strength:.3f}). "
+                "If it is computed from the result, or known only after the test, leave it out of the inputs."
+            )
+
+
+def fit_notices(contest: Contest) -> Iterator[str]:
+    said: dict[str, list[str]] = {}
+    for label, field in contest.fields.items():
+        if failed := [candidate for candidate in field.candidates if candidate.failure]:
+            causes = listed(dict.fromkeys(str(each.failure).rstrip(".") for each in failed), 2)
+            said.setdefault(
+                f"{len(failed)} of {len(field.candidates)} candidates failed: {causes}.", []
+            ).append(label)
+        texts = [text for each in field.fitted if each.whole for text in each.whole.notices]
+        for text in dict.fromkeys(texts):
+            said.setdefault(text, []).append(label)
+    yield from (f"{listed(labels)}: {text}" for text, labels in said.items())
+    for label, record in all_searches(contest):
+        if record.fell_back:
+            gap = record.objectives.min() / record.best_known - 1 if record.best_known else np.inf
+            yield (
+                f"{label}: fallback. {record.optimizer} ended {100 * gap:.3g} % above the optimum for "
+                f"{record.problem}, so the reference optimum is delivered in its place."
+            )
+
+
+def score_notices(
+    study: Study, board: Leaderboard, models: SavedModels, parts: Mapping[str, Evidence]
+) -> Iterator[str]:
+    part, selected = board.headline_part, models.selected
+    if part == "train":
+        yield "No rows were held out: every score is in-sample, and new rows will do worse."
+    elif part in board.choosing_parts:
+        yield f"The {part} rows helped to choose the model, so their scores are optimistic."
+    unrated = [
+        name.removesuffix("_rate")
+        for name, v in board.selected.items()
+        if name.endswith("_rate") and v is None
+    ]
+    if unrated:
+        yield f"{listed(unrated)}: undefined for at least one model, and so left out of the ranking for all."
+    if np.isnan(board.selected[f"{part}_rmse"]):
+        lost = study.table.file_rows[parts[part].rows[~np.isfinite(parts[part].predicted[selected])]]
+        yield f"{selected} cannot predict the {part} rows {listed(lost)}, so its scores there are undefined."
+    yield from _comparison_notices(board)
+    if (as_selected := parts[part].as_selected) is not None and selected != ENSEMBLE:
+        rmse = score(["rmse"], study.table.y, as_selected)["rmse"]
+        if rmse > 1.001 * board.selected["test_rmse"]:
+            yield (
+                f"Some outer folds selected another entry than {selected}. Taking each fold's own choice, "
+                f"which is the fair score of the whole study, gives a test RMSE of {rmse:.4g}."
+            )
+    if shortfall := models.calibrations[selected].shortfall(tails(LEVEL)[0]):
+        yield f"There are no {100 * LEVEL:g} % intervals. {shortfall}"
+
+
+def _comparison_notices(board: Leaderboard) -> Iterator[str]:
+    for place, row in enumerate(board.comparisons):
+        on = f"On the {row['part']} rows, {row['model']} is"
+        if row["other"] == BASELINE and row["verdict"] in ("within noise", "worse"):
+            yield f"{on} not clearly better than predicting the mean."
+        elif place == 0 and row["verdict"] == "within noise":
+            yield f"{on} within noise of {row['other']}."
+        elif place == 0 and row["verdict"] == "worse":
+            yield f"{on} worse than {row['other']}."

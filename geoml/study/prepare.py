@@ -1,0 +1,94 @@
+"""Everything that is settled, and every mistake that can be found, before the first fit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Ints
+from geoml.data.load import load_table
+from geoml.data.table import Table
+from geoml.errors import UserError
+from geoml.models.base import Shape
+from geoml.settings import Settings
+from geoml.spec.candidates import TuningBox, grid_points, kind_of, params_at
+from geoml.spec.document import Document
+from geoml.spec.load import SpecError, SpecSource, located, read_document, validate, with_portfolio
+from geoml.spec.messages import Problem
+from geoml.spec.rules import part_problems, with_part_defaults
+from geoml.spec.schema import Entry, Spec
+from geoml.study.partition import Partition, Partitioner
+
+
+@dataclass(frozen=True)
+class Study:
+    spec: Spec  # with every default filled in
+    table: Table
+    partition: Partition
+
+
+def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
+    document = read_document(source, overrides)
+    try:
+        spec = validate(document)
+    except SpecError as error:
+        raise UserError(*error.problems, *_table_problems(error.sound, document)) from None
+    table = _load(spec, document)
+    partition = Partitioner(spec, table, document).partition()
+    problems = list(part_problems(spec, partition.parts))
+    if spec.models is None:
+        spec = with_portfolio(spec, shape_of(table, partition.main.train))
+    problems += _entry_problems(spec, table, partition)
+    if problems:
+        raise UserError(*located(document, problems))
+    return Study(with_part_defaults(spec, partition.parts), table, partition)
+
+
+def shape_of(table: Table, rows: Ints) -> Shape:
+    widths = [
+        1 if column.levels is None else len(np.unique(table.X[rows, index]))
+        for index, column in enumerate(table.schema.inputs)
+    ]
+    return Shape(len(rows), sum(widths))
+
+
+def typical_params(entry: Entry) -> list[Settings]:
+    """A candidate for each grid point, in the middle of any tuned ranges."""
+    middle = [0.5] * len(entry.tune)
+    return [params_at(entry, TuningBox(entry, point).point_at(middle)) for point in grid_points(entry)]
+
+
+def _load(spec: Spec, document: Document) -> Table:
+    named = {
+        name
+        for entry in spec.entries.values()
+        for params in typical_params(entry)
+        for name in kind_of(entry).columns_named(params)
+    }
+    return load_table(
+        spec.dataset,
+        part_column=spec.split.column,
+        named=named,
+        locate=lambda key: document.locate(key.split(".")),
+    )
+
+
+def _table_problems(spec: Spec | None, document: Document) -> tuple[str, ...]:
+    try:
+        if spec:
+            _load(spec, document)
+    except UserError as error:
+        return error.problems
+    return ()
+
+
+def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[Problem]:
+    rows = min(len(split.train) for split in partition.splits)
+    least = max(kind_of(entry).least_rows for entry in spec.entries.values())
+    if rows < least:
+        text = f"Too few rows: {rows} to train on, and these models need {least}. A `curve` takes fewer."
+        yield ("dataset", "path"), text
+    for label, entry in spec.entries.items():
+        for params in typical_params(entry):
+            for text in kind_of(entry).problems(params, table.schema.inputs, table.schema.target):
+                yield ("models", label), f"models.{label}: {text}"
