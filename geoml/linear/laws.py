@@ -9,9 +9,10 @@ from geoml.arrays import Floats
 from geoml.linear.left_out import left_out_residuals
 from geoml.linear.stepwise import choose_columns
 from geoml.models.base import Sample
+from geoml.models.prepare import log_shift
 from geoml.predictors.linear import Linear
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale
-from geoml.predictors.standard import Standard, standard_target
+from geoml.predictors.standard import Standard, standardised
 
 # The scatter's variance grows as the mean to one of these powers. The first is a constant percentage.
 _VARIANCE_POWERS = (2, 1, 0)
@@ -45,11 +46,11 @@ def fit_sum(sample: Sample, most: int, floored: bool) -> Law:
 
 
 def fit_products(sample: Sample, most: int) -> Iterator[Law]:
-    """A product of powers for each kind of scatter. Each is fitted to the mean, so a zero target does no harm."""
+    """A product of powers for each kind of scatter. Each fits the mean, so a zero target does no harm."""
     unit = sample.y.mean()
     y = sample.y / unit
     numbers = [level is None for level in sample.levels]
-    every = _columns(sample, np.where(numbers, [_shift(column) for column in sample.X.T], np.nan))
+    every = _columns(sample, np.where(numbers, [log_shift(column) for column in sample.X.T], np.nan))
     start = y if y.min() > 0 else y + 0.05
     for power in _VARIANCE_POWERS if y.min() > 0 else _VARIANCE_POWERS[1:]:
         encoding = _narrowed(every, sample, np.log(start), start ** (2 - power), most)
@@ -93,14 +94,6 @@ def _weighted_line(Z: Floats, y: Floats, weights: Floats) -> tuple[Linear, Float
     return Linear(slopes, float(solution[0] - slopes @ standard.centre)), root
 
 
-def _shift(column: Floats) -> float:
-    """What is added before a power is taken: a small measured value if zeros occur, NaN if negatives do."""
-    if column.min() > 0:
-        return 0.0
-    positive = column[column > 0]
-    return float(np.quantile(positive, 0.1, method="lower")) if column.min() == 0 < len(positive) else np.nan
-
-
 def _columns(sample: Sample, shifts: Floats) -> Encoding:
     blank = np.full(len(shifts), np.nan)
     return Encoding(np.arange(len(shifts)), blank, blank, shifts, (sample.X.min(axis=0) + shifts) / 10)
@@ -118,5 +111,5 @@ def _narrowed(every: Encoding, sample: Sample, y: Floats, weights: Floats, most:
         ]
     )
     blocks = len(np.unique(sample.blocks))
-    kept = usable[choose_columns(Z[:, usable], standard_target(y)[0], weights, blocks, most)]
+    kept = usable[choose_columns(Z[:, usable], standardised(y)[0], weights, blocks, most)]
     return Encoding(kept, every.level[kept], every.fill[kept], every.log_shift[kept], every.log_floor[kept])

@@ -1,21 +1,18 @@
-"""Gaussian process regression."""
+"""Gaussian process regression that learns a length scale and a power for each input."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
+from geoml.arrays import Floats
+from geoml.gaussian.learn import Learned, learn
+from geoml.gaussian.params import GaussianParams
+from geoml.gaussian.posterior import exact_weights, summary_weights
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.predictors.kernel import KernelSum, correlation, squared_distances
-from geoml.predictors.standard import Standard, standard_target
-from geoml.settings import Settings
-
-
-class GaussianParams(Settings):
-    kernel: Literal["matern12", "matern32", "matern52", "rbf"] = Field(
-        "matern52", description="Roughest first."
-    )
+from geoml.predictors.kernel import GaussianMean
+from geoml.predictors.linear import Linear
+from geoml.predictors.prepared import TargetScale
+from geoml.predictors.standard import Standard, standardised
 
 
 class GaussianProcess(Kind[GaussianParams]):
@@ -23,15 +20,32 @@ class GaussianProcess(Kind[GaussianParams]):
     title = "Gaussian process regression (Rasmussen and Williams 2006)"
 
     def seconds(self, group: Sequence[GaussianParams], shape: Shape) -> float:
-        return 0.05
+        params = group[0]
+        search = 6e-6 * params.iterations * min(shape.rows, params.search_rows) * (1 + shape.columns / 30)
+        return search + 5e-11 * shape.rows * min(shape.rows, params.centres) ** 2
 
     def fit_one(self, params: GaussianParams, sample: Sample) -> Fit:
-        rows = np.random.default_rng(sample.seed).permutation(len(sample.y))[:1000]
-        standard = Standard.of(sample.X, sample.levels)
-        standard = Standard(standard.centre, standard.factor / np.sqrt(sample.X.shape[1]))
-        Z, (y, mean, unit) = standard.apply(sample.X[rows]), standard_target(sample.y[rows])
-        K = correlation(params.kernel, squared_distances(Z, Z)) + 0.05 * np.eye(len(Z))
-        return Fit(KernelSum(standard, params.kernel, Z, unit * np.linalg.solve(K, y), mean), len(Z))
+        X, y = sample.X, sample.y
+        shuffled = np.random.default_rng(sample.seed).permutation(len(y))
+        seen = np.sort(shuffled[: params.search_rows])
+        columns = np.flatnonzero(Standard.of(X[seen]).factor)
+        if not len(columns) or not standardised(y[seen])[2]:
+            return Fit(Linear(np.zeros(X.shape[1]), float(y.mean())), 1)
+        indicator = np.array([level is not None for level in sample.levels])
+        learned = learn(params, X, y, indicator, sample.blocks, columns, seen)
+        return Fit(_posterior(learned, sample, X[np.sort(shuffled[: params.centres])]), learned.count)
+
+
+def _posterior(learned: Learned, sample: Sample, centres: Floats) -> GaussianMean:
+    unit = float(np.abs(sample.y).max())
+    z, mean, spread = standardised(TargetScale(learned.power).forward(sample.y / unit))
+    if len(centres) == len(z):
+        weights = exact_weights(learned, sample.X, z, sample.blocks)
+    else:
+        weights = summary_weights(learned, sample.X, z, sample.blocks, centres)
+    # The largest target is 1 on this scale.
+    scale = TargetScale(learned.power, scatter=spread * learned.scatter, straight_above=1 + spread / 2)
+    return GaussianMean(learned.covariance, centres, spread * weights, mean, scale, unit)
 
 
 KIND = GaussianProcess()

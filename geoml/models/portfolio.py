@@ -13,8 +13,13 @@ def portfolio(shape: Shape) -> dict[str, dict[str, Any]]:
     floor = {"nonnegative": True}
     return {
         "equation": {"kind": "equation"},
-        "ridge": {"kind": "ridge", "transform": floor},
-        "gp_smooth": {"kind": "gp", "params": {"kernel": "matern52"}, "transform": floor},
-        "gp_rough": {"kind": "gp", "params": {"kernel": "matern12"}, "transform": floor},
+        "gp": {"kind": "gp", "transform": floor},
+        "gp_outliers": {"kind": "gp", "params": {"noise": "heavy_tailed"}, "transform": floor},
+        "gp_directions": {
+            "kind": "gp",
+            "params": {"kernel": "rbf", "directions": 2, "noise": "varying"},
+            "transform": floor,
+        },
+        "gbm": {"kind": "gbm", "transform": floor | {"target": "auto"}},
         "extra_trees": {"kind": "extra_trees", "params": {"ntree": 100}, "transform": floor},
     }

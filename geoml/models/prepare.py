@@ -10,14 +10,22 @@ from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.predictors.prepared import Encoding, TargetScale
+from geoml.predictors.standard import standardised
 from geoml.settings import Settings
+
+# Inputs are logged under `inputs: auto` from this skewness up.
+_SKEWED = 1.0
 
 
 class Transform(Settings):
-    inputs: Literal["none", "log"] = Field(
-        "none", description="`log` takes the logarithm of positive inputs."
+    inputs: Literal["none", "log", "auto"] = Field(
+        "none",
+        description="`log` takes the logarithm of positive inputs; `auto`, of skewed ones, zeros or not.",
     )
-    target: Literal["none", "sqrt", "log"] = Field("none", description="The scale that the model learns on.")
+    target: Literal["none", "sqrt", "log", "auto"] = Field(
+        "none",
+        description="The scale that the model learns on; `auto` is `sqrt` unless a target is negative.",
+    )
     nonnegative: bool = Field(False, description="Predict nothing negative if no fitted target is.")
 
 
@@ -30,15 +38,31 @@ def fit_encoding(X: Floats, inputs: Sequence[Column], transform: Transform) -> E
             columns += [(index, level, np.nan, np.nan, np.nan) for level in np.unique(known)]
             continue
         fill = float(np.median(known)) if len(known) else 0.0
-        logged = transform.inputs == "log" and len(known) and known.min() > 0
-        shift, floor = (0.0, known.min() / 10) if logged else (np.nan, np.nan)
+        shift = log_shift(known) if _is_logged(known, transform) else np.nan
+        floor = (known.min(initial=np.inf) + shift) / 10
         columns.append((index, np.nan, fill, shift, floor))
     source, *rest = np.array(columns).T.copy()
     return Encoding(source.astype(np.intp), *rest)
 
 
+def log_shift(values: Floats) -> float:
+    """What to add before a logarithm: a small measured value if zeros occur, NaN if negatives do."""
+    if values.min() > 0:
+        return 0.0
+    positive = values[values > 0]
+    return float(np.quantile(positive, 0.1, method="lower")) if values.min() == 0 < len(positive) else np.nan
+
+
+def _is_logged(known: Floats, transform: Transform) -> bool:
+    if transform.inputs == "none" or not len(known):
+        return False
+    if transform.inputs == "log":
+        return bool(known.min() > 0)
+    return bool(np.mean(standardised(known)[0] ** 3) >= _SKEWED)
+
+
 def fit_target_scale(y: Floats, transform: Transform) -> TargetScale:
-    power = {"none": 1.0, "sqrt": 0.5, "log": 0.0}[transform.target]
+    power = {"none": 1.0, "sqrt": 0.5, "log": 0.0, "auto": 0.5 if y.min() >= 0 else 1.0}[transform.target]
     if power != 1 and (y.min() < 0 or (power == 0 and y.min() == 0)):
         raise FitError(f"transform.target: {transform.target} cannot take a target of {y.min():g}")
     return TargetScale(power, transform.nonnegative and bool(y.min() >= 0))

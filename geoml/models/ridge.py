@@ -9,7 +9,7 @@ from geoml.arrays import Floats
 from geoml.linear.left_out import left_out_residuals
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.predictors.linear import Linear
-from geoml.predictors.standard import Standard, standard_target
+from geoml.predictors.standard import Standard, standardised
 from geoml.settings import Settings
 
 _PENALTIES_PER_ROW = np.logspace(4, -10, 113)
@@ -30,7 +30,7 @@ class Ridge(Kind[RidgeParams]):
 
     def fit_one(self, params: RidgeParams, sample: Sample) -> Fit:
         standard = Standard.of(sample.X, sample.levels)
-        y, mean, unit = standard_target(sample.y)
+        y, mean, unit = standardised(sample.y)
         U, singular, Vt = np.linalg.svd(standard.apply(sample.X), full_matrices=False)
         rank = np.count_nonzero(singular > 1e-10 * singular[0])
         U, singular, Vt = U[:, :rank], singular[:rank], Vt[:rank]
@@ -47,7 +47,7 @@ class Ridge(Kind[RidgeParams]):
 
 
 def _most_probable(singular: Floats, along: Floats, rest: Floats) -> float:
-    """The penalty with the greatest marginal likelihood, which unlike leave-one-out holds up on wide tables."""
+    """The penalty with the greatest marginal likelihood: leave-one-out fails on wide tables."""
     penalties = len(rest) * _PENALTIES_PER_ROW
     variances = 1 + singular**2 / penalties[:, None]
     misfit = (along**2 / variances).sum(axis=1) + rest @ rest + 1e-300

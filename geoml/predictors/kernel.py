@@ -1,12 +1,19 @@
-"""A weighted sum of kernels centred on training rows."""
+"""Weighted sums of kernels centred on training rows."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
+from geoml.plain import Plain
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.predictors.prepared import TargetScale
 from geoml.predictors.standard import Standard
+from geoml.predictors.warp import Spacing, Warp
+
+# Counting each kernel value as this many cells keeps a block of them in the processor's cache.
+_CELLS_PER_VALUE = 12
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
@@ -16,24 +23,107 @@ def squared_distances(A: Floats, B: Floats) -> Floats:
     return np.maximum(squared, 0, out=squared)
 
 
-def correlation(kernel: str, squared: Floats) -> Floats:
+def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
+    """The kernel at these squared distances, and -2 times its slope against them."""
     if kernel == "rbf":
-        return np.exp(-squared / 2)
+        value = np.exp(-0.5 * squared)
+        return value, value
     r = np.sqrt({"matern12": 1, "matern32": 3, "matern52": 5}[kernel] * squared)
-    return np.exp(-r) * (1 + r * (kernel != "matern12") + r * r / 3 * (kernel == "matern52"))
+    decay = np.exp(-r)
+    if kernel == "matern12":
+        return decay, decay / np.where(r < 1e-6, np.inf, r)
+    value = (1 + r) * decay
+    if kernel == "matern32":
+        return value, 3 * decay
+    return value + 5 / 3 * squared * decay, 5 / 3 * value
 
 
 @dataclass(frozen=True, eq=False)
-class KernelSum(Predictor, tag="kernel_sum"):
+class RadialSum(Predictor, tag="radial_sum"):
+    """Gaussian bumps of one width on standardised columns."""
+
     standard: Standard
-    kernel: str
+    gamma: float
     centres: Floats
     weights: Floats
     intercept: float
 
     def predict(self, X: Floats) -> Floats:
-        return in_blocks(self._predict_block, X, len(self.centres))
+        return in_blocks(self._predict_block, X, _CELLS_PER_VALUE * len(self.centres))
 
     def _predict_block(self, X: Floats) -> Floats:
         squared = squared_distances(self.standard.apply(X), self.centres)
-        return correlation(self.kernel, squared) @ self.weights + self.intercept
+        return np.exp(-self.gamma * squared) @ self.weights + self.intercept
+
+
+class Points(NamedTuple):
+    """Rows as each part of a covariance sees them."""
+
+    warped: Floats
+    smooth: Floats
+    rough: Floats | None  # transposed
+
+
+def smooth_coordinates(warped: Floats, scales: Floats, directions: Floats) -> Floats:
+    return np.hstack([warped * scales, warped @ directions])
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance(Plain, tag="covariance"):
+    """A constant, a linear part, a smooth part, and a rough part that falls off along each column."""
+
+    columns: Ints
+    warp: Warp
+    linear_variance: float
+    kernel: str
+    smooth_variance: float
+    scales: Floats
+    directions: Floats
+    rough_variance: float
+    spacing: Spacing | None
+
+    def points(self, X: Floats) -> Points:
+        X = X[:, self.columns]
+        warped = self.warp.apply(X)
+        smooth = smooth_coordinates(warped, self.scales, self.directions)
+        return Points(warped, smooth, self.spacing.apply(X) if self.spacing else None)
+
+    def between(self, a: Points, b: Points) -> Floats:
+        K = self.smooth_variance * correlation(self.kernel, squared_distances(a.smooth, b.smooth))[0]
+        K += (self.linear_variance * a.warped) @ b.warped.T + 1
+        if a.rough is not None and b.rough is not None:
+            K += self.rough_variance * np.exp(-_city_block(a.rough, b.rough))
+        return K
+
+    def against(self, X: Floats, centres: Points) -> Floats:
+        """The covariance of each row of `X` with each centre."""
+        cells = _CELLS_PER_VALUE * len(centres.warped)
+        return in_blocks(lambda rows: self.between(self.points(rows), centres), X, cells)
+
+
+def _city_block(a: Floats, b: Floats) -> Floats:
+    # |p - q| = 2 max(p, q) - p - q takes two passes a column instead of three.
+    total = np.zeros((a.shape[1], b.shape[1]))
+    larger = np.empty_like(total)
+    for p, q in zip(a, b, strict=True):
+        total += np.maximum(p[:, None], q, out=larger)
+    return 2 * total - a.sum(axis=0)[:, None] - b.sum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianMean(Predictor, tag="gaussian_mean"):
+    """The posterior mean of a Gaussian process."""
+
+    covariance: Covariance
+    centres: Floats
+    weights: Floats
+    intercept: float
+    scale: TargetScale
+    unit: float
+
+    def predict(self, X: Floats) -> Floats:
+        centres = self.covariance.points(self.centres)
+        mean = in_blocks(
+            lambda rows: self.covariance.against(rows, centres) @ self.weights, X, len(self.centres)
+        )
+        return self.unit * self.scale.back(mean + self.intercept)

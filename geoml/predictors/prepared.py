@@ -34,6 +34,10 @@ class TargetScale(Plain, tag="target_scale"):
 
     power: float = 1.0
     nonnegative: bool = False
+    # The typical error on the model's scale. Undoing a root gives the median; allowing for this, the mean.
+    scatter: float = 0.0
+    # Above this value on the model's scale the way back is a straight line, which tames extrapolation.
+    straight_above: float | None = None
 
     def forward(self, y: Floats) -> Floats:
         return y**self.power if self.power else np.log(y)
@@ -41,7 +45,17 @@ class TargetScale(Plain, tag="target_scale"):
     def back(self, z: Floats) -> Floats:
         if self.power == 1:
             return np.maximum(z, 0) if self.nonnegative else z
-        return np.maximum(z, 0) ** (1 / self.power) if self.power else np.exp(z)
+        if not self.scatter:
+            return self._undo(z)
+        return (self._undo(z - self.scatter) + self._undo(z + self.scatter)) / 2
+
+    def _undo(self, z: Floats) -> Floats:
+        if not self.power:
+            return np.exp(z)
+        if (top := self.straight_above) is None:
+            return np.maximum(z, 0) ** (1 / self.power)
+        slope = top ** (1 / self.power - 1) / self.power
+        return np.clip(z, 0, top) ** (1 / self.power) + slope * np.maximum(z - top, 0)
 
 
 @dataclass(frozen=True, eq=False)

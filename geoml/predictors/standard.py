@@ -16,7 +16,7 @@ class Standard(Plain, tag="standard"):
 
     @classmethod
     def of(cls, X: Floats, levels: Sequence[str | None] = ()) -> "Standard":
-        """A category's indicator keeps its step of 1: in its own deviations a rare one would dwarf the rest."""
+        """A category's indicator keeps its step of 1: standardised, a rare one would dwarf the rest."""
         centre, span = X.mean(axis=0), np.ptp(X, axis=0)
         varies = span > 1e-13 * np.abs(centre)
         factor = np.zeros(X.shape[1])
@@ -30,7 +30,7 @@ class Standard(Plain, tag="standard"):
         return (X - self.centre) * self.factor
 
 
-def standard_target(y: Floats) -> tuple[Floats, float, float]:
+def standardised(y: Floats) -> tuple[Floats, float, float]:
     """`y` standardised, its mean and its standard deviation, which is 0 for a constant."""
     standard = Standard.of(y[:, None])
     factor = float(standard.factor[0])

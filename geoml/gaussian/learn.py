@@ -1,0 +1,130 @@
+"""From rows to the hyperparameters of a Gaussian process."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask
+from geoml.gaussian.likelihood import Likelihood, Patch, noise_variances, smooth_scales
+from geoml.gaussian.params import GaussianParams
+from geoml.gaussian.priors import Prior, Values, most_probable, prior_means, priors
+from geoml.gaussian.scaling import Powers, fit_spacing, input_shifts
+from geoml.predictors.kernel import Covariance
+from geoml.predictors.warp import Spacing
+
+_PATCH_ROWS = 250
+_GAIN_PER_ROW = 1e-4
+# Degrees of freedom of Student's t under `noise: heavy_tailed`.
+_TAIL = 4
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Variances are of the target raised to `power` and standardised."""
+
+    covariance: Covariance
+    power: float
+    noise: Floats  # of each row
+    block_variance: float
+    scatter: float  # the root mean square error of a row left out
+    count: int
+
+
+def learn(
+    params: GaussianParams, X: Floats, y: Floats, indicator: Mask, blocks: Ints, columns: Ints, seen: Ints
+) -> Learned:
+    """Search on the rows `seen`, in which `y` and the `columns` of X must vary."""
+    every_row, X, indicator = X[:, columns], X[np.ix_(seen, columns)], indicator[columns]
+    inputs = Powers.of(X, input_shifts(X), indicator)
+    bent = params.warp_inputs & ((inputs.low < X) & (inputs.high > X)).any(axis=0)
+    target, power_prior = _target(y, seen, params.warp_target)
+    spacing = fit_spacing(X, indicator) if params.rough else None
+    places = spacing.apply(X) if spacing else None
+    plain = inputs.at(np.ones(len(columns)))
+    patches = [Patch.of(rows, blocks[seen], places) for rows in _nearby(plain.values, np.arange(len(seen)))]
+    likelihood = Likelihood(params.kernel, inputs, bent, target, patches)
+    replicated = len(np.unique(blocks[seen])) < len(seen)
+    beliefs = priors(params, len(seen), len(columns), int(bent.sum()), replicated)
+    values = _search(params, likelihood, beliefs | {"target_power": power_prior})
+    noise = noise_variances(values, plain.warp.apply(every_row))
+    noise[seen] *= likelihood.noise_factors
+    return Learned(
+        _covariance(params.kernel, columns, likelihood, values, spacing),
+        float(values["target_power"][0]) if power_prior.sd > 1e-6 else power_prior.mean,
+        noise,
+        float(np.exp(values["block_variance"]).sum()),
+        float(np.sqrt(np.mean(likelihood.left_out_errors**2))),
+        sum(value.size for value in values.values()),
+    )
+
+
+def _target(y: Floats, seen: Ints, warped: bool) -> tuple[Powers, Prior]:
+    """The target, and the prior on its power: about a square root, or near 0 or 1 if the rows insist."""
+    column, not_indicator = y[seen, None], np.array([False])
+    if not warped or y.min() < 0:
+        return Powers.of(column, np.ptp(y) - y.min(keepdims=True), not_indicator), Prior(1, 1.0, 1e-9)
+    # With zeros the likelihood grows without end as the power falls, so it is held.
+    prior = Prior(1, 0.5, 0.082, len(seen) / 2) if y.min() > 0 else Prior(1, 0.5, 1e-9)
+    return Powers.of(column, np.array([1e-30 * y.max()]), not_indicator), prior
+
+
+def _nearby(Z: Floats, rows: Ints) -> list[Ints]:
+    """`rows`, cut across their longest axis until every piece is small."""
+    pieces = -(-len(rows) // _PATCH_ROWS)
+    if pieces == 1:
+        return [rows]
+    centred = Z[rows] - Z[rows].mean(axis=0)
+    axis = np.linalg.svd(centred, full_matrices=False)[2][0]
+    # A singular vector's sign is arbitrary, and must not decide the pieces.
+    ordered = rows[np.argsort(centred @ axis * np.sign(axis[np.abs(axis).argmax()]), kind="stable")]
+    cut = len(rows) * (pieces // 2) // pieces
+    return _nearby(Z, ordered[:cut]) + _nearby(Z, ordered[cut:])
+
+
+def _search(params: GaussianParams, likelihood: Likelihood, beliefs: dict[str, Prior]) -> Values:
+    values = prior_means(beliefs)
+    if params.directions:
+        values["directions"] = _first_directions(likelihood, values, params.directions)
+    tolerance = _GAIN_PER_ROW * len(likelihood.plain)
+    if params.noise != "heavy_tailed":
+        return most_probable(likelihood, beliefs, values, params.iterations, tolerance)
+    for _ in range(2):
+        values = most_probable(likelihood, beliefs, values, -(-params.iterations // 2), tolerance)
+        # Expectation-maximisation: a row far from what the others predict gets more noise.
+        for _ in range(2):
+            likelihood(values)
+            likelihood.noise_factors = (_TAIL + likelihood.noise_squares / np.exp(values["noise"])) / (
+                _TAIL + 1
+            )
+    return values
+
+
+def _first_directions(likelihood: Likelihood, values: Values, count: int) -> Floats:
+    """The slopes of a ridge regression, then the axes of most curvature. At zero no direction would move."""
+    Z, z = likelihood.warped(values).values, likelihood.target.at(values["target_power"]).values[:, 0]
+    slopes = np.linalg.solve(Z.T @ Z + 0.05 * len(Z) * np.eye(Z.shape[1]), Z.T @ z)
+    bends, axes = np.linalg.eigh((Z.T * (z - Z @ slopes)) @ Z)
+    others = axes[:, np.resize(np.argsort(-np.abs(bends)), count - 1)]
+    return np.column_stack([0.4 * slopes, 0.15 * others]).ravel()
+
+
+def _covariance(
+    kernel: str, columns: Ints, likelihood: Likelihood, values: Values, spacing: Spacing | None
+) -> Covariance:
+    def variance(part: str) -> float:
+        return float(np.exp(values[f"{part}_variance"]).sum())
+
+    if spacing:
+        spacing = Spacing(spacing.knots, spacing.places * np.exp(values["rough_scales"])[:, None])
+    warp, (scales, directions) = likelihood.warped(values).warp, smooth_scales(values)
+    return Covariance(
+        columns,
+        warp,
+        variance("linear"),
+        kernel,
+        variance("smooth"),
+        scales,
+        directions,
+        variance("rough"),
+        spacing,
+    )

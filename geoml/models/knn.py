@@ -1,0 +1,34 @@
+"""Nearest neighbours on standardised inputs."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.predictors.neighbours import Neighbours
+from geoml.predictors.standard import Standard
+from geoml.settings import Settings
+
+
+class NeighbourParams(Settings):
+    k: int = Field(5, ge=1, description="Neighbours; more than there are rows means all.")
+    weights: Literal["uniform", "distance"] = Field(
+        "distance", description="Count neighbours alike, or by the inverse of their distance."
+    )
+
+
+class NearestNeighbours(Kind[NeighbourParams]):
+    Params = NeighbourParams
+    title = "k-nearest neighbours"
+
+    def seconds(self, group: Sequence[NeighbourParams], shape: Shape) -> float:
+        return 1e-3 + 1e-8 * shape.rows**2
+
+    def fit_one(self, params: NeighbourParams, sample: Sample) -> Fit:
+        standard, k = Standard.of(sample.X, sample.levels), min(params.k, len(sample.y))
+        model = Neighbours(standard, standard.apply(sample.X), sample.y, k, params.weights == "distance")
+        return Fit(model, len(sample.y) / k)
+
+
+KIND = NearestNeighbours()

@@ -1,0 +1,49 @@
+"""Support vector regression with a Gaussian kernel, on standardised inputs and target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.predictors.kernel import RadialSum
+from geoml.predictors.standard import Standard, standardised
+from geoml.settings import Settings
+
+
+class SupportParams(Settings):
+    C: float = Field(10.0, gt=0, le=1e6, description="The price of an error beyond `epsilon`.")
+    epsilon: float = Field(0.1, ge=0, description="Errors up to this many SDs of the target are free.")
+    gamma: float | None = Field(
+        None, gt=0, description="The kernel is exp(-gamma distance^2); null for 1 / varying columns."
+    )
+    max_rows: int = Field(5000, ge=2, description="Rows drawn for the fit at most.")
+
+
+class SupportVectors(Kind[SupportParams]):
+    Params = SupportParams
+    title = "support vector regression (Drucker et al. 1997)"
+
+    def seconds(self, group: Sequence[SupportParams], shape: Shape) -> float:
+        return 2e-3 + 1e-7 * min(shape.rows, group[0].max_rows) ** 2
+
+    def fit_one(self, params: SupportParams, sample: Sample) -> Fit:
+        from sklearn.svm import SVR
+
+        rows = np.sort(np.random.default_rng(sample.seed).permutation(len(sample.y))[: params.max_rows])
+        standard = Standard.of(sample.X, sample.levels)
+        y, mean, unit = standardised(sample.y)
+        gamma = params.gamma or 1 / max(1, int(np.count_nonzero(standard.factor)))
+        fitted = SVR(C=params.C, epsilon=params.epsilon, gamma=gamma).fit(
+            standard.apply(sample.X[rows]), y[rows]
+        )
+        weights, intercept = unit * fitted.dual_coef_[0], mean + unit * float(fitted.intercept_[0])
+        notices: tuple[str, ...] = ()
+        if len(rows) < len(y):
+            notices = (f"svr was fitted on {len(rows):,} of {len(y):,} rows. Raise max_rows to use more.",)
+        return Fit(
+            RadialSum(standard, gamma, fitted.support_vectors_, weights, intercept), len(weights) + 1, notices
+        )
+
+
+KIND = SupportVectors()
