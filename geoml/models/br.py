@@ -16,7 +16,7 @@ class BayesianParams(NetworkParams):
 class BayesianRegularised(NetworkKind[BayesianParams]):
     Params = BayesianParams
     title = "Bayesian-regularised network (MacKay 1992; Foresee and Hagan 1997)"
-    usual_epochs = 60
+    usual_epochs = 90
 
     def restrain(
         self,

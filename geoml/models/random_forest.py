@@ -7,8 +7,8 @@ from geoml.models.trees import MtryShare
 from geoml.trees.exact import CELLS_AT_ONCE, ExactTrees
 from geoml.trees.scaled import Nodes, Scaled
 
-# Trees are grown in whole batches, whatever `ntree` is. These sizes waste none on its usual values.
-_BATCHES = (50, 25, 10, 5, 2, 1)
+# Trees are grown in whole batches, whatever `ntree` is. These sizes waste little on its usual values.
+_BATCHES = (100, 50, 25, 10, 5, 2, 1)
 
 
 class RandomForestParams(ForestParams):

@@ -16,7 +16,7 @@ _NEAR_A_MINIMUM = 0.05
 # With more weights than rows the updates can run off to interpolation, where the noise estimate is 0 / 0.
 # The decay is pushed up while the effective weights are more than this share of the rows.
 _MOST_WEIGHTS_A_ROW = 0.5
-_SETTLED = 1e-3
+_SETTLED = 1e-4
 
 
 class Step(NamedTuple):

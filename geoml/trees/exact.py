@@ -4,7 +4,6 @@ The splits are scikit-learn's. One sort serves every node of a level in every tr
 than its tree-by-tree growth, and spares a small study an import that takes longer than its fits.
 """
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -155,10 +154,12 @@ def _tree_by_tree(tree: Ints, depth: Ints, *nodes: NDArray[Any]) -> list[Nodes]:
     """Sorts out nodes listed level by level. In a tree, split k's children are then 2k + 1 and 2k + 2."""
     order = np.argsort(tree, kind="stable")
     is_split, feature, threshold, value = (array[order] for array in nodes)
-    trees = []
-    for start, end in pairwise([0, *np.bincount(tree).cumsum().tolist()]):
-        own = slice(start, end)
-        right = np.where(is_split[own], 2 * is_split[own].cumsum(), -1)
-        left = right - is_split[own]
-        trees.append(Nodes(left, right, feature[own], threshold[own], value[own], int(depth[order[end - 1]])))
-    return trees
+    sizes = np.bincount(tree)
+    ends = sizes.cumsum()
+    splits_before = (sizes // 2).cumsum() - sizes // 2
+    right = np.where(is_split, 2 * (is_split.cumsum() - splits_before.repeat(sizes)), -1)
+    left = right - is_split
+    return [
+        Nodes(left[own], right[own], feature[own], threshold[own], value[own], deepest)
+        for own, deepest in zip(map(slice, ends - sizes, ends), depth[order[ends - 1]].tolist(), strict=True)
+    ]

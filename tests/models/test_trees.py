@@ -138,8 +138,8 @@ def test_rules_in_the_inputs_own_units_give_the_predictions():
 def test_a_candidate_does_not_depend_on_the_rest_of_its_grid(name):
     X, y = friedman(60, noise=1)
     kind = kind_named(name)
-    together = kind.fit([kind.Params(ntree=count) for count in (5, 60, 12)], [sample_of(X, y)])
-    for count, (fit,) in zip((5, 60, 12), together, strict=True):
+    together = kind.fit([kind.Params(ntree=count) for count in (5, 110, 12)], [sample_of(X, y)])
+    for count, (fit,) in zip((5, 110, 12), together, strict=True):
         assert np.array_equal(fit.predictor.predict(X), fitted(name, X, y, ntree=count).predict(X))
 
 
