@@ -1,0 +1,20 @@
+"""Colours that readers with any common colour blindness can tell apart."""
+
+# Okabe and Ito's set, then some of Paul Tol's.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+    "#332288", "#999933", "#882255", "#44AA99", "#6B4C2A", "#AA4499",
+)  # fmt: skip
+INK = "#1F2933"
+MUTED = "#66727F"
+FAINT = "#B4BCC5"
+RULE = "#E3E7EB"
+
+
+def colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+def tint(full: str, strength: float) -> str:
+    """Between white, at 0, and the full colour, at 1."""
+    return "#" + "".join(f"{round(255 + strength * (part - 255)):02X}" for part in bytes.fromhex(full[1:]))
