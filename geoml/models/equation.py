@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from geoml.errors import FitError
+from geoml.errors import FitError, listed
 from geoml.formula import quote
 from geoml.formula.text import number_text, quote_text
 from geoml.linear.laws import Law, fit_products, fit_sum
@@ -51,10 +51,25 @@ def _row(law: Law, sample: Sample) -> Row:
     return {
         "formula": "power" if law.is_product else "linear",
         "expression": _expression(law, sample, 17),
-        "equation": f"{sample.target} = {_expression(law, sample, 6)}",
+        "equation": f"{sample.target} = {_expression(law, sample, _digits(law, sample))}",
         "coefficients": len(law.line.slopes) + 1,
-        "validity": "",
+        "validity": "; ".join(dict.fromkeys(_range_text(sample, column) for column in law.encoding.source)),
     }
+
+
+def _digits(law: Law, sample: Sample) -> int:
+    """Six, or more where large terms cancel, so that rounding moves no prediction by 1 part in 10,000."""
+    size = (np.abs(law.encoding.apply(sample.X)) @ np.abs(law.line.slopes)).max() + abs(law.line.intercept)
+    typical = 1.0 if law.is_product else np.abs(sample.y).mean() or 1.0
+    return int(np.clip(np.ceil(np.log10(1 + 5e4 * size / typical)), 6, 17))
+
+
+def _range_text(sample: Sample, column: int) -> str:
+    name = sample.names[column]
+    if sample.levels[column] is None:
+        return f"{name} {sample.X[:, column].min():.10g} to {sample.X[:, column].max():.10g}"
+    levels = [level for source, level in zip(sample.names, sample.levels, strict=True) if source == name]
+    return f"{name} one of {listed(levels, 20)}"
 
 
 def _expression(law: Law, sample: Sample, digits: int) -> str:
