@@ -18,6 +18,9 @@ from geoml.models.base import Sample
 from geoml.optimizers.record import SearchRecord, direct_record
 from geoml.optimizers.search import minimize
 
+_LARGEST = 1e250
+_LOST = "the optimizer ended on coefficients that are beyond the numbers that can be stored"
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -54,26 +57,42 @@ def solve_exactly(params: CurveParams, curve: Curve, sample: Sample) -> Solution
     solution = Solution(params, curve, sample, problem, optimum.values, ())
     if not count:
         return solution
+    _refuse_overflow(solution)
     rmse = float(solution.minimised.rmse_at(optimum.values))
     return replace(solution, searches=(direct_record(params.formula, rmse, optimum.evaluations),))
 
 
-def search(references: Sequence[Solution]) -> list[Solution]:
+def _refuse_overflow(solution: Solution) -> None:
+    """a*exp(b*day) with days near 45,000 needs an `a` too small to store, so the search stops short."""
+    sizes = np.abs(solution.values)
+    extreme = (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))
+    if not extreme.any():
+        return
+    effects = np.abs(solution.problem.pooled().jacobian(solution.values)[:, extreme])
+    # A term that has narrowed to a row or two has nothing more to gain.
+    if ((effects > 1e-3 * effects.max(axis=0)).sum(axis=0) > 2).any():
+        raise FitError(
+            f"{solution.curve.coefficients[extreme.argmax()]} is beyond the numbers that can be stored. "
+            "Measure the input from a nearer origin, as in a*exp(b*(day - 45000))"
+        )
+
+
+def search(references: Sequence[Solution]) -> list[Solution | FitError]:
     """The optimizer's own answers, on all samples in one batch."""
-    with np.errstate(all="ignore"):
-        landscape = landscape_of(references)
+    landscape = landscape_of(references)
 
-        def objective(points: Floats) -> Floats:
-            by_problem = points.reshape(len(references), -1, landscape.dimensions)
-            return landscape.rmse(by_problem).reshape(points.shape[:2])
+    def objective(points: Floats) -> Floats:
+        by_problem = points.reshape(len(references), -1, landscape.dimensions)
+        return landscape.rmse(by_problem).reshape(points.shape[:2])
 
-        seeds = [each.sample.seed for each in references]
-        found = minimize(objective, landscape.dimensions, references[0].sample.optimizer, seeds)
-        solutions = []
-        for index, each in enumerate(references):
-            record = found.record(index, each.params.formula, each.searches[0].best_known)
-            values = each.values if record.fell_back else landscape.coefficients(index, found.best(index))
-            solutions.append(replace(each, values=values, searches=(record,)))
+    seeds = [each.sample.seed for each in references]
+    found = minimize(objective, landscape.dimensions, references[0].sample.optimizer, seeds)
+    solutions: list[Solution | FitError] = []
+    for index, each in enumerate(references):
+        record = found.record(index, each.params.formula, each.searches[0].best_known)
+        values = each.values if record.fell_back else landscape.coefficients(index, found.best(index))
+        defined = np.isfinite(each.minimised.rmse_at(values))
+        solutions.append(replace(each, values=values, searches=(record,)) if defined else FitError(_LOST))
     return solutions
 
 

@@ -28,18 +28,21 @@ def infer(problem: Problem, values: Floats, blocks: Ints, grouped: bool) -> Infe
     """For unweighted rows. A coefficient at its bound is held there; `grouped` makes the block the unit."""
     residuals = problem.y - problem.predict(values)
     at_bound = (values <= problem.lower) | (values >= problem.upper)
-    directions, inverse, determined = _decompose(problem.jacobian(values) * ~at_bound)
+    jacobian = problem.jacobian(values) * ~at_bound
+    sizes = np.abs(jacobian).max(axis=0, initial=np.finfo(float).tiny)
+    directions, inverse, determined = _decompose(jacobian / sizes)
     rows, rank = directions.shape
     left_out, scores = _without_blocks(directions, residuals, blocks)
+    # Exact fits are not to be ranked on their rounding noise.
     squares = max(float(residuals @ residuals), 1e-24 * float(problem.y @ problem.y), 1e-300)
-    variance = squares / (rows - rank)
     if grouped:
         errors, freedom = np.linalg.norm(scores @ inverse.T, axis=0), len(scores) - 1
         # Rows of one group repeat each other, so a coefficient buys more fit by chance (Takeuchi 1976).
-        excess = max(0.0, float((scores**2).sum()) / variance - rank)
+        excess = max(0.0, float((scores**2).sum()) * (rows - rank) / squares - rank)
     else:
-        errors, freedom, excess = np.linalg.norm(inverse, axis=1) * math.sqrt(variance), rows - rank, 0.0
-    errors = np.where(determined & (not grouped or len(scores) > max(rank, 1)), errors, np.nan)
+        freedom, excess = rows - rank, 0.0
+        errors = np.linalg.norm(inverse, axis=1) * np.linalg.norm(residuals) / math.sqrt(freedom)
+    errors = np.where(determined & (not grouped or len(scores) > max(rank, 1)), errors / sizes, np.nan)
     return Inference(
         standard_errors=errors,
         margins=errors * student_95(max(freedom, 1)),
@@ -52,12 +55,10 @@ def infer(problem: Problem, values: Floats, blocks: Ints, grouped: bool) -> Infe
 
 def _decompose(jacobian: Floats) -> tuple[Floats, Floats, Mask]:
     """An orthonormal basis Q of J, the map from Q's coordinates to coefficients, and which those decide."""
-    sizes = np.abs(jacobian).max(axis=0, initial=0)
-    sizes[sizes == 0] = 1
-    left, strengths, right = np.linalg.svd(jacobian / sizes, full_matrices=False)
+    left, strengths, right = np.linalg.svd(jacobian, full_matrices=False)
     real = strengths > _NO_EFFECT * strengths.max(initial=0)
     determined = np.linalg.norm(right[~real], axis=0) < 1e-4
-    return left[:, real], right[real].T / strengths[real] / sizes[:, None], determined
+    return left[:, real], right[real].T / strengths[real], determined
 
 
 def _without_blocks(directions: Floats, residuals: Floats, blocks: Ints) -> tuple[Floats, Floats]:

@@ -9,14 +9,13 @@ from geoml.arrays import Floats, Ints, Mask
 from geoml.curves.descent import descend
 from geoml.curves.problem import Problem
 from geoml.curves.projection import Projection, linear_coefficients
-from geoml.curves.starts import draw_starts
+from geoml.curves.starts import draw_starts, is_periodic
 
 # Starts are thinned on this many rows, and the survivors checked on more before they meet them all.
 _SEARCH_ROWS, _CHECK_ROWS = 400, 4000
 _FINALISTS = 6
 _MOST_ROUNDS = 10
 _POLISH_STEPS, _POLISH = 400, 1e-15
-_SAME_COST = 1e-9
 
 
 class UndefinedError(Exception):
@@ -95,8 +94,8 @@ class _Solver:
         values, cost = descend(whole, found, _POLISH_STEPS, _POLISH)
         if np.isinf(cost.min()):
             return values[:0]
-        tied = _ties(problem, cost, cost.min())
-        chosen = values[0] if len(own) and tied[0] else _plainest(whole, values[tied], cost.min())
+        first = _ties(problem, cost, cost.min()).argmax()
+        chosen = values[first] if first < len(own) else _without_minus(whole, values[first], cost.min())
         return np.vstack([chosen, _best(values, cost, _FINALISTS)])
 
     def from_start(self, projection: Projection) -> Floats:
@@ -132,7 +131,19 @@ class _Solver:
                 break
         if not len(leaders):
             return leaders
-        return np.vstack([leaders, pool[cost <= least * (1 + 1e-6)][: 2 * _FINALISTS]])
+        if is_periodic(projection.problem.root):
+            leaders[0] = self.without_aliases(projection, leaders[0], width)
+        return leaders
+
+    def without_aliases(self, projection: Projection, values: Floats, width: int) -> Floats:
+        """On evenly spaced rows, ever faster waves fit exactly as well. The slowest is least touchy."""
+        problem = projection.problem
+        for _ in range(2 * projection.searched.sum()):
+            starts = np.vstack([values, self.screened(projection, values[None], width)])
+            found, cost = descend(projection, starts, 25, 1e-10)
+            equals = found[_ties(problem, cost, cost.min(), 1e-7)]
+            values = min(equals, key=lambda each: np.abs(problem.jacobian(each) * each).sum())
+        return values
 
     def screened(self, projection: Projection, parents: Floats, count: int) -> Floats:
         """The most promising of many draws, and some others. With `parents`, only a few values are new."""
@@ -157,10 +168,11 @@ def _race(projection: Projection, starts: Floats) -> Floats:
 
 
 def _best(values: Floats, cost: Floats, count: int) -> Floats:
-    """The best points, without those that have merely reached the same optimum as a better one."""
+    """A point for each of the best optima. Where several reached one, that with the most ordinary numbers."""
     order = cost.argsort(kind="stable")[: np.isfinite(cost).sum()]
     distinct = np.diff(cost[order], prepend=-np.inf) > 1e-7 * cost[order]
-    return values[order[distinct][:count]]
+    oddness = np.abs(np.log(np.abs(values[order]))).sum(axis=1).round()
+    return values[order[np.lexsort((oddness, distinct.cumsum()))][distinct][:count]]
 
 
 def _rounding(problem: Problem) -> float:
@@ -168,14 +180,13 @@ def _rounding(problem: Problem) -> float:
     return 1e-28 * float(problem.weights @ problem.y**2)
 
 
-def _ties(problem: Problem, cost: Floats, least: float) -> Mask:
-    return cost <= least * (1 + _SAME_COST) + _rounding(problem)
+def _ties(problem: Problem, cost: Floats, least: float, within: float = 1e-9) -> Mask:
+    return cost <= least * (1 + within) + _rounding(problem)
 
 
-def _plainest(projection: Projection, equals: Floats, cost: float) -> Floats:
-    """Of equal optima, the least touchy (a wave, not its aliases), and no needless minus (s in x/s^2)."""
+def _without_minus(projection: Projection, values: Floats, cost: float) -> Floats:
+    """A coefficient whose sign makes no difference, such as s in (x/s)^2, is given as positive."""
     problem = projection.problem
-    values = min(equals, key=lambda each: np.abs(problem.jacobian(each) * each).sum())
     for index in np.flatnonzero(projection.searched & (values < 0) & (-values <= problem.upper)):
         flipped = values.copy()
         flipped[index] *= -1

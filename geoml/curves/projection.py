@@ -121,6 +121,7 @@ class Projection:
                 part = np.vecdot(basis, residuals[:, None])
                 residuals -= (part[:, None] @ basis)[:, 0]
                 along += part
+            along[~np.isfinite(triangle).all(axis=(1, 2))] = np.nan
             values[:, self.linear] = solved = back_substitute(triangle, along)
             named |= zip(self._linear_names, solved.T[..., None], strict=True)
         cost = np.vecdot(residuals, residuals)

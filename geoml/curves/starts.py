@@ -11,10 +11,11 @@ import numpy as np
 
 from geoml.arrays import Floats
 from geoml.curves.problem import Problem
-from geoml.formula.tree import Apply, Name, Node, compute, names_in
+from geoml.formula.tree import Apply, Name, Node, compute, names_in, walk
 
 # This share of the values ignores the structure, for formulas that the rules above misread.
 _BLIND = 0.08
+_WAVES = ("sin", "cos", "tan")
 
 
 def draw_starts(problem: Problem, count: int, generator: np.random.Generator) -> Floats:
@@ -22,6 +23,10 @@ def draw_starts(problem: Problem, count: int, generator: np.random.Generator) ->
     draw = _Draw(problem, count, generator)
     draw.fill(problem.root, generator.choice(problem.y, count))
     return np.array([draw.values[name] for name in problem.coefficients]).reshape(-1, count).T
+
+
+def is_periodic(root: Node) -> bool:
+    return any(isinstance(node, Apply) and node.operator in _WAVES for node in walk(root))
 
 
 def _chain(node: Node, join: str, inverse: str, sign: int = 1) -> list[tuple[Node, int]]:
@@ -61,7 +66,7 @@ class _Draw:
                 self.fill(inner, self.either(0.5, wanted, -wanted))
             case Apply("sqrt", (inner,)):
                 self.fill(inner, wanted**2)
-            case Apply("sin" | "cos" | "tan", (inner,)):  # up to about a radian a row
+            case Apply(function, (inner,)) if function in _WAVES:  # up to about a radian a row
                 self.fill(inner, self.signed(self.spread(0.3, max(10, len(self.problem.y)))))
             case Apply(_, (inner,)):
                 self.fill(inner, self.signed(self.spread(0.05, 15)))

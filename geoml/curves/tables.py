@@ -14,6 +14,7 @@ from geoml.formula import quote, to_text
 from geoml.models.base import Row
 
 _DROPPED = 0.2
+_VAGUE = 10
 _REPRODUCED = 1e-6
 
 
@@ -93,6 +94,11 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
     if len(loose := names[~inference.identifiable]):
         verb = "are" if len(loose) > 1 else "is"
         found.append(f"{listed(loose)} {verb} not identifiable: other values fit these rows equally well.")
+    if len(vague := names[inference.standard_errors > _VAGUE * np.abs(solution.values)]) > 1:
+        found.append(
+            f"these rows barely determine {listed(vague)}: each standard error is over {_VAGUE} times the "
+            "value. A simpler form may fit as well."
+        )
     if np.isnan(inference.standard_errors[inference.identifiable & ~inference.at_bound]).any():
         found.append("standard errors need more groups than coefficients.")
     for name, (low, high) in solution.params.valid.items():

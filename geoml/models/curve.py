@@ -84,17 +84,14 @@ def _too_large(curve: Curve) -> Iterator[str]:
         yield f"{error} That is with its coefficients written out."
 
 
+@np.errstate(all="ignore")  # an undefined value is an answer here, and is dealt with where it matters
 def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitError]:
     outcomes = [_reference(params, sample) for sample in samples]
-    solved = {index: each for index, each in enumerate(outcomes) if isinstance(each, Solution)}
-    searched = [
-        index for index, each in solved.items() if len(each.values) and each.sample.optimizer.name != "auto"
-    ]
-    if searched:
-        solved |= zip(searched, search([solved[index] for index in searched]), strict=True)
-    return [
-        each if isinstance(each, FitError) else _fit(solved[index]) for index, each in enumerate(outcomes)
-    ]
+    solved = [each for each in outcomes if isinstance(each, Solution)]
+    if solved and len(solved[0].values) and samples[0].optimizer.name != "auto":
+        searched = iter(search(solved))
+        outcomes = [next(searched) if isinstance(each, Solution) else each for each in outcomes]
+    return [_fit(each) if isinstance(each, Solution) else each for each in outcomes]
 
 
 def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:

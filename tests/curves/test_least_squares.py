@@ -133,3 +133,18 @@ def test_a_quadratic_far_from_zero_keeps_its_digits(sample, fit):
     assert result.predictor.predict(data.X) == pytest.approx(expected, abs=1e-7)
     written = result.tables["equations"][0]["equation"].removeprefix("y = ")
     assert parse(written).evaluate({"year": x}) == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_optimum_that_cannot_be_stored_fails_instead_of_stopping_short(sample, fit):
+    day = 45000 + np.arange(0.0, 100, 5)
+    data = sample({"day": day}, np.exp(0.03 * (day - 45000)))
+    assert "nearer origin" in str(fit("exponential", data))
+    assert values_of(fit("a*exp(b*(day - 45000))", data)) == pytest.approx({"a": 1, "b": 0.03})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wave_is_not_given_as_its_alias(seed, sample, fit):
+    month = np.arange(60.0)
+    y = 2 * np.cos(2 * np.pi * month / 13) + np.random.default_rng(seed).normal(0, 0.3, 60)
+    found = values_of(fit("a*cos(2*pi*t/p)", sample({"t": month}, y, seed=seed)))
+    assert found["p"] == pytest.approx(13, rel=0.01)
