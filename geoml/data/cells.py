@@ -48,9 +48,9 @@ def text_of(cell: object) -> str:
 
 
 def label_key(text: str) -> str:
-    """Equal for spellings of one label: `Clay` and `CLAY `, or `2` and `2.0`."""
+    """Equal for spellings of one label: `Clay`, `CLAY ` and `clay.`, or `2` and `2.0`."""
     whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else fold(text)
+    return whole[1] if whole else fold(text).removesuffix(".") or text
 
 
 def distinct(cells: Cells) -> tuple[Ints, list[Any]]:

@@ -13,6 +13,9 @@ _CANDIDATES = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 def as_utf8(raw: bytes, origin: str, reading: Reading) -> tuple[bytes, tuple[str, ...]]:
     """With "\\n" for every line end, and a notice if the encoding is a guess that may be wrong."""
     option = reading.option("encoding")
+    not_text = UserError(f"{origin} is not text. A workbook's name must end in .xlsx, .xlsm, .xls or .ods.")
+    if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise not_text
     encoding = reading.encoding or _detected(raw)
     try:
         data = raw if encoding is None else raw.decode(encoding).encode()
@@ -22,8 +25,8 @@ def as_utf8(raw: bytes, origin: str, reading: Reading) -> tuple[bytes, tuple[str
         raise UserError(
             f"{origin} is not text in {encoding}. Name its encoding with {option}, e.g. cp1250."
         ) from None
-    if data[:2_000].count(0) > 3 or data.startswith(b"PK\3\4"):
-        raise UserError(f"{origin} is not text. A workbook's name must end in .xlsx, .xlsm, .xls or .ods.")
+    if data[:2_000].count(0) > 3:
+        raise not_text
     # pandas ends a cell at a NUL, which would cut a number short.
     data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", "\ufffd".encode())
     if b"\r" in data:

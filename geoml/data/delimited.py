@@ -56,7 +56,7 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
         check_shape(origin, lines - layout.start, width)
 
     samples = list(zip_longest(*dialect.body, fillvalue=""))
-    usual = "." if dialect.delimiter in ", " or width == 1 else None
+    usual = "." if dialect.delimiter in ", " or (width == 1 and b"," not in data) else None
     notation = Notation(reading.decimal, stated=True) if reading.decimal else notation_of(samples, usual)
     numeric = _numeric_columns(headers, samples, reading) if notation.mark else set()
     columns = _parse(data, origin, dialect, width, numeric, notation, reading)
@@ -86,6 +86,9 @@ def _sniff(data: bytes, origin: str, reading: Reading) -> _Dialect:
         if complete and (delimiter == " " or complete[-1].fit[1:] == (True, len(complete[-1].body))):
             break
         dialects += filter(None, [_try(top, origin, delimiter, count, reading)])
+    if any(len(dialect.layout.headers) == 1 for dialect in dialects):
+        # A single column, whose decimal commas are not in quotes.
+        dialects += filter(None, [_try(top, origin, ";", count, reading)])
     best = max(dialects, key=lambda dialect: dialect.fit, default=None)
     if best is None or not best.layout.headers:
         raise UserError(f"{origin} is not a table: no row of column names was found.")

@@ -48,7 +48,8 @@ class Notation:
     """What a table as a whole says about its decimal mark."""
 
     mark: str | None
-    stated: bool = False  # by the user, rather than seen in the table
+    stated: bool = False  # by the user
+    assumed: bool = False  # no number shows it, so it is no reason to take the other mark for thousands
 
 
 class Fault(NamedTuple):
@@ -115,7 +116,7 @@ def notation_of(columns: Iterable[Sequence[object]], usual: str | None) -> Notat
         if usual in shown:
             return Notation(usual)
     if usual:
-        return Notation(None if shown else usual)
+        return Notation(None) if shown else Notation(usual, assumed=True)
     return Notation(shown.pop() if len(shown) == 1 else None)
 
 
@@ -132,7 +133,7 @@ def read_numbers(cells: Cells, notation: Notation, unit: str | None) -> Numbers:
         faults = {int(row): Fault("text", text_of(values[row])) for row in endless}
         values[endless] = np.nan
         return Numbers(values, faults)
-    if (regular := _regular(cells, notation.mark)) is not None:
+    if not notation.assumed and (regular := _regular(cells, notation.mark)) is not None:
         return Numbers(regular, {})
     codes, uniques = distinct(cells)
     typed = [parse_number(cell) for cell in uniques]
@@ -176,7 +177,7 @@ def _settle_marks(typed: Sequence[Typed | None], values: Floats, notation: Notat
     if not doubtful:
         return {}
     shown = set() if notation.stated else marks_shown(typed)
-    mark = notation.mark if not shown else shown.pop() if len(shown) == 1 else None
+    mark = notation.mark if not shown else min(shown) if len(shown) == 1 else None
     sizes = np.abs(np.delete(values, list(doubtful)))
     sizes = sizes[sizes > 0]
     low, high = (sizes.min(), sizes.max()) if len(sizes) and not notation.stated else (np.inf, np.inf)
@@ -186,7 +187,7 @@ def _settle_marks(typed: Sequence[Typed | None], values: Floats, notation: Notat
             values[index] = number.if_thousands
         # 1,834 among 1.79 and 1.92 is a slip of the finger, not a thousand times the rest.
         slip = abs(values[index]) > 100 * high and abs(number.value) >= low / 2
-        if mark is None or (slip and number.mark != mark):
+        if number.mark != mark and (mark is None or slip or (notation.assumed and not shown)):
             kinds[index] = "two ways"
     return kinds
 

@@ -37,6 +37,9 @@ _DATE = re.compile(
     rf"|{_MONTH}[- ]\d\d?,? \d{{4}})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?"
 )
 _FAILED_NUMBER = re.compile(r"n\.?[pd]\.?|n/p|non-? ?plastic|[<>≤≥~≈]=? ?[\d.,]+")
+_NEARLY_NUMBER = re.compile(r"\([\d.,]+\)|-?[\d.,]+(?:[-*]|\s*[±(].*|\s+[^\W\d].*)")
+_DATE_VERBS = ("cast", "casting", "made", "moulded", "molded", "sampled", "received", "tested")
+_SERIAL_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
 
 
 def _words(header: Header) -> str:
@@ -57,6 +60,11 @@ def is_numeric(cells: Cells) -> bool:
         if (text := text_of(cell)).casefold() not in NO_VALUE:
             counts[text] += count
     numbers = {text for text in counts if parse_number(text)}
+    # So many different cells such as (7.59) or 12 ± 1 are neither names nor categories.
+    nearly = {
+        text for text in counts if _NEARLY_NUMBER.fullmatch(text) and not _DATE.fullmatch(text.casefold())
+    }
+    numbers |= nearly if len(nearly) > 8 else set()
     words = [text for text in counts if not (text in numbers or _is_failed_number(text))]
     if not words:
         return bool(numbers) or any(map(is_error, counts))
@@ -91,6 +99,8 @@ def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notat
             return CONSTANT
         if reason := _named_as_labels(words, numbers.values):
             return reason
+    if words in _DATE_VERBS and len(known) and _SERIAL_DAYS[0] < known.min() <= known.max() < _SERIAL_DAYS[1]:
+        return DATES
     if header.unit or first.unit or not _whole(known) or len(set(known.tolist())) < len(known):
         return None
     return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None

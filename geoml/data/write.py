@@ -43,7 +43,7 @@ def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
     frame = pd.read_csv(
         path,
         encoding="utf-8",
-        converters={escape(name): str for name in text},
+        dtype={escape(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
@@ -51,8 +51,8 @@ def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
     frame.columns = pd.Index([unescape(name) for name in frame.columns])
     for name, column in frame.items():
         if column.dtype.kind == "O":
-            restored = column.map(lambda cell: unescape(cell) if isinstance(cell, str) else cell)
-            frame[name] = restored.fillna("") if name in text else restored
+            cells = column.fillna("") if name in text else column
+            frame[name] = cells.map(lambda cell: unescape(cell) if isinstance(cell, str) else cell)
     return frame
 
 

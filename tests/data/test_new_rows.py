@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from data.tables import FILES, SOIL, load, save
+
+from geoml.columns import UNSEEN
+from geoml.data.new_rows import read_new
+from geoml.errors import UserError
+from geoml.plain import pack, unpack
+
+
+def schema_of(folder, text=SOIL, **settings):
+    """As a later `predict` gets it: through JSON."""
+    return unpack(json.loads(json.dumps(pack(load(save(folder, text), **settings).schema, []))), [])
+
+
+def refused(source, schema, **options):
+    with pytest.raises(UserError) as caught:
+        read_new(source, schema, **options)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "file", ["semicolons.csv", "typed-headers.csv", "units-row.xlsx", "average-row.xlsx"]
+)
+def test_any_way_of_saving_matches_the_training_table(file):
+    table = load(FILES / "clean.csv")
+    rows = read_new(FILES / file, table.schema, with_target=True)
+    assert np.array_equal(rows.X, table.X)
+    assert np.array_equal(rows.y, table.y)
+
+
+def test_one_row_in_any_order_keeps_its_other_columns(tmp_path):
+    schema = schema_of(tmp_path)
+    rows = read_new(save(tmp_path, "AGE,tag,cement,water,soil,cost\n28,007,8.5,30,peat,1.50\n"), schema)
+    assert rows.X.tolist() == [[UNSEEN, 30, 8.5, 28]]
+    assert rows.frame.to_numpy().tolist() == [[28, "007", 8.5, 30, "peat", "1.50"]]
+
+
+def test_a_single_column(tmp_path):
+    schema = schema_of(tmp_path, features=["water"])
+    assert read_new(save(tmp_path, "water\n1.234\n"), schema).X.tolist() == [[1.234]]
+    assert read_new(save(tmp_path, "water\n7,5\n"), schema).X.tolist() == [[7.5]]
+    assert "NP" in refused(save(tmp_path, "water\n7\nNP\n"), schema)
+
+
+def test_a_data_frame_is_left_as_it_is(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "Soil": pd.Categorical([" SILT", "Clay"]),
+            "water": ["30", 2],
+            "cement": pd.array([8, None]),
+            "age": 7,
+        },
+        index=["b", "a"],
+    )
+    before = frame.copy()
+    rows = read_new(frame, schema_of(tmp_path, missing="zero"))
+    assert rows.X.tolist() == [[1, 30, 8, 7], [0, 2, 0, 7]]
+    pd.testing.assert_frame_equal(rows.frame, before)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_every_missing_column_is_named(tmp_path):
+    message = refused(
+        pd.DataFrame({"Soil": ["Clay"], "watter": [1], "age": [7]}), schema_of(tmp_path), with_target=True
+    )
+    assert all(part in message for part in ("column water. Is it watter?", "column cement", "column UCS"))
+
+
+def test_qt_does_not_stand_in_for_a_missing_capital_qt(tmp_path):
+    schema = schema_of(tmp_path, "qt,Qt,UCS\n1,9,3\n5,7,4\n2,4,6\n")
+    assert read_new(pd.DataFrame({"Qt": [1], "qt": [2]}), schema).X.tolist() == [[2, 1]]
+    assert "no column Qt" in refused(pd.DataFrame({"qt": [2]}), schema)
+
+
+@pytest.mark.parametrize("trained", [{"text": "p (kPa),UCS"}, {"text": "p,UCS", "units": {"p": "kPa"}}])
+def test_another_unit_is_refused(trained, tmp_path):
+    schema = schema_of(tmp_path, **trained | {"text": trained["text"] + "\n1,3\n5,4\n2,6\n"})
+    for text in ("p (MPa)\n2\n", "p\nMPa\n2\n", "p\n2 MPa\n", "P [furlongs]\n2\n", "p_psi\n2\n"):
+        assert "kPa" in refused(save(tmp_path, text), schema)
+    for text in ("p\n2\n", "p (kN/m²)\n2\n", "p\nkPa\n2\n"):
+        assert read_new(save(tmp_path, text), schema).X.tolist() == [[2]]
+
+
+def test_replace_missing_and_derive_are_as_in_training(tmp_path):
+    settings = {"replace": {"NP": 0}, "missing": {"water": "median", "age": "drop"}}
+    schema = schema_of(tmp_path, derive={"wc": "water / cement"}, features=["wc", "age"], **settings)
+    rows = read_new(save(tmp_path, "water,cement,age,wc\nNP,4,7,9\n,4,7,9\n30,4,,9\n30,4,28,9\n"), schema)
+    assert np.array_equal(rows.X, [[0, 7], [np.nan, 7], [7.5, 28]], equal_nan=True)
+    assert "1 row was left out: age is blank" in rows.notices[0]
+    assert read_new(pd.DataFrame({"wc": [2.5], "age": [7]}), schema).X.tolist() == [[2.5, 7]]
+    assert "cell B2: cement is blank" in refused(save(tmp_path, "water,cement,age\n1,,7\n"), schema)
+
+
+def test_scoring_leaves_out_untested_rows(tmp_path):
+    schema = schema_of(tmp_path)
+    path = save(tmp_path, SOIL + "S7,Clay,30,10,90,\n")
+    assert (len(read_new(path, schema).X), len(read_new(path, schema, with_target=True).frame)) == (7, 6)
+
+
+def test_predicting_imports_nothing_heavy():
+    code = "import sys, geoml.data.new_rows; print({'pydantic', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,50 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+from data.tables import assert_copy_reads_back, inputs, load
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from geoml.data.write import escape, read_csv, unescape, write_csv
+
+TEXT = st.text(alphabet="'=+-@\t\r\n ,;\"a1.σ", max_size=6)
+
+
+def test_the_format():
+    frame = pd.DataFrame({"=a": [0.1 + 0.2, np.nan], "b": [True, False], "c": ["-3.5", "@x"], "d": [-1, 2]})
+    write_csv(frame, out := io.StringIO())
+    assert out.getvalue() == "'=a,b,c,d\n0.30000000000000004,true,-3.5,-1\n,false,'@x,2\n"
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.lists(st.tuples(TEXT, st.floats(allow_nan=False), st.booleans()), min_size=1, max_size=4))
+def test_a_table_reads_back_exactly_and_holds_no_formula(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    write_csv(pd.DataFrame(rows, columns=["=text", "number", "flag"]), path)
+    assert list(read_csv(path, text=["=text"]).itertuples(index=False, name=None)) == rows
+    with path.open(encoding="utf-8", newline="") as file:
+        for cell, *_ in csv.reader(file):
+            assert not cell.lstrip().startswith(tuple("=+-@")) or np.isfinite(float(cell))
+
+
+@settings(derandomize=True)
+@given(TEXT)
+def test_the_escape_is_reversible(text):
+    assert unescape(escape(text)) == text
+
+
+def test_text_columns_stay_text(tmp_path):
+    write_csv(pd.DataFrame({"model": ["NA", "010", "true"]}), tmp_path / "t.csv")
+    assert read_csv(tmp_path / "t.csv", text=["model"])["model"].tolist() == ["NA", "010", "true"]
+
+
+def test_the_reader_undoes_the_escape(tmp_path):
+    frame = pd.DataFrame(
+        {"=SUM(A1:A9)": ["+lime", "'=x", "-"] * 3, "<b>": np.arange(9) ** 2, "UCS": range(9)}
+    )
+    write_csv(frame, tmp_path / "lab.csv")
+    table = load(tmp_path / "lab.csv")
+    assert (inputs(table), table.schema.inputs[0].levels) == (["=SUM(A1:A9)", "<b>"], ("'=x", "+lime", "-"))
+    assert_copy_reads_back(table, tmp_path)
