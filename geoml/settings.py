@@ -1,8 +1,16 @@
 """The base of every declared part of a spec."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 T = TypeVar("T")
 
@@ -21,6 +29,17 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _whole_number_with_exponent(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """`evaluations: 1e5` is a whole number, though pydantic reads only digits as one."""
+        try:
+            return validate(value)
+        except ValidationError:
+            if isinstance(value, str) and re.fullmatch(r"\d+(\.\d*)?[eE]\+?\d", value):
+                return validate(float(value))
+            raise
 
 
 def _as_list(value: Any) -> Any:

@@ -7,17 +7,16 @@ from rich.text import Text
 from geoml.cli.terminal import console, new_table, number, show_titled
 from geoml.evaluation.metrics import METRICS
 
-_MOST_ROWS = 15
-_MOST_NAME_WIDTH = 26
+_MOST_NAME_WIDTH = 30
 _PALE, _DEEP = (236, 244, 252), (66, 146, 208)
 
 
 def show_frm(
-    title: str, frame: pd.DataFrame, names: list[str], columns: list[str], choosing: list[str]
+    title: str, frame: pd.DataFrame, names: list[str], columns: list[str], choosing: list[str], most: int
 ) -> None:
     """`frame` has a row for each of `names`. Columns that do not fit the width continue in a table below."""
     order = frame.assign(name=names).sort_values(["frm", "selected"], ascending=False, kind="stable")
-    shown = order[(order["frm"].rank(method="first", ascending=False) <= _MOST_ROWS) | order["selected"]]
+    shown = order[(order["frm"].rank(method="first", ascending=False) <= most) | order["selected"]]
     cells = {column: _cells(shown, column, frame) for column in columns}
     labels = [
         Text(f"{'>' if chosen else ' '} {name}")
@@ -39,7 +38,7 @@ def show_frm(
             table.add_row(label, *(cells[column][index] for column in page), f"{frm:.0f}")
         show_titled(title if page is pages[0] else f"{title}, continued", table)
     if len(shown) < len(frame):
-        console.print(f"  and {len(frame) - len(shown)} more, in the run's tables", style="dim")
+        console.print(f"  and {len(frame) - len(shown)} more in tables/candidates.csv", style="dim")
 
 
 def _table(name_width: int, headings: list[str]) -> Table:

@@ -13,6 +13,8 @@ from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.study.evaluate import Evaluation
 
+_MOST_CANDIDATES = 15
+_MOST_TUNED = 5
 _MOST_EQUATIONS = 20
 
 
@@ -27,7 +29,8 @@ def show_results(run: Run) -> None:
     for label, entry in fitted.groupby("model", sort=False):
         if len(entry) > 1:
             settings = _without_common_keys(list(entry["setting"]))
-            show_frm(f"{label}: candidates by FRM, on {settings[0]}", entry, settings[1:], rated, choosing)
+            most = _MOST_TUNED if run.spec["models"][label]["tune"] else _MOST_CANDIDATES
+            show_frm(f"{label}: FRM by {settings[0]}", entry, settings[1:], rated, choosing, most)
     part = run.info["headline"]["part"]
     held_out = [f"{part}_{name}" for name in ("r2", "rmse", "coverage", "width")]
     extra = [name for name in held_out if name in board and name not in rated and board[name].notna().any()]
@@ -35,7 +38,7 @@ def show_results(run: Run) -> None:
         f"{label} (fallback)" if fell else label
         for label, fell in zip(board["model"], board["fallback"], strict=True)
     ]
-    show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
+    show_frm("Leaderboard", board, names, [*rated, *extra], choosing, len(board))
     legend = "> selected" + "   * used for choosing" * bool(choosing)
     console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
     _show_weights(run)
@@ -92,6 +95,8 @@ def _show_equations(equations: pd.DataFrame) -> None:
 
 def _show_optimizers(tests: pd.DataFrame) -> None:
     if not tests.empty:
+        # Pairs are spelt out only where they differ, or where they are all that was compared.
+        tests = tests[tests["differ"] | ~tests.duplicated("problem")]
         verdicts = tests.groupby("verdict", sort=False)["problem"].unique()
         show_titled(
             "Optimizers", *(f"  {', '.join(problems)}: {text}" for text, problems in verdicts.items())
@@ -100,15 +105,17 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
 
 def closing_line(run: Run) -> str:
     headline, data = run.info["headline"], run.info["data"]
-    error = number(headline["rmse"], 3)
+    error, spread = number(headline["rmse"], 3), ""
     if headline["rmse_sd"] is not None:
         error = f"{number(headline['rmse_mean'], 3)} (SD {number(headline['rmse_sd'], 2)})"
     elif headline["rmse_low"] is not None:
-        error += f" ({number(headline['rmse_low'], 3)} to {number(headline['rmse_high'], 3)})"
+        spread = f" ({number(headline['rmse_low'], 3)} to {number(headline['rmse_high'], 3)})"
     r2 = "undefined" if headline["r2"] is None else f"{headline['r2']:.3f}"
     caveats = ["used for choosing"] * headline["used_for_choosing"] + ["synthetic"] * run.synthetic
-    line = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}, R² {r2}"
-    return ", ".join([line, *caveats])
+    start = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}"
+    # The least needed goes first, to keep it on one line.
+    lines = [", ".join([start + extra, *caveats]) for extra in (f"{spread}, R² {r2}", f", R² {r2}", "")]
+    return next((line for line in lines if len(line) <= console.width), lines[-1])
 
 
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:

@@ -23,8 +23,8 @@ def schema_text() -> str:
 def json_schema() -> Json:
     params = {name: kind_named(name).Params for name in KINDS}
     optimizers = {name: algorithm.Settings for name, algorithm in ALGORITHMS.items()}
-    models = dict.fromkeys([Spec, *params.values(), *optimizers.values()])
-    references, schema = models_json_schema([(model, "validation") for model in models])
+    models: list[type[Settings]] = [Spec, *params.values(), *optimizers.values()]
+    references, schema = models_json_schema([(model, "validation") for model in dict.fromkeys(models)])
     definitions = _as_written(schema["$defs"])
 
     def declared(model: type[Settings]) -> Json:
@@ -60,6 +60,8 @@ def _as_written(node: Any) -> Any:
     }
     if node.get("type") == "string" and "enum" not in node and "const" not in node:
         return node | {"type": ["string", "number", "boolean"]}
+    if node.get("type") in ("number", "integer"):  # tools that read YAML 1.1 take 1e-4 for text
+        return node | {"type": [node["type"], "string"], "pattern": r"^[-+]?[\d.]+[eE][-+]?\d+$"}
     if node.get("type") == "array" and "items" in node:
         notes = {key: node[key] for key in ("description", "default") if key in node}
         return notes | _one_or_more(node["items"])

@@ -103,7 +103,8 @@ def kind_tables(contest: Contest) -> dict[str, list[Row]]:
                 for name, rows in fit.tables.items():
                     own = [{"model": label, "candidate": number, **row} | marks for row in rows]
                     tables.setdefault(name, []).extend(own)
-    simplest = simplest_within_noise(tables.get("equations", []))
+    # A published correlation has nothing to simplify: the question is which form to fit.
+    simplest = simplest_within_noise([row for row in tables.get("equations", []) if row["coefficients"]])
     for row in tables.get("equations", []):
         row["simplest"] = row is simplest
     return tables

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse.csgraph import connected_components
+from studies import lab_table, write_study
+
+from geoml.data.splits import deal_folds, find_blocks, hold_out, renumber
+from geoml.errors import UserError
+from geoml.study.prepare import prepare
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blocks_are_the_connected_groups_and_replicates(seed):
+    rng = np.random.default_rng(seed)
+    X, groups = rng.integers(12, size=(60, 2)).astype(float), rng.integers(40, size=60)
+    linked = (X[:, None] == X).all(axis=2) | (groups[:, None] == groups)
+    assert np.array_equal(find_blocks(X, groups, True), renumber(connected_components(linked)[1]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_splits_keep_blocks_whole_and_sizes_near(seed):
+    blocks = np.random.default_rng(seed).integers(30, size=120)
+    largest = np.bincount(blocks).max()
+    held = hold_out(blocks, 30, seed, 1)
+    assert not np.isin(np.delete(blocks, held), blocks[held]).any()
+    assert abs(len(held) - 30) <= largest / 2
+    folds = deal_folds(blocks, 5, seed)
+    assert pd.Series(folds).groupby(blocks).nunique().max() == 1
+    assert np.ptp(np.bincount(folds)) <= largest
+
+
+def test_equal_values_of_a_single_input_are_coincidence():
+    assert len(set(find_blocks(np.ones((5, 1)), None, True))) == 5
+    assert len(set(find_blocks(np.ones((5, 2)), None, True))) == 1
+    assert len(set(find_blocks(np.ones((5, 2)), None, False))) == 5
+
+
+def test_shares(tmp_path):
+    split = prepare(
+        write_study(tmp_path, lab_table(100), split={"test": 0.15, "validation": 0.15})
+    ).partition.main
+    assert [len(rows) for rows in split.parts.values()] == [70, 70, 15, 15]
+    assert sorted([*split.train, *split.validation, *split.test]) == list(range(100))
+
+
+def test_a_part_column_is_obeyed_and_is_no_input(tmp_path):
+    frame = lab_table()
+    frame.insert(0, "part", ["train", "test", "train", "validation"] * 15)
+    study = prepare(write_study(tmp_path, frame, split={"column": "part"}))
+    assert study.partition.main.test.tolist() == list(range(1, 60, 4))
+    assert [column.name for column in study.table.schema.inputs] == ["cement", "water", "soil"]
+
+
+def test_outer_groups_leaves_out_one_group_at_a_time(tmp_path):
+    frame = lab_table()
+    frame.insert(0, "site", list("ABCDE") * 12)
+    (splits,) = prepare(
+        write_study(tmp_path, frame, {"group": "site"}, split={"outer": "groups"})
+    ).partition.outer
+    assert [set(frame["site"][split.test]) for split in splits] == [{site} for site in "ABCDE"]
+    assert all(len(split.train) == 48 and split.fold_count == 4 for split in splits)
+
+
+@pytest.mark.parametrize(
+    ("rows", "split", "message"),
+    [(20, {"folds": 50}, "Too few rows for 50 folds"), (7, {"folds": 2}, "Too few rows: 6 to train on")],
+)
+def test_too_few_rows_are_refused(tmp_path, rows, split, message):
+    with pytest.raises(UserError, match=message):
+        prepare(write_study(tmp_path, lab_table(rows), split=split))
