@@ -27,10 +27,14 @@ class Calibration(Plain, tag="calibration"):
         self, domain: Domain, X: Floats, predicted: Floats, probabilities: Sequence[float]
     ) -> Floats:
         """(probabilities, rows): what a new result falls below with each; NaN where there is a shortfall."""
-        if self.scale is None:
-            return np.full((len(probabilities), len(X)), np.nan)
         scores = np.array([self.score(probability) for probability in probabilities])
-        values = predicted + scores[:, None] * self.scale.at(domain.space, X, predicted)
+        return self.floored(predicted + scores[:, None] * self.scales(domain, X, predicted), predicted)
+
+    def scales(self, domain: Domain, X: Floats, predicted: Floats) -> Floats:
+        return np.ones(len(X)) if self.scale is None else self.scale.at(domain.space, X, predicted)
+
+    def floored(self, values: Floats, predicted: Floats) -> Floats:
+        """No bound is negative for a target that never is, unless the prediction itself is."""
         return np.maximum(values, np.minimum(predicted, 0)) if self.nonnegative else values
 
     def score(self, probability: float) -> float:

@@ -9,7 +9,6 @@ from geoml.arrays import Floats, Ints, Mask
 from geoml.columns import Column
 from geoml.plain import Plain
 
-_FEW_LEVELS = 8
 _CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range
 _PAIRS_AT_ONCE = 250_000
 
@@ -25,6 +24,12 @@ class Space(Plain, tag="space"):
     @property
     def span(self) -> Floats:
         return np.where(self.high > self.low, self.high - self.low, 1.0)
+
+    @property
+    def owners(self) -> Ints:
+        """The input behind each coordinate of `place`."""
+        flags = [np.full(len(seen), index) for index, seen in self._categories()]
+        return np.concatenate([np.flatnonzero(~self.categorical), *flags])
 
     def filled(self, X: Floats) -> Floats:
         return np.where(np.isnan(X), self.typical, X)
@@ -69,7 +74,7 @@ def fit_space(X: Floats, inputs: Sequence[Column]) -> Space:
         if len(known):
             low[index], high[index] = values[0], values[-1]
             typical[index] = values[counts.argmax()] if categorical[index] else np.median(known)
-        few = 0 < len(values) <= min(_FEW_LEVELS, len(known) / 3)
+        few = 0 < len(values) <= max(min(8, len(known) / 3), min(15, len(known) / 10))
         levels.append(values if few or categorical[index] else None)
     return Space(low, high, typical, categorical, tuple(levels))
 

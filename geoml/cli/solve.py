@@ -1,0 +1,44 @@
+"""`geoml solve`."""
+
+from typing import Annotated
+
+import typer
+
+from geoml.cli.arguments import CsvOutput, Model, RunFolder
+
+Fixes = Annotated[
+    list[str] | None,
+    typer.Option("--fix", metavar="INPUT=VALUE", help="Hold an input: age=28, age=7..28, soil=CL,CH."),
+]
+
+
+def solve(
+    folder: RunFolder,
+    at_least: Annotated[float | None, typer.Option(metavar="VALUE", help="The result to reach.")] = None,
+    at_most: Annotated[float | None, typer.Option(metavar="VALUE", help="The result to stay under.")] = None,
+    fixes: Fixes = None,
+    minimize: Annotated[
+        str | None,
+        typer.Option(metavar="FORMULA", help="A cost over the inputs. Default: the widest margin."),
+    ] = None,
+    confidence: Annotated[float, typer.Option(help="The probability that a new specimen passes.")] = 0.95,
+    options: Annotated[int, typer.Option(min=1, max=50, help="The most options to give.")] = 5,
+    model: Model = None,
+    output: CsvOutput = None,
+) -> None:
+    """Find the inputs that reach a value with confidence, best first."""
+    from geoml.cli.solve_view import show_answer
+    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.design import solve as design
+    from geoml.runs.folder import SYNTHETIC, load
+
+    goal = design.read_goal(at_least, at_most, confidence)
+    run = load(folder)
+    design.protect_table(run, output)
+    answer = design.solve(run, goal, fixes or (), minimize, model, options)
+    table = answer.table()
+    deliver_csv(table.assign(synthetic=True) if run.synthetic else table, output, [folder])
+    show_answer(answer)
+    show_notices([SYNTHETIC] * run.synthetic + answer.notices)
+    if table.empty:
+        raise typer.Exit(3)

@@ -1,0 +1,59 @@
+"""The answer of `geoml solve`, for people: a column for each setting, so that many inputs fit a terminal."""
+
+import numpy as np
+from rich.table import Table
+
+from geoml.cli.terminal import console, new_table, number, show_titled
+from geoml.design.solve import Answer, Settings
+
+
+def show_answer(answer: Answer) -> None:
+    target, goal = answer.variables.schema.target.label, answer.goal
+    wanted = f"{target} {goal} with {100 * goal.confidence:g} % confidence"
+    if count := len(answer.options.V):
+        titles = [f"Option {place + 1}" for place in range(count)]
+        show_titled(f"{wanted}, by the model {answer.label}", _table(answer, answer.options, titles))
+    else:
+        closest = answer.closest
+        console.print(
+            f"Nothing that the data supports gives {wanted}. The best bound within reach is "
+            f"{number(closest.bound[0])}, where the prediction is {number(closest.predicted[0])}."
+        )
+        show_titled("The best bound within reach", _table(answer, closest, ["Setting"]))
+        show_titled("The setting most worth testing next", _table(answer, answer.worth_testing, ["Setting"]))
+    console.print()
+    if answer.relations:
+        console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")
+    if count:
+        console.print(
+            f"The first bound allows {number(answer.allowance, 2)} for the search's optimism. "
+            "Confirm an option with a trial."
+        )
+
+
+def _table(answer: Answer, settings: Settings, titles: list[str]) -> Table:
+    """Each setting beside the nearest specimen tested."""
+    variables = answer.variables
+    whole = Table.grid(padding=(1, 0))
+    abreast = max(1, (console.width - max(len(column.label) for column in variables.columns)) // 20)
+    for start in range(0, len(titles), abreast):
+        shown = range(start, min(start + abreast, len(titles)))
+        pairs = [(place, int(settings.nearest[place, 0])) for place in shown]
+        table = new_table()
+        table.add_column(overflow="fold")
+        for place, row in pairs:
+            table.add_column(titles[place], justify="right", overflow="fold")
+            table.add_column(
+                f"Tested\nrow {answer.file_rows[row]}", justify="right", style="dim", overflow="fold"
+            )
+        for index, column in enumerate(variables.columns):
+            values = [V[index] for place, row in pairs for V in (settings.V[place], variables.tested[row])]
+            table.add_row(column.label, *(variables.text(index, value) for value in values))
+        table.add_row(
+            "measured", *(cell for _, row in pairs for cell in ("", number(variables.measured[row])))
+        )
+        for name in ("predicted", "bound", "cost"):
+            if not np.isnan(figures := getattr(settings, name)).all():
+                table.add_row(name, *(cell for place in shown for cell in (number(figures[place]), "")))
+        whole.add_row(table)
+    return whole

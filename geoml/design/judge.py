@@ -1,0 +1,81 @@
+"""What a setting is predicted to give, and the cautious bound that it must meet the goal with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.design.referee import MOST_ROWS, fit_referee
+from geoml.errors import UserError
+from geoml.runs.model import SavedModels
+
+_SIMULATED_SEARCHES = 400
+
+
+@dataclass(frozen=True)
+class Goal:
+    value: float
+    side: int  # 1 for at least, -1 for at most
+    confidence: float
+
+    @property
+    def probability(self) -> float:
+        """That of a result below the bound."""
+        return 1 - self.confidence if self.side > 0 else self.confidence
+
+    def __str__(self) -> str:
+        return f"at {'least' if self.side > 0 else 'most'} {self.value:g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    predicted: Floats
+    margin: Floats  # by which the bound meets the goal, before the allowance for the search
+    doubt: Floats  # the standard deviation of the model's own error
+
+
+class Judge:
+    def __init__(self, models: SavedModels, label: str, goal: Goal, X: Floats, y: Floats) -> None:
+        """`X` and `y` are the training rows."""
+        self.models, self.label, self.goal = models, label, goal
+        self.calibration = models.calibrations[label]
+        if shortfall := self.calibration.shortfall(goal.probability):
+            raise UserError(f"{shortfall} Lower --confidence, or test more specimens.")
+        predicted, scales = self._expect(X)
+        # Only the rows that come closest to the goal bear on which settings meet it.
+        near = np.argsort(np.abs(predicted - goal.value), kind="stable")[:MOST_ROWS]
+        self.referee = fit_referee(
+            models.domain.space, models.predictors[label], X[near], y[near], scales[near]
+        )
+        own_error = float(np.mean(self.calibration.scores**2))
+        # The referee's share in a blend of the two: half when they predict equally well.
+        self.trust = float(np.clip(1 - 0.5 * self.referee.left_out_error / max(own_error, 1e-300), 0, 1))
+
+    def __call__(self, X: Floats) -> Verdict:
+        goal, referee = self.goal, self.referee
+        predicted, scales = self._expect(X)
+        second, doubt = referee.opinion(X)
+        allowance = np.abs(self.calibration.score(goal.probability)) * scales
+        unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / max(referee.left_out_error, 1e-300))
+        overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
+        margin = goal.side * (predicted - goal.value) - allowance * np.maximum(unfamiliar, 1) - overrated
+        return Verdict(predicted, margin, doubt)
+
+    def optimism(self, X: Floats, rank: Callable[[Floats], Floats]) -> float:
+        """By how many of its standard deviations the model overrates the winner among these settings.
+
+        The choice is made again under many simulated errors of the model. `rank` scores the settings
+        from their margins, the lowest best. Where there is no real choice, the mean error is 0.
+        """
+        verdict = self(X)
+        errors = self.referee.errors(X, _SIMULATED_SEARCHES)
+        winners = rank(verdict.margin + errors).argmin(axis=1)
+        return max(0.0, float(np.mean(errors[np.arange(len(errors)), winners] / verdict.doubt[winners])))
+
+    def _expect(self, X: Floats) -> tuple[Floats, Floats]:
+        predicted = self.models.predictors[self.label].predict(X)
+        return predicted, self.calibration.scales(self.models.domain, X, predicted)
+
+    def bound(self, predicted: Floats, margin: Floats) -> Floats:
+        return self.calibration.floored(self.goal.value + self.goal.side * margin, predicted)

@@ -1,0 +1,121 @@
+"""What each input may be: what was tested, narrowed by `--fix`."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.cells import label_key, text_of
+from geoml.design.variables import Variables
+from geoml.errors import UserError, suggest
+from geoml.evaluation.space import nearest_level
+
+_RANGE = re.compile(r"(.*?)(?:\.\.|:| to |(?<=[\d ])[-–](?!$))(.*)")
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    low: float
+    high: float
+    levels: Floats | None  # the only values allowed
+    decimals: int
+    given: str | None = None  # the options that narrowed it
+
+    @property
+    def fixed(self) -> bool:
+        return self.low == self.high
+
+    def nearest(self, values: Floats) -> Floats:
+        """The nearest values that are allowed, rounded as the table's are."""
+        if self.levels is not None:
+            return nearest_level(values, self.levels)
+        return np.clip(values.round(self.decimals), self.low, self.high) + 0.0
+
+    def from_share(self, shares: Floats) -> Floats:
+        """0 to 1 as values, with an equal share for each level."""
+        if self.levels is None:
+            return self.low + shares * (self.high - self.low)
+        return self.levels[np.minimum((shares * len(self.levels)).astype(int), len(self.levels) - 1)]
+
+    def to_share(self, values: Floats) -> Floats:
+        if self.levels is None:
+            return (values - self.low) / (self.high - self.low)
+        return (np.searchsorted(self.levels, self.nearest(values)) + 0.5) / len(self.levels)
+
+
+def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit], list[str]]:
+    """A limit for each variable, and notices."""
+    space = variables.space
+    tested = [
+        Limit(float(space.low[i]), float(space.high[i]), space.levels[i], int(variables.decimals[i]))
+        for i in range(len(variables.columns))
+    ]
+    limits, notices = list(tested), []
+    for fix in fixes:
+        name, _, value = (part.strip() for part in fix.partition("="))
+        where = f"--fix {fix}"
+        if not name or not value:
+            raise UserError(f"{where} needs an input and a value or a range, as in age=28 or age=7..28.")
+        index = variables.find(name.strip("`"), where)
+        column = variables.columns[index]
+        if column.levels is not None:
+            asked = _categories(value, column.levels, tested[index], where)
+        else:
+            asked, notice = _numbers(value, column.name, tested[index], where)
+            notices += [notice] if notice else []
+        limits[index] = _both(limits[index], replace(asked, given=where))
+    return limits, notices
+
+
+def _categories(value: str, names: Sequence[str], tested: Limit, where: str) -> Limit:
+    assert tested.levels is not None
+    seen = {label_key(names[int(code)]): code for code in tested.levels}
+    wanted = [value] if label_key(text_of(value)) in seen else [text_of(part) for part in value.split(",")]
+    for label in wanted:
+        if label_key(text_of(label)) not in seen:
+            choices = [names[int(code)] for code in tested.levels]
+            raise UserError(f'{where}: no training row has "{label}". {suggest(label, choices)}')
+    codes = np.unique([seen[label_key(text_of(label))] for label in wanted])
+    return replace(tested, low=float(codes[0]), high=float(codes[-1]), levels=codes)
+
+
+def _numbers(value: str, name: str, tested: Limit, where: str) -> tuple[Limit, str | None]:
+    ends = found.groups() if (found := _RANGE.fullmatch(value)) else (value, value)
+    low, high = _number(ends[0], tested.low, where), _number(ends[1], tested.high, where)
+    extent = f"the training rows have {name} from {tested.low:.10g} to {tested.high:.10g}"
+    if low > high and all(end.strip() for end in ends):
+        raise UserError(f"{where} runs backwards. Put the lower end first.")
+    if low > tested.high or high < tested.low:
+        raise UserError(f"{where} is outside the data: {extent}.")
+    notice = None
+    if low < tested.low or high > tested.high:
+        notice = f"{where} was narrowed: {extent}."
+    elif low == high and tested.levels is not None and low not in tested.levels:
+        levels = ", ".join(f"{level:g}" for level in tested.levels)
+        notice = f"{where} lies between the tested levels ({levels}), where no error could be measured."
+    return replace(tested, low=max(low, tested.low), high=min(high, tested.high), levels=None), notice
+
+
+def _number(text: str, default: float, where: str) -> float:
+    try:
+        number = float(text) if text.strip() else default
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise UserError(f'{where}: "{text.strip()}" is not a number. Write a value as 0.5, a range as 7..28.')
+    return number
+
+
+def _both(first: Limit, second: Limit) -> Limit:
+    if first.given is None:
+        return second
+    low, high, levels = max(first.low, second.low), min(first.high, second.high), None
+    if first.levels is not None and second.levels is not None:
+        levels = np.intersect1d(first.levels, second.levels)
+        low, high = (levels[0], levels[-1]) if len(levels) else (1, 0)
+    if low > high:
+        raise UserError(f"{first.given} and {second.given} contradict each other.")
+    return Limit(low, high, levels, first.decimals, f"{first.given} {second.given}")

@@ -1,0 +1,137 @@
+"""The columns that make up a setting: a run's inputs, then the columns that derived inputs come from."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoml.arrays import Floats, Ints
+from geoml.columns import Column
+from geoml.data.cells import Cells
+from geoml.data.names import Header, matches
+from geoml.data.new_rows import read_new
+from geoml.data.numbers import Notation
+from geoml.data.sheet import Sheet
+from geoml.data.table import Schema
+from geoml.data.values import Rules, Values
+from geoml.errors import UserError, listed, suggest
+from geoml.evaluation.space import Space, fit_space
+from geoml.formula import Formula, parse
+from geoml.runs.folder import Run
+
+_SIGNIFICANT = 5  # digits of an input's range, where the table is not rounded at all
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """Settings travel as a matrix `V`, coded as `X` is, whose first columns are `X`."""
+
+    schema: Schema
+    tested: Floats  # every row of data.csv
+    measured: Floats
+    training_rows: Ints
+
+    @classmethod
+    def of(cls, run: Run) -> "Variables":
+        schema, tested = run.models.schema, run.matrix.X
+        if schema.sources:
+            wide = replace(schema, inputs=(*schema.inputs, *schema.sources), sources=())
+            tested = np.hstack([tested, read_new(run.data(), wide).X[:, len(schema.inputs) :]])
+        return cls(schema, tested, run.matrix.y, run.training()[2])
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.schema.inputs, *self.schema.sources)
+
+    @cached_property
+    def training(self) -> Floats:
+        return self.tested[self.training_rows]
+
+    @cached_property
+    def space(self) -> Space:
+        return fit_space(self.training, self.columns)
+
+    @cached_property
+    def decimals(self) -> Ints:
+        return np.array([_decimals(cells[~np.isnan(cells)]) for cells in self.training.T])
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        return {c.name: parse(c.formula, comparisons=True) for c in self.columns if c.formula}
+
+    def inputs(self, V: Floats) -> Floats:
+        return V[:, : len(self.schema.inputs)]
+
+    def find(self, name: str, where: str) -> int:
+        """The column that a user means by `name`."""
+        names = [column.name for column in self.columns]
+        headers = [Header(column.name, column.unit) for column in self.columns]
+        found = [names.index(name)] if name in names else matches(name, headers)
+        if len(found) > 1:
+            raise UserError(
+                f"{where}: {name} could be {listed(names[i] for i in found)}. Give the whole name."
+            )
+        if not found:
+            target = ": it is the target" if name == self.schema.target.name else ""
+            raise UserError(f"{where}: {name} is not an input of this run{target}. {suggest(name, names)}")
+        return found[0]
+
+    def derive(self, V: Floats) -> Floats:
+        """`V` with its derived columns computed as `predict` computes them; NaN where there is no value."""
+        if not self.formulas:
+            return V
+        values, derived = self._values(V), V.copy()
+        for index, column in enumerate(self.columns):
+            if column.formula:
+                derived[:, index] = values.matrix([column], np.ones(len(V), dtype=bool))[:, 0]
+        return derived
+
+    def evaluate(self, formula: Formula, V: Floats) -> Floats:
+        return self._values(V).evaluate(formula)
+
+    def cells(self, index: int, values: Floats) -> Cells:
+        """A column as a table holds it: numbers, or the names of categories."""
+        levels = self.columns[index].levels
+        return values if levels is None else np.array([*levels, None], dtype=object)[_codes(values)]
+
+    def frame(self, V: Floats, added: Mapping[str, Any]) -> pd.DataFrame:
+        """Settings as a table that `predict` can read, and then the `added` columns."""
+        names = [column.name + " (input)" * (column.name in added) for column in self.columns]
+        return pd.DataFrame({name: self._tidy(i, V[:, i]) for i, name in enumerate(names)} | dict(added))
+
+    def text(self, index: int, value: float) -> str:
+        if self.columns[index].levels is not None:
+            return str(self.cells(index, np.array([value]))[0] or "")
+        return "" if np.isnan(value) else f"{value:.{4 if self.columns[index].formula else 8}g}"
+
+    def _tidy(self, index: int, values: Floats) -> Cells:
+        whole = self.columns[index].levels is None and (values % 1 == 0).all() and (abs(values) < 1e15).all()
+        return values.astype(np.int64) if whole else self.cells(index, values)
+
+    def _values(self, V: Floats) -> Values:
+        stated = {column.name: index for index, column in enumerate(self.columns) if not column.formula}
+        cells = [self.cells(index, V[:, index]) for index in stated.values()]
+        sheet = Sheet(
+            "The settings", [Header(name) for name in stated], cells, np.arange(len(V)), Notation(".")
+        )
+        places = {name: place for place, name in enumerate(stated)}
+        is_text = {column.name: column.levels is not None for column in self.columns}
+        return Values(sheet, Rules(places, self.formulas, {}, self.schema.missing, {}, is_text))
+
+
+def _codes(values: Floats) -> Ints:
+    return np.nan_to_num(values, nan=-1).astype(int)
+
+
+def _decimals(values: Floats) -> int:
+    """The decimals that a column is written to. A few values with more do not count."""
+    span = float(np.ptp(values)) if len(values) else 0.0
+    most = max(0, _SIGNIFICANT - 1 - math.floor(math.log10(span))) if span else 15
+    for decimals in range(most):
+        if np.isclose(values.round(decimals), values, rtol=1e-7, atol=0).sum() >= 0.95 * len(values):
+            return decimals
+    return most
