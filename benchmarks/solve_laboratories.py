@@ -3,7 +3,7 @@
     python benchmarks/solve_laboratories.py WORK_FOLDER [--seeds 24] [--first-seed 0]
 
 Every table is synthetic. Each seed is one laboratory of each family, and the seeds cycle through the
-table sizes and the kinds of noise. Runs are kept in WORK_FOLDER and used again: empty it when the models change.
+table sizes and the kinds of noise. Runs are kept in WORK_FOLDER and used again: empty it after a change.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 from scipy.stats import norm
 
 import geoml
@@ -35,6 +36,7 @@ class Family:
     cost: str
     fixed: dict
     side: int = 1
+    rest: str | None = None  # the share that makes the others up to 100
 
 
 def _grout(rng, n):
@@ -90,6 +92,7 @@ FAMILIES = {
         lambda t: 4 + 0.9 * t.binder + 0.004 * t.ash * t.heat + 0.012 * t.binder * t.ash - 0.006 * t.ash**2,
         "10*binder + 2*ash + 0.5*sand + 0.5*heat",
         {},
+        rest="sand",
     ),
     "plane": Family(
         _box("abcdef", 1, 10), lambda t: 10 + 3 * t.a + 2 * t.b + t.c + 0.5 * t.d, "a + b + c + d + e + f", {}
@@ -109,7 +112,7 @@ def trial(name: str, seed: int, work: Path) -> dict:
     rows, noise = list(itertools.product(ROWS, NOISES))[seed % (len(ROWS) * len(NOISES))]
     rng = np.random.default_rng([seed, *name.encode()])
     table = pd.DataFrame(family.draw(rng, rows))
-    everywhere = pd.DataFrame(family.draw(np.random.default_rng(0), 300_000))
+    everywhere = pd.DataFrame(family.draw(np.random.default_rng(0), 20_000))
     usual = family.law(everywhere).mean()
 
     def scatter(mean):
@@ -117,11 +120,15 @@ def trial(name: str, seed: int, work: Path) -> dict:
 
     means = family.law(table)
     table["result"] = (means + scatter(means) * rng.standard_normal(rows)).round(2)
+
+    def sure(settings):
+        """What 95 % of the results reach, with the sign that makes more better."""
+        means = family.law(settings)
+        return family.side * means - norm.ppf(CONFIDENCE) * scatter(means)
+
     allowed = everywhere.assign(**family.fixed)
-    means = family.law(allowed)
-    sure = family.side * means - norm.ppf(CONFIDENCE) * scatter(means)
-    value = family.side * float(sure.quantile(rng.uniform(0.4, 0.8)))
-    cheapest = parse(family.cost).evaluate(dict(allowed[sure >= family.side * value])).min()
+    needed = float(sure(allowed).quantile(rng.uniform(0.4, 0.8)))
+    value, cheapest = family.side * needed, _cheapest(family, allowed, lambda t: sure(t) - needed)
 
     run = _run(table, work / f"{name}-{seed}")
     fixes = [f"{column}={level}" for column, level in family.fixed.items()]
@@ -134,6 +141,30 @@ def trial(name: str, seed: int, work: Path) -> dict:
         result["passes"] = norm.cdf(family.side * (mean - value) / scatter(mean))
         result["cost_ratio"] = options["cost"].iloc[0] / cheapest
     return result
+
+
+def _cheapest(family: Family, settings: pd.DataFrame, margin) -> float:
+    """The true optimum over the ranges that the table was drawn from: the best of `settings`, polished."""
+    cost = parse(family.cost)
+    passing = settings[margin(settings) >= 0]
+    start = passing.iloc[cost.evaluate(dict(passing)).argmin()]
+    free = [name for name in settings if name not in (*family.fixed, family.rest)]
+    low, span = settings[free].min().to_numpy(), np.ptp(settings[free].to_numpy(), axis=0)
+
+    def setting(shares):
+        moved = start.to_dict() | dict(zip(free, low + shares * span, strict=True))
+        if family.rest:
+            moved[family.rest] = 100 - moved["binder"] - moved["ash"]
+        return pd.Series(moved)
+
+    first = float(cost.evaluate(start.to_dict()))
+    polished = minimize(
+        lambda shares: float(cost.evaluate(setting(shares).to_dict())) / first,
+        (start[free].to_numpy(float) - low) / span,
+        bounds=[(0, 1)] * len(free),
+        constraints={"type": "ineq", "fun": lambda shares: margin(setting(shares))},
+    )
+    return first * min(1, polished.fun if polished.success else 1)
 
 
 def _run(table: pd.DataFrame, folder: Path):

@@ -17,6 +17,7 @@ from geoml.report.style import PAGE, SMALL, drawing, mark_synthetic, render
 
 _MOST_SPECIMENS = 3000
 _MOST_HELD = 24
+_MOST_SHADED = 4
 _DASHED = (0, (4, 2))
 
 
@@ -44,11 +45,12 @@ def _curves(figure: Figure, sweep: Sweep) -> list[Line2D]:
         if levels is None:
             axes.plot(sweep.along, predicted, color=shade, linewidth=1.5)
             axes.plot(sweep.along, design, color=shade, linewidth=1, linestyle=_DASHED)
-            axes.fill_between(sweep.along, design, predicted, color=shade, alpha=0.08, linewidth=0)
+            if len(sweep.across) <= _MOST_SHADED:
+                axes.fill_between(sweep.along, design, predicted, color=shade, alpha=0.08, linewidth=0)
         else:
             ends = sweep.along + shift + np.array([[-0.25], [0.25]]) / len(sweep.across)
-            axes.hlines(predicted, *ends, color=shade, linewidth=1.5)
-            axes.hlines(design, *ends, color=shade, linewidth=1, linestyles="dashed")
+            axes.plot(ends, [predicted] * 2, color=shade, linewidth=1.5)
+            axes.plot(ends, [design] * 2, color=shade, linewidth=1, linestyle=_DASHED)
         axes.scatter(
             tested_x[own] + shift, variables.measured[own], s=14, color=shade, edgecolors="white", zorder=3
         )
@@ -81,11 +83,11 @@ def _contours(figure: Figure, sweep: Sweep) -> list[Line2D]:
             "Fix fewer inputs, or draw a curve with --x alone."
         )
     every = np.array(list(panels.values()))
-    steps = np.asarray(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(np.nanmin(every), np.nanmax(every)))
+    steps = np.asarray(MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(np.nanmin(every), np.nanmax(every)))
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     close = rows[sweep.close[rows]]
     for axes, (title, values) in zip(grid, panels.items(), strict=True):
-        filled = axes.contourf(sweep.along, sweep.across, values, steps, cmap="YlGnBu", alpha=0.75)
+        filled = axes.contourf(sweep.along, sweep.across, values, steps, cmap="YlGnBu", alpha=0.6)
         _label_contours(axes, sweep, values, steps)
         axes.scatter(*variables.tested[rows][:, [sweep.x, sweep.second]].T, s=3, color=FAINT, linewidths=0)
         axes.scatter(

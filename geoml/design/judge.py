@@ -40,21 +40,21 @@ class Judge:
         """`X` and `y` are the training rows."""
         self.models, self.label, self.goal = models, label, goal
         self.calibration = models.calibrations[label]
-        if shortfall := self.calibration.shortfall(goal.probability):
+        if shortfall := self.calibration.shortfall(goal.probability, one_sided=True):
             raise UserError(f"{shortfall} Lower --confidence, or test more specimens.")
-        predicted, scales = self._expect(X)
+        predicted, scales = models.predict(label, X)
         # Only the rows that come closest to the goal bear on which settings meet it.
         near = np.argsort(np.abs(predicted - goal.value), kind="stable")[:MOST_ROWS]
         self.referee = fit_referee(
             models.domain.space, models.predictors[label], X[near], y[near], scales[near]
         )
-        own_error = float(np.mean(self.calibration.scores**2))
+        own_error = float(np.mean(self.calibration.absolute.scores**2))
         # The referee's share in a blend of the two: half when they predict equally well.
         self.trust = float(np.clip(1 - 0.5 * self.referee.left_out_error / max(own_error, 1e-300), 0, 1))
 
     def __call__(self, X: Floats) -> Verdict:
         goal, referee = self.goal, self.referee
-        predicted, scales = self._expect(X)
+        predicted, scales = self.models.predict(self.label, X)
         second, doubt = referee.opinion(X)
         allowance = np.abs(self.calibration.score(goal.probability)) * scales
         unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / max(referee.left_out_error, 1e-300))
@@ -72,10 +72,6 @@ class Judge:
         errors = self.referee.errors(X, _SIMULATED_SEARCHES)
         winners = rank(verdict.margin + errors).argmin(axis=1)
         return max(0.0, float(np.mean(errors[np.arange(len(errors)), winners] / verdict.doubt[winners])))
-
-    def _expect(self, X: Floats) -> tuple[Floats, Floats]:
-        predicted = self.models.predictors[self.label].predict(X)
-        return predicted, self.calibration.scales(self.models.domain, X, predicted)
 
     def bound(self, predicted: Floats, margin: Floats) -> Floats:
         return self.calibration.floored(self.goal.value + self.goal.side * margin, predicted)

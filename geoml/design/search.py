@@ -50,10 +50,11 @@ class Search:
     def run(self, count: int) -> Tried:
         """Explore, measure the optimism of that, and search again allowing for it."""
         self._survey()
-        self._refine(self._leaders(3), reach=0.35, rounds=16)
+        self._refine(self._leaders(4), reach=0.35, rounds=24)
         self.optimism = self._measure_optimism()
-        self._refine(self._leaders(min(count, 5)), reach=0.15, rounds=14)
-        self._refine(self._leaders(1), reach=0.04, rounds=10)
+        self._refine(self._leaders(1), reach=0.2, rounds=30)
+        self._refine(self._leaders(min(count, 5)), reach=0.12, rounds=16)
+        self._refine(self._leaders(1), reach=0.04, rounds=14)
         return self.tried
 
     @property
@@ -103,7 +104,7 @@ class Search:
 
     def _refine(self, centres: Floats, reach: float, rounds: int) -> None:
         if self.region.free:
-            # Past the walls, so that an input's very end is easy to hit: the cheapest mix often has none of it.
+            # Past the walls, so that a range's very end is easy to hit: the cheapest mix is often there.
             self._minimize(centres - reach, centres + reach, _POPULATION, rounds)
 
     def _minimize(self, low: Floats, high: Floats, population: int, rounds: int) -> None:
@@ -113,9 +114,7 @@ class Search:
             shares = np.clip(low[:, None] + points * (high - low)[:, None], 0, 1)
             return self._score(np.concatenate(shares)).reshape(points.shape[:2])
 
-        settings = OptimizerSettings(
-            name="auto", population=max(population, 300 // rounds + 1), iterations=rounds
-        )
+        settings = OptimizerSettings(name="auto", population=population, iterations=rounds)
         minimize(objective, low.shape[1], settings, seeds=range(len(low)))
 
     def _score(self, shares: Floats) -> Floats:

@@ -81,12 +81,11 @@ def sweep(
         V, faults = _lay_out(region, _base(region, axes, along, across), axes, along, across)
     if not (allowed := (faults == 0).all(axis=1)).any():
         raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
-    X, calibration = variables.inputs(V[allowed]), models.calibrations[label]
+    calibration = models.calibrations[label]
+    predicted, scales = models.predict(label, variables.inputs(V[allowed]))
     values = np.full((2, len(V)), np.nan)
-    values[0, allowed] = models.predictors[label].predict(X)
-    values[1, allowed] = calibration.quantiles(models.domain, X, values[0, allowed], [probability])[0]
-    values[~np.isfinite(values)] = np.nan
-    if shortfall := calibration.shortfall(probability):
+    values[:, allowed] = predicted, calibration.quantile(predicted, scales, probability)
+    if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     shape = len(across), len(along)

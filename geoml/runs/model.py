@@ -1,6 +1,6 @@
 """A run's models, and what they say of new rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +10,24 @@ from geoml.arrays import Floats
 from geoml.data.table import Schema
 from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
+from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import Calibration
+from geoml.evaluation.intervals import tails as tails
 from geoml.plain import Plain
 from geoml.predictors.base import Predictor
+from geoml.predictors.blend import Blend
 
 LEVEL = 0.9
 
 
-def tails(level: float) -> tuple[float, float]:
-    """The probabilities at the ends of a central interval."""
-    return (1 - level) / 2, (1 + level) / 2
+def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:
+    """An ensemble's prediction, and how far its members stray from it, each counted by its weight."""
+    members = {int(index): predictions_of(int(index)) for index in np.flatnonzero(blend.weights)}
+    predicted, shares = blend.combine(members.__getitem__, len(X)), np.abs(blend.weights)
+    variance = np.zeros(len(X))
+    for index, member in members.items():
+        variance += shares[index] / shares.sum() * (member - predicted) ** 2
+    return Forecast(X, predicted, np.sqrt(variance))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +43,20 @@ class SavedModels(Plain, tag="models"):
             raise UserError(f"{asked} is not a model of this run. {suggest(asked, self.predictors)}")
         return self.selected if asked is None else asked
 
+    def predict(self, label: str, X: Floats) -> tuple[Floats, Floats]:
+        """The predictions, NaN where the model has none, and the scale of their errors."""
+        predictor = self.predictors[label]
+        with np.errstate(all="ignore"):
+            if isinstance(predictor, Blend):
+                forecast = blend_forecast(predictor, X, lambda index: predictor.members[index].predict(X))
+            else:
+                forecast = Forecast(X, predictor.predict(X))
+            scales = self.calibrations[label].scales(self.domain.space, forecast)
+        return np.where(np.isfinite(forecast.predicted), forecast.predicted, np.nan), scales
+
     def interval(self, label: str, X: Floats, predicted: Floats, level: float = LEVEL) -> Floats:
-        """The lower and the upper ends, as two rows."""
-        return self.calibrations[label].quantiles(self.domain, X, predicted, tails(level))
+        """The lower and the upper ends around these predictions, as two rows."""
+        return self.calibrations[label].interval(predicted, self.predict(label, X)[1], level)
 
     def answer(
         self, X: Floats, label: str, level: float, design: float | None
@@ -47,15 +66,16 @@ class SavedModels(Plain, tag="models"):
             if value is not None and not 0 < value < 1:
                 raise UserError(f"The {option} is {value:g}, but must be between 0 and 1, such as 0.95.")
         calibration = self.calibrations[label]
-        probabilities = dict(zip(("lower", "upper"), tails(level), strict=True))
-        probabilities |= {} if design is None else {"design": design}
-        predicted = self.predictors[label].predict(X)
-        predicted = np.where(np.isfinite(predicted), predicted, np.nan)
-        bounds = calibration.quantiles(self.domain, X, predicted, list(probabilities.values()))
+        predicted, scales = self.predict(label, X)
+        lower, upper = calibration.interval(predicted, scales, level)
+        columns: dict[str, Any] = {"predicted": predicted, "lower": lower, "upper": upper}
+        shortfalls = [calibration.shortfall(tails(level)[0])]
+        if design is not None:
+            columns["design"] = calibration.quantile(predicted, scales, design)
+            shortfalls.append(calibration.shortfall(design, one_sided=True))
         reasons = self.domain.reasons(X)
-        columns = {"predicted": predicted, **dict(zip(probabilities, bounds, strict=True))}
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
-        notices = [text for text in map(calibration.shortfall, probabilities.values()) if text]
+        notices = [text for text in shortfalls if text]
         if lost := int(np.isnan(predicted).sum()):
             notices.append(f"{label} has no value for {lost} of the rows; their predictions are empty.")
-        return columns, list(dict.fromkeys(notices))
+        return columns, notices

@@ -3,10 +3,13 @@
 import numpy as np
 
 from geoml.evaluation.domain import Domain, fit_domain
+from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import Calibration, calibrate
-from geoml.runs.model import SavedModels
+from geoml.predictors.blend import Blend
+from geoml.runs.model import SavedModels, blend_forecast
 from geoml.spec.rules import out_of_sample_part
-from geoml.study.contest import Contest, Finalist
+from geoml.spec.schema import ENSEMBLE
+from geoml.study.contest import Contest
 from geoml.study.planning import Planner
 
 
@@ -17,22 +20,27 @@ def calibrated_models(contest: Contest, planner: Planner) -> SavedModels:
         schema=table.schema,
         domain=domain,
         predictors={label: finalist.predictor for label, finalist in contest.finalists.items()},
-        calibrations={label: _calibrate(each, domain, planner) for label, each in contest.finalists.items()},
+        calibrations={label: _calibrate(contest, label, domain, planner) for label in contest.finalists},
         selected=contest.selected,
     )
 
 
-def _calibrate(finalist: Finalist, domain: Domain, planner: Planner) -> Calibration:
-    table, split = planner.study.table, planner.split
+def _calibrate(contest: Contest, label: str, domain: Domain, planner: Planner) -> Calibration:
+    table, split, finalist = planner.study.table, planner.split, contest.finalists[label]
     part = out_of_sample_part(split.parts)
     rows, predicted = split.parts[part], finalist.predictions[part]
     if part == "train":
         predicted = np.full(len(rows), np.nan) if finalist.left_out is None else finalist.left_out
+    forecast = Forecast(table.X[rows], predicted)
+    if label == ENSEMBLE and isinstance(finalist.predictor, Blend):
+        members = [each.predictions[part] for name, each in contest.finalists.items() if name != ENSEMBLE]
+        forecast = blend_forecast(finalist.predictor, forecast.X, members.__getitem__)._replace(
+            predicted=predicted
+        )
     return calibrate(
-        domain,
-        table.X[rows],
+        domain.space,
+        forecast,
         table.y[rows],
-        predicted,
         folds=split.folds,
         groups=None if table.groups is None else planner.study.partition.blocks[rows],
         nonnegative=bool(table.y[split.train].min() >= 0),
