@@ -81,7 +81,9 @@ def main() -> None:
         pd.concat(searches(path, budgets, options.repeats) for path in paths)
         for budgets in (BUDGETS, {name: {"evaluations": 100} for name in BUDGETS})
     )
-    print("| Optimizer | Evaluations | Within 0.1 % | Worst gap | Within 0.1 % at 100 | Median gap at 100 |")
+    print(
+        "| Optimizer | Evaluations | Within 0.1 % | Worst gap | Within 0.1 % after 100 evaluations | Median gap then |"
+    )
     print("|---" * 6 + "|")
     for name in BUDGETS:
         runs, starved = full[full.model == name], short[short.model == name]

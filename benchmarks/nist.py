@@ -30,7 +30,7 @@ def solve(table: pd.DataFrame, formula: str, seed: int) -> tuple[float, np.ndarr
             "models": {"curve": {"params": {"formula": formula}}},
         }
         tables = geoml.run(spec, out=folder, jobs=1, report=False).path / "tables"
-        rows = pd.read_csv(tables / "predictions.csv", float_precision="round_trip")
+        rows = pd.read_csv(tables / "predictions.csv")
         errors = pd.read_csv(tables / "coefficients.csv").standard_error.to_numpy()
     return float(((rows.predicted - rows.measured) ** 2).sum()), errors
 
@@ -43,7 +43,7 @@ def main() -> None:
 
     results = []
     for problem in pd.read_csv(options.data / "nist" / "certified.tsv", sep="\t").itertuples():
-        table = pd.read_csv(options.data / "nist" / f"{problem.name}.csv", float_precision="round_trip")
+        table = pd.read_csv(options.data / "nist" / f"{problem.name}.csv")
         # Sorted, because like terms may come out in any order.
         certified = np.sort(np.array(problem.standard_errors.split(), dtype=float))
         scales = [1] if problem.name == "ENSO" else [1, 100, 0.01]  # its formula fixes a period of 12
