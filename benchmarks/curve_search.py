@@ -82,7 +82,8 @@ def main() -> None:
         for budgets in (BUDGETS, {name: {"evaluations": 100} for name in BUDGETS})
     )
     print(
-        "| Optimizer | Evaluations | Within 0.1 % | Worst gap | Within 0.1 % after 100 evaluations | Median gap then |"
+        "| Optimizer | Evaluations | Within 0.1 % | Worst gap "
+        "| Within 0.1 % after 100 evaluations | Median gap then |"
     )
     print("|---" * 6 + "|")
     for name in BUDGETS:
