@@ -74,9 +74,10 @@ def _nearby(Z: Floats, rows: Ints) -> list[Ints]:
     if pieces == 1:
         return [rows]
     centred = Z[rows] - Z[rows].mean(axis=0)
-    axis = np.linalg.svd(centred, full_matrices=False)[2][0]
-    # A singular vector's sign is arbitrary, and must not decide the pieces.
-    ordered = rows[np.argsort(centred @ axis * np.sign(axis[np.abs(axis).argmax()]), kind="stable")]
+    along = centred @ centred[np.linalg.norm(centred, axis=1).argmax()]
+    for _ in range(10):  # the power method; the axis need not be exact
+        along = centred @ (along @ centred) / (np.abs(along).max() or 1)
+    ordered = rows[np.argsort(along, kind="stable")]
     cut = len(rows) * (pieces // 2) // pieces
     return _nearby(Z, ordered[:cut]) + _nearby(Z, ordered[cut:])
 

@@ -4,22 +4,48 @@ from typing import Any
 
 from geoml.models.base import Shape
 
+Entries = dict[str, dict[str, Any]]
+
 # The default of `ensemble.shrink` under `models: auto`.
-SHRINK = 2.0
+SHRINK = 60.0
+
+_MANY_COLUMNS = 20  # more weak effects than a written equation can hold
+_WIDE = 50  # the rough part costs a pass over every pair of rows for each column
+_LONG = 2000
+_VERY_LONG = 100_000
+_MANY_CELLS = 2_000_000
 
 
-def portfolio(shape: Shape) -> dict[str, dict[str, Any]]:
+def portfolio(shape: Shape) -> Entries:
     """The `models` mapping, as a user would write it."""
-    floor = {"nonnegative": True}
+    entries: Entries = {"equation": {"kind": "equation"}}
+    if shape.columns > _MANY_COLUMNS:
+        entries["ridge"] = _entry("ridge", {}, inputs="auto")
+    return entries | _processes(shape) | _trees(shape)
+
+
+def _entry(kind: str, params: dict[str, Any], **transform: str) -> dict[str, Any]:
+    return {"kind": kind, "params": params, "transform": {**transform, "nonnegative": True}}
+
+
+def _processes(shape: Shape) -> Entries:
+    """They differ in what they assume of the law and of its scatter, so that their errors differ too."""
+    assumptions: Entries = {
+        "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
+        "gp_varying": {"kernel": "matern52", "noise": "varying"},
+        "gp_directions": {"kernel": "rbf", "directions": 2},
+    }
+    size = {"rough": shape.columns <= _WIDE, "centres": 1500 if shape.rows <= _VERY_LONG else 500}
+    return {label: _entry("gp", params | size) for label, params in assumptions.items()}
+
+
+def _trees(shape: Shape) -> Entries:
+    """Long tables bear more boosting, while time allows, and need larger leaves to keep a forest small."""
+    long = shape.rows > _LONG
+    boosting = {"ntree": 300}
+    if long:
+        boosting = {"ntree": 600 if shape.rows * shape.columns <= _MANY_CELLS else 200, "min_leaf": 10}
     return {
-        "equation": {"kind": "equation"},
-        "gp": {"kind": "gp", "transform": floor},
-        "gp_outliers": {"kind": "gp", "params": {"noise": "heavy_tailed"}, "transform": floor},
-        "gp_directions": {
-            "kind": "gp",
-            "params": {"kernel": "rbf", "directions": 2, "noise": "varying"},
-            "transform": floor,
-        },
-        "gbm": {"kind": "gbm", "transform": floor | {"target": "auto"}},
-        "extra_trees": {"kind": "extra_trees", "params": {"ntree": 100}, "transform": floor},
+        "boosting": _entry("gbm", boosting, target="auto"),
+        "extra_trees": _entry("extra_trees", {"ntree": 100, "min_leaf": 3 if long else 1}),
     }

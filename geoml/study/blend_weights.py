@@ -4,12 +4,20 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 
+# A member this many times worse than the best, in squared error, already gets no weight to speak of.
+_HOPELESS = 1e6
+
 
 def error_gram(errors: Floats, blocks: Ints, shrink: float) -> Floats:
     """G such that the weights minimise w'Gw, from `errors` of shape (rows, members).
 
-    With `shrink` 0, w'Gw is the blend's mean squared error. Otherwise weights that differ from one another
-    pay a penalty, which fades as the number of independent blocks grows.
+    With `shrink` 0, w'Gw is the blend's mean squared error. On few rows its minimum follows the noise, so
+    each squared weight also costs shrink / blocks of its member's squared error, times how much worse than
+    the best that member is. Weight then spreads over the good members, and less so as evidence grows.
     """
     gram = errors.T @ errors / len(errors)
-    return gram + np.eye(len(gram)) * shrink * gram.diagonal().min() / len(np.unique(blocks))
+    own = gram.diagonal()
+    if not shrink or not own.min():
+        return gram
+    worse = own / np.maximum(own.min(), own / _HOPELESS)
+    return gram + np.diag(shrink / len(np.unique(blocks)) * own * worse)
