@@ -1,6 +1,6 @@
 """The example studies on real tables: the figures of docs/studies.md and docs/optimizers.md.
 
-python benchmarks/studies.py DATA [grout soil gsi optimizers]
+python benchmarks/studies.py DATA [grout concrete soil gsi]
 DATA is a folder that holds suite/ and curves/.
 """
 
@@ -15,17 +15,7 @@ from measure import ROOT
 import geoml
 
 SEEDS = range(5)
-FORMS = ["linear", "power", "exponential", "quadratic", "logarithmic"]
-# The GSI paper's budgets, and the defaults for the rest.
-BUDGETS = {
-    "js": {},
-    "pso": {"population": 30, "iterations": 300},
-    "sa": {"evaluations": 2000, "tolerance": 1e-4},
-    "gwo": {"population": 20, "iterations": 500},
-    "daoa": {},
-    "sao": {},
-    "de": {},
-}
+CONCRETE = ROOT / "data" / "concrete.csv"
 
 
 def config(name: str) -> dict:
@@ -49,17 +39,22 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 
 def over_seeds(name: str, path: Path, columns: list[str]) -> None:
-    runs = [
-        tables(config(name) | {"dataset": dataset(path), "seed": seed}, "leaderboard")[0] for seed in SEEDS
-    ]
-    scores = pd.concat(runs).groupby("model")[columns].agg(["first", "mean", "min", "max"])
+    spec = config(name) | {"dataset": dataset(path)}
+    runs = [tables(spec | {"seed": seed}, "leaderboard", "optimizers") for seed in SEEDS]
+    leaderboards, searches = (pd.concat(each) for each in zip(*runs, strict=True))
+    scores = leaderboards.groupby("model")[columns].agg(["first", "mean", "min", "max"])
     show(f"{name} on {path.name}: seed 0 (first), and seeds 0 to {SEEDS[-1]}", scores)
+    if len(jellyfish := searches[searches.optimizer == "js"]):
+        print(f"Worst gap of the jellyfish weights to the exact optimum: {jellyfish.gap.max():.1e}")
 
 
 def grout(data: Path) -> None:
-    for path in (data / "suite" / "mortar-boxcrete.csv", ROOT / "data" / "concrete.csv"):
+    for path in (data / "suite" / "mortar-boxcrete.csv", CONCRETE):
         over_seeds("grout_wae_js", path, ["test_r2", "test_rmse"])
-    over_seeds("concrete", ROOT / "data" / "concrete.csv", ["test_r2", "test_rmse"])
+
+
+def concrete(data: Path) -> None:
+    over_seeds("concrete", CONCRETE, ["test_r2", "test_rmse"])
 
 
 def soil(data: Path) -> None:
@@ -76,28 +71,8 @@ def gsi(data: Path) -> None:
         show(path.name, fits[["model", "train_r2", "train_rmse", "simplest", "equation"]])
 
 
-def optimizers(data: Path) -> None:
-    rows = []
-    for path in sorted((data / "curves").glob("*.csv")):
-        for budget, keys in (("full", BUDGETS), ("100", {name: {"evaluations": 100} for name in BUDGETS})):
-            models = {
-                name: {
-                    "kind": "curve",
-                    "grid": {"formula": FORMS},
-                    "optimizer": {"name": name, "repeats": 30, "fallback": False, **keys[name]},
-                }
-                for name in BUDGETS
-            }
-            spec = {"dataset": dataset(path), "split": {"test": 0, "folds": 0}, "models": models}
-            rows.append(tables(spec, "optimizers")[0].assign(budget=budget))
-    searches = (
-        pd.concat(rows).assign(reached=lambda table: table.gap <= 1e-3).groupby(["budget", "optimizer"])
-    )
-    show("Gap to least squares", searches.agg({"reached": ["size", "mean"], "gap": ["median", "max"]}))
-
-
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (grout, soil, gsi, optimizers)}
+    studies = {study.__name__: study for study in (grout, concrete, soil, gsi)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("studies", nargs="*", default=list(studies))
