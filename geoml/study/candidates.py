@@ -18,6 +18,8 @@ from geoml.study.workers import Workers
 
 Scores = dict[str, dict[str, float]]  # by part, then metric
 
+_LARGEST_PREDICTION = 1e150  # its square is still a float
+
 
 @dataclass
 class Candidate:
@@ -27,6 +29,7 @@ class Candidate:
     predictions: dict[str, Floats] = field(default_factory=dict)  # by part
     scores: Scores = field(default_factory=dict)
     failure: str | None = None
+    test_fault: str | None = None
 
     @property
     def fits(self) -> list[Fit]:
@@ -116,10 +119,13 @@ def _gather(candidate: Candidate, planner: Planner) -> None:
         part: (out_of_fold if part == "cv" else final)[rows] for part, rows in split.parts.items()
     }
     # A test row that it cannot predict leaves the test scores undefined, but must not decide who wins.
-    for part in (part for part in predictions if part != "test"):
-        if (lost := ~(np.abs(predictions[part]) < 1e150)).any():
+    for part, predicted in predictions.items():
+        if (lost := ~(np.abs(predicted) < _LARGEST_PREDICTION)).any():
             rows = listed(table.file_rows[split.parts[part][lost]])
-            candidate.failure = f"no finite prediction for the {part} rows {rows}"
-            return
+            cause = f"no finite prediction for the {part} rows {rows}"
+            if part != "test":
+                candidate.failure = cause
+                return
+            candidate.test_fault = cause
     candidate.predictions = predictions
     candidate.scores = score_parts(predictions, planner)

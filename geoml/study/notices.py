@@ -70,6 +70,11 @@ def fit_notices(contest: Contest) -> Iterator[str]:
                 f"{len(failed)} of {len(field.candidates)} candidates failed: {causes}.", []
             ).append(label)
         texts = [text for each in field.fitted if each.whole for text in each.whole.notices]
+        texts += [
+            f"candidate {number} has {each.test_fault}, so its test scores are undefined."
+            for number, each in enumerate(field.candidates)
+            if each.test_fault
+        ]
         for text in dict.fromkeys(texts):
             said.setdefault(text, []).append(label)
     yield from (f"{listed(labels)}: {text}" for text, labels in said.items())
@@ -97,9 +102,9 @@ def score_notices(
     ]
     if unrated:
         yield f"{listed(unrated)}: undefined for at least one model, and so left out of the ranking for all."
-    if np.isnan(board.selected[f"{part}_rmse"]):
-        lost = study.table.file_rows[parts[part].rows[~np.isfinite(parts[part].predicted[selected])]]
-        yield f"{selected} cannot predict the {part} rows {listed(lost)}, so its scores there are undefined."
+    for label, predicted in parts["test"].predicted.items() if study.partition.outer else ():
+        if len(lost := study.table.file_rows[~np.isfinite(predicted)]):
+            yield f"{label}: no prediction for the test rows {listed(lost)}, so its test scores are undefined."
     yield from _comparison_notices(board)
     if (as_selected := parts[part].as_selected) is not None and selected != ENSEMBLE:
         rmse = score(["rmse"], study.table.y, as_selected)["rmse"]

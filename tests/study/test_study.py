@@ -238,3 +238,13 @@ def test_every_kind_learns_saves_and_reproduces(tmp_path, kind):
     assert table_bytes(geoml.run(run.path / "spec.yaml", out=tmp_path, jobs=1, report=False)) == table_bytes(
         run
     )
+
+
+def test_a_test_row_that_a_form_cannot_take_is_named_and_decides_nothing(tmp_path):
+    frame = lab_table()[["cement", "ucs"]]
+    frame.insert(0, "part", ["test"] * 10 + ["train"] * 50)
+    frame.loc[3, "cement"] = 0
+    models = {"curve": {"grid": {"formula": ["linear", "logarithmic"]}}}
+    run = run_study(tmp_path, frame, split={"column": "part"}, models=models)
+    assert run.table("candidates")["test_rmse"].isna().tolist() == [False, True]
+    assert "candidate 1 has no finite prediction for the test rows 5," in " ".join(run.info["notices"])
