@@ -66,9 +66,11 @@ def filled(cells: Cells) -> Mask:
 
 def sample(cells: Cells, size: int = 100) -> list[Any]:
     """Filled cells from all along a column: enough to tell what kind it is."""
-    spread = cells[:: len(cells) // size | 1]
+    # Steps of the golden ratio, since even ones can fall in with a table's own rhythm of ages or replicates.
+    places = np.unique((np.arange(size) * 0.618034 % 1 * len(cells)).astype(np.intp))
+    spread = cells if len(cells) <= 2 * size else cells[places]
     some = spread[filled(spread)]
-    return (some if len(some) > size // 4 else cells[filled(cells)][:size]).tolist()
+    return (some if len(some) > size // 4 else cells[filled(cells)][: 2 * size]).tolist()
 
 
 def tidy(cells: Cells) -> Cells:

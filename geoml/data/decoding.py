@@ -42,5 +42,5 @@ def _detected(raw: bytes) -> str | None:
             return None
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=_CANDIDATES, threshold=10, preemptive_behaviour=False).best()
+    best = from_bytes(raw[:32_000], cp_isolation=_CANDIDATES, threshold=10, preemptive_behaviour=False).best()
     return best.encoding if best else "utf-8"

@@ -15,7 +15,7 @@ import pandas as pd
 from geoml.data.cells import Cells, filled, sample
 from geoml.data.decoding import as_utf8
 from geoml.data.header import HEAD_ROWS, Layout, find_layout
-from geoml.data.limits import MAX_CELLS, MAX_ROWS, check_shape
+from geoml.data.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_shape
 from geoml.data.names import Header, matches
 from geoml.data.numbers import Notation, mostly_numbers, notation_of
 from geoml.data.roles import names_specimens
@@ -62,6 +62,9 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
     columns = _parse(data, origin, dialect, width, numeric, notation, reading)
     if not notation.mark:
         notation = notation_of((sample(cells, 2_000) for cells in columns), usual)
+    if dialect.delimiter == ";" and notation == Notation("."):
+        # Semicolons speak for decimal commas more loudly than specimens 1.1 and 1.2 speak against them.
+        notation = Notation(".", assumed=True)
     if b"'" in data:
         columns = [_unescaped(cells) for cells in columns]
     rows = np.arange(len(columns[0])) + layout.start + 1
@@ -102,7 +105,9 @@ def _try(top: bytes, origin: str, delimiter: str, count: int, reading: Reading) 
         for row in islice(
             csv.reader(map(bytes.decode, stream), delimiter=delimiter, skipinitialspace=True), count
         ):
-            check_shape(origin, 0, 0 if delimiter == " " else len(row))
+            if delimiter == " " and len(row) > MAX_COLUMNS:
+                return None
+            check_shape(origin, 0, len(row))
             head.append(row)
             ends.append(stream.tell())
     except csv.Error:

@@ -17,6 +17,7 @@ from geoml.data.table import Table
 from geoml.errors import UserError, listed
 
 SMALL_TABLE = 150  # 20 % of fewer rows is under 30
+TINY_TABLE = 11  # fewer rows leave `models: auto` too few to learn from
 FOLDS = 5
 
 
@@ -35,8 +36,7 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         *_left_out(table),
         *_group_lines(group),
         *_choice_lines(choices, table),
-        *_split(table, group),
-        "models: auto",
+        *_study(table, group),
     ]
     # A control character from the table would make the file no YAML, even in a comment.
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
@@ -66,7 +66,7 @@ def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
 def _features(table: Table) -> Iterator[str]:
     yield "  features:  # each must be known before the test: delete any that is one of its results"
     names = [yaml_text(column.name) for column in table.schema.inputs]
-    width = min(max(map(len, names)), 40)
+    width = min(max(map(len, names)), 60)
     for name, column, values in zip(names, table.schema.inputs, table.X.T, strict=True):
         yield f"    - {name:{width}}  # {extent(column, values)}"
 
@@ -98,7 +98,11 @@ def _group_lines(group: tuple[str, ...] | None) -> Iterator[str]:
     if group:
         yield "  # Several rows are one mix. Kept together, they make the reported errors those of a"
         yield "  # mix never tested. Delete `group` to score other ages of mixes already tested."
-        yield f"  group: [{', '.join(map(yaml_text, group))}]"
+        names = list(map(yaml_text, group))
+        if sum(map(len, names)) < 80:
+            yield f"  group: [{', '.join(names)}]"
+        else:
+            yield from ["  group:", *(f"    - {name}" for name in names)]
 
 
 def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
@@ -128,6 +132,18 @@ def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
 
 def _mapping(items: dict[str, str]) -> str:
     return "{" + ", ".join(f"{yaml_text(key)}: {value}" for key, value in items.items()) + "}"
+
+
+def _study(table: Table, group: tuple[str, ...] | None) -> list[str]:
+    numeric = [column.name for column in table.schema.inputs if column.levels is None]
+    if len(table.y) >= TINY_TABLE or not numeric:
+        return [*_split(table, group), "models: auto"]
+    return [
+        f"# {len(table.y)} rows can bear only a line through one input, and leave none to test it on.",
+        "split: {test: 0, folds: 0}",
+        "models:",
+        f"  line: {{kind: curve, params: {{x: {yaml_text(numeric[0])}, formula: linear}}}}",
+    ]
 
 
 def _split(table: Table, group: tuple[str, ...] | None) -> Iterator[str]:

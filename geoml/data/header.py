@@ -102,11 +102,12 @@ def _named_from_above(names: list[str], above: list[str]) -> list[str]:
 
 def _is_units_row(texts: list[str]) -> bool:
     said = [text for text in texts if not means_no_unit(text) and text != "1"]
-    if not said or any(parse_number(text) for text in said):
+    # A 1 is the unit of a ratio only in the company of plain units.
+    if not said or any(map(parse_number, said)) or ("1" in texts and sum(map(is_unit, said)) < 2):
         return False
     units = [text for text in said if is_unit(text) or _BRACKETS.fullmatch(text)]
     # One letter proves nothing: M and S are soils too.
-    return 2 * len(units) >= len(said) and any(len(unit) > 1 or not unit.isupper() for unit in units)
+    return 3 * len(units) >= len(said) and any(len(unit) > 1 or not unit.isupper() for unit in units)
 
 
 def _unit(text: str) -> str | None:

@@ -36,7 +36,8 @@ def read_new(
         selection = Selection(_as_sheet(source), np.zeros(len(source), bool), {})
     else:
         table = read_sheet(Path(source), _reading(schema, with_target, sheet, encoding))
-        selection = Selection(table, *other_rows(table))
+        levels = [level for column in columns.values() for level in column.levels or ()]
+        selection = Selection(table, *other_rows(table, levels=levels))
     values = Values(selection.sheet, _Matching(selection.sheet, columns).rules(asked, schema))
 
     used = values.rules.closure(asked)

@@ -49,7 +49,7 @@ class Notation:
 
     mark: str | None
     stated: bool = False  # by the user
-    assumed: bool = False  # no number shows it, so it is no reason to take the other mark for thousands
+    assumed: bool = False  # too weakly shown to take the other mark for thousands
 
 
 class Fault(NamedTuple):

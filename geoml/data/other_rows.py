@@ -1,14 +1,14 @@
 """Rows under the header that are not specimens: blank ones, notes, the header again, averages and totals."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from geoml.arrays import Floats, Mask
-from geoml.data.cells import Cells, filled, sample, text_of
+from geoml.data.cells import Cells, filled, label_key, sample, text_of
 from geoml.data.names import fold
 from geoml.data.numbers import mostly_numbers, parse_number, read_numbers
 from geoml.data.sheet import Sheet
@@ -30,8 +30,14 @@ _LONG = 10_000
 SUMMARY = "a summary of other rows"
 
 
-def other_rows(sheet: Sheet, summaries: bool = True) -> tuple[Mask, dict[int, str]]:
-    """Which rows are blank, and why each of the others that is no specimen is none."""
+def other_rows(
+    sheet: Sheet, summaries: bool = True, levels: Collection[str] | None = None
+) -> tuple[Mask, dict[int, str]]:
+    """Which rows are blank, and why each of the others that is no specimen is none.
+
+    New rows come with `levels`, the categories seen in training. These never mark a summary, and
+    nor does being the mean of the other rows, which is a natural point to ask about.
+    """
     present = np.array([filled(cells) for cells in sheet.columns])
     present = present[present.any(axis=1)]
     counts = present.sum(axis=0, dtype=np.int16)
@@ -46,7 +52,10 @@ def other_rows(sheet: Sheet, summaries: bool = True) -> tuple[Mask, dict[int, st
     if summaries:
         rest = ~blank
         rest[list(reasons)] = False
-        reasons |= _summaries(sheet, present, rest)
+        reasons |= _summaries(sheet, present, rest, set(map(label_key, levels or ())))
+        rest[list(reasons)] = False
+        if levels is None:
+            reasons |= _closing_means(sheet, rest)
     return blank, reasons
 
 
@@ -86,20 +95,14 @@ def _summary_labels(cells: Cells) -> set[str]:
     return {text for text in texts if _SUMMARY.fullmatch(text_of(text).lower())}
 
 
-def _summaries(sheet: Sheet, present: Mask, rest: Mask) -> dict[int, str]:
+def _summaries(sheet: Sheet, present: Mask, rest: Mask, known: set[str]) -> dict[int, str]:
     reasons: dict[int, str] = {}
-    for cells, rows in _labelled(sheet):
+    for cells, labelled in _labelled(sheet):
+        rows = [row for row in labelled if label_key(text_of(cells[row])) not in known]
         others = rest.copy()
         others[rows] = False
-        if others.any() and _are_summaries(sheet, cells, rows, present, others):
+        if rows and others.any() and _are_summaries(sheet, cells, rows, present, others):
             reasons |= {row: f'{SUMMARY}: "{text_of(cells[row])}"' for row in rows}
-    others = rest.copy()
-    others[list(reasons)] = False
-    if np.count_nonzero(others) > 8:
-        last = len(others) - 1 - int(others[::-1].argmax())
-        others[last] = False
-        if _is_unlabelled_summary(sheet, last, others):
-            reasons[last] = f"{SUMMARY}: it holds their means or sums"
     return reasons
 
 
@@ -119,18 +122,23 @@ def _are_summaries(sheet: Sheet, cells: Cells, rows: list[int], present: Mask, o
     )
 
 
-def _is_unlabelled_summary(sheet: Sheet, row: int, others: Mask) -> bool:
-    """Every number is its column's mean or sum. The centre point of a design has been tested before."""
-    for statistic in (np.mean, np.sum):
-        if all(_agreements(sheet, row, others, statistic)):
-            novel = [
-                cells
-                for cells in sheet.columns
-                if parse_number(text_of(cells[row])) and cells[row] not in cells[others]
-            ]
-            gaps = any(not text_of(cells[row]) and filled(cells[others]).all() for cells in sheet.columns)
-            return len(novel) >= (1 if gaps else 2)
-    return False
+def _closing_means(sheet: Sheet, rest: Mask) -> dict[int, str]:
+    """A last row without a label, each of whose numbers is its column's mean or sum."""
+    if np.count_nonzero(rest) <= 8:
+        return {}
+    row = len(rest) - 1 - int(rest[::-1].argmax())
+    others = rest & (np.arange(len(rest)) != row)
+    if not any(all(_agreements(sheet, row, others, statistic)) for statistic in (np.mean, np.sum)):
+        return {}
+    # The centre point of a design is a mean too, but of a few levels, or has been tested before.
+    above = [
+        (cells[row], set(cells[others].tolist()))
+        for cells in sheet.columns
+        if parse_number(text_of(cells[row]))
+    ]
+    novel = sum(cell not in seen and len(seen) > 3 for cell, seen in above)
+    gaps = any(not text_of(cells[row]) and filled(cells[others]).all() for cells in sheet.columns)
+    return {row: f"{SUMMARY}: it holds their means or sums"} if novel >= (1 if gaps else 2) else {}
 
 
 def _agreements(sheet: Sheet, row: int, others: Mask, statistic: Callable[[Floats], Any]) -> Iterator[bool]:

@@ -39,7 +39,7 @@ def restore_xlsx(raw: bytes, sheet: str, grid: Cells) -> None:
         # Programs that cannot calculate store 0 as every result, and ask for a calculation on opening.
         placeholders = _holds(archive, "workbook", rb'fullCalcOnLoad="(?:1|true)"')
         doubtful = (grid == None).any() or (placeholders and (grid == 0).any())  # noqa: E711
-        if not percents and not (doubtful and _holds(archive, "worksheets/", rb"</(?:\w+:)?f>")):
+        if not percents and not (doubtful and _holds(archive, "worksheets/", rb"f>(?<=[/:]f>)")):
             return
     import openpyxl
 

@@ -8,7 +8,9 @@ import pytest
 import yaml
 from data.tables import FILES, SOIL, inputs, load, save, values
 from rich.console import Console
+from typer.testing import CliRunner
 
+from geoml.cli.app import app
 from geoml.cli.init import init_from_example, init_from_table
 from geoml.cli.table_view import show_table
 from geoml.errors import UserError
@@ -47,6 +49,13 @@ def test_the_spec_reads_the_table_and_says_what_it_found(capsys):
 def test_the_path_is_relative_to_the_spec(tmp_path):
     spec = init(save(tmp_path, SOIL), Path("specs/a.yaml"))
     assert read(spec)["dataset"]["path"] == "../lab.csv"
+
+
+@pytest.mark.parametrize("rows", [3, 10, 11, 40])
+def test_the_spec_passes_the_check_whatever_the_size_of_the_table(rows, tmp_path):
+    lines = (FILES / "clean.csv").read_bytes().splitlines(keepends=True)
+    spec = init(save(tmp_path, b"".join(lines[: rows + 1])))
+    assert CliRunner().invoke(app, ["check", str(spec)]).exit_code == 0
 
 
 def test_nothing_is_overwritten(tmp_path):

@@ -41,6 +41,11 @@ def test_a_closing_row_of_means_needs_no_label(tmp_path):
     assert len(load(save(tmp_path, f"x,UCS\n{rows}8.1,65.6\n")).y) == 11
 
 
+def test_the_centre_point_of_a_design_is_a_specimen(tmp_path):
+    corners = "".join(f"{2 + row % 2 * 4},{row // 4 * 10},{row * 2}\n" for row in range(8))
+    assert len(load(save(tmp_path, f"a,b,UCS\n{corners}4,5,7\n")).y) == 9
+
+
 def test_average_can_be_a_category(tmp_path):
     grades = ["Good", "Poor"] * 4 + ["Average"]
     rows = "".join(f"{grade},{row * row},{10 - row}\n" for row, grade in enumerate(grades))

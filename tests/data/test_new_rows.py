@@ -97,6 +97,11 @@ def test_replace_missing_and_derive_are_as_in_training(tmp_path):
     assert "cell B2: cement is blank" in refused(save(tmp_path, "water,cement,age\n1,,7\n"), schema)
 
 
+def test_a_category_called_average_is_predicted(tmp_path):
+    schema = schema_of(tmp_path, "Rock,UCS\n" + "Good,9\nAverage,5\nPoor,2\n" * 4)
+    assert read_new(save(tmp_path, "Rock\nGood\nPoor\nAverage\n"), schema).X.tolist() == [[1], [2], [0]]
+
+
 def test_scoring_leaves_out_untested_rows(tmp_path):
     schema = schema_of(tmp_path)
     path = save(tmp_path, SOIL + "S7,Clay,30,10,90,\n")

@@ -56,6 +56,11 @@ def test_other_columns_settle_the_decimal_mark(tmp_path):
     assert values(load(column(tmp_path, cells, delimiter=",")), "x") == [1.234, 2.5, 3.125]
 
 
+def test_numbered_specimens_do_not_make_decimal_commas_thousands(tmp_path):
+    path = save(tmp_path, "Sample;density;UCS\n1.1;1,834;5\n1.2;1,902;7\n2.1;2,011;4\n")
+    assert "dataset.decimal" in refusal(path)
+
+
 def test_evidence_far_down_the_file_counts(tmp_path):
     rows = "".join(f"{1 + row % 7}.250;{row}\n" for row in range(300))
     assert values(load(save(tmp_path, f"x;UCS\n{rows}950;0,5\n")), "x")[0] == 1250
@@ -84,6 +89,11 @@ def test_every_faulty_cell_is_listed_at_once(tmp_path):
     for part in ("cells A2, A4, A5", "cell B5", "cell D3", "cell B3", "{PI: {NP: 0}}", "Did you mean w?"):
         assert part in message
     assert "#REF!" not in message
+
+
+def test_typos_with_a_rhythm_do_not_turn_a_long_column_into_names(tmp_path):
+    rows = "".join(f"{row / 8 if row % 3 else f'q{row}'},{row % 5},{row}\n" for row in range(300))
+    assert '"q3" in the numeric column' in refusal(save(tmp_path, f"x,w,UCS\n{rows}"))
 
 
 def test_a_column_of_near_numbers_is_not_taken_for_names(tmp_path):
