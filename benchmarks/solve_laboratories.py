@@ -1,6 +1,6 @@
 """How often `geoml solve`'s first answer truly passes, and what it costs, in simulated laboratories.
 
-    python benchmarks/solve_laboratories.py WORK_FOLDER [--seeds 24] [--first-seed 0]
+    python benchmarks/solve_laboratories.py WORK_FOLDER [--seeds 24] [--first-seed 0] [--model LABEL]
 
 Every table is synthetic. Each seed is one laboratory of each family, and the seeds cycle through the
 table sizes and the kinds of noise. Runs are kept in WORK_FOLDER and used again: empty it after a change.
@@ -25,7 +25,7 @@ from geoml.formula import parse
 
 ROWS = (60, 120, 300)
 NOISES = ("constant", "proportional")
-NOISE_SHARE = 0.08  # of the mean result, or of each result
+NOISE_SHARES = (0.06, 0.12)  # of the mean result, or of each result
 CONFIDENCE = 0.95
 
 
@@ -97,6 +97,12 @@ FAMILIES = {
     "plane": Family(
         _box("abcdef", 1, 10), lambda t: 10 + 3 * t.a + 2 * t.b + t.c + 0.5 * t.d, "a + b + c + d + e + f", {}
     ),
+    "threshold": Family(
+        _box("abcdefg", 0, 10),
+        lambda t: 20 + 30 / (1 + np.exp(5 - t.a)) + 2 * np.minimum(t.b, 5) + 4 * np.sin(0.6 * t.c),
+        "10 + 2*a + b",
+        {},
+    ),
     "settlement": Family(
         _box(["width", "depth", "columns"], 1, 4),
         lambda t: 12 + 60 / (t.width**0.7 * (1 + 0.25 * t.depth)) * (1 - 0.4 * np.tanh(t["columns"] - 2)),
@@ -107,16 +113,17 @@ FAMILIES = {
 }
 
 
-def trial(name: str, seed: int, work: Path) -> dict:
+def trial(name: str, seed: int, work: Path, model: str | None) -> dict:
     family = FAMILIES[name]
-    rows, noise = list(itertools.product(ROWS, NOISES))[seed % (len(ROWS) * len(NOISES))]
+    cases = list(itertools.product(NOISE_SHARES, ROWS, NOISES))
+    share, rows, noise = cases[seed % len(cases)]
     rng = np.random.default_rng([seed, *name.encode()])
     table = pd.DataFrame(family.draw(rng, rows))
     everywhere = pd.DataFrame(family.draw(np.random.default_rng(0), 20_000))
     usual = family.law(everywhere).mean()
 
     def scatter(mean):
-        return NOISE_SHARE * (mean if noise == "proportional" else usual)
+        return share * (mean if noise == "proportional" else usual)
 
     means = family.law(table)
     table["result"] = (means + scatter(means) * rng.standard_normal(rows)).round(2)
@@ -133,7 +140,7 @@ def trial(name: str, seed: int, work: Path) -> dict:
     run = _run(table, work / f"{name}-{seed}")
     fixes = [f"{column}={level}" for column, level in family.fixed.items()]
     started = time.process_time()
-    options = solve(run, Goal(value, family.side, CONFIDENCE), fixes, family.cost).table()
+    options = solve(run, Goal(value, family.side, CONFIDENCE), fixes, family.cost, model).table()
     result = {"family": name, "rows": rows, "noise": noise, "cpu_s": time.process_time() - started}
     result["answered"] = len(options) > 0
     if len(options):
@@ -181,9 +188,12 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--seeds", type=int, default=24)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--model", help="a member of the portfolio, in place of the ensemble")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    results = pd.DataFrame([trial(name, seed, arguments.work) for seed in seeds for name in FAMILIES])
+    results = pd.DataFrame(
+        [trial(name, seed, arguments.work, arguments.model) for seed in seeds for name in FAMILIES]
+    )
     figures = ["answered", "passes", "cost_ratio", "cpu_s"]
     for key in ("family", "rows", "noise"):
         print(results.groupby(key)[figures].mean().round(3), end="\n\n")

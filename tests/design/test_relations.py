@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from geoml.design.relations import find_bands, find_relations
+
+
+def found(columns, decimals):
+    V = np.column_stack(
+        [np.round(values, places) for values, places in zip(columns.values(), decimals, strict=True)]
+    )
+    relations = find_relations(V, range(len(columns)), 10.0 ** -np.array(decimals))
+    names = list(columns)
+    return sorted(("".join(sorted(names[index] for index in each.columns)), each) for each in relations)
+
+
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_shares_and_a_difference_are_found_through_their_rounding(seed, decimals):
+    rng = np.random.default_rng(seed)
+    a, b, c = 100 * rng.dirichlet([4, 3, 2], 60).T
+    liquid, plastic, other = rng.uniform(40, 90, 60), rng.uniform(15, 35, 60), rng.uniform(0, 50, 60)
+    columns = {"a": a, "b": b, "c": c, "L": liquid, "P": plastic, "I": liquid - plastic, "z": other}
+    (limits, difference), (shares, total) = found(columns, [decimals] * 7)
+    assert (limits, shares) == ("ILP", "abc")
+    assert (total.weights.tolist(), total.total) == ([1, 1, 1], 100)
+    assert (np.abs(difference.weights).tolist(), difference.total) == ([1, 1, 1], 0)
+
+
+def test_a_ratio_is_found():
+    water, cement = np.random.default_rng(0).uniform([150, 250], [220, 500], (80, 2)).T
+    ((names, ratio),) = found({"w": water, "c": cement, "r": water / cement}, [0, 0, 2])
+    assert (names, ratio.product, ratio.total) == ("crw", True, 0)
+
+
+def test_a_change_of_unit_is_found_despite_a_typing_error():
+    psi = np.random.default_rng(0).uniform(100, 900, 80)
+    kpa = 6.895 * psi + np.eye(80)[3] * 200
+    ((_, relation),) = found({"k": kpa, "p": psi}, [0, 1])
+    assert relation.text(["k", "p"]) in ("k - 6.895 p = 0", "p - 0.145 k = 0")
+
+
+@pytest.mark.parametrize("rows", [6, 12, 40, 300])
+def test_unrelated_coarse_or_merely_correlated_columns_have_no_relation(rows):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        first = rng.normal(50, 10, rows)
+        columns = {"a": first, "b": first + rng.normal(0, 1, rows), "c": rng.uniform(1, 9, rows)}
+        columns |= {name: rng.integers(1, 4, rows) for name in "de"}
+        assert not found(columns, [2, 2, 1, 0, 0])
+
+
+def test_a_band_holds_the_rows_and_only_in_their_thin_direction():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(200, 3))
+    X[:, 1] = 1 - X[:, 0] + rng.uniform(-0.05, 0.05, 200)
+    bands = find_bands(X)
+    assert not bands.excess(X).any()
+    assert (bands.excess(np.array([[0.5, 0.6, 0.5], [0, 1, 1]])) > 0).tolist() == [True, False]
