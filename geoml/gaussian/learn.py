@@ -89,15 +89,19 @@ def _search(params: GaussianParams, likelihood: Likelihood, beliefs: dict[str, P
     tolerance = _GAIN_PER_ROW * len(likelihood.plain)
     if params.noise != "heavy_tailed":
         return most_probable(likelihood, beliefs, values, params.iterations, tolerance)
+    # Outliers are discounted first, or the search would shorten the length scales to pass through them.
     for _ in range(2):
+        _discount_outliers(likelihood, values)
         values = most_probable(likelihood, beliefs, values, -(-params.iterations // 2), tolerance)
-        # Expectation-maximisation: a row far from what the others predict gets more noise.
-        for _ in range(2):
-            likelihood(values)
-            likelihood.noise_factors = (_TAIL + likelihood.noise_squares / np.exp(values["noise"])) / (
-                _TAIL + 1
-            )
+    _discount_outliers(likelihood, values)
     return values
+
+
+def _discount_outliers(likelihood: Likelihood, values: Values) -> None:
+    """Expectation-maximisation for Student's t: a row far from what the others predict gets more noise."""
+    for _ in range(2):
+        likelihood(values)
+        likelihood.noise_factors = (_TAIL + likelihood.noise_squares / np.exp(values["noise"])) / (_TAIL + 1)
 
 
 def _first_directions(likelihood: Likelihood, values: Values, count: int) -> Floats:

@@ -1,6 +1,6 @@
 """The best equation that can be checked by hand: a sum of terms or a product of powers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,9 @@ from geoml.formula.text import number_text, quote_text
 from geoml.linear.laws import Law, fit_products, fit_sum
 from geoml.models.base import Fit, Kind, Row, Sample, Shape
 from geoml.settings import Settings
+
+# The natural logarithm of a factor that is too large or small to work with by hand.
+_STEEP = 20
 
 
 class EquationParams(Settings):
@@ -76,22 +79,40 @@ def _expression(law: Law, sample: Sample, digits: int) -> str:
     def number(value: float) -> str:
         return number_text(float(f"{value:.{digits}g}"))
 
-    text = number(np.exp(law.line.intercept) if law.is_product else law.line.intercept)
+    if law.is_product:
+        return _product(law, sample, number)
+    text = number(law.line.intercept)
+    for column, slope in zip(law.encoding.source, law.line.slopes, strict=True):
+        text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{_input(sample, column)}"
+    return f"max(0, {text})" if law.scale.nonnegative else text
+
+
+def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
+    factors, log_constant = [], law.line.intercept
     for column, shift, slope in zip(
         law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
     ):
-        name, level = quote(sample.names[column]), sample.levels[column]
-        value = name if level is None else f"({name} == {quote_text(level)})"
-        if not law.is_product:
-            text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{value}"
-        elif level is not None:
-            text += f" * {number(np.exp(slope))}^{value}"
-        elif np.isnan(shift):
-            text += f" * exp({number(slope)}*{value})"
+        value, least = _input(sample, column), sample.X[:, column].min()
+        if sample.levels[column] is not None:
+            factors.append(f"{number(np.exp(slope))}^{value}")
+            continue
+        # A steep factor, as of an input with a narrow range, is taken relative to its least value.
+        level = slope * (least if np.isnan(shift) else np.log(least + shift))
+        steep = abs(level) > _STEEP
+        log_constant += steep * level
+        if np.isnan(shift):
+            value = f"({value} + {number(-least)})" if steep else value
+            factors.append(f"exp({number(slope)}*{value})")
         else:
-            base = f"({value} + {number(shift)})" if shift else value
-            text += f" * {base}^({number(slope)})" if slope < 0 else f" * {base}^{number(slope)}"
-    return f"max(0, {text})" if law.scale.nonnegative else text
+            value = f"({value} + {number(shift)})" if shift else value
+            value = f"({value}/{number(least + shift)})" if steep else value
+            factors.append(f"{value}^({number(slope)})" if slope < 0 else f"{value}^{number(slope)}")
+    return " * ".join([number(np.exp(log_constant)), *factors])
+
+
+def _input(sample: Sample, column: int) -> str:
+    name, level = quote(sample.names[column]), sample.levels[column]
+    return name if level is None else f"({name} == {quote_text(level)})"
 
 
 KIND = Equation()
