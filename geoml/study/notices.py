@@ -104,7 +104,7 @@ def score_notices(
         yield f"{listed(unrated)}: undefined for at least one model, and so left out of the ranking for all."
     for label, predicted in parts["test"].predicted.items() if study.partition.outer else ():
         if len(lost := study.table.file_rows[~np.isfinite(predicted)]):
-            yield f"{label}: no prediction for the test rows {listed(lost)}, so its test scores are undefined."
+            yield f"{label} cannot predict the rows {listed(lost)}, so its test scores are undefined."
     yield from _comparison_notices(board)
     if (as_selected := parts[part].as_selected) is not None and selected != ENSEMBLE:
         rmse = score(["rmse"], study.table.y, as_selected)["rmse"]
