@@ -12,7 +12,8 @@ from geoml.gaussian.scaling import Powers, fit_spacing, input_shifts
 from geoml.predictors.kernel import Covariance
 from geoml.predictors.warp import Spacing
 
-_PATCH_ROWS = 250
+# Rows in a patch at most. Where many rows inform the search, smaller patches do as well in less time.
+_PATCH_ROWS, _SMALL_PATCH_ROWS, _MANY_ROWS = 250, 170, 500
 _GAIN_PER_ROW = 1e-4
 # Degrees of freedom of Student's t under `noise: heavy_tailed`.
 _TAIL = 4
@@ -41,7 +42,9 @@ def learn(
     spacing = fit_spacing(X, indicator) if params.rough else None
     places = spacing.apply(X) if spacing else None
     plain = inputs.at(np.ones(len(columns)))
-    patches = [Patch.of(rows, blocks[seen], places) for rows in _nearby(plain.values, np.arange(len(seen)))]
+    most = _PATCH_ROWS if len(seen) <= _MANY_ROWS else _SMALL_PATCH_ROWS
+    pieces = _nearby(plain.values, np.arange(len(seen)), most)
+    patches = [Patch.of(rows, blocks[seen], places) for rows in pieces]
     likelihood = Likelihood(params.kernel, inputs, bent, target, patches)
     replicated = len(np.unique(blocks[seen])) < len(seen)
     beliefs = priors(params, len(seen), len(columns), int(bent.sum()), replicated)
@@ -68,9 +71,9 @@ def _target(y: Floats, seen: Ints, warped: bool) -> tuple[Powers, Prior]:
     return Powers.of(column, np.array([1e-30 * y.max()]), not_indicator), prior
 
 
-def _nearby(Z: Floats, rows: Ints) -> list[Ints]:
-    """`rows`, cut across their longest axis until every piece is small."""
-    pieces = -(-len(rows) // _PATCH_ROWS)
+def _nearby(Z: Floats, rows: Ints, most: int) -> list[Ints]:
+    """`rows`, cut across their longest axis until no piece has more than `most`."""
+    pieces = -(-len(rows) // most)
     if pieces == 1:
         return [rows]
     centred = Z[rows] - Z[rows].mean(axis=0)
@@ -79,7 +82,7 @@ def _nearby(Z: Floats, rows: Ints) -> list[Ints]:
         along = centred @ (along @ centred) / (np.abs(along).max() or 1)
     ordered = rows[np.argsort(along, kind="stable")]
     cut = len(rows) * (pieces // 2) // pieces
-    return _nearby(Z, ordered[:cut]) + _nearby(Z, ordered[cut:])
+    return _nearby(Z, ordered[:cut], most) + _nearby(Z, ordered[cut:], most)
 
 
 def _search(params: GaussianParams, likelihood: Likelihood, beliefs: dict[str, Prior]) -> Values:

@@ -145,11 +145,13 @@ class _Rough:
 
 def _invert(K: Floats) -> tuple[Floats, float] | None:
     """K^-1 and half of ln det K, overwriting K; None if rounding has left it indefinite."""
-    from scipy.linalg.lapack import dpotrf, dtrtri
+    from scipy.linalg.lapack import dpotrf, dpotri
 
     root, failed = dpotrf(K.T, lower=True, overwrite_a=True)
     if failed:
         return None
     half_log_determinant = float(np.log(root.diagonal()).sum())
-    inverse_root = dtrtri(root, lower=True, overwrite_c=True)[0]
-    return inverse_root.T @ inverse_root, half_log_determinant
+    triangle = dpotri(root, lower=True, overwrite_c=True)[0]
+    inverse = np.add(triangle, triangle.T, order="C")
+    inverse.flat[:: len(K) + 1] /= 2
+    return inverse, half_log_determinant

@@ -30,7 +30,7 @@ def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int
     chosen = _added(gram, min(most, blocks - 2, max(1, blocks // 2)))
     sets = [chosen[:count] for count in range(len(chosen) + 1)]
     while chosen:
-        chosen = min(([c for c in chosen if c != dropped] for dropped in chosen), key=criterion)
+        chosen = _without_weakest(gram, chosen)
         sets.append(chosen)
     return sorted(min(sets, key=criterion))
 
@@ -46,6 +46,12 @@ def _added(gram: Floats, most: int) -> list[int]:
         chosen.append(best)
         left = left - np.outer(left[best], left[best]) / left[best, best]
     return chosen
+
+
+def _without_weakest(gram: Floats, chosen: list[int]) -> list[int]:
+    inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
+    weakest = np.argmin((inverse @ gram[chosen, -1]) ** 2 / inverse.diagonal())
+    return chosen[:weakest] + chosen[weakest + 1 :]
 
 
 def _unexplained(gram: Floats, chosen: list[int]) -> float:

@@ -32,11 +32,16 @@ def _processes(shape: Shape) -> Entries:
     """They differ in what they assume of the law and of its scatter, so that their errors differ too."""
     assumptions: Entries = {
         "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
-        "gp_varying": {"kernel": "matern52", "noise": "varying"},
         "gp_directions": {"kernel": "rbf", "directions": 2},
+        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False},
+        "gp_plain": {"kernel": "matern32", "warp_target": False},
     }
-    size = {"rough": shape.columns <= _WIDE, "centres": 1500 if shape.rows <= _VERY_LONG else 500}
-    return {label: _entry("gp", params | size) for label, params in assumptions.items()}
+    size = {
+        "rough": shape.columns <= _WIDE,
+        "iterations": 40 if shape.rows > _LONG or shape.columns > _MANY_COLUMNS else 20,
+        "centres": 1500 if shape.rows <= _VERY_LONG else 500,
+    }
+    return {label: _entry("gp", size | params) for label, params in assumptions.items()}
 
 
 def _trees(shape: Shape) -> Entries:
@@ -47,5 +52,5 @@ def _trees(shape: Shape) -> Entries:
         boosting = {"ntree": 600 if shape.rows * shape.columns <= _MANY_CELLS else 200, "min_leaf": 10}
     return {
         "boosting": _entry("gbm", boosting, target="auto"),
-        "extra_trees": _entry("extra_trees", {"ntree": 100, "min_leaf": 3 if long else 1}),
+        "extra_trees": _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1}),
     }
