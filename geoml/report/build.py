@@ -1,8 +1,109 @@
-"""Writing a run's report."""
+"""Writing a run's report. Whatever part of it fails costs a notice, and nothing else."""
 
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from geoml.data.write import write_csv
+from geoml.errors import UserError
+from geoml.files import replacing, write_whole
+from geoml.report.answer import OWN_NOTICE
+from geoml.report.canvas import Plate
+from geoml.report.contents import SECTIONS, Maker
+from geoml.report.findings import Findings
+from geoml.report.latex import latex
+from geoml.report.page import Item, Picture, page
+from geoml.report.style import COLUMN, drawing, render, save
+from geoml.report.table import Table
+from geoml.report.workbook import workbook
 from geoml.runs.folder import Run
+
+PAGE, WORKBOOK, LATEX = "report.html", "report.xlsx", "report.tex"
+FIGURES, TABLES = "figures", "report_tables"
 
 
 def write_report(run: Run, jobs: int) -> list[str]:
-    """Returns notices of what could not be made."""
-    return ["This version of geoml draws no report."]
+    """The end of a run, which no failure here may spoil. Returns a notice of each."""
+    failures: list[str] = []
+    with _noting("the report", failures):
+        failures += draw_report(run)
+    return failures
+
+
+def draw_report(run: Run, formats: Sequence[str] = ()) -> list[str]:
+    """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed."""
+    f, failures = Findings(run), list[str]()
+    _make_room(run.path)
+    with threadpool_limits(1), np.errstate(all="ignore"), drawing():
+        sections = {
+            title: [item for maker in makers for item in _items(f, maker, run.path, formats, failures)]
+            for title, makers in SECTIONS.items()
+        }
+        tables = [item for items in sections.values() for item in items if isinstance(item, Table)]
+        with _noting(WORKBOOK, failures):
+            write_whole(run.path / WORKBOOK, workbook(f, tables))
+        with _noting(LATEX, failures):
+            write_whole(run.path / LATEX, latex(f, tables))
+        with _noting(PAGE, failures):
+            write_whole(run.path / PAGE, page(f, sections, failures))
+    return failures
+
+
+@contextmanager
+def _noting(what: str, failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, OSError | UserError) else f"{type(error).__name__}: {error}"
+        failures.append(f"{OWN_NOTICE}{what} could not be made ({cause}).")
+
+
+def _make_room(folder: Path) -> None:
+    for place in (folder / FIGURES, folder / TABLES):
+        if place.is_symlink():
+            raise UserError(f"{place} is a link, and is not followed. Remove it, and draw the report again.")
+        place.mkdir(exist_ok=True)
+
+
+def _items(
+    f: Findings, maker: Maker, folder: Path, formats: Sequence[str], failures: list[str]
+) -> list[Item]:
+    items: list[Item] = []
+    kind = "figure" if ".figures." in maker.__module__ else "table"
+    with _noting(f"the {kind} {maker.__name__}", failures):
+        for made in maker(f):
+            if isinstance(made, Plate):
+                with _noting(f"the figure {made.name}", failures):
+                    items += _save_plate(made, folder / FIGURES, formats)
+            elif len(made.frame):
+                _save_csv(made, folder / TABLES, f.synthetic)
+                items.append(made)
+    return items
+
+
+def _save_plate(plate: Plate, folder: Path, formats: Sequence[str]) -> list[Picture]:
+    svg = _compact(render(plate.figure, "svg"))
+    write_whole(folder / f"{plate.name}.svg", svg)
+    for extension in formats:
+        save(plate.figure, folder / f"{plate.name}.{extension}")
+    return [Picture(plate.name, plate.caption, svg, plate.figure.get_figwidth() > COLUMN)] * plate.on_page
+
+
+def _compact(svg: bytes) -> bytes:
+    """A third smaller: no indents, and places to a hundredth of a point. Text is left as it is."""
+
+    def shorten(attribute: re.Match[bytes]) -> bytes:
+        return re.sub(rb"(\.\d\d)\d+", rb"\1", attribute[0]).replace(b" \n", b" ")
+
+    tags = re.sub(rb"<(?:path|use) [^>]+", lambda tag: re.sub(rb' [dxy]="[^"]+', shorten, tag[0]), svg)
+    return re.sub(rb">\n +<", b"><", tags)
+
+
+def _save_csv(table: Table, folder: Path, synthetic: bool) -> None:
+    if table.csv:
+        with replacing(folder / f"{table.csv}.csv") as temporary:
+            write_csv(table.frame.assign(synthetic=True) if synthetic else table.frame, temporary)

@@ -8,6 +8,7 @@ PALETTE = (
 INK = "#1F2933"
 MUTED = "#66727F"
 FAINT = "#B4BCC5"
+STEEL = "#4F7391"  # the data, before any model
 RULE = "#E3E7EB"
 
 

@@ -1,0 +1,150 @@
+"""The workbook's sheet of live equations: inputs on the left, and a formula for each equation."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from geoml.columns import Column
+from geoml.formula import Formula, parse, to_excel
+from geoml.formula.tree import Apply, Node, Number
+from geoml.predictors.blend import Blend
+from geoml.report.equations import Equation
+from geoml.report.findings import Findings
+from geoml.report.palette import RULE
+from geoml.report.sheets import NOTE, TITLE, Sheet, number_format
+
+_EXAMPLES = 5
+_LINES = 20
+_MOST_EQUATIONS = 40
+_LONGEST_FORMULA = 8192  # Excel's limit
+_BORDER = {"border": 1, "border_color": RULE}
+
+
+def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> None:
+    results = dict(_results(f, equations[:_MOST_EQUATIONS]))
+    columns = _columns(f, [name for formula in results.values() for name in formula.names])
+    derived = {each.name: parse(each.formula, comparisons=True) for each in columns if each.formula}
+    examples = _examples(f, columns)
+    sheet.say(f"Calculate {f.target.label}", **TITLE)
+    sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
+    sheet.say("The first rows hold training specimens as examples.", **NOTE)
+    labels = [*(each.label for each in columns), *results, "Inside the training ranges"]
+    sheet.header(labels, ["center"] * len(labels))
+    sheet.cells.freeze_panes(sheet.line, 0)
+    for place, column in enumerate(columns):
+        if column.levels and not column.formula:
+            _offer(sheet, place, len(labels) + 1 + place, column)
+    digits = number_format(float(np.abs(f.y).mean()))
+    for line in range(_LINES):
+        example = examples[line] if line < len(examples) else None
+        row = _Row(sheet, columns, example)
+        for place, column in enumerate(columns):
+            if column.name in derived:
+                row.calculate(place, derived[column.name])
+            else:
+                row.ask(place, column)
+        for place, formula in enumerate(results.values(), len(columns)):
+            row.calculate(place, formula, num_format=digits, bold=place == len(columns))
+        row.check_ranges(len(labels) - 1, f)
+        sheet.line += 1
+
+
+def _results(f: Findings, equations: list[Equation]) -> Iterator[tuple[str, Formula]]:
+    """By heading. An ensemble of equations is an equation too."""
+    winners = {each.model: each.exact.root for each in equations if each.winner}
+    blend, weights = f.saved.predictors[f.selected], f.records("weights")
+    members = [row for row in weights if row["weight"]]
+    if members and isinstance(blend, Blend) and all(row["model"] in winners for row in members):
+        total: Node = Number(blend.intercept)
+        for row in members:
+            total = Apply("+", (total, Apply("*", (Number(row["weight"]), winners[row["model"]]))))
+        yield (
+            f"{f.selected} (selected)",
+            Formula(Apply("max", (Number(0), total)) if blend.nonnegative else total),
+        )
+    for number, each in enumerate(equations, 1):
+        chosen = " (selected)" * (each.model == f.selected)
+        yield each.model + (chosen if each.winner else f", {each.form} (equation {number})"), each.exact
+
+
+def _columns(f: Findings, names: list[str]) -> list[Column]:
+    """Those named, and those that they are derived from."""
+    known = {column.name: column for column in (*f.saved.schema.sources, *f.inputs)}
+    needed: set[str] = set()
+    while names:
+        if (name := names.pop()) not in needed:
+            needed.add(name)
+            names += parse(text, comparisons=True).names if (text := known[name].formula) else ()
+    return sorted(
+        (each for each in known.values() if each.name in needed), key=lambda each: bool(each.formula)
+    )
+
+
+def _examples(f: Findings, columns: list[Column]) -> list[dict[Any, Any]]:
+    def cells(column: Column) -> Any:
+        if column in f.inputs:
+            return f.cells(column)
+        own = f.data[column.name]
+        return own.astype(str) if column.levels else pd.to_numeric(own, errors="coerce")
+
+    frame = pd.DataFrame({column.name: cells(column) for column in columns}, index=f.data.index)
+    return frame.iloc[f.train].dropna().head(_EXAMPLES).to_dict("records")
+
+
+def _offer(sheet: Sheet, place: int, aside: int, column: Column) -> None:
+    """A drop-down list of a category's levels, which are kept in a hidden column."""
+    levels, first = column.levels or (), sheet.line
+    for line, level in enumerate(levels):
+        sheet.cells.write_string(line, aside, level)
+    sheet.cells.set_column(aside, aside, None, None, {"hidden": True})
+    source = ":".join(xl_rowcol_to_cell(line, aside, True, True) for line in (0, len(levels) - 1))
+    sheet.cells.data_validation(
+        first, place, first + _LINES - 1, place, {"validate": "list", "source": source}
+    )
+
+
+class _Row:
+    """One specimen's cells. Formulas carry their values, for viewers that do not calculate."""
+
+    def __init__(self, sheet: Sheet, columns: list[Column], example: Mapping[str, Any] | None) -> None:
+        self._sheet, self._columns, self._example = sheet, columns, example
+        self._cells = {each.name: xl_rowcol_to_cell(sheet.line, at) for at, each in enumerate(columns)}
+
+    def ask(self, place: int, column: Column) -> None:
+        kind = "@" if column.levels else "General"
+        look, cells = self._sheet.look(**_BORDER, bg_color="#FFF6CC", num_format=kind), self._sheet.cells
+        if self._example is None:
+            cells.write_blank(self._sheet.line, place, None, look)
+        else:
+            write = cells.write_string if column.levels else cells.write_number
+            write(self._sheet.line, place, self._example[column.name], look)
+
+    def calculate(self, place: int, formula: Formula, **look: Any) -> None:
+        value = None if self._example is None else float(formula.evaluate(self._example))
+        shown = "" if value is None else value if np.isfinite(value) else "#NUM!"
+        self._write(place, formula.names, to_excel(formula, self._cells), shown, **look)
+
+    def check_ranges(self, place: int, f: Findings) -> None:
+        tests, inside = [], self._example is not None
+        for column in (each for each in self._columns if each in f.inputs and not each.levels):
+            values, cell = f.values(column)[f.train], self._cells[column.name]
+            tests.append(f"{cell}>={float(np.nanmin(values))!r},{cell}<={float(np.nanmax(values))!r}".upper())
+        body = f'IF(AND({",".join(tests) or "TRUE"}),"yes","NO")'
+        self._write(place, tuple(self._cells), body, "yes" * inside, align="center")
+
+    def _write(self, place: int, names: tuple[str, ...], body: str, value: Any, **look: Any) -> None:
+        """A spreadsheet takes a blank for 0, so nothing is calculated until every input is there."""
+        sheet = self._sheet
+        given = [
+            f'{self._cells[each.name]}<>""' if each.levels else f"ISNUMBER({self._cells[each.name]})"
+            for each in self._columns
+            if each.name in names
+        ]
+        formula = f'=IF(AND({",".join(given)}),{body},"")' if given else f"={body}"
+        if len(formula) > _LONGEST_FORMULA:
+            sheet.cells.write_string(sheet.line, place, "too long for Excel")
+        else:
+            sheet.cells.write_formula(sheet.line, place, formula, sheet.look(**_BORDER, **look), value)

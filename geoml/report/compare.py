@@ -1,0 +1,144 @@
+"""Several runs in one table, with what differs between them and whether their scores compare."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoml.errors import listed
+from geoml.runs.folder import Run
+
+# They say how the run's own copy of the data is read, or what the run is called.
+_NO_SETTINGS = ("name", "dataset.path", "dataset.source")
+_ABSENT = "(none)"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    table: pd.DataFrame  # a row for each run
+    settings: list[str]  # its columns that are settings
+    seeds: pd.DataFrame  # a row for each set of runs that differ in the seed alone
+    notices: list[str]
+
+
+class _Entrant:
+    def __init__(self, run: Run) -> None:
+        self.run, self.headline = run, run.info["headline"]
+        self.settings = {key: value for key, value in _flat(run.spec) if key not in _NO_SETTINGS}
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        return self.run.data()
+
+    @cached_property
+    def split(self) -> tuple[Any, ...]:
+        """What the headline was trained on and scored on."""
+        part, rows = self.headline["part"], self.run.table("predictions")
+        scored = rows[(rows["model"] == self.headline["model"]) & (rows["part"] == part)]
+        folds = pd.factorize(scored["fold"])[0]
+        return part, scored["row"].tolist(), folds.tolist(), self.run.training()[2].tolist()
+
+    def same_data(self, other: "_Entrant") -> bool:
+        """A derived column more or less makes no other data."""
+        mine, theirs = self.run.info["data"], other.run.info["data"]
+        if mine["target"] != theirs["target"] or not np.array_equal(self.run.matrix.y, other.run.matrix.y):
+            return False
+        shared = self.data.columns.intersection(other.data.columns)
+        return mine["sha256"] == theirs["sha256"] or self.data[shared].equals(other.data[shared])
+
+    def same_split(self, other: "_Entrant") -> bool:
+        return self.same_data(other) and self.split == other.split
+
+    def same_but_seed(self, other: "_Entrant") -> bool:
+        return self.settings | {"seed": ""} == other.settings | {"seed": ""} and self.same_data(other)
+
+    def scores(self) -> dict[str, Any]:
+        part, run = self.headline["part"], self.run
+        board = run.table("leaderboard").set_index("model").loc[self.headline["model"]]
+        metrics = {name: board.get(f"{part}_{name}") for name in run.spec["metrics"]}
+        names = ("model", "part", "rows", "used_for_choosing", "rmse", "rmse_low", "rmse_high", "r2")
+        row = {"target": run.info["data"]["target_label"]} | {name: self.headline[name] for name in names}
+        row |= metrics | {name: self.headline[name] for name in ("coverage", "width")}
+        return row | {"synthetic": run.synthetic}
+
+
+def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping) and value:
+        for name, inner in value.items():
+            yield from _flat(inner, f"{key}.{name}" if key else name)
+    elif value is not None and value not in ({}, []):
+        yield key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _differing(entrants: Sequence[_Entrant]) -> dict[str, list[str]]:
+    """Each setting's value in each run. An entry that only some runs have counts once, under `models`."""
+    entries = [list(each.run.spec["models"]) for each in entrants]
+    partial = {f"models.{label}." for own in entries for label in own if any(label not in e for e in entries)}
+    keys = dict.fromkeys(key for each in entrants for key in each.settings)
+    values = {"models": [", ".join(own) for own in entries]}
+    for key in (key for key in keys if not key.startswith(tuple(partial))):
+        values[key] = [each.settings.get(key, _ABSENT) for each in entrants]
+    return {key: own for key, own in values.items() if len(set(own)) > 1}
+
+
+def _sets(entrants: Sequence[_Entrant], same: Callable[[_Entrant, _Entrant], bool]) -> list[int]:
+    """A number for each run, from 1, that it shares with those that are the same."""
+    firsts: list[_Entrant] = []
+    numbers = []
+    for entrant in entrants:
+        number = next((at for at, first in enumerate(firsts) if same(first, entrant)), len(firsts))
+        firsts += [entrant] * (number == len(firsts))
+        numbers.append(number + 1)
+    return numbers
+
+
+def _over_seeds(entrants: Sequence[_Entrant], table: pd.DataFrame) -> pd.DataFrame:
+    """For each run, its set's figures; blank for a run alone. A seed that was run twice counts once."""
+    sets = pd.Series(_sets(entrants, _Entrant.same_but_seed))
+    scores = (
+        table[["rmse", "r2"]]
+        .astype(float)
+        .assign(set=sets, seed=[each.run.spec["seed"] for each in entrants])
+    )
+    rows: dict[Any, dict[str, float]] = {}
+    for number, own in scores.drop_duplicates(["set", "seed"]).groupby("set"):
+        if len(own) > 1:
+            rows[number] = {"seed_set": len(rows) + 1, "seeds": len(own)}
+            for name in ("rmse", "r2"):
+                values = own[name].to_numpy()
+                rows[number] |= {f"{name}_mean": values.mean(), f"{name}_sd": values.std(ddof=1)}
+    frame = pd.DataFrame([rows.get(number, {}) for number in sets], index=table.index)
+    return frame.astype(dict.fromkeys(["seed_set", "seeds"], "Int64")) if rows else frame
+
+
+def _notices(table: pd.DataFrame) -> Iterator[str]:
+    if table["data"].nunique() > 1:
+        yield "The data differ between these runs (see data), so their scores do not compare."
+    if table["split"].nunique() > table["data"].nunique():
+        yield (
+            "The splits differ between these runs (see split): they were trained or scored on other rows, "
+            "so single scores do not compare." + " Use the mean and SD over seeds." * ("seeds" in table)
+        )
+    for flagged, words in (
+        (table["part"] == "train", "In-sample scores"),
+        (table["used_for_choosing"] & (table["part"] != "train"), "Scored on rows used for choosing"),
+        (table["synthetic"], "Synthetic data"),
+    ):
+        if flagged.any():
+            yield f"{words}: {'all runs' if flagged.all() else listed(table['run'][flagged], 4)}."
+
+
+def compare_runs(runs: Sequence[Run]) -> Comparison:
+    entrants = [_Entrant(run) for run in runs]
+    names = [run.path.resolve().name for run in runs]
+    table = pd.DataFrame([each.scores() for each in entrants])
+    table.insert(0, "run", names if len(set(names)) == len(names) else [str(run) for run in runs])
+    table["data"], table["split"] = _sets(entrants, _Entrant.same_data), _sets(entrants, _Entrant.same_split)
+    settings = _differing(entrants)
+    table = pd.concat([table, _over_seeds(entrants, table), pd.DataFrame(settings)], axis=1)
+    seeds = table.dropna(subset="seeds").drop_duplicates("seed_set") if "seeds" in table else table.head(0)
+    return Comparison(table, list(settings), seeds, list(_notices(table)))

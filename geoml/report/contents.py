@@ -1,0 +1,77 @@
+"""What the report holds, in order. A new table or figure is one function and one line here."""
+
+from collections.abc import Callable, Iterator
+
+from geoml.report.canvas import Plate
+from geoml.report.figures import agreement, errors, taylor
+from geoml.report.figures import curves as curve_figures
+from geoml.report.figures import data as data_figures
+from geoml.report.figures import inputs as input_figures
+from geoml.report.figures import optimizers as optimizer_figures
+from geoml.report.figures import ranking as ranking_figures
+from geoml.report.findings import Findings
+from geoml.report.table import Table
+from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules
+
+Maker = Callable[[Findings], Iterator[Table] | Iterator[Plate]]
+
+ANSWER = "Answer"
+SECTIONS: dict[str, tuple[Maker, ...]] = {
+    ANSWER: (agreement.selected_model, data.validity, ranking.weights),
+    "Data": (
+        data.statistics,
+        data.left_out,
+        data_figures.histograms,
+        data_figures.box_plots,
+        data_figures.correlations,
+        data_figures.scatter_matrix,
+        data.rows_used,
+    ),
+    "Ranking": (
+        ranking.leaderboard,
+        ranking_figures.score_analysis,
+        ranking_figures.weights,
+        ranking_figures.metric_bars,
+        ranking.comparisons,
+        ranking.candidates,
+        ranking.failures,
+        ranking_figures.frm_tables,
+    ),
+    "Accuracy": (
+        accuracy.scores,
+        accuracy.by_class,
+        agreement.other_models,
+        agreement.errors_by_class,
+        agreement.residuals,
+        agreement.intervals,
+        agreement.coverage,
+        errors.rec_curves,
+        taylor.taylor_diagram,
+        errors.violins,
+        errors.error_histograms,
+        errors.percentage_histograms,
+        agreement.by_specimen,
+        accuracy.diagnostics,
+        accuracy.worst,
+        accuracy.held_out,
+        accuracy.predictions,
+    ),
+    "Equations and rules": (
+        curves.equations,
+        curve_figures.relations,
+        curve_figures.fitted_forms,
+        curve_figures.robustness,
+        curves.coefficients,
+        curves.robustness,
+        rules.tree_rules,
+    ),
+    "Sensitivity": (
+        inputs.sensitivity,
+        input_figures.sensitivity,
+        input_figures.shapley,
+        input_figures.responses,
+        inputs.shapley,
+        inputs.responses,
+    ),
+    "Optimizers": (optimizers.searches, optimizer_figures.convergence, optimizers.tests),
+}

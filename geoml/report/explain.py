@@ -1,0 +1,104 @@
+"""What the selected model does with its inputs, found within a budget of predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.columns import Column
+from geoml.evaluation.shapley import exact_shapley, sampled_shapley
+from geoml.evaluation.space import sample_rows
+from geoml.plain import pack
+from geoml.predictors.base import Predictor
+from geoml.predictors.blend import Blend
+from geoml.predictors.prepared import Prepared
+from geoml.predictors.trees import Trees
+
+# The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
+_NANOSECONDS = 1e9
+_FEWEST_ROWS, _MOST_ROWS = 30, 200
+_FEWEST_BACKGROUND, _MOST_BACKGROUND = 10, 1000
+_STEPS = 25
+_MOST_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Response:
+    """Predictions as one input is set to each of `values` in a sample of training rows."""
+
+    column: Column
+    values: Floats
+    mean: Floats
+    low: Floats  # the 10th and 90th percentiles
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Explanation:
+    MOST_RESPONSES: ClassVar[int] = 40
+
+    rows: Ints
+    predicted: Floats
+    shapley: Floats  # (rows, inputs); with `base`, a row adds up to its prediction
+    base: float  # the mean prediction of the background rows
+    background: int
+    exact: bool
+    responses: list[Response]
+
+
+def explain(
+    predictor: Predictor, X: Floats, train: Ints, inputs: Sequence[Column], varied: Sequence[Column]
+) -> Explanation:
+    width = X.shape[1]
+    budget = _NANOSECONDS / (_cost(predictor) + 10 * width)
+    pairs = budget / min(2**width, 2 * width + 2)
+    # All training rows as the background, where that leaves enough rows to explain.
+    wanted = len(train) if len(train) * _FEWEST_ROWS <= pairs else np.sqrt(pairs / 2)
+    background = _defined(predictor, X, train, np.clip(wanted, _FEWEST_BACKGROUND, _MOST_BACKGROUND))
+    count = np.clip(pairs / len(background), _FEWEST_ROWS, _MOST_ROWS)
+    rows = _defined(predictor, X, np.arange(len(X)), count)
+    exact = width <= 3 or len(rows) * len(background) * 2**width <= budget
+    with np.errstate(all="ignore"):
+        if exact:
+            values = exact_shapley(predictor.predict, X[rows], X[background])
+        else:
+            values = sampled_shapley(predictor.predict, X[rows], X[background], seed=0)
+    sample = X[_defined(predictor, X, train, np.clip(budget / 4 / _STEPS / len(varied), 10, 200))]
+    responses = [_response(predictor, sample, X[train], inputs.index(each), each) for each in varied]
+    base = float(predictor.predict(X[background]).mean())
+    return Explanation(rows, predictor.predict(X[rows]), values, base, len(background), exact, responses)
+
+
+def _cost(predictor: Predictor) -> float:
+    """Roughly, the nanoseconds that one prediction takes."""
+    match predictor:
+        case Blend():
+            return sum(_cost(predictor.members[index]) for index in np.flatnonzero(predictor.weights))
+        case Prepared():
+            return 100 + _cost(predictor.inner)
+        case Trees():
+            return 8.0 * (len(predictor.starts) - 1) * min(predictor.depth, 15)
+    arrays: list[Any] = []
+    pack(predictor, arrays)
+    return 100 + 2.0 * sum(array.size for array in arrays)
+
+
+def _defined(predictor: Predictor, X: Floats, rows: Ints, most: float) -> Ints:
+    """A sample of `rows`, less those for which the model has no value."""
+    rows = rows[sample_rows(len(rows), int(most))]
+    return rows[np.isfinite(predictor.predict(X[rows]))]
+
+
+def _response(predictor: Predictor, sample: Floats, training: Floats, index: int, column: Column) -> Response:
+    values, counts = np.unique(training[:, index][~np.isnan(training[:, index])], return_counts=True)
+    if column.levels is not None:
+        values = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
+    elif len(values) > 1:
+        values = np.linspace(values[0], values[-1], _STEPS)
+    varied = np.tile(sample, (len(values), 1))
+    varied[:, index] = values.repeat(len(sample))
+    predicted = predictor.predict(varied).reshape(len(values), len(sample))
+    low, high = np.quantile(predicted, [0.1, 0.9], axis=1)
+    return Response(column, values, predicted.mean(axis=1), low, high)

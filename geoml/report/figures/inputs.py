@@ -1,0 +1,98 @@
+"""How much each input matters, and in which way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.figures.marks import DASHED, bars, dots, padded
+from geoml.report.findings import Findings
+from geoml.report.palette import FAINT, MUTED, STEEL, tint
+from geoml.report.style import PAGE
+from geoml.report.wording import fixed, rounded
+
+_MOST_BARS = 40
+_MOST_SWARMS = 15
+_THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
+
+
+def sensitivity(f: Findings) -> Iterator[Plate]:
+    frame = f.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
+    frame, part = frame.head(_MOST_BARS), frame["part"].iloc[0]
+    canvas = Canvas("Cosine amplitude and permutation importance", f.synthetic, PAGE, 2)
+    names, cosines, rises = list(frame["feature"]), frame["cosine_amplitude"], frame["permutation_importance"]
+    labels = ["none, for categories" if np.isnan(value) else fixed(value) for value in cosines]
+    axes = canvas.rows(names, f"Cosine amplitude with {f.target.name}", numbered="")
+    bars(axes, cosines, STEEL, labels)
+    low = -1 if cosines.min() < 0 else 0
+    axes.set(xlim=(low, 1.2 - low / 5), xticks=np.linspace(low, 1, 5))
+    axes = canvas.rows(names, f.in_units(f"Rise in {f.starred(part)} RMSE when shuffled"))
+    bars(axes, rises, f.colours[f.selected], [rounded(value, 3) for value in rises])
+    canvas.note = f.star_note([part])
+    caption = (
+        "Cosine amplitude describes the data, and is high even for a constant input. Permutation importance "
+        f"says what {f.selected} relies on.{f.cut_note(len(frame))}"
+    )
+    yield canvas.plate("sensitivity", caption, row=0.2)
+
+
+def shapley(f: Findings) -> Iterator[Plate]:
+    found = f.explanation
+    usable = np.isfinite(found.shapley).all(axis=1)
+    if not usable.any():
+        return
+    values, X = found.shapley[usable], f.X[found.rows[usable]]
+    sizes = np.abs(values).mean(axis=0)
+    order = np.argsort(-sizes, kind="stable")[:_MOST_SWARMS]
+    names = [f.inputs[index].name for index in order]
+    canvas = Canvas(f"Shapley values: {f.selected}", f.synthetic)
+    axes = canvas.rows(names, f.in_units("Shapley value"))
+    axes.axvline(0, zorder=0, **DASHED)  # type: ignore[arg-type]
+    y = np.arange(len(order)) + np.random.default_rng(0).uniform(-0.28, 0.28, (len(X), 1))
+    thirds = np.floor(3 * pd.DataFrame(X[:, order]).rank().sub(0.5).to_numpy() / len(X))
+    thirds[:, [f.inputs[index].levels is not None for index in order]] = np.nan
+    groups = [(f"{name} input", colour, thirds == at) for at, (name, colour) in enumerate(_THIRDS.items())]
+    for name, colour, own in [*groups, ("category or blank", MUTED, np.isnan(thirds))]:
+        if own.any():
+            dots(axes, values[:, order][own], y[own], y.size, color=colour)
+            canvas.key(name, color=colour, marker="o", linestyle="none")
+    caption = (
+        f"How far each input moves the prediction from {rounded(found.base)}, the mean prediction, for "
+        f"{len(X)} specimens. Colours are thirds of the input's own values.{f.cut_note(len(order))}"
+    )
+    yield canvas.plate("shapley_values", caption, row=0.3 if len(order) > 2 else 0.7)
+    canvas = Canvas(f"Shapley importance: {f.selected}", f.synthetic)
+    axes = canvas.rows(names, f.in_units("Mean absolute Shapley value"))
+    bars(axes, sizes[order], f.colours[f.selected], [rounded(size, 3) for size in sizes[order]])
+    caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
+    yield canvas.plate("shapley_importance", caption + f.cut_note(len(order)), row=0.3)
+
+
+def responses(f: Findings) -> Iterator[Plate]:
+    found, colour = f.explanation.responses, f.colours[f.selected]
+    limits = padded(*(values for each in found for values in (each.low, each.high, each.mean)), margin=0.09)
+    for number, batch in in_batches(found):
+        canvas = Canvas(f"Response to each input: {f.selected}", f.synthetic, columns=2)
+        for each in batch:
+            if levels := each.column.levels:
+                names = [levels[int(value)] for value in each.values]
+                axes = canvas.rows(names, f.in_units("Predicted"), each.column.name)
+                axes.hlines(range(len(names)), each.low, each.high, color=tint(colour, 0.25), linewidth=4)
+                axes.plot(each.mean, range(len(names)), "o", color=colour, markersize=3)
+                axes.set_xlim(limits)
+                continue
+            axes = canvas.panel(each.column.label, f.in_units("Predicted"))
+            axes.fill_between(each.values, each.low, each.high, color=tint(colour, 0.18), linewidth=0)
+            axes.plot(each.values, each.mean, color=colour, marker="o" if len(each.values) == 1 else "")
+            marks = pd.Series(f.values(each.column)[f.train]).quantile(np.linspace(0, 1, 21), "nearest")
+            axes.plot(marks.unique(), [limits[0]] * len(marks.unique()), marker=2, color=FAINT, linestyle="")
+            axes.set(xlim=padded(each.values), ylim=limits)
+        canvas.key("mean", color=colour)
+        canvas.swatch("10th to 90th percentile", tint(colour, 0.22))
+        caption = (
+            f"Predicted {f.target.name} as one input runs over its training range and the others keep the "
+            "values of training rows. Ticks show where the data lies. Where inputs are tied to each other, "
+            f"some of these combinations were never tested.{f.cut_note(len(found))}"
+        )
+        yield canvas.plate(file_name("response", number), caption, row=0.12)

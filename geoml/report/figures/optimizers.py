@@ -1,0 +1,57 @@
+"""How the searches converged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.figures.marks import DASHED, padded
+from geoml.report.findings import Findings
+
+
+def convergence(f: Findings) -> Iterator[Plate]:
+    if (frame := f.table("convergence")).empty:
+        return
+    frame = frame[np.isfinite(frame["objective"])]
+    optima = f.table("optimizers").groupby("problem")["best_known"].min()
+    for number, batch in in_batches(list(frame.groupby("problem", sort=False)), 6):
+        canvas = Canvas("Convergence of the optimizers", f.synthetic, columns=2)
+        for problem, rows in batch:
+            logarithmic = rows["evaluations"].max() > 300
+            axes = canvas.panel("Evaluations", "Best RMSE", str(problem), "y" if logarithmic else "xy")
+            medians = [_draw(f, canvas, axes, own) for _, own in rows.groupby("model", sort=False)]
+            axes.axhline(optima[problem], zorder=0, **DASHED)  # type: ignore[arg-type]
+            # A first guess can be far enough off to flatten all that follows.
+            shown = np.minimum(np.concatenate([*medians, [optima[problem]]]), 3 * optima[problem] or np.inf)
+            axes.set_ylim(padded(shown, margin=0.08))
+            if logarithmic:
+                _decades(axes, rows["evaluations"])
+        canvas.key("best known", **DASHED)
+        caption = "The best objective so far, up to three times the best known."
+        caption += " Lines are medians of the repeats, and bands their quartiles." * bool(
+            frame["repeat"].any()
+        )
+        yield canvas.plate(file_name("convergence", number), caption)
+
+
+def _draw(f: Findings, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> "np.ndarray":
+    label = rows["model"].iloc[0]
+    spread = rows.groupby("evaluations")["objective"].quantile(np.array([0.25, 0.5, 0.75])).unstack()
+    low, median, high = spread.to_numpy().T
+    axes.step(spread.index, median, where="post", color=f.colours[label])
+    if rows["repeat"].any():
+        axes.fill_between(spread.index, low, high, step="post", color=f.colours[label], alpha=0.18, lw=0)
+    canvas.key(f"{label} ({rows['optimizer'].iloc[0]})", color=f.colours[label])
+    return median
+
+
+def _decades(axes: Axes, evaluations: "pd.Series[int]") -> None:
+    first, last = int(np.log10(max(evaluations.min(), 1))), np.log10(evaluations.max())
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    powers = range(first, int(last) + 1)
+    raised = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    axes.set_xticks([10**power for power in powers], ["10" + str(p).translate(raised) for p in powers])
+    axes.set_xlim(10**first, 10**last)

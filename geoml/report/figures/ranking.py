@@ -1,0 +1,104 @@
+"""Which model wins, and by how much."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+
+from geoml.evaluation.metrics import METRICS
+from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.figures.marks import PART_COLOURS, bars
+from geoml.report.findings import Findings
+from geoml.report.lettering import TICK_SIZE, wrapped
+from geoml.report.palette import tint
+from geoml.report.style import COLUMN, PAGE, SMALL
+from geoml.report.table import Table
+from geoml.report.tables import ranking
+from geoml.report.wording import fixed
+
+_MOST_CRITERIA = 12
+
+
+def frm_tables(f: Findings) -> Iterator[Plate]:
+    """The page has these as tables, and so they are only files."""
+    pieces = [
+        piece
+        for table in (*ranking.leaderboard(f), *ranking.candidates(f))
+        for piece in table.pieces(_MOST_CRITERIA)
+    ]
+    for number, piece in enumerate(pieces, 1):
+        yield _shaded(f, piece, file_name("frm", number, piece.title.removeprefix("Candidates of ")))
+
+
+def _shaded(f: Findings, table: Table, name: str) -> Plate:
+    rows, headings = table.rows(table.shown), table.headings[1:]
+    canvas = Canvas(table.title, f.synthetic, PAGE)
+    axes = canvas.rows([row[0].text for row in rows], numbered="")
+    corners, shades = [], []
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row[1:]):
+            corners.append(np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2 + (x, y))
+            shades.append(cell.shade or "#F4F6F8")
+            words = cell.text + f" ({cell.rate})" * (cell.rate is not None and len(headings) <= 8)
+            weight = "bold" if cell.strong else "normal"
+            axes.text(x, y, words, ha="center", va="center", size=SMALL - (len(headings) > 10), weight=weight)
+    axes.add_collection(PolyCollection(corners, facecolors=shades, edgecolors="white"))
+    room = 4.4 / len(headings)
+    names = [f"{wrapped(each.label, room, TICK_SIZE)}\n{wrapped(each.group, room, 7)}" for each in headings]
+    axes.set_xticks(range(len(names)), names)
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    canvas.note = table.note
+    return canvas.plate(name, table.title, row=0.19, on_page=False)
+
+
+def score_analysis(f: Findings) -> Iterator[Plate]:
+    board = f.table("leaderboard").sort_values(["frm", "selected"], ascending=False, kind="stable")
+    criteria = ranking.rated(board)
+    canvas = Canvas("Score analysis", f.synthetic)
+    axes = canvas.rows(list(board["model"]), "Sum of rates (FRM)")
+    reached, each_part = np.zeros(len(board)), sum(part == criteria[0][0] for part, _ in criteria)
+    for place, (part, metric) in enumerate(criteria):
+        rates = board[f"{part}_{metric}_rate"].fillna(0).to_numpy(float)
+        colour = tint(PART_COLOURS[part], 1 - 0.75 * (place % each_part) / each_part)
+        axes.barh(range(len(board)), rates, 0.66, reached, color=colour, edgecolor="white", linewidth=0.5)
+        canvas.swatch(f"{f.starred(part)} {METRICS[metric].label}", colour)
+        reached += rates
+    bars(axes, reached, "none", [f"{total:g}" for total in reached])
+    axes.set_xlim(0, 1.12 * reached.max() or 1)
+    canvas.note = f.star_note(part for part, _ in criteria)
+    caption = (
+        f"Each model's rates, stacked in the key's order. The best on a criterion is rated {len(board)}."
+    )
+    yield canvas.plate("score_analysis", caption, row=0.24)
+
+
+def metric_bars(f: Findings) -> Iterator[Plate]:
+    board = f.table("leaderboard")
+    thickness = 0.8 / len(f.parts)
+    strengths = dict(zip(f.parts[::-1], np.linspace(1, 0.3, len(f.parts)), strict=True))
+    for number, metrics in in_batches(f.metrics, 6):
+        wide = len(metrics) > 2
+        canvas = Canvas("Metrics by model and part", f.synthetic, PAGE if wide else COLUMN, 3)
+        for metric in metrics:
+            axes = canvas.rows(f.labels, f.metric_label(metric))
+            for place, part in enumerate(f.parts):
+                colours = [tint(f.colours[label], strengths[part]) for label in f.labels]
+                at = np.arange(len(board)) - 0.4 + (place + 0.5) * thickness
+                axes.barh(at, board[f"{part}_{metric}"].fillna(0), thickness * 0.92, color=colours)
+                canvas.swatch(f.starred(part), tint("#3A4753", strengths[part]))
+            axes.grid(axis="x")
+        canvas.note = f.star_note(f.parts)
+        caption = "Each metric for each model. From the top of a group: " + ", ".join(f.parts) + "."
+        yield canvas.plate(file_name("metric_bars", number), caption, row=0.1 + 0.06 * len(f.parts))
+
+
+def weights(f: Findings) -> Iterator[Plate]:
+    if (frame := f.table("weights")).empty:
+        return
+    canvas = Canvas("Weights of the ensemble", f.synthetic)
+    labels = list(frame["model"])
+    colours, values = [f.colours[label] for label in labels], frame["weight"]
+    bars(canvas.rows(labels, "Weight"), values, colours, [fixed(value) for value in values])
+    yield canvas.plate("ensemble_weights", "Each member's weight in the ensemble's prediction.", row=0.26)

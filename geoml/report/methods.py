@@ -1,0 +1,174 @@
+"""A methods section that says what this run did, and nothing that it did not."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
+from geoml.evaluation.metrics import METRICS
+from geoml.report.findings import Findings
+from geoml.report.wording import counted, joined, percent
+from geoml.runs.model import LEVEL
+
+
+def paragraphs(f: Findings) -> list[str]:
+    topics = (_data, _models, _ensemble, _uncertainty, _software)
+    return [text for topic in topics if (text := " ".join(topic(f)))]
+
+
+def _data(f: Findings) -> Iterator[str]:
+    dataset, rows = f.spec["dataset"], counted(len(f.y), "synthetic row" if f.synthetic else "row")
+    inputs = joined((column.label for column in f.inputs), 20)
+    yield f"{f.target.label} was modelled from {inputs}, on {rows} of {f.info['data']['file']}."
+    if dropped := int((f.table("excluded")["what"] == "row").sum()):
+        yield f"Rows left out: {dropped:,}."
+    if derived := [f"{each.name} = {each.formula}" for each in (*f.inputs, f.target) if each.formula]:
+        yield f"Derived columns: {'; '.join(derived)}."
+    yield from _split(f)
+    split = f.spec["split"]
+    divided = "cv" in f.parts or (len(f.parts) > 1 and not split["column"])
+    where = "in one fold" if split["column"] else "on one side of every split"
+    if dataset["group"] and divided:
+        yield f"Rows that agree in {joined(dataset['group'])} were kept {where}."
+    elif divided and f.table("rows")["block"].duplicated().any():
+        yield f"Rows with identical inputs were kept {where}."
+
+
+def _split(f: Findings) -> Iterator[str]:
+    split, sizes = f.spec["split"], f.info["parts"]
+    held = [f"{sizes[part]:,} for {part}" for part in ("validation", "test") if part in sizes]
+    if split["outer"]:
+        folds = _folds(f, "test")
+        yield (
+            f"The whole study was repeated in each of {folds} outer folds"
+            + ", one for each group" * (split["outer"] == "groups")
+            + f", over {split['repeats']} shuffles" * (split["repeats"] > 1)
+            + "; the test figures pool the outer predictions"
+            + " of the first shuffle" * (split["repeats"] > 1)
+            + f", and the delivered model comes from a last study that trained on {sizes['train']:,} rows."
+        )
+    elif held:
+        how = f"by the column {split['column']}" if split["column"] else "at random"
+        shares = joined([f"{sizes['train']:,} for training", *held]).replace("for test", "for testing")
+        yield f"The rows were divided {how}: {shares}."
+    else:
+        yield "All rows were used for training."
+    if "cv" in sizes:
+        yield f"The cv figures are out-of-fold predictions of the training rows, from {_folds(f, 'cv')} folds."
+
+
+def _folds(f: Findings, part: str) -> int:
+    predictions = f.table("predictions")
+    return predictions["fold"][predictions["part"] == part].nunique()
+
+
+def _optimizer(f: Findings, label: str) -> str:
+    """The entry's search, with what it was seen to spend."""
+    own = f.table("optimizers").query("model == @label") if len(f.table("optimizers")) else None
+    if own is None or own.empty or (name := own["optimizer"].iloc[0]) == "auto":
+        return ""
+    entry = f.spec["models"].get(label) or f.spec["ensemble"]
+    settings: dict[str, Any] = entry.get("optimizer") or f.spec["optimizer"]
+    unsaid = ("name", "fallback", "repeats", "evaluations")
+    details = [
+        f"{key} {value:g}" for key, value in settings.items() if key not in unsaid and value is not None
+    ]
+    details.append(f"up to {int(own['evaluations'].max()):,} evaluations")
+    details += [f"the best of {settings['repeats']} repeats"] * (settings["repeats"] > 1)
+    fallback = ", and replaced by the reference optimum where it fell short" * bool(own["fallback"].any())
+    return f" by {f.info['optimizers'].get(name, name)} with {joined(details)}{fallback}"
+
+
+def _entry(f: Findings, label: str) -> str:
+    entry, own = f.spec["models"][label], f.table("candidates").query("model == @label")
+    winner = own[own["selected"]]
+    words = [f.info["kinds"][label]["title"]]
+    if entry["kind"] == "curve" and len(winner) and not winner["parameters"].iloc[0]:
+        words = [
+            f"a given relation ({source})" if (source := entry["params"].get("citation")) else "as given"
+        ]
+    if entry["tune"]:
+        words.append(f"tuned on out-of-sample RMSE{_optimizer(f, label)}")
+    elif search := _optimizer(f, label):
+        words.append(f"with coefficients found{search}")
+    transform = entry["transform"]
+    words += [f"{key} transform {transform[key]}" for key in ("inputs", "target") if transform[key] != "none"]
+    if winner.empty:
+        words.append("which could not be fitted")
+    elif len(own) > 1:
+        words.append(
+            f"the best of {len(own):,} candidates being {winner['setting'].iloc[0].replace(';', ',')}"
+        )
+    return f"{label}: {', '.join(words)}."
+
+
+def _models(f: Findings) -> Iterator[str]:
+    entries, ranking = f.spec["models"], f.spec["ranking"]
+    yield "The model was as follows." if len(entries) == 1 else f"{len(entries)} models were compared."
+    yield from (_entry(f, label) for label in entries)
+    if len(f.table("candidates")) > 1:
+        metrics = joined(METRICS[name].label for name in ranking["metrics"])
+        yield (
+            f"Candidates were ranked by the final rating method (FRM): among M, the best {metrics} on the "
+            f"{joined(ranking['parts'])} rows are each rated M, the next M − 1 and so on, and the rates added."
+        )
+    clean = [part for part in ranking["parts"] if part != "train"]
+    if f.selected in entries and len(entries) > 1 and clean and "train" in ranking["parts"]:
+        yield f"The model was selected on the rates of the {joined(clean)} rows alone."
+    if averaged := [label for label, kind in f.info["kinds"].items() if kind["final"] == "average"]:
+        yield f"For {joined(averaged)}, the final model is the average of the winner's fold models."
+
+
+def _ensemble(f: Findings) -> Iterator[str]:
+    if f.table("weights").empty:
+        return
+    ensemble = f.spec["ensemble"]
+    fitted = f"the {ensemble['part']} predictions"
+    if ensemble["method"] == "mean":
+        yield "The ensemble is the mean of the winners."
+    elif ensemble["method"] == "stacking":
+        yield f"The ensemble is a ridge regression (Hoerl and Kennard 1970) on {fitted} of the winners."
+    else:
+        yield (
+            f"The ensemble's weights are non-negative, add up to 1, and minimise the RMSE of {fitted}"
+            + f", with shrinkage {ensemble['shrink']:g} against overfitting" * bool(ensemble["shrink"])
+            + f". They were found{_optimizer(f, f.selected) or ' exactly'}."
+        )
+
+
+def _uncertainty(f: Findings) -> Iterator[str]:
+    if f.headline["rmse_low"] is not None:
+        together = f.table("rows")["block"].duplicated().any()
+        unit = "groups" if f.spec["dataset"]["group"] else "sets of replicates" if together else "rows"
+        yield f"Intervals of scores are 95 % bootstrap percentiles (Efron and Tibshirani 1993), resampling {unit}."
+    if f.headline["coverage"] is not None:
+        method = "cross-conformal (Vovk 2015)" if "cv" in f.parts else "conformal, from out-of-sample errors"
+        yield f"The {percent(LEVEL)} prediction intervals are {method}."
+    yield "Errors are also shown as REC curves (Bi and Bennett 2003) and in a Taylor diagram (Taylor 2001)."
+    if len(f.table("optimizer_tests")):
+        yield (
+            "Optimizers were compared by the Friedman test (Friedman 1937) and by Wilcoxon tests (Wilcoxon "
+            "1945) with a correction for multiple pairs (Holm 1979)."
+        )
+    yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
+    # Only if it was found: a failure has its own notice.
+    if found := vars(f).get("explanation"):
+        how = "exactly" if found.exact else "from random orders of the inputs"
+        yield (
+            f"Shapley values (Lundberg and Lee 2017) were computed {how} for {counted(len(found.rows), 'row')}, "
+            f"against a background of {found.background:,} of the {len(f.train):,} training rows."
+        )
+
+
+def _software(f: Findings) -> Iterator[str]:
+    versions = dict(f.info["versions"])
+    own = versions.pop("geoml")
+    others = joined(f"{name} {version}" for name, version in versions.items())
+    yield f"The study ran in geoml {own} with seed {f.spec['seed']}, on {others}."
+    yield f"The SHA-256 of its data.csv is {f.info['data']['sha256']}."
+
+
+def references(texts: list[str]) -> list[str]:
+    """The works that these paragraphs cite."""
+    known = (files("geoml.report") / "assets" / "references.txt").read_text(encoding="utf-8")
+    entries = (line.split(" | ") for line in known.splitlines())
+    return [reference for citation, reference in entries if any(citation in text for text in texts)]

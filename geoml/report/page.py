@@ -1,0 +1,65 @@
+"""report.html: one file, with no script and no request to anywhere."""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from geoml.report import answer, methods
+from geoml.report.contents import ANSWER
+from geoml.report.equations import leading_equation, to_html
+from geoml.report.findings import Findings
+from geoml.report.table import Table
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure as the page holds it."""
+
+    name: str
+    caption: str
+    svg: bytes
+    wide: bool
+
+    @property
+    def source(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+
+
+Item = Table | Picture
+
+
+def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
+    """Runs of narrow figures, which stand side by side, and of all else."""
+    shown = (item for item in items if isinstance(item, Picture) or item.shown)
+    for kind, run in groupby(shown, lambda item: isinstance(item, Picture) and not item.wide):
+        yield "pair" if kind else "stack", list(run)
+
+
+def page(f: Findings, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
+    environment = Environment(
+        loader=PackageLoader("geoml.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"maths": to_html, "anchor": lambda title: re.sub(r"\W+", "-", title.lower())}
+    environment.tests["picture"] = lambda item: isinstance(item, Picture)
+    blocks = {title: list(_blocks(items)) for title, items in sections.items() if title != ANSWER}
+    paragraphs = methods.paragraphs(f)
+    html = environment.get_template("page.html").render(
+        f=f,
+        sentences=list(answer.sentences(f)),
+        key_figures=list(answer.key_figures(f)),
+        notices=[*answer.notices(f), *failures],
+        equation=leading_equation(f),
+        opening=sections[ANSWER],
+        sections={title: each for title, each in blocks.items() if each},
+        methods=paragraphs,
+        references=methods.references(paragraphs),
+    )
+    return html.encode()

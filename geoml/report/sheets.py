@@ -1,0 +1,98 @@
+"""Writing cells of a workbook, in the report's style. Text is only ever written as text."""
+
+from functools import cache
+from typing import Any
+
+from geoml.report.palette import INK, MUTED, RULE
+from geoml.report.table import Cell, Table
+from geoml.report.wording import decimals
+
+SYNTHETIC = "SYNTHETIC DATA: nothing here describes a real material."
+TITLE = {"bold": True, "font_size": 13, "font_color": "#0B5D8F"}
+NOTE = {"italic": True, "font_color": MUTED}
+HEADER = {"bold": True, "font_color": "white", "bg_color": "#0B5D8F", "text_wrap": True, "valign": "vcenter"}
+_MOST_CELLS = 120_000  # of one table: beyond this a workbook is slow to write and to open
+_WIDEST = 60
+
+
+class Sheet:
+    """A worksheet that is filled from the top down. `line` is the next free row, from 0."""
+
+    def __init__(self, book: Any, name: str, synthetic: bool) -> None:
+        self.cells, self.line = book.add_worksheet(name), 0
+        self.look = cache(lambda **properties: book.add_format({"font_color": INK} | properties))
+        self._widths: dict[int, float] = {}
+        self.cells.hide_gridlines(2)
+        self.cells.set_landscape()
+        self.cells.fit_to_pages(1, 0)
+        if synthetic:
+            self.say(SYNTHETIC, bold=True, font_color="#A3400A")
+
+    def say(self, text: str, **look: Any) -> None:
+        self.cells.write_string(self.line, 0, text, self.look(**look))
+        self.line += 1
+
+    def paragraph(self, text: str) -> None:
+        self.cells.merge_range(self.line, 0, self.line, 1, "", self.look(text_wrap=True, valign="top"))
+        self.cells.set_row(self.line, 15 * (1 + len(text) // 110) + 3)
+        self.say(text, text_wrap=True, valign="top")
+
+    def widen(self, column: int, characters: float) -> None:
+        if (width := min(characters + 2, _WIDEST)) > self._widths.get(column, 0):
+            self._widths[column] = width
+            self.cells.set_column(column, column, width)
+
+    def header(self, labels: list[str], aligned: list[str]) -> None:
+        for column, (label, side) in enumerate(zip(labels, aligned, strict=True)):
+            self.cells.write_string(self.line, column, label, self.look(**HEADER, align=side))
+            self.widen(column, max(9, min(len(label) + 1, 24)))
+        self.cells.set_row(self.line, 15 * (1 + max(map(len, labels)) // 24) + 3)
+        self.line += 1
+
+    def table(self, table: Table, alone: bool) -> None:
+        rows = table.rows(_MOST_CELLS // len(table.headings))
+        self.say(table.title, **TITLE)
+        if note := table.note.strip():
+            self.say(note, **NOTE)
+        if len(rows) < len(table.frame):
+            self.say(
+                f"These are the first {len(rows):,} of {len(table.frame):,} rows: see the CSV files.", **NOTE
+            )
+        self.header(
+            [f"{each.group}: {each.label}" if each.group else each.label for each in table.headings],
+            ["left" if each.style == "text" else "right" for each in table.headings],
+        )
+        if alone:
+            self.cells.freeze_panes(self.line, 0)
+            self.cells.autofilter(self.line - 1, 0, self.line + len(rows) - 1, len(table.headings) - 1)
+        for row in rows:
+            for column, cell in enumerate(row):
+                self._write(column, cell)
+            self.line += 1
+        self.line += 1
+
+    def _write(self, column: int, cell: Cell) -> None:
+        look = {"bottom": 1, "bottom_color": RULE, "bold": cell.strong, "valign": "top"}
+        look |= {"bg_color": cell.shade} if cell.shade else {}
+        if cell.value is None or cell.value == "":
+            self.cells.write_blank(self.line, column, None, self.look(**look))
+        elif isinstance(cell.value, str):
+            self.widen(column, 1.1 * len(cell.value))
+            long = 1.1 * len(cell.value) > _WIDEST
+            self.cells.write_string(self.line, column, cell.value, self.look(**look, text_wrap=long))
+        else:
+            self.cells.write_number(
+                self.line, column, cell.value, self.look(**look, num_format=_format(cell))
+            )
+
+
+def _format(cell: Cell) -> str:
+    if cell.style != "rounded":
+        return {"fixed": "0.000", "percent": "0%"}.get(cell.style, "General")
+    return number_format(cell.value)
+
+
+def number_format(value: float) -> str:
+    """Four significant digits of this value, and of others of its size."""
+    places = decimals(value)
+    return "0.000E+00" if places is None else f"0.{'0' * places}".rstrip(".")

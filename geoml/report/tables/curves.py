@@ -1,0 +1,60 @@
+"""Fitted and published equations."""
+
+from collections.abc import Iterator
+
+from geoml.report.findings import Findings
+from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.tables.ranking import with_fallbacks
+
+_MODEL, _FORM = text("model", "Model"), text("formula", "Form")
+
+
+def equations(f: Findings) -> Iterator[Table]:
+    if (frame := f.table("equations")).empty:
+        return
+    candidates = f.table("candidates")
+    # Under `outer` only the winners have a test score.
+    part = next(part for part in (f.part, *reversed(f.parts)) if f"{part}_rmse" in candidates)
+    scores = candidates[["model", "candidate", f"{part}_r2", f"{part}_rmse"]]
+    frame = with_fallbacks(frame.merge(scores, on=["model", "candidate"]))
+    group = f"{f.starred(part)} rows"
+    headings = [
+        _MODEL,
+        text("equation", "Equation"),
+        Heading(f"{part}_r2", "R²", "fixed", group),
+        Heading(f"{part}_rmse", f.metric_label("rmse"), group=group),
+        Heading("aicc", "AICc"),
+        text("citation", "Source"),
+        text("published", "Its authors report"),
+    ]
+    note = "Each entry's winner is in bold."
+    if len(frame) > 1 and frame["simplest"].any():
+        simplest = frame[frame["simplest"]].iloc[0]
+        note += (
+            f" The simplest within noise of the best, by AICc: {simplest['model']}, {simplest['formula']}."
+        )
+    yield Table("Equations", "Equations", frame, filled(frame, headings), f"{note} {f.star_note([part])}")
+
+
+def coefficients(f: Findings) -> Iterator[Table]:
+    if (frame := f.table("coefficients")).empty:
+        return
+    headings = [
+        _MODEL,
+        _FORM,
+        text("coefficient", "Coefficient"),
+        Heading("value", "Value", "measured"),
+        Heading("standard_error", "Standard error"),
+        Heading("lower", "from", group="95 % interval"),
+        Heading("upper", "to", group="95 % interval"),
+        text("note", "Note"),
+    ]
+    frame = with_fallbacks(frame)
+    yield Table("Equations", "Coefficients", frame, filled(frame, headings), keys=3, shown=40, paper=True)
+
+
+def robustness(f: Findings) -> Iterator[Table]:
+    headings = [_MODEL, _FORM, text("fit", "Fit"), count("rows", "Rows fitted")]
+    headings += [Heading(name, f.metric_label(name)) for name in ("rmse", "mae", "bias")]
+    title, note = "Errors with and without 20 % of the rows", "Both fits are scored on all training rows."
+    yield Table("Equations", title, f.table("robustness"), headings, note, shown=0)

@@ -1,0 +1,53 @@
+"""What the searches reached, and whether the optimizers differ."""
+
+from collections.abc import Iterator
+
+from geoml.report.findings import Findings
+from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.tables.ranking import with_fallbacks
+
+_PROBLEM = text("problem", "Problem")
+
+
+def searches(f: Findings) -> Iterator[Table]:
+    if (repeats := f.table("optimizers")).empty:
+        return
+    frame = repeats.groupby(["model", "problem", "optimizer", "best_known"], sort=False, as_index=False).agg(
+        repeats=("repeat", "size"),
+        evaluations=("evaluations", "median"),
+        best=("objective", "min"),
+        median=("objective", "median"),
+        worst=("objective", "max"),
+        fallback=("fallback", "any"),
+    )
+    if len(summary := f.table("optimizer_summary")):
+        keys = ["model", "problem", "best"]
+        frame = frame.merge(summary[[*keys, "share_reached"]].drop_duplicates(keys), on=keys, how="left")
+    ends = ("best", "median", "worst") if len(summary) else ("best",)
+    headings = [
+        text("model", "Model"),
+        _PROBLEM,
+        text("optimizer", "Optimizer"),
+        count("repeats", "Repeats"),
+        count("evaluations", "Evaluations"),
+        *(Heading(key, key, "measured", "Objective") for key in ends),
+        Heading("best_known", "best known", "measured", "Objective"),
+        Heading("share_reached", "Within 0.1 %", "percent"),
+    ]
+    note = "For weights and coefficients the best known value is the reference optimum; tuning has none."
+    frame = with_fallbacks(frame)
+    yield Table("Optimizers", "What each search reached", frame, filled(frame, headings), note, 3, paper=True)
+
+
+def tests(f: Findings) -> Iterator[Table]:
+    if (frame := f.table("optimizer_tests")).empty:
+        return
+    headings = [
+        _PROBLEM,
+        text("test", "Test"),
+        text("models", "Of"),
+        Heading("p_value", "p"),
+        Heading("p_holm", "p, after Holm"),
+        text("verdict", "Verdict"),
+    ]
+    yield Table("Optimizers", "Do the optimizers differ?", frame, headings, keys=3)

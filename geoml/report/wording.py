@@ -1,0 +1,54 @@
+"""Numbers and lists as people read them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from geoml.errors import listed
+
+UNDEFINED = "undefined"
+
+
+def decimals(value: float, digits: int = 4) -> int | None:
+    """The places that show `digits` significant ones; None where a power of ten reads better."""
+    size = abs(float(f"{value:.{digits}g}"))
+    if size and not 1e-4 <= size < 1e9:
+        return None
+    return max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
+
+
+def rounded(value: float | None, digits: int = 4) -> str:
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    places = decimals(value, digits)
+    return short_exponent(f"{value:.{digits - 1}e}") if places is None else f"{value + 0.0:.{places}f}"
+
+
+def fixed(value: float | None, places: int = 3) -> str:
+    """For R² and its like, where rounding noise about 0 is not worth four digits."""
+    if value is None or not abs(value) < 1e4:
+        return rounded(value)
+    return f"{round(value, places) + 0.0:.{places}f}"
+
+
+def as_measured(value: float) -> str:
+    """Without added zeros."""
+    return short_exponent(f"{value + 0.0:.{6 if abs(value) < 1e5 else 9}g}")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f} %"
+
+
+def short_exponent(text: str) -> str:
+    return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined(items: Iterable[object], most: int = 12) -> str:
+    """a, b and c."""
+    texts = [str(item) for item in items]
+    return f"{', '.join(texts[:-1])} and {texts[-1]}" if 1 < len(texts) <= most else listed(texts, most)

@@ -1,0 +1,48 @@
+"""report.xlsx: the answer, the equations as live formulas, and every table."""
+
+import io
+from collections.abc import Sequence
+from datetime import datetime
+
+from xlsxwriter import Workbook
+
+from geoml.report import answer, methods
+from geoml.report.calculator import write_calculator
+from geoml.report.equations import equations
+from geoml.report.findings import Findings
+from geoml.report.sheets import TITLE, Sheet
+from geoml.report.table import Table
+
+_SUMMARY = "Summary"
+_LAST = ("Predictions", "Data")
+
+
+def workbook(f: Findings, tables: Sequence[Table]) -> bytes:
+    content = io.BytesIO()
+    book = Workbook(content, {"in_memory": True})
+    started = datetime.fromisoformat(f.info["started"]).replace(tzinfo=None)
+    book.set_properties({"created": started})  # so that drawing it again gives the same file
+    _summary(Sheet(book, _SUMMARY, f.synthetic), f, [table for table in tables if table.sheet == _SUMMARY])
+    if found := equations(f):
+        write_calculator(Sheet(book, "Calculator", f.synthetic), f, found)
+    names = dict.fromkeys(table.sheet for table in tables if table.sheet not in ("", _SUMMARY))
+    for name in sorted(names, key=lambda name: name in _LAST):
+        sheet, own = Sheet(book, name, f.synthetic), [table for table in tables if table.sheet == name]
+        for table in own:
+            sheet.table(table, alone=len(own) == 1)
+    book.close()
+    return content.getvalue()
+
+
+def _summary(sheet: Sheet, f: Findings, tables: Sequence[Table]) -> None:
+    sheet.widen(0, 60)
+    sheet.widen(1, 60)
+    sheet.say(f"Predicting {f.target.label}", **TITLE)
+    for text in filter(None, (*answer.sentences(f), f.info["data"]["source"], *answer.notices(f))):
+        sheet.paragraph(text)
+    sheet.line += 1
+    for table in tables:
+        sheet.table(table, alone=False)
+    sheet.say("Methods", **TITLE)
+    for text in methods.paragraphs(f):
+        sheet.paragraph(text)
