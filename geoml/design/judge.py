@@ -48,9 +48,10 @@ class Judge:
         self.referee = fit_referee(
             models.domain.space, models.predictors[label], X[near], y[near], scales[near]
         )
-        own_error = float(np.mean(self.calibration.absolute.scores**2))
-        # The referee's share in a blend of the two: half when they predict equally well.
-        self.trust = float(np.clip(1 - 0.5 * self.referee.left_out_error / max(own_error, 1e-300), 0, 1))
+        # The referee is heeded in full while it predicts as well as the model, and not at twice the
+        # squared error. A model that beats it has that much less error of its own.
+        worse = self.referee.left_out_error / max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
+        self.trust, self.doubt_share = float(np.clip(2 - worse, 0, 1)), max(worse, 1) ** -0.5
 
     def __call__(self, X: Floats) -> Verdict:
         goal, referee = self.goal, self.referee
@@ -60,7 +61,7 @@ class Judge:
         unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / max(referee.left_out_error, 1e-300))
         overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
         margin = goal.side * (predicted - goal.value) - allowance * np.maximum(unfamiliar, 1) - overrated
-        return Verdict(predicted, margin, doubt)
+        return Verdict(predicted, margin, self.doubt_share * doubt)
 
     def optimism(self, X: Floats, rank: Callable[[Floats], Floats]) -> float:
         """By how many of its standard deviations the model overrates the winner among these settings.
@@ -69,7 +70,7 @@ class Judge:
         from their margins, the lowest best. Where there is no real choice, the mean error is 0.
         """
         verdict = self(X)
-        errors = self.referee.errors(X, _SIMULATED_SEARCHES)
+        errors = self.doubt_share * self.referee.errors(X, _SIMULATED_SEARCHES)
         winners = rank(verdict.margin + errors).argmin(axis=1)
         return max(0.0, float(np.mean(errors[np.arange(len(errors)), winners] / verdict.doubt[winners])))
 

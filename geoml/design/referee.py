@@ -17,6 +17,7 @@ MOST_ROWS = 400
 _LENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # in ranges of the most influential input
 _SIGNAL_TO_NOISE = np.logspace(-1, 6, 29)
 _LEAST_RELEVANCE = 0.05
+_SKEWED = 0.4  # a median below this share of the range
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Referee:
         return np.vstack([half, -half])
 
     def place(self, X: Floats) -> Floats:
-        return self.space.place(X) * self.stretch
+        return _coordinates(self.space, X) * self.stretch
 
     def _covariance(self, first: Floats, second: Floats) -> Floats:
         return self.signal * _kernel(first, second)
@@ -56,7 +57,7 @@ class Referee:
 def fit_referee(space: Space, model: Predictor, X: Floats, y: Floats, scales: Floats) -> Referee:
     """Noise is in proportion to `scales`. One length and the noise are fitted by marginal likelihood."""
     relevance = _relevance(space, model, X[sample_rows(len(X), 100)])
-    points, level = space.place(X) * relevance, float(y.mean())
+    points, level = _coordinates(space, X) * relevance, float(y.mean())
     centred = (y - level) / scales
     best = None
     for length in _LENGTHS:
@@ -89,6 +90,15 @@ def fit_referee(space: Space, model: Predictor, X: Floats, y: Floats, scales: Fl
     )
 
 
+def _coordinates(space: Space, X: Floats) -> Floats:
+    """An input tested mostly at its low end, as ages are, acts on a logarithmic scale."""
+    skewed = ~space.categorical & (space.low > 0) & (space.high > 5 * space.low)
+    skewed &= (space.typical - space.low) / space.span < _SKEWED
+    low, high, spread = space.low[skewed], space.high[skewed], space.filled(X)
+    spread[:, skewed] = low + (high - low) * np.log(spread[:, skewed].clip(low) / low) / np.log(high / low)
+    return space.place(spread)
+
+
 def _kernel(first: Floats, second: Floats) -> Floats:
     return correlation("matern52", squared_distances(first, second))[0]
 
@@ -102,4 +112,5 @@ def _relevance(space: Space, model: Predictor, X: Floats) -> Floats:
     predicted = model.predict(np.concatenate(shuffled)).reshape(len(shuffled), -1)
     moves = np.sqrt((np.nan_to_num(predicted[:-1] - predicted[-1], posinf=0, neginf=0) ** 2).mean(axis=1))
     relevance = np.maximum(moves / moves.max(), _LEAST_RELEVANCE) if moves.any() else np.ones(len(moves))
-    return relevance[space.owners]
+    # A weak input may still bend sharply, so it is given only the root of its weakness.
+    return np.sqrt(relevance)[space.owners]
