@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask
+from geoml.arrays import Floats, Ints
 from geoml.gaussian.likelihood import Likelihood, Patch, noise_variances, smooth_scales
 from geoml.gaussian.params import GaussianParams
 from geoml.gaussian.priors import Prior, Values, most_probable, prior_means, priors
 from geoml.gaussian.scaling import Powers, fit_spacing, input_shifts
+from geoml.models.base import Sample
 from geoml.predictors.kernel import Covariance
 from geoml.predictors.warp import Spacing
 
 # Rows in a patch at most. Where many rows inform the search, smaller patches do as well in less time.
 _PATCH_ROWS, _SMALL_PATCH_ROWS, _MANY_ROWS = 250, 170, 500
 _GAIN_PER_ROW = 1e-4
+# A prior this narrow holds a value fixed.
+_HELD = 1e-9
 # Degrees of freedom of Student's t under `noise: heavy_tailed`.
 _TAIL = 4
 
@@ -31,29 +34,40 @@ class Learned:
     count: int
 
 
-def learn(
-    params: GaussianParams, X: Floats, y: Floats, indicator: Mask, blocks: Ints, columns: Ints, seen: Ints
-) -> Learned:
-    """Search on the rows `seen`, in which `y` and the `columns` of X must vary."""
-    every_row, X, indicator = X[:, columns], X[np.ix_(seen, columns)], indicator[columns]
+def leading_columns(params: GaussianParams, sample: Sample, columns: Ints, seen: Ints) -> Ints:
+    """The `max_columns` that matter most to a first fit, in which only length scales can explain anything."""
+    if params.max_columns is None or len(columns) <= params.max_columns:
+        return columns
+    simple = GaussianParams(rough=False, warp_inputs=False, warp_target=params.warp_target)
+    covariance = learn(simple, sample, columns, seen, linear=False).covariance
+    reach = covariance.points(sample.X[seen]).smooth.std(axis=0)
+    return np.sort(columns[np.argsort(-reach, kind="stable")[: params.max_columns]])
+
+
+def learn(params: GaussianParams, sample: Sample, columns: Ints, seen: Ints, linear: bool = True) -> Learned:
+    """Search on the rows `seen`, in which the target and these `columns` must vary."""
+    X, blocks = sample.X[np.ix_(seen, columns)], sample.blocks[seen]
+    indicator = np.array([sample.levels[column] is not None for column in columns])
     inputs = Powers.of(X, input_shifts(X), indicator)
     bent = params.warp_inputs & ((inputs.low < X) & (inputs.high > X)).any(axis=0)
-    target, power_prior = _target(y, seen, params.warp_target)
+    target, power_prior = _target(sample.y, seen, params.warp_target)
     spacing = fit_spacing(X, indicator) if params.rough else None
     places = spacing.apply(X) if spacing else None
     plain = inputs.at(np.ones(len(columns)))
     most = _PATCH_ROWS if len(seen) <= _MANY_ROWS else _SMALL_PATCH_ROWS
     pieces = _nearby(plain.values, np.arange(len(seen)), most)
-    patches = [Patch.of(rows, blocks[seen], places) for rows in pieces]
+    patches = [Patch.of(rows, blocks, places) for rows in pieces]
     likelihood = Likelihood(params.kernel, inputs, bent, target, patches)
-    replicated = len(np.unique(blocks[seen])) < len(seen)
+    replicated = len(np.unique(blocks)) < len(seen)
     beliefs = priors(params, len(seen), len(columns), int(bent.sum()), replicated)
+    if not linear:
+        beliefs["linear_variance"] = Prior(1, -30.0, _HELD)
     values = _search(params, likelihood, beliefs | {"target_power": power_prior})
-    noise = noise_variances(values, plain.warp.apply(every_row))
+    noise = noise_variances(values, plain.warp.apply(sample.X[:, columns]))
     noise[seen] *= likelihood.noise_factors
     return Learned(
         _covariance(params.kernel, columns, likelihood, values, spacing),
-        float(values["target_power"][0]) if power_prior.sd > 1e-6 else power_prior.mean,
+        float(values["target_power"][0]) if power_prior.sd > _HELD else power_prior.mean,
         noise,
         float(np.exp(values["block_variance"]).sum()),
         float(np.sqrt(np.mean(likelihood.left_out_errors**2))),
@@ -65,9 +79,9 @@ def _target(y: Floats, seen: Ints, warped: bool) -> tuple[Powers, Prior]:
     """The target, and the prior on its power: about a square root, or near 0 or 1 if the rows insist."""
     column, not_indicator = y[seen, None], np.array([False])
     if not warped or y.min() < 0:
-        return Powers.of(column, np.ptp(y) - y.min(keepdims=True), not_indicator), Prior(1, 1.0, 1e-9)
+        return Powers.of(column, np.ptp(y) - y.min(keepdims=True), not_indicator), Prior(1, 1.0, _HELD)
     # With zeros the likelihood grows without end as the power falls, so it is held.
-    prior = Prior(1, 0.5, 0.082, len(seen) / 2) if y.min() > 0 else Prior(1, 0.5, 1e-9)
+    prior = Prior(1, 0.5, 0.082, len(seen) / 2) if y.min() > 0 else Prior(1, 0.5, _HELD)
     return Powers.of(column, np.array([1e-30 * y.max()]), not_indicator), prior
 
 

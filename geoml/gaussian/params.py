@@ -18,6 +18,9 @@ class GaussianParams(Settings):
     noise: Literal["constant", "varying", "heavy_tailed"] = Field(
         "constant", description="Scatter of one size, changing with the inputs, or with outliers."
     )
+    max_columns: int | None = Field(
+        None, ge=1, description="Keep this many of the columns that matter most; null for all."
+    )
     iterations: int = Field(30, ge=1, le=1000, description="Steps of the search for hyperparameters at most.")
     search_rows: int = Field(2000, ge=10, le=20_000, description="Rows that the search sees at most.")
     centres: int = Field(1500, ge=10, le=5000, description="More rows are summarised at this many points.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.gaussian.learn import Learned, learn
+from geoml.gaussian.learn import Learned, leading_columns, learn
 from geoml.gaussian.params import GaussianParams
 from geoml.gaussian.posterior import exact_weights, summary_weights
 from geoml.models.base import Fit, Kind, Sample, Shape
@@ -31,8 +31,7 @@ class GaussianProcess(Kind[GaussianParams]):
         columns = np.flatnonzero(Standard.of(X[seen]).factor)
         if not len(columns) or not standardised(y[seen])[2]:
             return Fit(Linear(np.zeros(X.shape[1]), float(y.mean())), 1)
-        indicator = np.array([level is not None for level in sample.levels])
-        learned = learn(params, X, y, indicator, sample.blocks, columns, seen)
+        learned = learn(params, sample, leading_columns(params, sample, columns, seen), seen)
         return Fit(_posterior(learned, sample, X[np.sort(shuffled[: params.centres])]), learned.count)
 
 

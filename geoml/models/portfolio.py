@@ -30,18 +30,21 @@ def _entry(kind: str, params: dict[str, Any], **transform: str) -> dict[str, Any
 
 def _processes(shape: Shape) -> Entries:
     """They differ in what they assume of the law and of its scatter, so that their errors differ too."""
+    many, wide = shape.columns > _MANY_COLUMNS, shape.columns > _WIDE
+    # Learned directions overfit with fewer than about 20 rows a column.
+    screened = {"max_columns": min(max(shape.rows // 20, 12), 40)}
     assumptions: Entries = {
-        "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
-        "gp_directions": {"kernel": "rbf", "directions": 2},
-        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False},
-        "gp_plain": {"kernel": "matern32", "warp_target": False},
+        "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"} | (screened if wide else {}),
+        "gp_directions": {"kernel": "rbf", "directions": 2} | (screened if many else {}),
+        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False}
+        | (screened if many else {}),
+        "gp_plain": {"kernel": "matern32", "warp_target": False, "rough": not wide},
     }
-    size = {
-        "rough": shape.columns <= _WIDE,
-        "iterations": 40 if shape.rows > _LONG or shape.columns > _MANY_COLUMNS else 20,
+    effort = {
+        "iterations": 40 if many or shape.rows > _LONG else 20,
         "centres": 1500 if shape.rows <= _VERY_LONG else 500,
     }
-    return {label: _entry("gp", size | params) for label, params in assumptions.items()}
+    return {label: _entry("gp", params | effort) for label, params in assumptions.items()}
 
 
 def _trees(shape: Shape) -> Entries:

@@ -21,8 +21,8 @@ KERNELS = {"matern12": Matern(nu=0.5), "matern32": Matern(nu=1.5), "matern52": M
 
 def learned_from(X, y, blocks=None, **params):
     rows, columns = np.arange(len(X)), np.arange(X.shape[1])
-    blocks = rows if blocks is None else blocks
-    return learn(GaussianParams(**params), X, y, columns < 0, blocks, columns, rows)
+    sample = replace(sample_of(X, y), blocks=rows if blocks is None else blocks)
+    return learn(GaussianParams(**params), sample, columns, rows)
 
 
 def likelihood_with_every_part(kernel):
@@ -99,6 +99,13 @@ def test_it_finds_the_inputs_that_matter():
     X = rng.random((100, 6))
     scales = learned_from(X, np.sin(6 * X[:, 0]) * X[:, 1] + rng.normal(0, 0.02, 100)).covariance.scales
     assert scales[:2].min() > 3 * scales[2:].max()
+
+
+def test_screening_keeps_straight_and_curved_effects():
+    rng = np.random.default_rng(0)
+    X = rng.random((120, 40))
+    y = 2 * X[:, 7] + np.sin(4 * X[:, 20]) + X[:, 33] + rng.normal(0, 0.1, 120)
+    assert fitted("gp", X, y, max_columns=3).covariance.columns.tolist() == [7, 20, 33]
 
 
 def test_it_learns_the_logarithms_of_a_product_of_powers():
