@@ -93,7 +93,8 @@ def _contours(figure: Figure, sweep: Sweep) -> list[Line2D]:
         axes.scatter(
             *variables.tested[close][:, [sweep.x, sweep.second]].T, s=12, color=INK, edgecolors="white"
         )
-        axes.set(title=title, xlabel=_axis(sweep, sweep.x))
+        axes.set_title(title, loc="center")
+        axes.set_xlabel(_axis(sweep, sweep.x))
         axes.set(xlim=sweep.along[[0, -1]], ylim=sweep.across[[0, -1]])
     grid[0].set_ylabel(_axis(sweep, sweep.second))
     figure.colorbar(

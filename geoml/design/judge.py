@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.design.referee import MOST_ROWS, fit_referee
+from geoml.design.referee import fit_referee
 from geoml.errors import UserError
+from geoml.evaluation.space import sample_rows
 from geoml.runs.model import SavedModels
 
+_MOST_ROWS = 800  # for the referee, whose cost is cubic
 _SIMULATED_SEARCHES = 400
 
 
@@ -42,16 +44,14 @@ class Judge:
         self.calibration = models.calibrations[label]
         if shortfall := self.calibration.shortfall(goal.probability, one_sided=True):
             raise UserError(f"{shortfall} Lower --confidence, or test more specimens.")
-        predicted, scales = models.predict(label, X)
-        # Only the rows that come closest to the goal bear on which settings meet it.
-        near = np.argsort(np.abs(predicted - goal.value), kind="stable")[:MOST_ROWS]
-        self.referee = fit_referee(
-            models.domain.space, models.predictors[label], X[near], y[near], scales[near]
-        )
-        # The referee is heeded in full while it predicts as well as the model, and not at twice the
-        # squared error. A model that beats it has that much less error of its own.
-        worse = self.referee.left_out_error / max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
-        self.trust, self.doubt_share = float(np.clip(2 - worse, 0, 1)), max(worse, 1) ** -0.5
+        seen = sample_rows(len(X), _MOST_ROWS)
+        scales = models.predict(label, X[seen])[1]
+        self.referee = fit_referee(models.domain.space, models.predictors[label], X[seen], y[seen], scales)
+        # The referee is heeded in full while it predicts as well as the model, and not at twice the squared
+        # error. A model that beats it, or learnt from more rows, has that much less error of its own.
+        own_error = max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
+        worse, informed = max(self.referee.left_out_error / own_error, 1), len(seen) / len(X)
+        self.trust, self.doubt_share = max(2 - worse, 0) * informed, (informed / worse) ** 0.5
 
     def __call__(self, X: Floats) -> Verdict:
         goal, referee = self.goal, self.referee

@@ -13,7 +13,6 @@ from geoml.evaluation.space import Space, sample_rows
 from geoml.predictors.base import Predictor
 from geoml.predictors.kernel import correlation, squared_distances
 
-MOST_ROWS = 400
 _LENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # in ranges of the most influential input
 _SIGNAL_TO_NOISE = np.logspace(-1, 6, 29)
 _LEAST_RELEVANCE = 0.05

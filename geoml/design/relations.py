@@ -34,7 +34,9 @@ class Relation:
         plus, minus = (" * ", " / ") if self.product else (" + ", " - ")
         terms = "".join(
             (plus if weight > 0 else minus) + f"{abs(weight):.4g} {names[column]}".removeprefix("1 ")
-            for column, weight in sorted(zip(self.columns, self.weights, strict=True), key=lambda t: t[1] < 0)
+            for column, weight in sorted(
+                zip(self.columns, self.weights, strict=True), key=lambda t: (t[1] < 0, t[0])
+            )
         )
         return f"{terms.removeprefix(plus)} = {np.exp(self.total) if self.product else self.total:.6g}"
 

@@ -12,7 +12,7 @@ from geoml.plain import Plain
 from geoml.predictors.base import in_blocks
 
 _MOST_REFERENCES = 2000
-_LEAST_RADIUS = 0.2  # of an input's range: however dense the table, a smaller gap is no reason to warn
+_LEAST_RADIUS = 0.15  # of an input's range: however dense the table, a smaller gap is no reason to warn
 _LEAST_THICKNESS = 0.02  # likewise, across a relation that the training inputs keep exactly
 _MARGIN = 1.5
 _FAR = "this combination is far from every training row"

@@ -141,6 +141,15 @@ def test_answers_hold_when_a_forest_offers_errors_to_exploit(tmp_path):
     assert np.mean(passes) > 0.9
 
 
+def test_a_table_longer_than_the_referee_reads_gets_the_true_optimum(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(0, 10, (4000, 2)).round(2), columns=["a", "b"])
+    run = run_study(
+        tmp_path, frame.assign(y=frame["a"] + frame["b"] + rng.normal(size=4000)), models={"ridge": {}}
+    )
+    assert solve(run, Goal(10, 1, 0.95), (), "a + b").options.cost[0] == pytest.approx(11.645, abs=0.2)
+
+
 def test_blanks_a_constant_input_and_everything_fixed(tmp_path, geoml_command):
     frame = lab_table(80).assign(cost=1.0)[["cement", "water", "soil", "cost", "ucs"]]
     frame.loc[::9, ["water", "soil"]] = np.nan
