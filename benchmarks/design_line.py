@@ -1,4 +1,4 @@
-"""The 5 % design value of a fitted straight line, against the textbook's prediction bound.
+"""The 5 % design value of a line fitted to synthetic rows, against the textbook's prediction bound.
 
 python benchmarks/design_line.py
 """
@@ -25,7 +25,7 @@ def textbook(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def trial(rows: int, seed: int, folder: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Our value less the textbook's, and the textbook's less the truth. The synthetic noise has an SD of 1."""
+    """Our value less the textbook's, and the textbook's less the truth. The noise has an SD of 1."""
     rng = np.random.default_rng([rows, seed])
     x = rng.uniform(10, 90, rows)
     y = 5 + 0.3 * x + rng.standard_normal(rows)

@@ -108,12 +108,13 @@ class Search:
             self._minimize(centres - reach, centres + reach, _POPULATION, rounds)
 
     def _minimize(self, low: Floats, high: Floats, population: int, rounds: int) -> None:
-        """One search in each box, all in step."""
+        """One search in each box, all in step, and longer for more than four free inputs."""
 
         def objective(points: Floats) -> Floats:
             shares = np.clip(low[:, None] + points * (high - low)[:, None], 0, 1)
             return self._score(np.concatenate(shares)).reshape(points.shape[:2])
 
+        rounds = round(rounds * np.clip(low.shape[1] / 4, 1, 2))
         settings = OptimizerSettings(name="auto", population=population, iterations=rounds)
         minimize(objective, low.shape[1], settings, seeds=range(len(low)))
 
