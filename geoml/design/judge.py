@@ -52,13 +52,15 @@ class Judge:
         own_error = max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
         worse, informed = max(self.referee.left_out_error / own_error, 1), len(seen) / len(X)
         self.trust, self.doubt_share = max(2 - worse, 0) * informed, (informed / worse) ** 0.5
+        # The referee leaves out single rows, whose group is still there; the calibration covers a new group.
+        self.familiar = max(self.referee.left_out_error, own_error * self.calibration.grouped, 1e-300)
 
     def __call__(self, X: Floats) -> Verdict:
         goal, referee = self.goal, self.referee
         predicted, scales = self.models.predict(self.label, X)
         second, doubt = referee.opinion(X)
         allowance = np.abs(self.calibration.score(goal.probability)) * scales
-        unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / max(referee.left_out_error, 1e-300))
+        unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / self.familiar)
         overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
         margin = goal.side * (predicted - goal.value) - allowance * np.maximum(unfamiliar, 1) - overrated
         return Verdict(predicted, margin, self.doubt_share * doubt)

@@ -9,6 +9,7 @@ import numpy as np
 
 from geoml.arrays import Floats
 from geoml.data.cells import label_key, text_of
+from geoml.data.labels import BLANK_LEVEL
 from geoml.design.variables import Variables
 from geoml.errors import UserError, suggest
 from geoml.evaluation.space import nearest_level
@@ -48,11 +49,7 @@ class Limit:
 
 def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit], list[str]]:
     """A limit for each variable, and notices."""
-    space = variables.space
-    tested = [
-        Limit(float(space.low[i]), float(space.high[i]), space.levels[i], int(variables.decimals[i]))
-        for i in range(len(variables.columns))
-    ]
+    tested = [_tested(variables, index) for index in range(len(variables.columns))]
     limits, notices = list(tested), []
     for fix in fixes:
         name, _, value = (part.strip() for part in fix.partition("="))
@@ -68,6 +65,19 @@ def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit]
             notices += [notice] if notice else []
         limits[index] = _both(limits[index], replace(asked, given=where))
     return limits, notices
+
+
+def _tested(variables: Variables, index: int) -> Limit:
+    space, names = variables.space, variables.columns[index].levels
+    low, high, levels = space.low[index], space.high[index], space.levels[index]
+    # "Not recorded" is a category to the model, but nothing that can be made.
+    if (
+        names
+        and levels is not None
+        and (named := [code for code in levels if names[int(code)] != BLANK_LEVEL])
+    ):
+        low, high, levels = named[0], named[-1], np.array(named)
+    return Limit(float(low), float(high), levels, int(variables.decimals[index]))
 
 
 def _categories(value: str, names: Sequence[str], tested: Limit, where: str) -> Limit:

@@ -153,6 +153,7 @@ def test_a_table_longer_than_the_referee_reads_gets_the_true_optimum(tmp_path):
 def test_blanks_a_constant_input_and_everything_fixed(tmp_path, geoml_command):
     frame = lab_table(80).assign(cost=1.0)[["cement", "water", "soil", "cost", "ucs"]]
     frame.loc[::9, ["water", "soil"]] = np.nan
+    frame.loc[::9, "ucs"] += 200  # which would make "not recorded" the best soil
     dataset = {"missing": "median", "features": list(frame.columns[:-1])}
     run = run_study(tmp_path, frame, dataset, models={"ridge": {}})
     options = geoml_command("solve", run, "--at-least", 300, "--minimize", "cement").table
