@@ -15,19 +15,28 @@ __all__ = ["load", "run"]
 
 
 def run(
-    spec: SpecSource, *, out: str | PathLike[str] = "runs", jobs: int | None = None, report: bool = True
+    spec: SpecSource,
+    *,
+    out: str | PathLike[str] = "runs",
+    jobs: int | None = None,
+    report: bool = True,
+    scheduler: str | PathLike[str] | None = None,
 ) -> Run:
     """Run a study, given as a YAML file's path or as a mapping, into a new folder under `out`.
 
+    `scheduler` is the address of a Dask scheduler, or its file.
     A mistake in the spec or the table raises ValueError. Failed `checks` do not: see `info["checks"]`.
     """
     from pathlib import Path
 
+    from geoml.engine.threads import one_thread
     from geoml.study.execute import Options, start
     from geoml.study.prepare import prepare
     from geoml.study.progress import Progress
 
-    return start(prepare(spec), Path(out), Options(jobs=jobs, report=report), Progress())
+    options = Options(jobs, report, None if scheduler is None else str(scheduler))
+    with one_thread():
+        return start(prepare(spec), Path(out), options, Progress())
 
 
 def load(run_folder: str | PathLike[str]) -> Run:

@@ -1,5 +1,6 @@
 """The `geoml` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -8,9 +9,9 @@ import typer
 
 from geoml import __version__
 from geoml.cli import chart, check, evaluate, predict, report, run, solve, start
-from geoml.errors import UserError
-
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+from geoml.cli.endings import exit_status
+from geoml.engine import signals
+from geoml.engine.threads import ONE_THREAD
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -19,6 +20,7 @@ for command in (
     start.init,
     check.check,
     run.run,
+    run.resume,
     predict.predict,
     evaluate.evaluate,
     solve.solve,
@@ -47,13 +49,15 @@ def _options(
 
 
 def main() -> None:
-    # Before numpy loads: threads would change the last digits, and compete with the workers.
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    os.environ.update(ONE_THREAD)  # before numpy loads, so that it never starts threads
+    # Imports make many objects and no garbage. Looking through them is a tenth of a short command's time.
+    gc.set_threshold(50_000)
     try:
-        app(prog_name="geoml")
-    except UserError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        print(f"{error.filename or 'geoml'}: {error.strerror or error}.", file=sys.stderr)
-        sys.exit(1)
+        signals.listen()
+        try:
+            app(prog_name="geoml")
+        finally:
+            sys.stdout.flush()
+    except BaseException as error:
+        gc.freeze()
+        sys.exit(exit_status(error))

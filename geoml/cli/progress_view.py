@@ -1,41 +1,61 @@
-"""Progress as a bar with the time left."""
+"""Progress: a bar on a terminal, and anywhere else the log's lines."""
 
-from rich import progress as bars
+import sys
+from contextlib import suppress
+from pathlib import Path
 
-from geoml.cli.terminal import console
+from geoml.cli.terminal import console, show_notices
 from geoml.study.progress import Progress
 
 
-class ProgressBar(Progress):
-    """Use as a context manager."""
+class Silence(Progress):
+    folder: Path | None = None
 
+    def opened(self, folder: Path) -> None:
+        self.folder = folder
+
+    def warn(self, text: str) -> None:
+        show_notices([text])
+
+    def close(self) -> None:
+        pass
+
+
+class Lines(Silence):
+    def line(self, text: str) -> None:
+        # A reader that went away is no reason to lose the run.
+        with suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
+
+
+class Bar(Silence):
     def __init__(self) -> None:
+        from rich import progress as bars
+
         self._bar = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),
-            bars.BarColumn(bar_width=30),
+            bars.BarColumn(bar_width=20),
             bars.TaskProgressColumn(),
             bars.TimeElapsedColumn(),
-            bars.TimeRemainingColumn(),
-            bars.TextColumn("left"),
+            bars.TextColumn("{task.fields[left]}"),
             console=console,
             transient=True,
-            refresh_per_second=4,
-            disable=not console.is_terminal,
+            auto_refresh=False,  # its thread would keep workers from being forked
+            redirect_stdout=False,
         )
-        self._task = self._bar.add_task("Fitting", total=None)
+        self._task = self._bar.add_task("", total=1, left="")
 
-    def __enter__(self) -> "ProgressBar":
+    def show(self, stage: str, share: float, left: str) -> None:
         self._bar.start()
-        return self
+        self._bar.update(self._task, description=stage, completed=share, left=left, refresh=True)
 
-    def __exit__(self, *_: object) -> None:
-        self._bar.stop()
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
 
-    def begin(self, seconds: float) -> None:
-        self._bar.update(self._task, total=seconds)
 
-    def advance(self, seconds: float) -> None:
-        self._bar.advance(self._task, seconds)
-
-    def stage(self, description: str) -> None:
-        self._bar.update(self._task, description=description)
+def watcher(quiet: bool) -> Silence:
+    if quiet:
+        return Silence()
+    # CI systems ask for colour with FORCE_COLOR, and still cannot redraw a line.
+    return Bar() if sys.stderr.isatty() and console.is_interactive else Lines()

@@ -1,37 +1,84 @@
-"""`geoml run`."""
+"""`geoml run` and `geoml resume`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import Overrides, SpecFile
+from geoml.cli.arguments import Overrides, RunFolder, SpecFile
+
+if TYPE_CHECKING:
+    from geoml.runs.folder import Run
+    from geoml.study.progress import Progress
+
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Worker processes. Default: the cores this job was given."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Fit on a Dask scheduler: its address, or its file.")
+]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Write tables and models only.")]
+Quiet = Annotated[bool, typer.Option("--quiet", help="Print only errors and the folder.")]
 
 
 def run(
     spec: SpecFile,
     overrides: Overrides = None,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes.")] = None,
+    jobs: Jobs = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the run folder is made.")] = Path("runs"),
-    no_report: Annotated[bool, typer.Option("--no-report", help="Write tables and models only.")] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors and the folder.")] = False,
+    no_report: NoReport = False,
+    quiet: Quiet = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run a study into a new folder, and print the folder's path."""
     from geoml.cli.plan_view import show_opening
-    from geoml.cli.progress_view import ProgressBar
-    from geoml.cli.results_view import show_checks, show_results
-    from geoml.cli.terminal import console
     from geoml.study.execute import Options, start
     from geoml.study.prepare import prepare
 
+    def work(progress: "Progress") -> "Run":
+        study = prepare(spec, overrides or ())
+        show_opening(study)
+        return start(study, out, Options(jobs, not no_report, scheduler), progress)
+
+    _watch(work, quiet)
+
+
+def resume(
+    folder: RunFolder,
+    jobs: Jobs = None,
+    no_report: NoReport = False,
+    quiet: Quiet = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Finish an interrupted run, and print its folder's path."""
+    from geoml.study import execute
+
+    _watch(
+        lambda progress: execute.resume(folder, execute.Options(jobs, not no_report, scheduler), progress),
+        quiet,
+    )
+
+
+def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
+    from geoml.cli.progress_view import watcher
+    from geoml.cli.results_view import show_checks, show_results
+    from geoml.cli.terminal import console
+
     console.quiet = quiet
-    study = prepare(spec, overrides or ())
-    show_opening(study)
-    with ProgressBar() as progress:
-        done = start(study, out, Options(jobs=jobs, report=not no_report), progress)
-    if not quiet:
-        show_results(done)
-    passed = show_checks(done.info["checks"])
-    print(done.path)
+    progress = watcher(quiet)
+    try:
+        try:
+            done = work(progress)
+        finally:
+            progress.close()
+        if not quiet:
+            show_results(done)
+        passed = show_checks(done.info["checks"])
+    finally:
+        # Also when the run stops early: that is when a script needs the path most.
+        if progress.folder and progress.folder.exists():
+            print(progress.folder)
     if not passed:
         raise typer.Exit(3)

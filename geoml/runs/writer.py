@@ -1,9 +1,12 @@
 """Writing a run folder."""
 
 import hashlib
+import io
 import json
 import re
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -14,66 +17,106 @@ import yaml
 
 from geoml.data.write import write_csv
 from geoml.errors import UserError
-from geoml.files import replacing, write_whole
+from geoml.files import temporary_name, write_whole
 from geoml.plain import Plain
 from geoml.runs import bundle
-from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES
+from geoml.runs.checkpoint import CHECKPOINT
+from geoml.runs.layout import INFO, MODELS, TABLES
+from geoml.runs.lock import LOCK
+
+Files = dict[str, bytes]  # by path within the folder
 
 _LONGEST_NAME = 50
 
 
-def new_folder(out: Path, name: str) -> Path:
-    """mkdir is atomic, also on a shared file system, so runs that start together cannot collide."""
-    safe = re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].rstrip(".")
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}_{safe}"
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    text = io.StringIO(newline="")
+    write_csv(frame, text)
+    return text.getvalue().encode()
+
+
+def spec_bytes(spec: Mapping[str, Any]) -> bytes:
+    return yaml.safe_dump(
+        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    ).encode()
+
+
+def table_file(name: str, frame: pd.DataFrame, synthetic: bool) -> Files:
+    # A table is often copied away from its folder, so each says it for itself.
+    return {f"{TABLES}/{name}.csv": csv_bytes(frame.assign(synthetic=True) if synthetic else frame)}
+
+
+def record_files(name: str, record: Plain) -> Files:
+    text, arrays = bundle.encode(record)
+    return {f"{MODELS}/{name}.json": text, f"{MODELS}/{name}.npz": arrays}
+
+
+def checksums(files: Files) -> dict[str, str]:
+    return {member: hashlib.sha256(content).hexdigest() for member, content in files.items()}
+
+
+def folder_suffix(name: str) -> str:
+    """What follows the time in the name of a study's folders."""
+    return "_" + re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].rstrip(".")
+
+
+def new_folder(out: Path, info: Mapping[str, Any], files: Files) -> Path:
+    """The folder appears with these files in it, or not at all: one that exists can be resumed."""
+    wanted = out / f"{datetime.now():%Y%m%d-%H%M%S}{folder_suffix(info['name'])}"
+    hidden = temporary_name(wanted)
     try:
         out.mkdir(parents=True, exist_ok=True)
-        for attempt in count(1):
-            folder = out / (stem if attempt == 1 else f"{stem}_{attempt}")
-            try:
-                folder.mkdir()
-            except FileExistsError:
-                continue
-            break
+        hidden.mkdir()
     except OSError as error:
         raise UserError(f"No run folder can be made in {out}: {error.strerror}.") from None
-    return folder
+    try:
+        for member, content in (files | {INFO: _info_bytes(info)}).items():
+            (hidden / member).parent.mkdir(exist_ok=True)
+            (hidden / member).write_bytes(content)
+        return _claim(hidden, wanted)
+    except OSError as error:
+        error.filename = str(out)
+        raise
+    finally:
+        shutil.rmtree(hidden, ignore_errors=True)
+
+
+def _claim(hidden: Path, wanted: Path) -> Path:
+    """Renaming is atomic, also on a shared file system, and fails where another run has the name."""
+    folder, numbers = wanted, count(2)
+    while True:
+        try:
+            return hidden.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
+        folder = wanted.with_name(f"{wanted.name}_{next(numbers)}")
+
+
+def _info_bytes(info: Mapping[str, Any]) -> bytes:
+    return (json.dumps(info, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 
 class RunWriter:
+    """For whoever holds the folder's lock."""
+
     def __init__(self, path: Path, info: Mapping[str, Any]) -> None:
-        self.path = path
-        self.info: dict[str, Any] = {"format": FORMAT, "status": "running", "checksums": {}, **info}
+        self.path, self.info = path, dict(info)
 
     def update(self, **facts: Any) -> None:
         """Change run.json."""
+        write_whole(self.path / INFO, _info_bytes(self.info | facts))
         self.info |= facts
-        text = json.dumps(self.info, indent=2, ensure_ascii=False, allow_nan=False)
-        write_whole(self.path / INFO, f"{text}\n".encode())
 
-    def write_spec(self, spec: Mapping[str, Any]) -> None:
-        text = yaml.safe_dump(spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
-        write_whole(self.path / SPEC, text.encode())
+    def write(self, files: Files) -> None:
+        for member, content in files.items():
+            write_whole(self.path / member, content)
 
-    def write_data(self, frame: pd.DataFrame) -> str:
-        """Returns the file's SHA-256."""
-        self._write_csv(frame, self.path / DATA)
-        return hashlib.sha256((self.path / DATA).read_bytes()).hexdigest()
+    def drop_checkpoint(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path / CHECKPOINT)
 
-    def write_table(self, name: str, frame: pd.DataFrame) -> None:
-        (self.path / TABLES).mkdir(exist_ok=True)
-        # A table is often copied away from its folder, so each says it for itself.
-        labelled = frame.assign(synthetic=True) if self.info["data"]["synthetic"] else frame
-        self._write_csv(labelled, self.path / TABLES / f"{name}.csv")
-
-    def write_record(self, name: str, record: Plain) -> None:
-        """Into models/. Its checksums reach run.json with the next `update`."""
-        (self.path / MODELS).mkdir(exist_ok=True)
-        for suffix, content in zip(("json", "npz"), bundle.encode(record), strict=True):
-            write_whole(self.path / MODELS / f"{name}.{suffix}", content)
-            self.info["checksums"][f"{MODELS}/{name}.{suffix}"] = hashlib.sha256(content).hexdigest()
-
-    @staticmethod
-    def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-        with replacing(path) as temporary:
-            write_csv(frame, temporary)
+    def drop_lock(self) -> None:
+        """Only for a complete run: whoever takes a new lock on it finds nothing to do."""
+        with suppress(OSError):
+            (self.path / LOCK).unlink()

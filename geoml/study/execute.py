@@ -1,22 +1,28 @@
-"""A run from start to finish: its folder, its status, and what is written when."""
+"""Starting a run and resuming one. Resuming replays the study, with its finished fits from the checkpoint.
+
+The caller keeps BLAS to one thread.
+"""
 
 import shutil
-import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from geoml.engine import signals
+from geoml.engine.allocation import allowed_cores, slurm_job
 from geoml.errors import UserError
 from geoml.runs.folder import Run
-from geoml.runs.layout import DATA, Matrix
-from geoml.runs.writer import RunWriter, new_folder
-from geoml.study.describe import excluded_table, row_table
-from geoml.study.facts import opening_facts
+from geoml.runs.lock import locked
+from geoml.runs.writer import new_folder
+from geoml.study.attempt import Attempt
+from geoml.study.inputs import opening_files, saved_study
 from geoml.study.planning import estimated_seconds
 from geoml.study.prepare import Study
 from geoml.study.progress import Progress
-from geoml.study.results import conduct
+from geoml.study.requeue import reclaim
 from geoml.study.tasks import Rows
-from geoml.study.workers import Workers
+from geoml.study.workers import open_engine
 
 
 @dataclass(frozen=True)
@@ -25,67 +31,74 @@ class Options:
 
     jobs: int | None = None
     report: bool = True
+    scheduler: str | None = None  # Dask's: an address or a file
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UserError(f"jobs must be 1 or more, not {self.jobs}.")
 
 
 def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
-    facts = opening_facts(study)
-    writer = RunWriter(new_folder(out, study.spec.name), facts)
-    try:
-        _write_inputs(study, writer)
-        _finish(study, writer, options, progress)
-    except UserError:
-        shutil.rmtree(writer.path)
-        raise
-    except KeyboardInterrupt:
-        writer.update(status="interrupted")
-        raise
-    except Exception as error:
-        writer.update(status="failed", error=f"{type(error).__name__}: {error}")
-        raise
-    return Run(writer.path)
+    info, files = opening_files(study)
+    info |= {"report": options.report, "job": slurm_job(), "attempts": 1}
+
+    def claim(locks: ExitStack) -> tuple[Path, bool]:
+        if folder := reclaim(out, info, locks):
+            return folder, False
+        folder = new_folder(out, info, files)
+        locks.enter_context(locked(folder))
+        return folder, True
+
+    return _carry_out(study, claim, options, progress)
 
 
-def _write_inputs(study: Study, writer: RunWriter) -> None:
-    table = study.table
-    dataset = table.copy_settings.model_copy(update={"path": DATA})
-    writer.write_spec(study.spec.model_copy(update={"dataset": dataset}).model_dump(mode="json"))
-    data = writer.info["data"] | {"sha256": writer.write_data(table.frame)}
-    writer.write_table("rows", row_table(study))
-    writer.write_table("excluded", excluded_table(table))
-    writer.write_record("matrix", Matrix(table.X, table.y))
-    writer.update(data=data, tables=["rows", "excluded"])
+def resume(folder: Path, options: Options, progress: Progress) -> Run:
+    run = Run(folder)
+    if run.status == "complete":
+        progress.opened(folder)
+        progress.warn("The run is complete already: there is nothing to resume.")
+        return run
+
+    def claim(locks: ExitStack) -> tuple[Path, bool]:
+        locks.enter_context(locked(folder))
+        return folder, False
+
+    return _carry_out(saved_study(run), claim, options, progress)
 
 
-def _finish(study: Study, writer: RunWriter, options: Options, progress: Progress) -> None:
-    began = time.perf_counter()
-    table, seconds = study.table, estimated_seconds(study)
-    rows = Rows(
-        table.X,
-        table.y,
-        table.schema.inputs,
-        table.schema.target.name,
-        study.partition.blocks,
-        table.groups is not None,
-        table.file_rows,
+def _carry_out(
+    study: Study, claim: Callable[[ExitStack], tuple[Path, bool]], options: Options, progress: Progress
+) -> Run:
+    """`claim` gives the folder, locked, and whether it is new."""
+    cores, seconds = options.jobs or allowed_cores(), estimated_seconds(study)
+    # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
+    engine = open_engine(_rows(study), seconds, options.jobs, cores, options.scheduler)
+    with ExitStack() as locks, closing(engine):
+        folder, new = claim(locks)
+        attempt = Attempt(folder, progress)
+        if attempt.writer.info["status"] == "complete":
+            progress.opened(folder)
+            return Run(folder)
+        try:
+            with attempt.recording_failure():
+                progress.opened(folder)
+                attempt.begin(new)
+                if not attempt.fitted:
+                    attempt.fit(study, engine, seconds)
+                engine.close()
+                attempt.finish(options.report and attempt.writer.info["report"], cores)
+        except UserError as error:
+            if new and not attempt.fitted and not signals.received():
+                locks.close()
+                shutil.rmtree(folder)
+                raise UserError(*error.problems) from None
+            raise
+    return Run(folder)
+
+
+def _rows(study: Study) -> Rows:
+    table, schema = study.table, study.table.schema
+    grouped = table.groups is not None
+    return Rows(
+        table.X, table.y, schema.inputs, schema.target.name, study.partition.blocks, grouped, table.file_rows
     )
-    progress.begin(seconds)
-    with Workers(rows, options.jobs, seconds, progress) as workers:
-        results = conduct(study, workers)
-    for name, frame in results.tables.items():
-        writer.write_table(name, frame)
-    writer.write_record("models", results.models)
-    timings = {"jobs": workers.jobs, "study_seconds": round(time.perf_counter() - began, 3)}
-    writer.update(
-        **results.facts,
-        tables=[*writer.info["tables"], *results.tables],
-        notices=[*writer.info["notices"], *results.notices],
-        timings=timings,
-    )
-    if options.report:
-        from geoml.report.build import write_report
-
-        progress.stage("Drawing the report")
-        began = time.perf_counter()
-        writer.info["notices"] += write_report(Run(writer.path), workers.jobs)
-        timings["report_seconds"] = round(time.perf_counter() - began, 3)
-    writer.update(status="complete")

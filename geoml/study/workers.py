@@ -1,61 +1,77 @@
-"""Running tasks through joblib, longest first."""
+"""Every fit goes through here: to the checkpoint if it is there, or else to an engine, longest first."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+import math
+import time
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from geoml.study.progress import Progress
+from geoml.engine import signals
+from geoml.engine.base import Engine
+from geoml.engine.pool import Pool, can_fork
+from geoml.errors import UserError
+from geoml.plain import as_saved
+from geoml.runs.checkpoint import Checkpoint
+from geoml.study.progress import Journal
 from geoml.study.tasks import Rows, Task, TaskResult, perform
 
-# Below this estimate, starting workers costs more than they save.
-_WORTH_WORKERS_SECONDS = 1.5
+# The estimated work for which a worker is worth starting: one that is forked, and one that imports anew.
+_FORKED_SECONDS, _FRESH_SECONDS = 0.1, 1.5
 _LEAST_BUNDLE_SECONDS = 0.03
 
 
+def open_engine(rows: Rows, seconds: float, jobs: int | None, cores: int, scheduler: str | None) -> Engine:
+    """Without `jobs`, as many of the `cores` as a study of that many `seconds` can use."""
+    if scheduler is not None:
+        if not find_spec("distributed"):
+            raise UserError(
+                '--scheduler needs Dask, which is an extra. Add it with: pip install "geoml[cluster]".'
+            )
+        from geoml.engine.cluster import Cluster
+
+        return Cluster(_perform_all, rows, scheduler)
+    count = jobs or min(cores, math.ceil(seconds / (_FORKED_SECONDS if can_fork() else _FRESH_SECONDS)))
+    return Pool(_perform_all, rows, count) if count > 1 else Engine(_perform_all, rows)
+
+
 class Workers:
-    """Use as a context manager. `jobs` None means as many as pay off."""
-
-    def __init__(self, rows: Rows, jobs: int | None, seconds: float, progress: Progress) -> None:
-        self._rows, self._progress = rows, progress
-        self._stack = ExitStack()
-        self.jobs = jobs or (_cores() if seconds > _WORTH_WORKERS_SECONDS else 1)
-        self.timings: list[tuple[Task, float]] = []
-
-    def __enter__(self) -> "Workers":
-        self._stack.enter_context(threadpool_limits(1))
-        if self.jobs > 1:
-            from joblib import Parallel, parallel_config
-
-            self._stack.enter_context(parallel_config("loky", inner_max_num_threads=1))
-            parallel = Parallel(self.jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-            self._parallel = self._stack.enter_context(parallel)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
+    def __init__(self, engine: Engine, checkpoint: Checkpoint, journal: Journal) -> None:
+        self._engine, self._checkpoint, self._journal = engine, checkpoint, journal
+        self._batch = 0
+        self.timings: list[dict[str, Any]] = []  # a row for each task
+        self.seconds = 0.0  # spent in `run`; the rest of a study's time is this process's own work
 
     def run(self, tasks: Sequence[Task]) -> list[TaskResult]:
         """The results, in the order of `tasks`."""
+        began = time.perf_counter()
         by_key = {task.key: task for task in tasks}
-        results = {}
-        for done in self._dispatch(_bundles(tasks)):
+        results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
+        for key, result in results.items():
+            self._count(by_key[key], result, restored=True)
+        bundles = _bundles([task for task in tasks if task.key not in results])
+        for done in self._engine.map(bundles) if bundles else ():
+            # A fit that a signal cut short could pass for a failed candidate.
+            signals.check()
             for key, result in done:
                 results[key] = result
-                self.timings.append((by_key[key], result.seconds))
-                self._progress.advance(by_key[key].seconds)
+                self._checkpoint.add(key, result, result.seconds)
+                self._count(by_key[key], result, restored=False)
+        self._batch += bool(tasks)
+        self.seconds += time.perf_counter() - began
         return [results[task.key] for task in tasks]
 
-    def _dispatch(self, bundles: list[list[Task]]) -> Iterator[list[tuple[str, TaskResult]]]:
-        if self.jobs == 1:
-            return (_perform_all(bundle, self._rows) for bundle in bundles)
-        return self._parallel((_perform_all, (bundle, self._rows), {}) for bundle in bundles)
-
-
-def _cores() -> int:
-    from joblib import cpu_count
-
-    return cpu_count()
+    def _count(self, task: Task, result: TaskResult, restored: bool) -> None:
+        self._journal.advance(task.seconds, restored)
+        self.timings.append(
+            {
+                "batch": self._batch,
+                "model": task.label,
+                "fits": len(task.group) * len(task.folds),
+                "estimate": round(task.seconds, 5),
+                "seconds": round(result.seconds, 5),
+                "restored": restored,
+            }
+        )
 
 
 def _bundles(tasks: Sequence[Task]) -> list[list[Task]]:
@@ -72,4 +88,5 @@ def _bundles(tasks: Sequence[Task]) -> list[list[Task]]:
 
 
 def _perform_all(bundle: list[Task], rows: Rows) -> list[tuple[str, TaskResult]]:
-    return [(task.key, perform(task, rows)) for task in bundle]
+    # As the checkpoint would give them back, and without what predictors cache as they predict.
+    return [(task.key, as_saved(perform(task, rows))[0]) for task in bundle]

@@ -1,0 +1,73 @@
+"""What this job was given, and which job it is."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+# The cores on this node, each scheduler's most specific variable first.
+_CORE_VARIABLES = (
+    "SLURM_CPUS_PER_TASK",
+    "SLURM_CPUS_ON_NODE",
+    "PBS_NUM_PPN",  # Torque
+    "NCPUS",  # PBS Pro
+    "PBS_NP",
+    "NSLOTS",  # Grid Engine
+    "LSB_DJOB_NUMPROC",  # LSF
+    "LSB_MAX_NUM_PROCESSORS",
+)
+
+
+class Job(TypedDict):
+    id: str  # with its cluster and its array task
+    restart: int
+
+
+def slurm_job() -> Job | None:
+    """SLURM is the one scheduler that tells a job how often it was requeued."""
+    if "SLURM_JOB_ID" not in os.environ:
+        return None
+    names = ("SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_ARRAY_TASK_ID")
+    parts = [os.environ[name] for name in names if name in os.environ]
+    return Job(id="/".join(parts), restart=_count("SLURM_RESTART_COUNT"))
+
+
+def allowed_cores(root: Path = Path("/")) -> int:
+    """The least of the affinity mask, the cgroup quotas and the scheduler's grant."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, _granted() or usable, *_quotas(root))
+
+
+def _granted() -> int:
+    # Tasks that srun starts side by side have one core each, unless they asked for more.
+    if _count("SLURM_STEP_NUM_TASKS") > 1:
+        return _count("SLURM_CPUS_PER_TASK") or 1
+    return next((count for name in _CORE_VARIABLES if (count := _count(name))), 0)
+
+
+def _count(variable: str) -> int:
+    text = os.environ.get(variable, "").strip()
+    return int(text) if text.isdecimal() else 0
+
+
+def _quotas(root: Path) -> Iterator[int]:
+    """In cores. joblib reads only the topmost cgroup, which misses a quota that systemd or a queue set."""
+    for mount, group, files in _cpu_groups(root):
+        for level in (group, *group.parents):
+            # A level may have no such file, or `max` for no quota.
+            with suppress(OSError, ValueError):
+                quota, period = map(int, " ".join((mount / level / f).read_text() for f in files).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
+
+
+def _cpu_groups(root: Path) -> Iterator[tuple[Path, Path, tuple[str, ...]]]:
+    listing, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
+    for line in listing.read_text().splitlines() if listing.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:
+            yield mount, Path(group.lstrip("/")), ("cpu.max",)
+        elif "cpu" in controllers.split(","):
+            yield mount / "cpu", Path(group.lstrip("/")), ("cpu.cfs_quota_us", "cpu.cfs_period_us")

@@ -1,0 +1,33 @@
+"""What every way of running work has in common, and the simplest: in this process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+# Called with one item and with what all items share. Workers import it by name.
+Work = Callable[[Any, Any], Any]
+
+
+class MachineError(RuntimeError):
+    """A worker or a scheduler was lost. The message says all there is to say, so no traceback follows."""
+
+
+class Engine:
+    """Does the work in this process."""
+
+    name = "process"
+    workers = 1  # the most that it has had
+
+    def __init__(self, work: Work, shared: Any) -> None:
+        self._work, self._shared = work, shared
+        self.notices: list[str] = []
+
+    def describe(self) -> str:
+        """What it is doing, in a few words. Any thread may ask."""
+        return "Fitting with 1 worker" if self.workers == 1 else f"Fitting with {self.workers} workers"
+
+    def map(self, items: Sequence[Any]) -> Iterator[Any]:
+        """Starts the items in their order, and gives the answers as they come."""
+        return (self._work(item, self._shared) for item in items)
+
+    def close(self) -> None:
+        """Stop at once, whatever is under way."""

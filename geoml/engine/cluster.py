@@ -1,0 +1,180 @@
+"""Workers of a Dask scheduler, through joblib's backend. Importing this needs the extra `cluster`."""
+
+import json
+import logging
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import Lock
+from typing import Any
+from uuid import uuid4
+
+from dask.utils import parse_timedelta
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from joblib import Parallel
+from joblib._dask import DaskDistributedBackend
+
+from geoml.engine.base import Engine, MachineError, Work
+from geoml.engine.threads import one_thread
+from geoml.engine.ticker import ticking
+from geoml.engine.versions import version_changes
+from geoml.errors import UserError
+from geoml.study.facts import library_versions
+
+_ADDRESS = re.compile(r"\w+://.+|[^/\\]+:\d+")
+_PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+# Warning filters, BLAS limits and imports belong to the whole process, so a worker's threads take turns.
+_TURN = Lock()
+
+
+class Cluster(Engine):
+    name = "dask"
+
+    def __init__(self, work: Work, shared: Any, scheduler: str) -> None:
+        super().__init__(work, shared)
+        self.workers = self._present = 0
+        self._plugin = f"geoml-{uuid4().hex}"
+        self._versions = library_versions()
+        with ExitStack() as stack:
+            self._client = stack.enter_context(_connect(scheduler))
+            self._backend = _Backend(self._client)
+            self._client.register_plugin(_Shared(work, shared), name=self._plugin)
+            stack.callback(self._withdraw)
+            self._look()
+            stack.enter_context(ticking(0.5, self._look))
+            self._stack = stack.pop_all()
+
+    def describe(self) -> str:
+        if not self._present:
+            return "Waiting for Dask workers"
+        return f"Fitting with {self._present} Dask worker{'s' * (self._present > 1)}"
+
+    def map(self, items: Sequence[Any]) -> Iterator[Any]:
+        parallel = Parallel(
+            backend=self._backend, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
+        )
+        try:
+            for answer, versions in parallel((_perform, (self._plugin, item), {}) for item in items):
+                if changes := version_changes(self._versions, versions):
+                    self._notice(f"A Dask worker has {changes}, so its fits can differ from this machine's.")
+                self.workers = max(self.workers, 1)
+                yield answer
+        except KilledWorker:
+            raise MachineError(
+                "One fit was tried on several Dask workers, and each died, most likely for lack of memory. "
+                "Give the workers more."
+            ) from None
+        except CancelledError:
+            raise MachineError("The Dask scheduler was lost. Start another, or resume without one.") from None
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _withdraw(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.unregister_worker_plugin(self._plugin)
+
+    def _look(self) -> None:
+        """Count the workers, which come and go."""
+        threads = None
+        if self._client.status == "running":
+            with suppress(OSError, RuntimeError, CancelledError):
+                threads = self._client.nthreads()
+        if threads is None:
+            self._backend.fail(CancelledError())
+            return
+        self._present = len(threads)
+        self.workers = max(self.workers, self._present)
+        if max(threads.values(), default=1) > 1:
+            self._notice(
+                "A Dask worker does one fit at a time, however many threads it has. "
+                "To use every core, start them with --nworkers CORES --nthreads 1."
+            )
+
+    def _notice(self, text: str) -> None:
+        if text not in self.notices:
+            self.notices.append(text)
+
+
+class _Shared(WorkerPlugin):
+    """The scheduler hands this once to each worker, also to one that joins later. Scattered data would
+    need a worker to be there at the start, and would be lost with it."""
+
+    def __init__(self, work: Work, shared: Any) -> None:
+        self.work, self.shared = work, shared
+
+    def setup(self, worker: object) -> None:
+        self.versions = library_versions()
+
+
+def _perform(plugin: str, item: Any) -> tuple[Any, dict[str, str]]:
+    held: Any = get_worker().plugins[plugin]
+    with _TURN, one_thread():
+        return held.work(item, held.shared), held.versions
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib's own would wait for ever on a task that Dask gave up, or on a scheduler that is gone."""
+
+    def __init__(self, client: Client) -> None:
+        # With no window, the scheduler keeps the order in which tasks were submitted.
+        super().__init__(client=client, fifo_timeout="0 ms")
+        self._unanswered: set[Callable[[Any], None]] = set()
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Told of no worker, joblib gives up; told of one, it does the work itself."""
+        return 2
+
+    def submit(self, func: Any, callback: Any = None) -> "Future[Any]":
+        def report(done: "Future[Any]") -> None:
+            self._unanswered.discard(callback)
+            if error := done.exception():
+                callback(error)
+
+        self._unanswered.add(callback)
+        future = super().submit(func, callback)
+        future.add_done_callback(report)
+        return future
+
+    def fail(self, error: BaseException) -> None:
+        """Make the call that is under way raise `error`."""
+        for callback in self._unanswered.copy():
+            callback(error)
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        if isinstance(out, BaseException):
+            raise out
+        return super().retrieve_result_callback(out)
+
+
+def _connect(scheduler: str) -> Client:
+    seconds = parse_timedelta(os.environ.get(_PATIENCE, "15s"))
+    address = scheduler if _ADDRESS.fullmatch(scheduler) else _address_in(Path(scheduler), seconds)
+    # What goes wrong is said once, by us.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=seconds, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise UserError(
+            f"The Dask scheduler at {address} does not answer: {str(error).rstrip('.') or 'timed out'}.",
+            "Check that `dask scheduler` runs there, that this machine can reach it, and that both have "
+            "the same TLS settings. Without --scheduler, the study runs on this machine.",
+        ) from None
+
+
+def _address_in(file: Path, seconds: float) -> str:
+    """A scheduler that was started a moment ago has yet to write its file."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return str(json.loads(file.read_bytes())["address"])
+        time.sleep(0.1)
+    raise UserError(
+        f"--scheduler {file} is neither an address, such as tcp://node1:8786, "
+        "nor a file that `dask scheduler --scheduler-file` wrote."
+    )
