@@ -94,7 +94,7 @@ class Region:
         rules = [*self.relation_texts, *(f"{column.name} = {column.formula}" for column in names)]
         broken = rules[int(made[made.sum(axis=1).argmin()].argmax())]
         return (
-            f"No setting within the tested ranges has both {given} and {broken}, as every training row has."
+            f"With {given}, no setting within the tested ranges keeps {broken}: they contradict each other."
         )
 
     def _strayed(self, V: Floats) -> list[Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from geoml.optimizers.settings import OptimizerSettings
 
 Cost = Callable[[Floats], Floats]
 
-DIFFERENT = 0.2  # two options differ by this share of some input's range, or in a category
+_DIFFERENT = 0.2  # two options differ by this share of some input's range, or in a category
+_INFLUENTIAL = 0.1  # and that input moves the result or the cost by this share of its spread
 _FIRST_POINTS = 500  # tested rows, and as many random settings
 _RIVALS = 300
 _POPULATION = 24
@@ -70,12 +72,28 @@ class Search:
         """The best setting, then the best that really differs from it, and so on."""
         space = self.region.variables.space
         left = np.argsort(self._rank(self.margins(tried), tried.cost), kind="stable")
-        points = space.place(tried.V)
+        points = space.place(tried.V) * np.isin(space.owners, self._influential)
         chosen: list[int] = []
         while len(left) and len(chosen) < count:
             chosen.append(left[0])
-            left = left[np.abs(points[left] - points[left[0]]).max(axis=1) >= DIFFERENT]
+            left = left[np.abs(points[left] - points[left[0]]).max(axis=1) >= _DIFFERENT]
         return tried.take(np.array(chosen, dtype=int))
+
+    @cached_property
+    def _influential(self) -> list[int]:
+        """The free inputs that, drawn afresh in allowed settings, move the prediction or the cost."""
+        region, tried = self.region, self.tried
+        sample, found = tried.take(sample_rows(len(tried.V), 50)), []
+        for place, index in enumerate(region.free):
+            shares = sample.shares.copy()
+            shares[:, place] = np.random.default_rng(0).random(len(shares))
+            V = region.complete(region.from_shares(shares))[0]
+            predicted = self.judge.models.predictors[self.judge.label].predict(region.variables.inputs(V))
+            moves = [(predicted - sample.predicted) / self._spread]
+            moves += [(self.cost(V) - sample.cost) / self._cost_spread] if self.cost else []
+            if (np.nan_to_num(moves) ** 2).mean(axis=1).max() > _INFLUENTIAL**2:
+                found.append(index)
+        return found
 
     def _survey(self) -> None:
         region, training = self.region, self.region.variables.training

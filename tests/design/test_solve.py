@@ -150,6 +150,15 @@ def test_a_table_longer_than_the_referee_reads_gets_the_true_optimum(tmp_path):
     assert solve(run, Goal(10, 1, 0.95), (), "a + b").options.cost[0] == pytest.approx(11.645, abs=0.2)
 
 
+def test_options_do_not_differ_merely_in_an_input_that_does_nothing(tmp_path):
+    a, idle, noise = np.random.default_rng(0).uniform(0, 10, (3, 100)).round(1)
+    frame = pd.DataFrame({"a": a, "idle": idle, "y": 5 * a + 0.2 * noise})
+    run = run_study(tmp_path, frame, models={"ridge": {}})
+    doses = solve(run, Goal(15, 1, 0.9), (), "a").table()["a"]
+    assert len(doses) > 1
+    assert doses.diff().min() > 1.8
+
+
 def test_blanks_a_constant_input_and_everything_fixed(tmp_path, geoml_command):
     frame = lab_table(80).assign(cost=1.0)[["cement", "water", "soil", "cost", "ucs"]]
     frame.loc[::9, ["water", "soil"]] = np.nan
