@@ -12,6 +12,7 @@ SHRINK = 60.0
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
 _LONG = 2000
+_MOST_ROWS_RANDOM = 10_000
 _VERY_LONG = 100_000
 _MANY_CELLS = 2_000_000
 
@@ -48,12 +49,13 @@ def _processes(shape: Shape) -> Entries:
 
 
 def _trees(shape: Shape) -> Entries:
-    """Long tables bear more boosting, while time allows, and need larger leaves to keep a forest small."""
+    """Random thresholds smooth the steps between few rows. Many rows can place them well."""
     long = shape.rows > _LONG
-    boosting = {"ntree": 300}
+    trees = 600 if long and shape.rows * shape.columns <= _MANY_CELLS else 300
+    entries = {}
+    if shape.rows <= _MOST_ROWS_RANDOM:
+        entries["boosting"] = _entry("gbm", {"ntree": trees, "splits": "random"}, target="auto")
     if long:
-        boosting = {"ntree": 600 if shape.rows * shape.columns <= _MANY_CELLS else 200, "min_leaf": 10}
-    return {
-        "boosting": _entry("gbm", boosting, target="auto"),
-        "extra_trees": _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1}),
-    }
+        binned = {"ntree": trees, "splits": "histogram", "max_depth": 5, "min_leaf": 10}
+        entries["boosting_binned"] = _entry("gbm", binned, target="auto")
+    return entries | {"extra_trees": _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1})}

@@ -15,9 +15,19 @@ def error_gram(errors: Floats, blocks: Ints, shrink: float) -> Floats:
     each squared weight also costs shrink / blocks of its member's squared error, times how much worse than
     the best that member is. Weight then spreads over the good members, and less so as evidence grows.
     """
+    if shrink:
+        errors = _without_gross_misses(errors)
     gram = errors.T @ errors / len(errors)
     own = gram.diagonal()
     if not shrink or not own.min():
         return gram
     worse = own / np.maximum(own.min(), own / _HOPELESS)
     return gram + np.diag(shrink / len(np.unique(blocks)) * own * worse)
+
+
+def _without_gross_misses(errors: Floats) -> Floats:
+    """Scale down rows that every member misses by far, such as typing slips, which would drown the rest."""
+    limit = 1.5 * np.quantile(np.abs(errors), 0.95, axis=0, method="lower").min()
+    if not limit:
+        return errors
+    return errors * (limit / np.maximum(np.abs(errors).min(axis=1, keepdims=True), limit))

@@ -74,6 +74,18 @@ def test_shrinking_spreads_weight_over_good_members_by_the_number_of_blocks():
     assert exact_weights(error_gram(errors, np.arange(40), SHRINK))[3] < 0.01
 
 
+def test_a_row_that_every_member_misses_does_not_decide_the_weights():
+    errors = np.random.default_rng(0).normal(size=(100, 2)) * [1, 4]
+    errors[0] -= 300
+    assert exact_weights(error_gram(errors, np.arange(100), SHRINK))[0] > 0.9
+
+
+def test_a_row_that_one_member_misses_counts_against_it():
+    errors = np.random.default_rng(0).normal(size=(100, 2))
+    errors[0] = 300, 1
+    assert exact_weights(error_gram(errors, np.arange(100), SHRINK))[0] < 0.01
+
+
 @pytest.mark.parametrize("size", [0, 1e-15])
 def test_an_exact_member_takes_all_the_weight(size):
     errors = np.random.default_rng(0).normal(size=(20, 3)) * [1, size, 1]
