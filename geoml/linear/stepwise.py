@@ -13,14 +13,14 @@ _EXACT = 1e-13
 def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int) -> list[int]:
     """Add columns greedily, then drop them greedily, and keep the best set on the way.
 
-    A column costs 2 ln(columns) in deviance (Foster and George's risk inflation criterion), which is about
-    what the luckiest of that many useless columns gains, and more when few of the `blocks` are left over.
+    A column costs ln(blocks) in deviance, as in BIC, or if that is more 2 ln(columns), which is about what
+    the luckiest of that many idle columns gains. The price rises as the blocks run out.
     """
     both = np.column_stack([Z, y])
     both = (both - np.average(both, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
     both /= np.maximum(np.linalg.norm(both, axis=0), 1e-300)
     gram = both.T @ both
-    price = max(2.0, 2 * np.log(Z.shape[1] or 1))
+    price = max(np.log(blocks), 2 * np.log(Z.shape[1] or 1))
 
     def criterion(chosen: list[int]) -> float:
         count = len(chosen)

@@ -84,7 +84,7 @@ def _expression(law: Law, sample: Sample, digits: int) -> str:
     text = number(law.line.intercept)
     for column, slope in zip(law.encoding.source, law.line.slopes, strict=True):
         text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{_input(sample, column)}"
-    return f"max(0, {text})" if law.scale.nonnegative else text
+    return f"max(0, {text})" if law.scale.nonnegative and len(law.line.slopes) else text
 
 
 def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
@@ -92,20 +92,20 @@ def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
     for column, shift, slope in zip(
         law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
     ):
-        value, least = _input(sample, column), sample.X[:, column].min()
+        value, usual = _input(sample, column), np.quantile(sample.X[:, column], 0.5, method="lower")
         if sample.levels[column] is not None:
             factors.append(f"{number(np.exp(slope))}^{value}")
             continue
-        # A steep factor, as of an input with a narrow range, is taken relative to its least value.
-        level = slope * (least if np.isnan(shift) else np.log(least + shift))
+        # A steep factor, as of an input with a narrow range, is taken relative to its median.
+        level = slope * (usual if np.isnan(shift) else np.log(usual + shift))
         steep = abs(level) > _STEEP
         log_constant += steep * level
         if np.isnan(shift):
-            value = f"({value} + {number(-least)})" if steep else value
+            value = f"({value} {'+' if usual < 0 else '-'} {number(abs(usual))})" if steep else value
             factors.append(f"exp({number(slope)}*{value})")
         else:
             value = f"({value} + {number(shift)})" if shift else value
-            value = f"({value}/{number(least + shift)})" if steep else value
+            value = f"({value}/{number(usual + shift)})" if steep else value
             factors.append(f"{value}^({number(slope)})" if slope < 0 else f"{value}^{number(slope)}")
     return " * ".join([number(np.exp(log_constant)), *factors])
 
