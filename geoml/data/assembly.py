@@ -7,14 +7,14 @@ import pandas as pd
 
 from geoml.arrays import Ints, Mask
 from geoml.columns import Column
-from geoml.data.cells import Cells, label_key, text_of, tidy
+from geoml.data.cells import Cells, as_frame, label_key, text_of, tidy
 from geoml.data.inputs import name_column
 from geoml.data.labels import Labels
-from geoml.data.other_rows import has_summary_labels
 from geoml.data.request import Request
 from geoml.data.selection import Selection, left_out
 from geoml.data.settings import DatasetSettings
 from geoml.data.sheet import column_letter
+from geoml.data.summaries import has_summary_labels
 from geoml.data.table import Exclusion, Schema, Table
 from geoml.data.values import Values
 from geoml.errors import listed
@@ -89,7 +89,7 @@ def _frame(request: Request, values: Values, rows: Mask, used: dict[str, Column]
         return tidy(data if rows.all() else data[rows])
 
     names = [name for index, name in enumerate(sheet.names) if not values.sheet.is_void(index)]
-    return pd.DataFrame({name: cells(name) for name in [*names, *request.formulas]}, copy=False)
+    return as_frame({name: cells(name) for name in [*names, *request.formulas]})
 
 
 def _copy_settings(

@@ -81,3 +81,10 @@ def tidy(cells: Cells) -> Cells:
         ((part == np.rint(part)) & (np.abs(part) < 1e15)).all() for part in (cells[:20], cells)
     )
     return cells.astype(np.int64) if whole else cells
+
+
+def as_frame(columns: dict[str, Cells]) -> pd.DataFrame:
+    """Stating each type spares pandas a look at every cell of text."""
+    return pd.DataFrame(
+        {name: pd.Series(cells, dtype=cells.dtype, copy=False) for name, cells in columns.items()}, copy=False
+    )

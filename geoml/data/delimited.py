@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.data.cells import Cells, filled, sample
+from geoml.data.cells import Cells, filled, sample, text_of
 from geoml.data.decoding import as_utf8
 from geoml.data.header import HEAD_ROWS, Layout, find_layout
 from geoml.data.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_shape
 from geoml.data.names import Header, matches
-from geoml.data.numbers import Notation, mostly_numbers, notation_of
+from geoml.data.numbers import Notation, mostly_numbers, notation_of, parse_number
 from geoml.data.roles import names_specimens
 from geoml.data.sheet import Reading, Sheet
 from geoml.data.write import unescape
@@ -70,6 +70,8 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
     rows = np.arange(len(columns[0])) + layout.start + 1
     sheet = Sheet(origin, headers, columns, rows, notation, notices)
     _refuse_long_rows(sheet, len(layout.headers), dialect.delimiter)
+    if dialect.delimiter == " ":
+        _refuse_short_rows(sheet)
     return sheet
 
 
@@ -108,11 +110,22 @@ def _try(top: bytes, origin: str, delimiter: str, count: int, reading: Reading) 
             if delimiter == " " and len(row) > MAX_COLUMNS:
                 return None
             check_shape(origin, 0, len(row))
-            head.append(row)
+            head.append(_with_units_joined(row) if delimiter == " " else row)
             ends.append(stream.tell())
     except csv.Error:
         return None
     return _Dialect(delimiter, head, ends, find_layout(head, reading))
+
+
+def _with_units_joined(words: list[str]) -> list[str]:
+    """Between spaces, `UCS (kPa)` is still one name."""
+    row: list[str] = []
+    for word in words:
+        if word.startswith(("(", "[")) and row and row[-1][:1].isalpha() and not row[-1].endswith((")", "]")):
+            row[-1] += f" {word}"
+        else:
+            row.append(word)
+    return row
 
 
 def _numeric_columns(headers: list[Header], samples: list[tuple[str, ...]], reading: Reading) -> set[int]:
@@ -143,15 +156,17 @@ def _parse(
     reading: Reading,
 ) -> list[Cells]:
     blanks = ["", *(text for text in ("-", "NA", "N/A", "n/a") if text.casefold() not in reading.replaced)]
+    blanks = [""] if dialect.delimiter == " " else blanks  # there, an empty cell is a missing one
     # pandas takes a table's width from its first row, and would make an index of any surplus.
     first = dialect.delimiter.join(['""'] * width).encode() + b"\n"
     body = memoryview(data)[dialect.ends[dialect.layout.start - 1] :] if dialect.body else b""
+    table = b"".join([first, body])
     na_values: dict[Any, list[str]] = {index: blanks if index in numeric else [""] for index in range(width)}
     try:
         # A column that is numbers in one chunk of the file and text in another is read as both.
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                io.BytesIO(b"".join([first, body])),
+                io.BytesIO(table),
                 sep=dialect.delimiter,
                 header=None,
                 decimal="," if notation.mark == "," else ".",
@@ -159,11 +174,19 @@ def _parse(
                 na_values=na_values,
                 keep_default_na=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=dialect.delimiter == " " or _has_padding(table, dialect.delimiter),
             )
     except pd.errors.ParserError as error:
         raise UserError(_explained(str(error), origin, dialect)) from None
     return [column.to_numpy()[1:] for _, column in frame.items()]
+
+
+def _has_padding(table: bytes, delimiter: str) -> bool:
+    """Whether a cell starts with a space. pandas is a third slower when told to skip them."""
+    if b" " not in table:
+        return False
+    codes = np.frombuffer(table, np.uint8)
+    return bool(np.isin(codes[:-1][codes[1:] == ord(" ")], list(f"{delimiter}\r\n".encode())).any())
 
 
 def _explained(error: str, origin: str, dialect: _Dialect) -> str:
@@ -185,6 +208,17 @@ def _refuse_long_rows(sheet: Sheet, width: int, delimiter: str) -> None:
     surplus = [filled(cells) for cells in sheet.columns[width:]]
     if surplus and len(rows := np.flatnonzero(np.any(surplus, axis=0))):
         raise UserError(f"{sheet.place(None, rows.tolist(), most=8)}: {_too_long(delimiter)}")
+
+
+def _refuse_short_rows(sheet: Sheet) -> None:
+    """Spaces leave no trace of a blank, so the cells after one stand under the wrong names."""
+    last = max((index for index, header in enumerate(sheet.headers) if header.name), default=0)
+    short = np.flatnonzero(filled(sheet.columns[0]) & ~filled(sheet.columns[last])).tolist()
+    if rows := [row for row in short if any(parse_number(text_of(cells[row])) for cells in sheet.columns)]:
+        raise UserError(
+            f"{sheet.place(None, rows, most=8)}: fewer cells than the header has names. Between spaces, "
+            "write NA for a blank, and put a name of several words in quotes."
+        )
 
 
 def _unescaped(cells: Cells) -> Cells:

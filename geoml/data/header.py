@@ -39,13 +39,14 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
     start, units = row + 1, None
     if row and not reading.header_row:
         names = _named_from_above(names, _texts(head[row - 1]))
-    for index in below[:2]:
+    for index in below[:3]:
         texts = _texts(head[index])
-        if units is None and _is_units_row(texts):
+        numbering = len(texts) > 2 and texts == [f"({number})" for number in range(1, len(texts) + 1)]
+        if units is None and not numbering and _is_units_row(texts):
             units = [_unit(text) for text in texts]
         elif index == row + 1 and _is_second_line(names, texts):
             names = _joined(names, texts)
-        else:
+        elif not (numbering or (index == row + 1 and _is_symbols_line(texts, head[index + 1 : index + 2]))):
             break
         start = index + 1
     headers = [Header(name or "", unit) for name, unit in zip_longest(names, (units or [])[: len(names)])]
@@ -112,7 +113,9 @@ def _is_units_row(texts: list[str]) -> bool:
 
 def _unit(text: str) -> str | None:
     unit = bracketed[1].strip() if (bracketed := _BRACKETS.fullmatch(text)) else text
-    return None if means_no_unit(unit) or unit.casefold().rstrip("s:") in ("1", "unit") else unit
+    if not unit or unit.casefold().rstrip("s:") == "unit":
+        return None
+    return "" if means_no_unit(unit) or unit == "1" else unit
 
 
 def _is_second_line(names: list[str], texts: list[str]) -> bool:
@@ -120,6 +123,11 @@ def _is_second_line(names: list[str], texts: list[str]) -> bool:
     said = [text for text in texts if text]
     spanned = any(text and not name for name, text in zip(names[1:], texts[1:], strict=False))
     return spanned and len(said) > 1 and not any(parse_number(t) or t.casefold() in NO_VALUE for t in said)
+
+
+def _is_symbols_line(texts: list[str], following: Sequence[Row]) -> bool:
+    """Between the names and their units."""
+    return not any(map(parse_number, texts)) and any(_is_units_row(_texts(row)) for row in following)
 
 
 def _joined(names: list[str], texts: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from geoml.arrays import Mask
-from geoml.data.names import Header
+from geoml.data.names import Header, columns_meant
 from geoml.data.request import Request
 from geoml.data.roles import (
     CONSTANT,
@@ -53,13 +53,14 @@ def choose_inputs(
     request: Request, values: Values, roles: dict[str, str | None], rows: Mask, named: Collection[str]
 ) -> tuple[list[str], dict[str, str]]:
     """The inputs, and the reason for each column that is left out."""
-    headers = {name: Header(name) for name in roles if name != request.target}
-    in_formulas = [name for name, header in headers.items() if name in named or header.stem in named]
+    others = [name for name in roles if name != request.target]
+    meant = {name: columns_meant(name, roles) for name in sorted(named)}
+    in_formulas = [name for name in others if [name] in meant.values()]
     if request.features is not None:
-        _check_features(request, in_formulas, named)
+        _check_features(request, meant)
         inputs = [name for name in request.features if name != request.target]
-        return inputs, {name: roles[name] or NOT_LISTED for name in headers if name not in inputs}
-    reasons = {name: _reason(name, request, values, roles[name], rows) for name in headers}
+        return inputs, {name: roles[name] or NOT_LISTED for name in others if name not in inputs}
+    reasons = {name: _reason(name, request, values, roles[name], rows) for name in others}
     reasons |= {
         name: None for name in in_formulas if reasons[name] != FROM_TARGET or name in request.outcomes
     }
@@ -99,7 +100,7 @@ def _is_target_again(name: str, request: Request) -> bool:
     return this.name == target.name or (this.stem == target.stem and bool(this.unit and target.unit))
 
 
-def _check_features(request: Request, in_formulas: list[str], named: Collection[str]) -> None:
+def _check_features(request: Request, meant: dict[str, list[str]]) -> None:
     features = request.features or []
     for name in features:
         if request.target in request.rules.closure([name]):
@@ -109,11 +110,10 @@ def _check_features(request: Request, in_formulas: list[str], named: Collection[
                 else f"is computed from the target, {request.target}"
             )
             request.refuse("dataset.features", f"{name} {what}, so it cannot be one of dataset.features.")
-    meant = {*features, *(Header(name).stem for name in features)}
-    for name in in_formulas:
-        if (spelled := name if name in named else Header(name).stem) not in meant:
+    for name, columns in meant.items():
+        if columns and not columns_meant(name, [*features, request.target]):
             request.refuse(
                 "dataset.features",
-                f"A model names {spelled}, a column that is not in dataset.features. "
+                f"A model names {name}, a column that is not in dataset.features. "
                 "Add it there or, if it is meant as a coefficient, give the coefficient another name.",
             )

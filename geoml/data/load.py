@@ -1,7 +1,7 @@
 """A spec's `dataset` to the table that the study uses."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +9,18 @@ import numpy as np
 from geoml.arrays import Mask
 from geoml.data.assembly import PARTS, assemble
 from geoml.data.cells import label_key, text_of
-from geoml.data.faults import Choices, Undecided
+from geoml.data.faults import Choices, Undecided, fault_messages
 from geoml.data.files import read_sheet
 from geoml.data.inputs import choose_inputs, column_roles, label_columns
 from geoml.data.labels import Labels
 from geoml.data.limits import MAX_CATEGORIES, MIN_ROWS
-from geoml.data.numbers import read_numbers
+from geoml.data.numbers import Fault, read_numbers, stray_thousands
 from geoml.data.other_rows import other_rows
 from geoml.data.request import Request, reading_for
 from geoml.data.roles import is_numeric
 from geoml.data.selection import Selection
 from geoml.data.settings import DatasetSettings
+from geoml.data.sheet import MOST_CELLS_LISTED
 from geoml.data.table import Table
 from geoml.data.values import Values
 from geoml.errors import UserError, listed, nearest
@@ -56,8 +57,10 @@ def load_table(
     used = request.rules.closure([*inputs, request.target])
     for name, blank in values.to_drop(used).items():
         selection.leave_out(blank, f"{name} is blank")
+    selection.leave_out(_unfilled(request, values, inputs), f"no inputs, and 0 for {request.target}")
     _check_groups(request, values, selection, used)
     request.problems += values.fault_problems(used, selection.rows, choices)
+    request.problems += _thousands_problems(values, used, selection.rows, choices)
     request.problems += values.blank_problems(used, selection.rows, choices)
     _stop_if_too_few(request, selection)
     _check_columns(request, values, selection.rows, inputs, left_out)
@@ -133,6 +136,30 @@ def _where(
     holds = np.nan_to_num(values.evaluate(request.where)) != 0
     selection.leave_out(~holds, f"outside dataset.where: {request.settings.where}")
     return problems
+
+
+def _unfilled(request: Request, values: Values, inputs: list[str]) -> Mask:
+    """The spare rows of a form, whose formula makes 0 of blanks."""
+    rows = values.numbers(request.target) == 0
+    if not rows.any() or len(inputs) < 2 or all(request.rules.missing.get(name) == "zero" for name in inputs):
+        return np.zeros_like(rows)
+    return np.logical_and.reduce([rows, *(values[name].blank for name in inputs)])
+
+
+def _thousands_problems(values: Values, used: list[str], rows: Mask, choices: Choices) -> Iterator[str]:
+    sheet = values.sheet
+    for name in () if sheet.notation.stated else used:
+        numbers = values[name].data
+        if isinstance(numbers, Labels) or name not in values.rules.places:
+            continue
+        faults = {
+            int(row): Fault("two ways", f"{value:.3f}".replace(".", sheet.notation.mark or "."))
+            for value in stray_thousands(numbers if rows.all() else numbers[rows])[:MOST_CELLS_LISTED]
+            for row in np.flatnonzero(rows & (numbers == value))
+        }
+        if faults:
+            choices.faults.setdefault(name, []).extend(dict.fromkeys(faults.values()))
+            yield from fault_messages(sheet, values.rules.places[name], faults, None, in_spec=True)
 
 
 def _check_groups(request: Request, values: Values, selection: Selection, used: list[str]) -> None:

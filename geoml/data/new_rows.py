@@ -1,5 +1,6 @@
 """Rows to predict or to score, read the way the training table was."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from geoml.columns import Column
-from geoml.data.cells import Cells, label_key, sample, text_of
+from geoml.data.cells import Cells, as_frame, label_key, sample, text_of
 from geoml.data.files import read_sheet
 from geoml.data.names import Header, matches
 from geoml.data.numbers import notation_of
-from geoml.data.other_rows import other_rows
-from geoml.data.selection import Selection
+from geoml.data.other_rows import NOTE, other_rows
+from geoml.data.selection import Selection, tally
 from geoml.data.sheet import Reading, Sheet, column_letter
 from geoml.data.table import NewRows, Schema
 from geoml.data.units import same_unit
 from geoml.data.values import Rules, Values, closure
 from geoml.errors import UserError, listed, nearest
 from geoml.formula import Formula, parse
+
+_NAME_ALONE = re.compile(rf'{NOTE}: "\S+(?: \S*\d\S*)?"')  # BH2-4 or Sample 7
 
 
 def read_new(
@@ -29,7 +32,11 @@ def read_new(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> NewRows:
-    """Columns are matched by name. A data frame's rows keep their index."""
+    """Columns are matched by name. A data frame's rows keep their index.
+
+    Predictions get pasted beside the user's sheet, so a row that `missing: drop` leaves out of `X`
+    stays in the frame, unless the rows are to be scored.
+    """
     columns = {column.name: column for column in (*schema.inputs, *schema.sources, schema.target)}
     asked = [column.name for column in schema.inputs] + [schema.target.name] * with_target
     if isinstance(source, pd.DataFrame):
@@ -37,26 +44,45 @@ def read_new(
     else:
         table = read_sheet(Path(source), _reading(schema, with_target, sheet, encoding))
         levels = [level for column in columns.values() for level in column.levels or ()]
-        selection = Selection(table, *other_rows(table, levels=levels))
+        selection = _specimens(table, levels, not with_target and "drop" in schema.missing.values())
     values = Values(selection.sheet, _Matching(selection.sheet, columns).rules(asked, schema))
 
     used = values.rules.closure(asked)
+    blanks = {f"{name} is blank": blank for name, blank in values.to_drop(used).items()}
     if with_target:
         selection.leave_out(values.lacking(schema.target.name), f"no value of {schema.target.name}")
-    for name, blank in values.to_drop(used).items():
-        selection.leave_out(blank, f"{name} is blank")
-    rows = selection.rows
+        for reason, blank in blanks.items():
+            selection.leave_out(blank, reason)
+    shown = selection.rows
+    unanswered: dict[int, str] = {}
+    for reason, blank in blanks.items():
+        unanswered = dict.fromkeys(np.flatnonzero(blank[shown]).tolist(), reason) | unanswered
+    rows = np.logical_and.reduce([shown, *(~blank for blank in blanks.values())])
     notices = [*values.sheet.notices, *([selection.summary()] if selection.reasons else [])]
     if problems := values.fault_problems(used, rows, None) + values.blank_problems(used, rows, None):
         raise UserError(*problems)
-    if not rows.any():
+    if not shown.any():
         raise UserError(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
+    if unanswered:
+        notices.append(f"No prediction for {len(unanswered):,} of the rows: {tally(unanswered.values())}.")
     return NewRows(
-        source[rows] if isinstance(source, pd.DataFrame) else _frame(values.sheet.take(rows)),
+        source[shown] if isinstance(source, pd.DataFrame) else _frame(values.sheet.take(shown)),
         values.matrix(schema.inputs, rows),
         values.numbers(schema.target.name)[rows] if with_target else None,
         (*notices, *values.fill_notices(used, rows), *_unit_notices(values, columns)),
+        unanswered,
     )
+
+
+def _specimens(sheet: Sheet, levels: list[str], keep_gaps: bool) -> Selection:
+    """With `keep_gaps`, a name alone is a specimen with blanks, and so is a gap in a single column."""
+    blank, reasons = other_rows(sheet, levels=levels)
+    if keep_gaps and len(sheet.columns) == 1 and not blank.all():
+        first, last = np.flatnonzero(~blank)[[0, -1]]
+        blank[first:last] = False
+    if keep_gaps:
+        reasons = {row: why for row, why in reasons.items() if not _NAME_ALONE.fullmatch(why)}
+    return Selection(sheet, blank, reasons)
 
 
 def _reading(schema: Schema, with_target: bool, sheet: str | None, encoding: str | None) -> Reading:
@@ -85,7 +111,7 @@ def _as_sheet(frame: pd.DataFrame) -> Sheet:
 
 def _frame(sheet: Sheet) -> pd.DataFrame:
     shown = {name: sheet.shown(index) for index, name in enumerate(sheet.names) if not sheet.is_void(index)}
-    return pd.DataFrame(shown, copy=False)
+    return as_frame(shown)
 
 
 def _unit_notices(values: Values, columns: dict[str, Column]) -> Iterator[str]:
@@ -152,9 +178,11 @@ class _Matching:
         header = self.sheet.headers[found[0]]
         renamed = header.loose_name != Header(name).loose_name and header.name not in name
         stated = header.unit or (header.qualifier if renamed else None)
-        if stated and column.unit and not same_unit(stated, column.unit) and (renamed or header.unit_below):
+        differs = stated and not same_unit(stated, column.unit or "") and (renamed or header.unit_below)
+        if column.unit and (differs or (header.dimensionless and (renamed or header.unit_below == ""))):
+            has = "has no unit" if header.dimensionless else f"is in {stated}"
             return (
-                f"{origin}: {header.name} is in {stated}, but the training table had it in {column.unit}. "
+                f"{origin}: {header.name} {has}, but the training table had it in {column.unit}. "
                 "Units are never converted: convert the values, and state the unit."
             )
         return None

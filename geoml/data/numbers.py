@@ -31,6 +31,8 @@ _REGULAR = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+# 2x10-6 and 2×10³ are powers of ten, but 5x100 is a size.
+_TIMES_TEN = re.compile(r"(?<=\d) ?[x×*·] ?10(\^[-−+]?\d+|[-−]\d+|⁻?[⁰¹²³⁴-⁹]+)$")
 _SUPERSCRIPT_FIRST = re.compile(r"[\d.,][⁰¹²³⁴-⁹½¼¾]")
 
 
@@ -69,9 +71,10 @@ def parse_number(cell: object) -> Typed | None:
         return Typed(cell.value, unit="%")
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return Typed(float(cell)) if abs(cell) < 1e308 else None
-    text = text_of(cell)
+    text = text_of(cell).removeprefix("'")  # a spreadsheet's mark for a number kept as text
     if plain := _PLAIN.fullmatch(text):
         return Typed(float(text), plain[1])
+    text = _TIMES_TEN.sub(lambda power: "e" + unicodedata.normalize("NFKC", power[1]).lstrip("^"), text)
     if not text.isascii():
         # Full-width digits are digits, but 10² is not 102.
         text = "" if _SUPERSCRIPT_FIRST.search(text) else unicodedata.normalize("NFKC", text)
@@ -160,6 +163,19 @@ def _regular(cells: Cells, mark: str | None) -> Floats | None:
     values = np.fromstring(digits, sep="\n")
     sizes = np.abs(values[values != 0])
     return values if len(values) == len(cells) and len(sizes) and sizes.max() <= 100 * sizes.min() else None
+
+
+def stray_thousands(values: Floats) -> list[float]:
+    """Such as 1.234 among 535 and 870, where the decimal mark may have been typed for thousands."""
+    some = values[:: len(values) // 200 + 1]
+    if not (some >= 100).any() or (some[some >= 100] % 1).any():
+        return []
+    small, large = values[(values > 0) & (values < 100)], values[values >= 100]
+    if not len(small) or len(large) < 3 or (large % 1).any():
+        return []
+    fit = (small == small.round(3)) & (small >= 1) & (small * 1000 <= 20 * large.max())
+    apart = 20 * small.max() < large.min()
+    return sorted(set(small.tolist())) if fit.all() and apart and (small != small.round(2)).any() else []
 
 
 def _unreadable(cells: Sequence[object], typed: Sequence[Typed | None]) -> dict[int, str]:

@@ -65,7 +65,7 @@ class Request:
         )
         units = self._units()
         if fatal or target is None:
-            raise UserError(*self.problems)
+            raise UserError(*self.problems, *sheet.notices)  # a wrong encoding garbles the names
         self.target = target
         places = {name: index for index, name in enumerate(sheet.names) if name not in self.formulas}
         is_text = dict.fromkeys(self.categorical, True) | {target: False}

@@ -65,7 +65,7 @@ def is_numeric(cells: Cells) -> bool:
         text for text in counts if _NEARLY_NUMBER.fullmatch(text) and not _DATE.fullmatch(text.casefold())
     }
     numbers |= nearly if len(nearly) > 8 else set()
-    words = [text for text in counts if not (text in numbers or _is_failed_number(text))]
+    words = [text for text in counts if not (text in numbers or is_failed_number(text))]
     if not words:
         return bool(numbers) or any(map(is_error, counts))
     if 2 * sum(counts[text] for text in numbers) >= counts.total():
@@ -73,7 +73,7 @@ def is_numeric(cells: Cells) -> bool:
     return len(numbers) >= max(3, 2 * len(words))
 
 
-def _is_failed_number(text: str) -> bool:
+def is_failed_number(text: str) -> bool:
     return is_error(text) or bool(_FAILED_NUMBER.fullmatch(text.casefold()))
 
 

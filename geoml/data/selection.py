@@ -1,7 +1,7 @@
 """Which rows are used, and why each of the others is not."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -26,9 +26,12 @@ class Selection:
 
     def summary(self) -> str:
         """As in "3 rows were left out: no UCS (2), ..."."""
-        counts = Counter(reason.partition(": ")[0] for reason in self.reasons.values())
-        why = listed(f"{reason} ({count:,})" for reason, count in counts.most_common())
-        return f"{left_out(len(self.reasons), 'row')}: {why}."
+        return f"{left_out(len(self.reasons), 'row')}: {tally(self.reasons.values())}."
+
+
+def tally(reasons: Iterable[str]) -> str:
+    counts = Counter(reason.partition(": ")[0] for reason in reasons)
+    return listed(f"{reason} ({count:,})" for reason, count in counts.most_common())
 
 
 def left_out(count: int, noun: str) -> str:

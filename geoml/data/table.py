@@ -64,3 +64,5 @@ class NewRows:
     X: Floats
     y: Floats | None
     notices: tuple[str, ...]
+    # Why a row of `frame` is not in `X`, by its position. Rows to score have no such gaps.
+    unanswered: Mapping[int, str] = field(default_factory=dict)

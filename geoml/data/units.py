@@ -7,7 +7,8 @@ _SYMBOLS = r"""
     [kmg]?pa|[km]?n|[kmµμ]?g|[kcdmµμun]?m|[mk]?l|[km]?j|[km]?wh?|[km]?hz|[km]?nm|m?v|m?s|[hdtk]|m?mol|meq|
     [pkt]sf|[pk]si|pcf|kips?|kgf|tf|lb[sf]?|ft|in|inch(?:es)?|cc|bar|atm|ppm|rpm|rev|rad|ohms?|ω|cp|
     sec(?:ond)?s?|min(?:ute)?s?|hrs?|hours?|days?|weeks?|months?|yrs?|years?|tage?|jours?|d[ií]as|
-    deg(?:ree)?s?|°\s?[cf]?|%|‰|pct|percent|wt|vol|tons?|tonnes?|met(?:er|re)s?|blows?|cycles?
+    deg(?:ree)?s?|°\s?[cf]?|%|‰|pct|percent|wt|vol|tons?|tonnes?|met(?:er|re)s?|blows?|cycles?|
+    [км]?па|[км]?н|к?г|[см]?м|сут(?:ок|ки)?
 """
 _FACTOR = rf"(?:\d{{1,3}}\s?)?(?:{_SYMBOLS})\.?(?:\^?[-−]?\d)?"
 _UNIT = re.compile(rf"(?:1/)?{_FACTOR}(?:(?:\s?[/·*]\s?|\s|-|(?=%)){_FACTOR}){{0,3}}", re.VERBOSE)
@@ -20,8 +21,8 @@ _SAME = {
     "min": "mins minute minutes",
     "m": "meter meters metre metres",
     "°": "deg degree degrees",
-    "kpa": "kn/m2",
-    "mpa": "mn/m2 n/mm2",
+    "kpa": "kn/m2 кпа",
+    "mpa": "mn/m2 n/mm2 мпа",
     "g/cm3": "g/cc t/m3",
 }
 _USUAL = {other: usual for usual, others in _SAME.items() for other in others.split()}

@@ -14,10 +14,10 @@ from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTyp
 from geoml.data.cells import Cells, sample
 from geoml.data.header import HEAD_ROWS, Layout, find_layout
 from geoml.data.limits import MAX_UNPACKED_BYTES, check_bytes, check_shape
-from geoml.data.names import fold
+from geoml.data.names import Header, fold
 from geoml.data.numbers import Notation, notation_of
 from geoml.data.sheet import Reading, Sheet
-from geoml.data.workbook_formats import Span, restore_ods, restore_xls, restore_xlsx
+from geoml.data.workbook_formats import Span, restore_ods, restore_xls, restore_xlsx, uncalculated_extent
 from geoml.errors import UserError, listed, suggest
 
 _PLAIN = {float, str, type(None)}
@@ -29,8 +29,7 @@ def read_workbook(raw: bytes, file: str, reading: Reading) -> Sheet:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheet, layout = _choose(book, file, reading, merges=kind != "ods")
         origin = f"{file}, sheet {sheet.name}"
-        check_shape(origin, *(last + 1 for last in sheet.end or (0, 0)))
-        grid = np.array(_rows(sheet), object, ndmin=2)
+        grid = _grid(sheet, origin, uncalculated_extent(raw) if kind == "xlsx" else (0, 0))
         if kind == "ods":
             merged = restore_ods(raw, sheet.name, grid)
         else:
@@ -38,12 +37,13 @@ def read_workbook(raw: bytes, file: str, reading: Reading) -> Sheet:
             merged = sheet.merged_cell_ranges
     _fill_merged(grid, merged, layout.start)
     columns = [_compact(cells) for cells in grid[layout.start :].T.copy()]
+    headers = layout.headers + [Header("")] * (len(columns) - len(layout.headers))
     if reading.decimal:
         notation = Notation(reading.decimal, stated=True)
     else:
         notation = notation_of(map(sample, columns), usual=".")
     rows = np.arange(layout.start, len(grid)) + 1
-    return Sheet(origin, layout.headers, columns, rows, notation)
+    return Sheet(origin, headers, columns, rows, notation)
 
 
 @contextmanager
@@ -108,6 +108,15 @@ def _choose(
             f"Choose one with {reading.option('sheet')}."
         )
     return rivals[0]
+
+
+def _grid(sheet: CalamineSheet, origin: str, at_least: tuple[int, int]) -> Cells:
+    height, width = np.maximum(np.add(sheet.end or (0, 0), 1), at_least).tolist()
+    check_shape(origin, height, width)
+    values = np.array(_rows(sheet), object, ndmin=2)
+    grid = np.empty((height, width), object)
+    grid[: len(values), : values.shape[1]] = values
+    return grid
 
 
 def _rows(sheet: CalamineSheet, count: int | None = None) -> list[list[Any]]:

@@ -20,6 +20,13 @@ _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
 
+_FORMULA = rb"f>(?<=[/:]f>)"
+# A formula whose result is the empty text has the type str.
+_NO_RESULT = re.compile(
+    rb'c r="([A-Z]{1,3})(\d{1,7})"(?![^>]*t="str")[^>/]*>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)'
+    rb"\s*(?:<(?:\w+:)?v ?/?>)?\s*</"
+)
+
 
 @cache
 def _scales(number_format: str) -> bool:
@@ -33,13 +40,26 @@ def _mark_percent(grid: Cells, row: int, column: int) -> None:
         grid[row, column] = Percent(float(f"{share * 100:.15g}"))
 
 
+def uncalculated_extent(raw: bytes) -> tuple[int, int]:
+    """The rows and columns that formulas without a result reach. calamine stops at the last value."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+        cells = [cell for xml in sheets if re.search(_FORMULA, xml) for cell in _NO_RESULT.findall(xml)]
+    if not cells:
+        return 0, 0
+    from openpyxl.utils import column_index_from_string
+
+    letters, numbers = zip(*cells, strict=True)
+    return max(map(int, numbers)), max(column_index_from_string(each.decode()) for each in set(letters))
+
+
 def restore_xlsx(raw: bytes, sheet: str, grid: Cells) -> None:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         percents = _holds(archive, "styles", rb'numFmtId="(?:9|10)"|formatCode="[^"]*%')
         # Programs that cannot calculate store 0 as every result, and ask for a calculation on opening.
         placeholders = _holds(archive, "workbook", rb'fullCalcOnLoad="(?:1|true)"')
         doubtful = (grid == None).any() or (placeholders and (grid == 0).any())  # noqa: E711
-        if not percents and not (doubtful and _holds(archive, "worksheets/", rb"f>(?<=[/:]f>)")):
+        if not percents and not (doubtful and _holds(archive, "worksheets/", _FORMULA)):
             return
     import openpyxl
 

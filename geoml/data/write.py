@@ -35,7 +35,8 @@ def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
     destination.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
     for start in range(0, len(frame), _ROWS_AT_ONCE):
         columns = [_fields(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
-        destination.write("".join((",".join(row) or '""') + "\n" for row in zip(*columns, strict=True)))
+        lines = map(",".join, zip(*columns, strict=True))
+        destination.write("".join([f"{line}\n" if line else '""\n' for line in lines]))
 
 
 def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
@@ -59,10 +60,16 @@ def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
 def _fields(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
         return [repr(number) if number == number else "" for number in column.tolist()]
-    return ["" if blank else _field(cell) for cell, blank in zip(column.tolist(), column.isna(), strict=True)]
+    cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+    # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
+    if len(set(map(type, cells)) - {type(None)}) > 1:
+        return list(map(_field, cells))
+    return list(map({cell: _field(cell) for cell in set(cells)}.__getitem__, cells))
 
 
 def _field(cell: object) -> str:
+    if cell is None:
+        return ""
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
     if isinstance(cell, float | int | np.number):

@@ -72,6 +72,7 @@ class Run:
         models = self.models
         with self._reading(f"{MODELS}/models.json"):
             added, notices = models.answer(rows.X, models.label(model), level, design)
+        added = _with_gaps(added, rows) if rows.unanswered else added
         added |= {"synthetic": True} if self.synthetic else {}
         # The user's own column of such a name is kept, beside ours.
         frame = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
@@ -139,6 +140,15 @@ class Run:
         except Exception as error:
             cause = f"{error} is unknown or missing" if isinstance(error, KeyError) else str(error)
             raise UserError(f"{file} is damaged or was edited: {cause}.") from error
+
+
+def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
+    """The added columns at the frame's length: a row without an answer has only its reason."""
+    every = pd.RangeIndex(len(rows.frame))
+    answers = pd.DataFrame(added, index=every.drop(list(rows.unanswered)))
+    answers = answers.astype({"outside_domain": "boolean", "outside_reason": str}).reindex(every)
+    answers.loc[list(rows.unanswered), "outside_reason"] = list(rows.unanswered.values())
+    return {str(name): column.array for name, column in answers.items()}
 
 
 def load(path: str | PathLike[str]) -> Run:

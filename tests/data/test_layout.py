@@ -95,10 +95,19 @@ def test_units_in_headers(name, unit):
     assert Header(name).unit == unit
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
 def test_encodings(encoding, tmp_path):
     table = load(save(tmp_path, SOIL.replace("Clay", "Lœss").encode(encoding)))
     assert table.schema.inputs[0].levels == ("Lœss", "Silt")
+
+
+def test_names_that_an_encoding_garbles_point_to_the_setting(tmp_path):
+    path = save(tmp_path, SOIL.encode("utf-16-le"))
+    assert "utf-16-le for dataset.encoding" in refusal(path)
+    assert load(path, encoding="utf-16-le").y.tolist() == UCS
+    assert "dataset.encoding" in refusal(
+        save(tmp_path, SOIL.replace("UCS", "Прочность").encode("cp1251")), "Прочность"
+    )
 
 
 def test_a_short_utf8_file_keeps_its_greek(tmp_path):

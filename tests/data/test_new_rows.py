@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from data.tables import FILES, SOIL, load, save
 
+import geoml
 from geoml.columns import UNSEEN
 from geoml.data.new_rows import read_new
 from geoml.errors import UserError
@@ -92,7 +93,7 @@ def test_replace_missing_and_derive_are_as_in_training(tmp_path):
     schema = schema_of(tmp_path, derive={"wc": "water / cement"}, features=["wc", "age"], **settings)
     rows = read_new(save(tmp_path, "water,cement,age,wc\nNP,4,7,9\n,4,7,9\n30,4,,9\n30,4,28,9\n"), schema)
     assert np.array_equal(rows.X, [[0, 7], [np.nan, 7], [7.5, 28]], equal_nan=True)
-    assert "1 row was left out: age is blank" in rows.notices[0]
+    assert (len(rows.frame), rows.unanswered) == (4, {2: "age is blank"})
     assert read_new(pd.DataFrame({"wc": [2.5], "age": [7]}), schema).X.tolist() == [[2.5, 7]]
     assert "cell B2: cement is blank" in refused(save(tmp_path, "water,cement,age\n1,,7\n"), schema)
 
@@ -111,3 +112,34 @@ def test_scoring_leaves_out_untested_rows(tmp_path):
 def test_predicting_imports_nothing_heavy():
     code = "import sys, geoml.data.new_rows; print({'pydantic', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_row_with_a_blank_comes_back_empty_and_is_not_scored(tmp_path):
+    save(tmp_path, SOIL)
+    spec = """
+    dataset: {path: lab.csv, target: UCS, features: [water, cement], missing: drop}
+    split: {test: 0, folds: 0}
+    models: {line: {kind: curve, params: {formula: water + cement}}}
+    """
+    run = geoml.run(save(tmp_path, spec, "lab.yaml"), out=tmp_path / "runs", jobs=1, report=False)
+    path = save(
+        tmp_path, "Sample,water,cement,UCS\nA,30,,5\nB,30,10,6\nC,,,\nD,28,9,7\nNot yet tested\n", "new.csv"
+    )
+    with pytest.warns(UserWarning) as notices:
+        answer = run.predict(path)
+    assert any("No prediction for 2 of the rows" in str(notice.message) for notice in notices)
+    assert np.array_equal(answer["predicted"], [np.nan, 40, np.nan, 37], equal_nan=True)
+    assert answer["outside_reason"].tolist()[::2] == ["cement is blank", "water is blank"]
+    scored = read_new(path, run.models.schema, with_target=True)
+    assert (scored.frame["Sample"].tolist(), scored.unanswered) == (["B", "D"], {})
+
+
+def test_a_gap_in_a_single_column_is_a_row(tmp_path):
+    schema = schema_of(tmp_path, features=["water"], missing="drop")
+    assert read_new(save(tmp_path, "water\n30\n\n28\n\n"), schema).unanswered == {1: "water is blank"}
+
+
+@pytest.mark.parametrize("text", ["w (-),age\n0.3,7\n", "w,age\n-,days\n0.3,7\n"])
+def test_a_ratio_is_not_a_percentage(text, tmp_path):
+    schema = schema_of(tmp_path, SOIL.replace("water", "w (%)"), features=["w", "age"])
+    assert "has no unit, but the training table had it in %" in refused(save(tmp_path, text), schema)

@@ -55,6 +55,13 @@ def test_a_formula_never_calculated_is_no_blank(tmp_path):
     assert "cell B5: a formula in the column UCS has never been calculated" in refusal(path)
 
 
+def test_nor_are_last_rows_that_hold_nothing_else(tmp_path):
+    path = book(tmp_path, Results=[*ROWS, ["=A4+1", "=B4+1", "=1"], ["=A5+1", "=B5+1", "=1"]])
+    assert "cells B5, B6: a formula in the column UCS" in refusal(path)
+    path = book(tmp_path, Results=[["x", "UCS"], *[["=Raw!A1", "=Raw!B1"]] * 3])
+    assert "cells B2, B3, B4: a formula in the column UCS" in refusal(path)
+
+
 def test_nor_is_it_the_zero_that_stands_in_for_it(tmp_path):
     def written(results):
         with xlsxwriter.Workbook(tmp_path / "lab.xlsx") as made:

@@ -48,3 +48,9 @@ def test_the_reader_undoes_the_escape(tmp_path):
     table = load(tmp_path / "lab.csv")
     assert (inputs(table), table.schema.inputs[0].levels) == (["=SUM(A1:A9)", "<b>"], ("'=x", "+lime", "-"))
     assert_copy_reads_back(table, tmp_path)
+
+
+def test_repeated_values_and_mixed_types():
+    frame = pd.DataFrame({"n": pd.array([1, None, 1], "Int64"), "t": ["=a", None, "=a"], "m": [True, 1, 1.0]})
+    write_csv(frame, out := io.StringIO())
+    assert out.getvalue() == "n,t,m\n1,'=a,true\n,,1\n1,'=a,1.0\n"
