@@ -43,7 +43,7 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
     aicc = inference.aicc + (2 * np.log(problem.y).sum() if solution.log else 0)
     return {
         "formula": params.formula,
-        "expression": to_text(solution.with_numbers(solution.values)),
+        "expression": _expression(solution, solution.values),
         "equation": f"{solution.sample.target} = {to_text(solution.with_numbers(_rounded(solution)))}",
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
@@ -75,7 +75,7 @@ def robustness_rows(solution: Solution) -> list[Row]:
                 "formula": solution.params.formula,
                 "fit": fit,
                 "rows": int(count),
-                "expression": to_text(solution.with_numbers(values)),
+                "expression": _expression(solution, values),
                 "rmse": _known(np.sqrt(np.mean(errors**2))),
                 "mae": _known(np.abs(errors).mean()),
                 "bias": _known(errors.mean()),
@@ -110,6 +110,12 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
                 f"{len(column)} training rows ({rows_text(sample, outside)}). They are scored with the rest."
             )
     return found
+
+
+def _expression(solution: Solution, values: Floats) -> str:
+    """In brackets if it starts with a minus, which a CSV file would have to put an apostrophe before."""
+    text = to_text(solution.with_numbers(values))
+    return f"({text})" if text.startswith("-") else text
 
 
 def _rounded(solution: Solution) -> Floats:

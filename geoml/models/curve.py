@@ -8,11 +8,12 @@ import numpy as np
 from geoml.columns import Column
 from geoml.curves import tables
 from geoml.curves.fitting import Solution, search, solve_exactly
-from geoml.curves.forms import FORMS, Curve, likely_slips, resolve
+from geoml.curves.forms import FORMS, Curve, column_for, likely_slips, resolve
 from geoml.curves.inference import infer
 from geoml.curves.settings import CurveParams
+from geoml.data.names import Loosely, columns_meant
 from geoml.errors import FitError, listed, nearest, suggest
-from geoml.formula import FormulaError, parse, to_text
+from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.predictors.formula import Expression
 
@@ -32,36 +33,52 @@ class CurveKind(Kind[CurveParams]):
         return sum(0.02 if params.formula in FORMS else 0.1 for params in group) * (1 + shape.rows / 5000)
 
     def columns_named(self, params: CurveParams) -> set[str]:
-        names = () if params.formula in FORMS else parse(params.formula).names
-        return {*names, *params.valid, *([params.x] if params.x else [])}
+        return {name for _, name in _names(params)}
 
     def problems(self, params: CurveParams, inputs: Sequence[Column], target: Column) -> list[str]:
         numeric = [column.name for column in inputs if column.levels is None]
-        return list(_mistakes(params, [column.name for column in inputs], numeric, target.name))
+        return _mistakes(params, [column.name for column in inputs], numeric, target.name)
 
     def fit(self, group: Sequence[CurveParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
         return [_fit_all(params, samples) for params in group]
 
 
-def _mistakes(
+def _names(params: CurveParams) -> Iterator[tuple[str, str]]:
+    """All that may stand for a column, each with its key."""
+    written = () if params.formula in FORMS else parse(params.formula).names
+    yield from [("x", Loosely(params.x))] if params.x is not None else []
+    yield from (("valid", Loosely(name)) for name in params.valid)
+    yield from (("formula", name) for name in written if name != "x" or params.x is None)
+
+
+def _mistakes(params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str) -> list[str]:
+    if mistakes := list(_wrong_columns(params, inputs, numeric, target)):
+        return mistakes
+    curve = resolve(params.formula, params.x, inputs, numeric)
+    if curve is None or ("x" in curve.coefficients and not curve.columns):
+        return [f"{params.formula} takes one numeric input. Name it with params.x. {suggest('', numeric)}"]
+    return [*_wrong_coefficients(params, curve, numeric), *_too_large(curve)]
+
+
+def _wrong_columns(
     params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str
 ) -> Iterator[str]:
-    if params.x is not None and params.x not in inputs:
-        what = "the target" if params.x == target else "not an input"
-        yield f"x is {params.x}, which is {what}. {suggest(params.x, numeric)}"
-        return
-    curve = resolve(params.formula, params.x, inputs, numeric)
-    if curve is None:
-        yield f"The form {params.formula} takes one numeric input. Name it with params.x. " + suggest(
-            "", numeric
-        )
-        return
-    if params.formula not in FORMS and target in curve.coefficients:
-        yield f"The formula names the target, {target}. Write only what it is predicted from."
-    for name in curve.columns:
-        if name not in numeric:
-            yield f"{name} holds categories, and a curve needs numbers. dataset.by fits one for each."
-    if curve.coefficients == (params.formula,) and len(params.formula) > 2 and params.formula != target:
+    for key, name in _names(params):
+        found = columns_meant(name, [*inputs, target])
+        if len(found) > 1:
+            yield f"{name} fits {len(found)} columns: {listed(map(quote, found))}. Write one in full."
+        elif found == [target] and key != "valid":
+            yield f"params.{key} names the target, {target}. Write only what it is predicted from."
+        elif found and found[0] not in (*numeric, target):
+            yield f"{name} holds categories, and a curve needs numbers. Pick one with dataset.where."
+        elif not found and key != "formula":
+            yield f"{name}, in params.{key}, is not an input. {suggest(name, numeric)}"
+        elif not found and quote(name) != name:
+            yield f"{quote(name)} is not a column. {suggest(name, numeric)}"
+
+
+def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str]) -> Iterator[str]:
+    if curve.coefficients == (params.formula,) and len(params.formula) > 2:
         advice = suggest(params.formula, FORMS if nearest(params.formula, FORMS) else [*FORMS, *numeric])
         yield f"{params.formula} is neither a named form nor a column. {advice}"
     for key, names in (("bounds", params.bounds), ("start", params.start)):
@@ -69,10 +86,6 @@ def _mistakes(
             if name not in curve.coefficients:
                 advice = suggest(name, curve.coefficients)
                 yield f"{key}.{name} is not a coefficient of {params.formula}. {advice}"
-    for name in params.valid:
-        if name not in (*numeric, target):
-            yield f"valid.{name} is not a numeric column. {suggest(name, numeric)}"
-    yield from _too_large(curve)
 
 
 def _too_large(curve: Curve) -> Iterator[str]:
@@ -96,12 +109,14 @@ def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitEr
 
 def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:
     numeric = [name for name, level in zip(sample.names, sample.levels, strict=True) if level is None]
-    mistakes = list(_mistakes(params, sample.names, numeric, sample.target))
+    mistakes = _mistakes(params, sample.names, numeric, sample.target)
     curve = resolve(params.formula, params.x, sample.names, numeric)
     if mistakes or curve is None:
         return FitError(" ".join(mistakes))
+    columns = [*numeric, sample.target]
+    valid = {column_for(Loosely(name), columns): ends for name, ends in params.valid.items()}
     try:
-        return solve_exactly(params, curve, sample)
+        return solve_exactly(params.model_copy(update={"valid": valid}), curve, sample)
     except FitError as error:
         return error
 

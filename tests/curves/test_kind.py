@@ -3,7 +3,9 @@ import pytest
 from pydantic import ValidationError
 
 from geoml.columns import Column
+from geoml.data.write import escape
 from geoml.errors import FitError
+from geoml.formula import parse
 from geoml.models.curve import KIND
 
 X = np.linspace(10, 60, 12)
@@ -18,10 +20,12 @@ INPUTS = [Column("RMR"), Column("depth"), Column("rock", levels=("Sa", "Sh"))]
         ({"formula": "power", "x": "RMRR"}, "Did you mean RMR?"),
         ({"formula": "power", "x": "GSI"}, "the target"),
         ({"formula": "a*GSI + RMR"}, "names the target"),
+        ({"formula": "a*x + b"}, "params.x"),
+        ({"formula": "a*`RMR (%)`"}, "`RMR (%)` is not a column"),
         ({"formula": "a*rock"}, "rock holds categories"),
         ({"formula": "linaer"}, "Did you mean linear?"),
         ({"formula": "a*RMR", "bounds": {"RMR": [0, 1]}}, "bounds.RMR is not a coefficient"),
-        ({"formula": "a*RMR", "valid": {"rmr": [0, 1]}}, "Did you mean RMR?"),
+        ({"formula": "a*RMR", "valid": {"RMRR": [0, 1]}}, "Did you mean RMR?"),
         ({"formula": "+".join(f"a{i}*RMR" for i in range(31))}, "limit is 30"),
     ],
 )
@@ -73,3 +77,25 @@ def test_a_published_correlation_is_scored_as_it_stands(sample, fit):
 def test_a_curve_needs_only_more_rows_than_coefficients(sample, fit):
     assert isinstance(fit("quadratic", sample({"x": X[:3]}, Y[:3])), FitError)
     assert fit("quadratic", sample({"x": X[:4]}, Y[:4])).parameters == 3
+
+
+def test_a_name_finds_its_column_without_the_unit(sample, fit):
+    data = sample({"LL (%)": X, "A (m2)": X**2}, -Y)
+    result = fit("a*LL + b", data, valid={"ll": [23, None]})
+    row = result.tables["equations"][0]
+    assert (row["coefficient_names"], row["validity"]) == ("a, b", "LL (%) from 23")
+    assert parse(row["expression"]).evaluate({"LL (%)": X}) == pytest.approx(
+        np.polyval(np.polyfit(X, -Y, 1), X)
+    )
+    assert escape(row["expression"]) == row["expression"]
+    assert fit("linear", data, x="ll").predictor.text == result.predictor.text
+
+
+def test_a_name_without_its_unit_may_be_the_target_or_two_columns():
+    def problems(formula):
+        columns = [Column("w (%)"), Column("w (g)"), Column("LL (%)")]
+        return " ".join(KIND.problems(KIND.Params(formula=formula), columns, Column("UCS (kPa)")))
+
+    assert "names the target" in problems("a*UCS + LL")
+    assert "w fits 2 columns" in problems("a*w")
+    assert not problems("a*`w (g)`")
