@@ -92,7 +92,8 @@ def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
     for column, shift, slope in zip(
         law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
     ):
-        value, usual = _input(sample, column), np.quantile(sample.X[:, column], 0.5, method="lower")
+        value = _input(sample, column)
+        usual = float(np.quantile(sample.X[:, column], 0.5, method="lower"))
         if sample.levels[column] is not None:
             factors.append(f"{number(np.exp(slope))}^{value}")
             continue
