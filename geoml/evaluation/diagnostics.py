@@ -42,8 +42,8 @@ def rec_area(errors: Floats, limit: float) -> float:
 
 
 def model_factor(measured: Floats, predicted: Floats) -> ModelFactor:
-    """Over the rows with a positive prediction. A quantity that can be negative has no such factor."""
-    usable = (predicted > 0) & (measured.min() >= 0)
+    """Over the rows with a positive prediction and a measured value that is not negative."""
+    usable = (predicted > 0) & (measured >= 0)
     ratios = measured[usable] / predicted[usable]
     mean = float(ratios.mean()) if len(ratios) else np.nan
     spread = float(ratios.std(ddof=1)) / mean if len(ratios) > 1 and mean else np.nan

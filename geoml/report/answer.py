@@ -25,10 +25,16 @@ def _with_unit(f: Findings, value: float | None) -> str:
     return f"{rounded(value, 3)} {f.target.unit or ''}".strip() if value is not None else rounded(value)
 
 
+def error_of(f: Findings, label: str) -> str:
+    return _with_unit(
+        f, next(row[f"{f.part}_rmse"] for row in f.records("leaderboard") if row["model"] == label)
+    )
+
+
 def _model(f: Findings) -> str:
     if f.selected in f.info["kinds"]:
-        return f"The selected model is {f.selected}: {f.info['kinds'][f.selected]['title']}."
-    way = {"weighted": "a weighted average", "mean": "the plain average", "stacking": "a ridge regression"}
+        return f"The selected model is {f.selected}: {f.described(f.selected)}."
+    way = {"weighted": "a weighted average", "mean": "the plain average", "stacking": "a linear combination"}
     members = f.table("weights").query("weight != 0")["model"]
     return (
         f"The selected model is the {f.selected}: {way[f.spec['ensemble']['method']]} of {joined(members)}."
@@ -91,9 +97,9 @@ def key_figures(f: Findings) -> Iterator[KeyFigure]:
     if headline["coverage"] is not None:
         width = f"on average {_with_unit(f, headline['width'])} wide"
         yield KeyFigure(f"Inside {percent(LEVEL)} intervals", percent(headline["coverage"]), width)
-    if (factor := model_factor(each.measured, each.predicted)).rows > 1:
+    if (factor := model_factor(each.measured, each.predicted)).rows > max(1, 0.9 * len(each.rows)):
         yield KeyFigure(
-            "Model factor", fixed(factor.mean, 2), f"measured / predicted; COV {fixed(factor.cov, 2)}"
+            "Model factor", fixed(factor.mean, 2), f"COV {fixed(factor.cov, 2)}; measured / predicted"
         )
 
 

@@ -15,6 +15,7 @@ from geoml.report.equations import Equation
 from geoml.report.findings import Findings
 from geoml.report.palette import RULE
 from geoml.report.sheets import NOTE, TITLE, Sheet, number_format
+from geoml.report.wording import decimals
 
 _EXAMPLES = 5
 _LINES = 20
@@ -37,7 +38,7 @@ def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> No
     for place, column in enumerate(columns):
         if column.levels and not column.formula:
             _offer(sheet, place, len(labels) + 1 + place, column)
-    digits = number_format(float(np.abs(f.y).mean()))
+    digits = number_format(decimals(float(np.abs(f.y).mean())))
     for line in range(_LINES):
         example = examples[line] if line < len(examples) else None
         row = _Row(sheet, columns, example)

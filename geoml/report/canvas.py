@@ -1,5 +1,6 @@
 """A figure with a title, a grid of panels, a key and a footnote, each given the room that its text needs."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
+from geoml.arrays import Floats
 from geoml.report.lettering import BOLD, TICK_SIZE, height_of, ticks, width_of, wrapped
 from geoml.report.palette import MUTED
 from geoml.report.style import COLUMN, FONT_SIZE, SMALL, mark_synthetic
@@ -18,7 +20,8 @@ from geoml.report.style import COLUMN, FONT_SIZE, SMALL, mark_synthetic
 T = TypeVar("T")
 _EDGE = 0.06
 _TITLE_SIZE = 8.5
-_SWATCH = 0.2
+_SWATCH = 0.18
+_GUTTER = 0.3  # between panels whose numbers could meet
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,10 @@ def file_name(kind: str, number: int, label: str = "") -> str:
 
 def in_batches(items: Sequence[T], most: int = 8) -> Iterator[tuple[int, Sequence[T]]]:
     """Numbered batches of about one size, for figures of panels in two columns."""
-    batches = -(-len(items) // most)
-    size = 2 * -(-len(items) // (2 * batches)) if items else 1
-    return enumerate((items[start : start + size] for start in range(0, len(items), size)), 1)
+    pairs = math.ceil(len(items) / 2)
+    batches = math.ceil(2 * pairs / most)
+    for at in range(batches):
+        yield at + 1, items[2 * math.ceil(at * pairs / batches) : 2 * math.ceil((at + 1) * pairs / batches)]
 
 
 class Canvas:
@@ -62,6 +66,7 @@ class Canvas:
         self.note = ""
         self._title, self._synthetic, self._width, self._columns = title, synthetic, width, columns
         self._keys: dict[str, dict[str, Any]] = {}
+        self._swatches: dict[str, dict[str, Any]] = {}
 
     def panel(self, x: str = "", y: str = "", title: str = "", numbered: str = "xy") -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1))
@@ -80,63 +85,79 @@ class Canvas:
         self._keys.setdefault(label, line)
 
     def swatch(self, label: str, colour: str) -> None:
-        self.key(label, color=colour, marker="s", markersize=5.5, linestyle="none")
+        self._swatches.setdefault(label, {"color": colour, "marker": "s", "markersize": 5.5, "linestyle": ""})
 
     def plate(
         self, name: str, caption: str, shape: float = 0.72, row: float = 0.17, on_page: bool = True
     ) -> Plate:
         """`shape` is a panel's height over its width, and `row` the least height of a named row."""
         columns = min(self._columns, len(self.panels))
-        size = FONT_SIZE if columns == 1 else TICK_SIZE
         cells = {divmod(at, columns): panel for at, panel in enumerate(self.panels) if panel}
-        # The numbers on the y axes set the margins, and so are chosen for an estimate of the height.
-        estimate = (self._width / columns - 0.5) * shape
-        heights, margins = np.zeros(max(cells)[0] + 1), np.full(columns, 0.1)
-        shared = len({tuple(panel.rows) for panel in cells.values()}) == 1
-        for (line, column), panel in cells.items():
-            room = min(2.3, self._width * (0.4 if shared else 0.3 / columns))
-            panel.rows = [wrapped(name, room, TICK_SIZE, 3) for name in panel.rows]
-            margin = _dress_y(panel, estimate, size, named=not (shared and column))
-            margins[column] = max(margins[column], margin)
-            if panel.rows:
-                tallest = max(height_of(text, TICK_SIZE) for text in panel.rows)
-                heights[line] = max(heights[line], (len(panel.rows) + 0.2) * max(row, tallest + 0.04))
-        margins[1:] += 0.08
-        across = (self._width - margins.sum() - _EDGE - 0.2) / columns
-        above, below = np.zeros(len(heights)), np.zeros(len(heights))
+        size = FONT_SIZE if columns == 1 else TICK_SIZE
+        across, lefts = self._columns_for(cells, columns, shape, size)
+        heights, above, below = np.zeros((3, max(cells)[0] + 1))
         for (line, _), panel in cells.items():
-            heights[line] = max(heights[line], 0 if panel.rows else across * shape)
+            pitch = max([row, *(height_of(text, TICK_SIZE) + 0.04 for text in panel.rows)])
+            heights[line] = max(
+                heights[line], max(0.45, (len(panel.rows) + 0.2) * pitch if panel.rows else across * shape)
+            )
             top, bottom = _dress_x(panel, across, size)
             above[line], below[line] = max(above[line], top), max(below[line], bottom)
         title = wrapped(self._title, (self._width - 0.2 - 0.7 * self._synthetic) / BOLD, _TITLE_SIZE, 3)
         tops = _EDGE + height_of(title, _TITLE_SIZE) + np.cumsum(above + heights + below) - heights - below
         self._finish(title, tops[-1] + heights[-1] + below[-1])
-        lefts = _EDGE + np.cumsum(margins + across) - across
         for (line, column), panel in cells.items():
             left, bottom = self._at(lefts[column], tops[line] + heights[line])
             right, top = self._at(lefts[column] + across, tops[line])
             panel.axes.set_position((left, bottom, right - left, top - bottom))
         return Plate(name, caption, self.figure, on_page)
 
+    def _columns_for(
+        self, cells: dict[tuple[int, int], Panel], columns: int, shape: float, size: float
+    ) -> tuple[float, Floats]:
+        """Writes the y axes. Returns the panels' width, and where each column of them starts."""
+        shared = len({tuple(panel.rows) for panel in cells.values()}) == 1
+        room = self._width * (0.38 if shared else 0.3 / columns)
+        for panel in cells.values():
+            lines = 3 if len(panel.rows) < 15 else 2 if len(panel.rows) < 25 else 1
+            panel.rows = [wrapped(name, room, TICK_SIZE, lines) for name in panel.rows]
+        # The text sets the margins, which set the height that the text must fit: start from a guess.
+        across = (self._width - 0.2) / columns - 0.45
+        for _ in range(3):
+            guess, margins = across, np.full(columns, _GUTTER if shared and cells[0, 0].rows else 0.12)
+            for (_, column), panel in cells.items():
+                margin = _dress_y(panel, guess * shape, size, named=not (shared and column))
+                margins[column] = max(margins[column], margin + 0.08 * bool(column))
+            across = (self._width - margins.sum() - _EDGE - 0.2) / columns
+            if across > guess - 0.1 or all(panel.rows for panel in cells.values()):
+                break
+        return across, _EDGE + np.cumsum(margins + across) - across
+
     def _at(self, left: float, down: float) -> tuple[float, float]:
         return left / self._width, 1 - down / self.figure.get_figheight()
 
     def _finish(self, title: str, down: float) -> None:
         """Sizes the figure, whose panels end at `down`, and writes all that is not in them."""
-        room = self._width - 2 * _EDGE
-        labels = [wrapped(label, room - _SWATCH - 0.2, SMALL, 2) for label in self._keys]
-        cell = max((width_of(label, SMALL) for label in labels), default=0) + _SWATCH + 0.16
-        across = max(1, int(room / cell))
-        pitch = max((height_of(label, SMALL) for label in labels), default=0) + 0.025
-        note, end = wrapped(self.note, room, SMALL), down + 0.04 + -(-len(labels) // across) * pitch
-        self.figure.set_size_inches(self._width, end + height_of(note, SMALL) + _EDGE)
+        room, entries = self._width - 2 * _EDGE, []
+        down += 0.04
+        for group in (self._keys, self._swatches):
+            labels = [wrapped(label, room - _SWATCH - 0.2, SMALL, 2) for label in group]
+            cell = max((width_of(label, SMALL) for label in labels), default=0) + _SWATCH + 0.1
+            pitch = max((height_of(label, SMALL) for label in labels), default=0) + 0.025
+            across = max(1, int(room / cell))
+            for place, (label, line) in enumerate(zip(labels, group.values(), strict=True)):
+                entries.append(
+                    (_EDGE + place % across * cell, down + (place // across + 0.5) * pitch, label, line)
+                )
+            down += math.ceil(len(labels) / across) * pitch
+        note = wrapped(self.note, room, SMALL, 6)
+        self.figure.set_size_inches(self._width, down + height_of(note, SMALL) + _EDGE + 0.02)
         self.figure.text(*self._at(_EDGE, _EDGE), title, va="top", size=_TITLE_SIZE, weight="bold")
-        self.figure.text(*self._at(_EDGE, end + 0.01), note, va="top", size=SMALL, color=MUTED)
-        for place, (label, line) in enumerate(zip(labels, self._keys.values(), strict=True)):
-            left, middle = _EDGE + place % across * cell, down + 0.04 + (place // across + 0.5) * pitch
+        self.figure.text(*self._at(_EDGE, down + 0.03), note, va="top", size=SMALL, color=MUTED)
+        for left, middle, label, line in entries:
             points = [self._at(left + share * _SWATCH, middle) for share in (0, 0.5, 1)]
             self.figure.add_artist(Line2D(*zip(*points, strict=True), markevery=[1], **line))
-            self.figure.text(*self._at(left + _SWATCH + 0.04, middle), label, va="center", size=SMALL)
+            self.figure.text(*self._at(left + _SWATCH + 0.03, middle), label, va="center", size=SMALL)
         if self._synthetic:
             mark_synthetic(self.figure)
 
@@ -170,7 +191,7 @@ def _dress_x(panel: Panel, width: float, size: float) -> tuple[float, float]:
 
 def _set_label(axes: Axes, which: str, text: str, distance: float, size: float) -> None:
     """At a known distance from the panel, which saves matplotlib from measuring every tick."""
-    axis, shift = (axes.xaxis, (0, -distance)) if which == "x" else (axes.yaxis, (-distance, 0))
+    axis, shift = (axes.xaxis, (0.0, -distance)) if which == "x" else (axes.yaxis, (-distance, 0.0))
     axis.set_label_text(text, size=size)
-    anchor = (0.5, 0) if which == "x" else (0, 0.5)
-    axis.set_label_coords(*anchor, transform=offset_copy(axes.transAxes, axes.figure, *shift))
+    x, y = (0.5, 0.0) if which == "x" else (0.0, 0.5)
+    axis.set_label_coords(x, y, axes.transAxes + ScaledTranslation(*shift, axes.figure.dpi_scale_trans))

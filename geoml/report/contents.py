@@ -66,8 +66,8 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         rules.tree_rules,
     ),
     "Sensitivity": (
-        inputs.sensitivity,
         input_figures.sensitivity,
+        inputs.sensitivity,
         input_figures.shapley,
         input_figures.responses,
         inputs.shapley,

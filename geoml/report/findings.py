@@ -1,5 +1,6 @@
 """A run folder as the report sees it: its tables, read once, and the views that several parts share."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,10 +13,10 @@ from geoml.columns import Column
 from geoml.evaluation.metrics import METRICS
 from geoml.report.explain import Explanation, explain
 from geoml.report.palette import PALETTE
-from geoml.report.wording import as_measured
+from geoml.report.wording import rounded
 from geoml.runs.folder import Run
 
-CHOOSING = "* used for choosing the model"
+CHOOSING = "* Used for choosing the model."
 _MOST_CLASSES = 200
 _PERCENTAGES = ("vaf", "mape")
 
@@ -35,6 +36,11 @@ class Predictions(NamedTuple):
 
     def known(self) -> "Predictions":
         return Predictions._make(values[np.isfinite(self.predicted)] for values in self)
+
+
+def _natural(name: str) -> list[str]:
+    """Sorts BH2 before BH10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
 
 
 class Findings:
@@ -79,6 +85,22 @@ class Findings:
     def in_units(self, words: str) -> str:
         return f"{words} ({self.target.unit})" if self.target.unit else words
 
+    def amount(self, value: float) -> str:
+        """A value in the target's units, to three digits. What is left of an exact fit is 0."""
+        return rounded(0.0 if abs(value) < 1e-9 * np.abs(self.y).max() else value, 3)
+
+    def strength(self, part: str) -> float:
+        """How strongly a model's colour is drawn for a part: the further from training, the stronger."""
+        return float(np.linspace(1, 0.3, len(self.parts))[self.parts[::-1].index(part)])
+
+    def described(self, label: str) -> str:
+        """What kind of model an entry is."""
+        entry, own = self.spec["models"][label], self.table("candidates").query("model == @label")
+        if entry["kind"] != "curve" or own["parameters"].fillna(1).any():
+            return self.info["kinds"][label]["title"]
+        source = entry["params"].get("citation")
+        return "a given relation" + f" ({source})" * bool(source)
+
     def metric_label(self, name: str) -> str:
         metric = METRICS[name]
         if name in _PERCENTAGES:
@@ -113,11 +135,13 @@ class Findings:
         """Each row's value of `dataset.by`, as text."""
         cells = self.data[self.by]
         codes, values = pd.factorize(cells.replace("", None), sort=True)
-        names = [as_measured(value) if isinstance(value, float) else str(value) for value in values]
+        names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
         texts = pd.Series(np.array([*names, "(blank)"], dtype=object)[codes])
         common = set(texts.value_counts().index[:_MOST_CLASSES])
         texts = texts.where(texts.isin(common), "(others)")
-        order = dict.fromkeys([*names, "(blank)", "(others)"])
+        order = dict.fromkeys(
+            [*(names if cells.dtype.kind in "fi" else sorted(names, key=_natural)), "(blank)", "(others)"]
+        )
         return pd.Categorical(texts, categories=list(order)).remove_unused_categories()
 
     @cached_property

@@ -53,7 +53,7 @@ def _split(f: Findings) -> Iterator[str]:
     else:
         yield "All rows were used for training."
     if "cv" in sizes:
-        yield f"The cv figures are out-of-fold predictions of the training rows, from {_folds(f, 'cv')} folds."
+        yield f"The cv figures are predictions of the training rows out of {_folds(f, 'cv')} folds."
 
 
 def _folds(f: Findings, part: str) -> int:
@@ -81,11 +81,7 @@ def _optimizer(f: Findings, label: str) -> str:
 def _entry(f: Findings, label: str) -> str:
     entry, own = f.spec["models"][label], f.table("candidates").query("model == @label")
     winner = own[own["selected"]]
-    words = [f.info["kinds"][label]["title"]]
-    if entry["kind"] == "curve" and len(winner) and not winner["parameters"].iloc[0]:
-        words = [
-            f"a given relation ({source})" if (source := entry["params"].get("citation")) else "as given"
-        ]
+    words = [f.described(label)]
     if entry["tune"]:
         words.append(f"tuned on out-of-sample RMSE{_optimizer(f, label)}")
     elif search := _optimizer(f, label):
@@ -109,7 +105,7 @@ def _models(f: Findings) -> Iterator[str]:
         metrics = joined(METRICS[name].label for name in ranking["metrics"])
         yield (
             f"Candidates were ranked by the final rating method (FRM): among M, the best {metrics} on the "
-            f"{joined(ranking['parts'])} rows are each rated M, the next M − 1 and so on, and the rates added."
+            f"{joined(ranking['parts'])} rows are each rated M, the next M − 1 and so on; the rates add up."
         )
     clean = [part for part in ranking["parts"] if part != "train"]
     if f.selected in entries and len(entries) > 1 and clean and "train" in ranking["parts"]:
@@ -139,7 +135,7 @@ def _uncertainty(f: Findings) -> Iterator[str]:
     if f.headline["rmse_low"] is not None:
         together = f.table("rows")["block"].duplicated().any()
         unit = "groups" if f.spec["dataset"]["group"] else "sets of replicates" if together else "rows"
-        yield f"Intervals of scores are 95 % bootstrap percentiles (Efron and Tibshirani 1993), resampling {unit}."
+        yield f"Scores have 95 % bootstrap intervals (Efron and Tibshirani 1993), resampling {unit}."
     if f.headline["coverage"] is not None:
         method = "cross-conformal (Vovk 2015)" if "cv" in f.parts else "conformal, from out-of-sample errors"
         yield f"The {percent(LEVEL)} prediction intervals are {method}."
@@ -154,7 +150,7 @@ def _uncertainty(f: Findings) -> Iterator[str]:
     if found := vars(f).get("explanation"):
         how = "exactly" if found.exact else "from random orders of the inputs"
         yield (
-            f"Shapley values (Lundberg and Lee 2017) were computed {how} for {counted(len(found.rows), 'row')}, "
+            f"Shapley values (Lundberg and Lee 2017) were computed {how} for {len(found.rows)} rows, "
             f"against a background of {found.background:,} of the {len(f.train):,} training rows."
         )
 
@@ -164,7 +160,7 @@ def _software(f: Findings) -> Iterator[str]:
     own = versions.pop("geoml")
     others = joined(f"{name} {version}" for name, version in versions.items())
     yield f"The study ran in geoml {own} with seed {f.spec['seed']}, on {others}."
-    yield f"The SHA-256 of its data.csv is {f.info['data']['sha256']}."
+    yield f"Its spec.yaml holds every setting, and the SHA-256 of its data.csv is {f.info['data']['sha256']}."
 
 
 def references(texts: list[str]) -> list[str]:

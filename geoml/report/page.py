@@ -50,13 +50,14 @@ def page(f: Findings, sections: Mapping[str, Sequence[Item]], failures: Sequence
     environment.filters |= {"maths": to_html, "anchor": lambda title: re.sub(r"\W+", "-", title.lower())}
     environment.tests["picture"] = lambda item: isinstance(item, Picture)
     blocks = {title: list(_blocks(items)) for title, items in sections.items() if title != ANSWER}
-    paragraphs = methods.paragraphs(f)
+    paragraphs, equation = methods.paragraphs(f), leading_equation(f)
     html = environment.get_template("page.html").render(
         f=f,
         sentences=list(answer.sentences(f)),
         key_figures=list(answer.key_figures(f)),
         notices=[*answer.notices(f), *failures],
-        equation=leading_equation(f),
+        equation=equation,
+        equation_error=equation and answer.error_of(f, equation.model),
         opening=sections[ANSWER],
         sections={title: each for title, each in blocks.items() if each},
         methods=paragraphs,

@@ -5,7 +5,6 @@ from typing import Any
 
 from geoml.report.palette import INK, MUTED, RULE
 from geoml.report.table import Cell, Table
-from geoml.report.wording import decimals
 
 SYNTHETIC = "SYNTHETIC DATA: nothing here describes a real material."
 TITLE = {"bold": True, "font_size": 13, "font_color": "#0B5D8F"}
@@ -87,12 +86,8 @@ class Sheet:
 
 
 def _format(cell: Cell) -> str:
-    if cell.style != "rounded":
-        return {"fixed": "0.000", "percent": "0%"}.get(cell.style, "General")
-    return number_format(cell.value)
+    return {"measured": "General", "percent": "0%"}.get(cell.style) or number_format(cell.places)
 
 
-def number_format(value: float) -> str:
-    """Four significant digits of this value, and of others of its size."""
-    places = decimals(value)
+def number_format(places: int | None) -> str:
     return "0.000E+00" if places is None else f"0.{'0' * places}".rstrip(".")

@@ -1,5 +1,6 @@
 """A table of the report, which the page, the workbook, LaTeX and a figure each write in their own way."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -9,17 +10,18 @@ import numpy as np
 import pandas as pd
 
 from geoml.report.palette import tint
-from geoml.report.wording import as_measured, fixed, percent, rounded
+from geoml.report.wording import as_measured, decimals, fixed, percent, rounded
 
-Style = Literal["text", "rounded", "fixed", "measured", "percent"]
-_SHADE = "#6FB1DC"
+# `aligned` gives a whole column the same places; `rounded` gives each cell four digits.
+Style = Literal["text", "aligned", "rounded", "fixed", "measured", "percent"]
+_SHADE = "#7DB9E0"
 
 
 @dataclass(frozen=True)
 class Heading:
     key: str  # a column of the frame
     label: str
-    style: Style = "rounded"
+    style: Style = "aligned"
     group: str = ""  # a heading above several
     rates: str | None = None  # the column by which its cells are shaded
 
@@ -27,43 +29,51 @@ class Heading:
 class Cell(NamedTuple):
     value: Any  # text, a number, or None
     style: Style
+    places: int | None  # None for a power of ten
     shade: str | None
     rate: int | None
     strong: bool
 
     @property
     def text(self) -> str:
-        if self.value is None or self.style == "text":
-            return "" if self.style == "text" and self.value is None else str(self.value or "–")
-        formats = {"rounded": rounded, "fixed": fixed, "measured": as_measured, "percent": percent}
-        return formats[self.style](self.value)  # type: ignore[operator]
+        if self.style == "text":
+            return self.value or ""
+        if self.value is None:
+            return "–"
+        if self.style in ("measured", "percent"):
+            return as_measured(self.value) if self.style == "measured" else percent(self.value)
+        return rounded(self.value) if self.places is None else fixed(self.value, self.places)
 
 
 @dataclass(frozen=True)
 class Table:
-    sheet: str  # of the workbook; tables that share one stand below each other
+    sheet: str  # of the workbook, or "" for none; tables that share one stand below each other
     title: str
     frame: pd.DataFrame  # rows that are true in its column `selected` are set in bold
     headings: Sequence[Heading]
     note: str = ""
     keys: int = 1  # the columns that name a row
-    shown: int = 30  # the rows that the page shows; 0 keeps the table for the workbook
+    shown: int = 50  # the rows that the page shows; 0 keeps the table for the workbook
     csv: str | None = None  # its file's name, for a table that the study has not written
     paper: bool = False  # whether report.tex has it
 
     def rows(self, most: int) -> list[list[Cell]]:
         frame = self.frame.head(most)
         strong = list(frame["selected"]) if "selected" in frame else [False] * len(frame)
-        columns = [self._cells(heading, frame, strong) for heading in self.headings]
+        columns = [self._cells(heading, strong) for heading in self.headings]
         return [list(row) for row in zip(*columns, strict=True)]
 
-    def _cells(self, heading: Heading, frame: pd.DataFrame, strong: list[bool]) -> Iterator[Cell]:
-        rates = self.frame[heading.rates].astype(float) if heading.rates else pd.Series(np.nan, frame.index)
-        least, span = rates.min(), rates.max() - rates.min()
-        for value, rate, bold in zip(frame[heading.key].tolist(), rates, strong, strict=False):
-            shade = tint(_SHADE, 0.06 + 0.94 * (rate - least) / span) if span > 0 and rate == rate else None
-            shown = int(rate) if rate == rate and heading.rates != heading.key else None
-            yield Cell(_plain(value, heading.style), heading.style, shade, shown, bold)
+    def _cells(self, heading: Heading, strong: list[bool]) -> Iterator[Cell]:
+        column, style = self.frame[heading.key], heading.style
+        rates = self.frame[heading.rates].to_numpy(float, na_value=np.nan) if heading.rates else None
+        places = _common_places(column) if style == "aligned" else 3
+        for at, (value, bold) in enumerate(zip(column.head(len(strong)).tolist(), strong, strict=True)):
+            value, shade, rate = _plain(value, style), None, None
+            if rates is not None and not np.isnan(rates[at]):
+                shade = tint(_SHADE, 0.06 + 0.94 * (rates[at] - rates.min()) / (np.ptp(rates) or 1))
+                rate = None if heading.rates == heading.key else int(rates[at])
+            own = decimals(value) if style == "rounded" and value is not None else places
+            yield Cell(value, style, own, shade, rate, bold)
 
     def groups(self) -> list[tuple[str, int]]:
         """The upper headings and their spans; none if no column has one."""
@@ -73,7 +83,7 @@ class Table:
     def pieces(self, most: int) -> list["Table"]:
         """Side by side, in even pieces of at most `most` columns besides the keys, which each repeats."""
         keys, rest = self.headings[: self.keys], self.headings[self.keys :]
-        size = -(-len(rest) // -(-len(rest) // most))
+        size = math.ceil(len(rest) / math.ceil(len(rest) / most))
         return [replace(self, headings=[*keys, *rest[at : at + size]]) for at in range(0, len(rest), size)]
 
 
@@ -87,16 +97,21 @@ def count(key: str, label: str) -> Heading:
 
 def filled(frame: pd.DataFrame, headings: Sequence[Heading]) -> list[Heading]:
     """The headings of the columns that this run has something in."""
-    return [
-        each for each in headings if each.key in frame and frame[each.key].replace("", None).notna().any()
-    ]
+    return [h for h in headings if h.key in frame and (frame[h.key].notna() & (frame[h.key] != "")).any()]
+
+
+def _common_places(column: "pd.Series[Any]") -> int | None:
+    sizes = column.astype(float).abs()
+    sizes = sizes[np.isfinite(sizes)]
+    if sizes.empty:
+        return 0
+    # Four digits of the smaller values, unless that makes more than five of the larger.
+    larger = decimals(float(sizes.quantile(0.75, "higher")), 5)
+    smaller = decimals(float(sizes.quantile(0.25, "lower") or sizes.max()))
+    return larger if larger is None or smaller is None else min(smaller, larger)
 
 
 def _plain(value: Any, style: Style) -> Any:
-    if pd.isna(value):
-        return None
-    if isinstance(value, bool):
-        return "yes" if value else "no"
     if style == "text":
-        return str(value)
-    return value if np.isfinite(value) else None
+        return None if pd.isna(value) else str(value)
+    return value if value is not pd.NA and value is not None and math.isfinite(value) else None

@@ -25,15 +25,15 @@ def rounded(value: float | None, digits: int = 4) -> str:
 
 
 def fixed(value: float | None, places: int = 3) -> str:
-    """For R² and its like, where rounding noise about 0 is not worth four digits."""
-    if value is None or not abs(value) < 1e4:
+    """To these places, unless the value is far too large for them."""
+    if value is None or not abs(value) < 10.0 ** (9 - places):
         return rounded(value)
     return f"{round(value, places) + 0.0:.{places}f}"
 
 
 def as_measured(value: float) -> str:
-    """Without added zeros."""
-    return short_exponent(f"{value + 0.0:.{6 if abs(value) < 1e5 else 9}g}")
+    """Six digits at most, and no added zeros."""
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e9 else short_exponent(f"{value + 0.0:.6g}")
 
 
 def percent(share: float) -> str:

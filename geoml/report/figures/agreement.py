@@ -1,24 +1,36 @@
 """Predictions beside measurements, specimen by specimen."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from geoml.arrays import Floats
 from geoml.evaluation.metrics import score
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas, Plate, file_name
-from geoml.report.figures.marks import DASHED, bars, box, class_dots, dots, padded, part_look, thinning_note
+from geoml.report.figures.marks import (
+    DASHED,
+    Look,
+    bars,
+    box,
+    class_dots,
+    dots,
+    padded,
+    part_look,
+    thinning_note,
+)
 from geoml.report.findings import Findings
 from geoml.report.palette import INK, MUTED, tint
-from geoml.report.style import PAGE
-from geoml.report.wording import fixed, percent, rounded
+from geoml.report.style import COLUMN, PAGE
+from geoml.report.wording import fixed, percent
 from geoml.runs.model import LEVEL
 
 _MOST_SPECIMENS = 150
 _MOST_CLASSES = 30
-_MISSED = "#B3261E"
+_AIM: Look = DASHED | {"color": INK}
+_HIT: Look = {"color": INK, "marker": "o", "markersize": 2.4}
+_MISS: Look = {"color": "#B3261E", "marker": "X", "markersize": 4.5}
 
 
 def _by_part(f: Findings, canvas: Canvas, axes: Axes, label: str, residuals: bool) -> str:
@@ -30,7 +42,7 @@ def _by_part(f: Findings, canvas: Canvas, axes: Axes, label: str, residuals: boo
         name = f.starred(part)
         if not residuals:
             figures = score(["r2", "rmse"], each.measured, each.predicted)
-            name += f": R² {fixed(figures['r2'])}, RMSE {rounded(figures['rmse'], 3)}"
+            name += f": R² {fixed(figures['r2'])}, RMSE {f.amount(figures['rmse'])}"
         canvas.key(name, linestyle="none", **look)
     for part in sorted(f.parts, key=lambda part: part == f.part):
         each, look = f.of(label, part), part_look(part, f.colours[label], part == f.part)
@@ -44,7 +56,7 @@ def _by_part(f: Findings, canvas: Canvas, axes: Axes, label: str, residuals: boo
 
 
 def _measured_against_predicted(f: Findings, label: str) -> Plate:
-    canvas = Canvas(f"Measured against predicted: {label}", f.synthetic)
+    canvas = Canvas(f"Predictions of {label}", f.synthetic)
     axes = canvas.panel(f"Measured {f.target.label}", f"Predicted {f.target.label}")
     ends = np.array(padded(f.y, *(f.of(label, part).predicted for part in f.parts)))
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
@@ -60,10 +72,12 @@ def _measured_against_predicted(f: Findings, label: str) -> Plate:
         intercept = each.predicted.mean() - slope * each.measured.mean()
         axes.plot(ends, slope * ends + intercept, color=f.colours[label], zorder=1.5)
         sign = "−" if intercept < 0 else "+"
-        canvas.key(f"y = {fixed(slope)} x {sign} {rounded(abs(intercept), 3)}", color=f.colours[label])
+        canvas.key(f"y = {fixed(slope)} x {sign} {f.amount(abs(intercept))}", color=f.colours[label])
     remark = _by_part(f, canvas, axes, label, residuals=False)
     axes.set(xlim=ends, ylim=ends)
-    caption = f"{label}, by part. The coloured line is the regression on the {f.part} rows.{remark}"
+    caption = (
+        f"Measured against predicted for {label}, with the regression line of the {f.part} rows.{remark}"
+    )
     return canvas.plate(file_name("measured_predicted", f.labels.index(label) + 1, label), caption, shape=1)
 
 
@@ -77,7 +91,8 @@ def other_models(f: Findings) -> Iterator[Plate]:
 
 def by_specimen(f: Findings) -> Iterator[Plate]:
     parts = [part for part in f.parts if part != "cv" or f.part == "cv"]
-    canvas = Canvas(f"Measured and predicted by specimen: {f.selected}", f.synthetic, PAGE)
+    wide = max(f.info["parts"][part] for part in parts) > 70
+    canvas = Canvas(f"By specimen: {f.selected}", f.synthetic, PAGE if wide else COLUMN)
     colour, file_rows, cut = f.colours[f.selected], f.table("rows")["file_row"].to_numpy(), False
     for part in parts:
         each = f.of(f.selected, part)
@@ -87,14 +102,17 @@ def by_specimen(f: Findings) -> Iterator[Plate]:
         at = np.arange(len(kept))
         axes.plot(at, each.measured[kept], "o-", color=INK, linewidth=0.5, markersize=2.4)
         axes.plot(at, each.predicted[kept], "D-", color=colour, linewidth=0.5, markersize=2.6, mfc="none")
-        named = at[:: -(-len(at) // (20 if file_rows.max() < 1000 else 12))]
+        named = at[:: math.ceil(len(at) / (12 if wide else 6))]
         axes.set_xticks(named, map(str, file_rows[each.rows[kept[named]]]))
         axes.set_xlim(-1, len(at))
     canvas.key("measured", color=INK, marker="o", linewidth=0.5, markersize=2.4)
     canvas.key("predicted", color=colour, marker="D", linewidth=0.5, markersize=2.6, mfc="none")
     canvas.note = f.star_note(parts)
-    caption = "Specimens in the file's order." + f" A random {_MOST_SPECIMENS} of a part are drawn." * cut
-    yield canvas.plate("specimens", caption, shape=0.19)
+    caption = (
+        "Measured and predicted values of each specimen, in the file's order."
+        + f" A random {_MOST_SPECIMENS} of a part are drawn." * cut
+    )
+    yield canvas.plate("specimens", caption, shape=0.19 if wide else 0.42)
 
 
 def residuals(f: Findings) -> Iterator[Plate]:
@@ -117,15 +135,12 @@ def intervals(f: Findings) -> Iterator[Plate]:
     inside = (each.lower <= each.measured) & (each.measured <= each.upper)
     canvas = Canvas(f"{percent(LEVEL)} intervals: {f.selected}", f.synthetic)
     axes = canvas.panel(f"{f.starred(f.part)} specimens, by rising prediction", f.target.label, numbered="y")
-    at: Floats = np.arange(len(kept), dtype=float)
+    at = np.arange(len(kept), dtype=float)
     thickness = min(5, 130 / len(kept))
     axes.vlines(at, each.lower[kept], each.upper[kept], color=tint(colour, 0.4), linewidth=thickness)
     axes.set_xticks([])
     canvas.swatch("interval", tint(colour, 0.4))
-    for name, own, look in (
-        ("measured, inside", inside[kept], {"color": INK, "marker": "o", "markersize": 2.4}),
-        ("measured, outside", ~inside[kept], {"color": _MISSED, "marker": "X", "markersize": 4.5}),
-    ):
+    for name, own, look in (("measured, inside", inside[kept], _HIT), ("outside", ~inside[kept], _MISS)):
         dots(axes, at[own], each.measured[kept][own], **look)
         canvas.key(name, linestyle="none", markeredgewidth=0, **look)
     canvas.note = f.star_note([f.part])
@@ -146,9 +161,9 @@ def coverage(f: Findings) -> Iterator[Plate]:
     bars(axes, 100 * board[key], [f.colours[label] for label in board["model"]], [""] * len(board))
     for place, share in enumerate(board[key]):
         axes.text(103, place, percent(share), va="center", size=6.5)
-    axes.axvline(100 * LEVEL, **DASHED | {"color": INK})  # type: ignore[arg-type]
+    axes.axvline(100 * LEVEL, **_AIM)
     axes.set(xlim=(0, 120), xticks=range(0, 101, 25))
-    canvas.key(f"the aim, {percent(LEVEL)}", **DASHED | {"color": INK})
+    canvas.key(f"the aim, {percent(LEVEL)}", **_AIM)
     canvas.note = f.star_note([f.part])
     yield canvas.plate("coverage", "How often each model's intervals hold a measurement.", row=0.26)
 
@@ -163,7 +178,7 @@ def errors_by_class(f: Findings) -> Iterator[Plate]:
     canvas = Canvas(f"Errors by {f.by}: {f.selected}", f.synthetic)
     names = [f"{f.classes.categories[present[at]]} ({sizes[at]:,})" for at in shown]
     axes = canvas.rows(names, f.in_units("Predicted − measured"), f"{f.starred(f.part)} rows")
-    axes.axvline(0, zorder=0, **DASHED)  # type: ignore[arg-type]
+    axes.axvline(0, zorder=0, **DASHED)
     for place, code in enumerate(present[shown]):
         box(axes, each.errors[codes == code], place, f.colours[f.selected])
     canvas.note = f.star_note([f.part])

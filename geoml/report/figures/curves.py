@@ -14,14 +14,14 @@ from geoml.evaluation.bands import half_widths
 from geoml.formula import Formula, parse
 from geoml.formula.calculus import derivative
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import DASHED, box, class_dots, padded, thinning_note
+from geoml.report.figures.marks import DASHED, Look, box, class_dots, padded, thinning_note
 from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, MUTED, tint
 
 Row = dict[str, Any]
 _POINTS = 60
 _MOST_FORMS = 24
-_DOT = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
+_DOT: Look = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
 
 
 def _by_input(f: Findings, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]]:
@@ -54,7 +54,7 @@ def relations(f: Findings) -> Iterator[Plate]:
         canvas = Canvas("Fitted and published relations" if published else "Fitted relations", f.synthetic)
         axes, grid = _over_data(f, canvas, column, "", 1)
         for row in rows:
-            look: dict[str, Any] = {"color": f.colours[row["model"]], "linewidth": 1.5}
+            look: Look = {"color": f.colours[row["model"]], "linewidth": 1.5}
             look |= {} if row["coefficients"] else {"linewidth": 1, "linestyle": (0, (4, 1.5))}
             axes.plot(grid, _at(row, {column.name: grid}), zorder=3, **look)
             canvas.key(row["model"], **look)
@@ -117,9 +117,9 @@ def robustness(f: Findings) -> Iterator[Plate]:
         rows = [row for row in f.records("robustness") if row["model"] == label][: 2 * _MOST_FORMS]
         if not rows:
             continue
-        canvas = Canvas(f"With and without 20 % of the rows: {label}", f.synthetic)
+        canvas = Canvas(f"Loss of 20 % of rows: {label}", f.synthetic)
         axes = canvas.rows([row["formula"] for row in rows[::2]], f.in_units("Predicted − measured"))
-        axes.axvline(0, zorder=0, **DASHED)  # type: ignore[arg-type]
+        axes.axvline(0, zorder=0, **DASHED)
         for at, row in enumerate(rows):
             whole = row["fit"] == "all"
             colour = f.colours[label] if whole else MUTED

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from geoml.columns import Column
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import PART_COLOURS, bin_edges, box, class_dots, histogram, padded
+from geoml.report.figures.marks import PART_COLOURS, Look, bin_edges, box, class_dots, histogram, padded
 from geoml.report.findings import Findings
+from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
 from geoml.report.style import COLUMN, PAGE
 from geoml.report.wording import fixed
@@ -29,22 +30,27 @@ def correlations(f: Findings) -> Iterator[Plate]:
         return
     matrix = pd.DataFrame(np.column_stack([f.values(column) for column in columns])).corr().to_numpy()
     canvas = Canvas("Correlation matrix", f.synthetic, COLUMN if count <= 7 else PAGE)
-    axes = canvas.rows([f"{column.name}  {place}" for place, column in enumerate(columns, 1)], numbered="")
+    names = [column.name for column in columns]
+    # Long names would not fit under the columns, which then bear the rows' numbers.
+    short = max(map(width_of, names)) * count < (2.5 if count <= 7 else 5.8)
+    axes = canvas.rows(
+        names if short else [f"{name} ({at})" for at, name in enumerate(names, 1)], numbered=""
+    )
     edges = np.arange(count + 1) - 0.5
-    look = {"cmap": _DIVERGING, "vmin": -1, "vmax": 1, "edgecolors": "white", "linewidth": 0.6}
+    look: Look = {"cmap": _DIVERGING, "vmin": -1, "vmax": 1, "edgecolors": "white", "linewidth": 0.6}
     axes.pcolormesh(edges, edges, matrix, rasterized=count > _MOST_WRITTEN, **look)
-    numbered = range(0, count, 1 + (count > 24))
-    axes.set_xticks(numbered, [str(place + 1) for place in numbered])
+    places = range(0, count, 1 + (count > 24 and not short))
+    axes.set_xticks(places, [names[at] if short else str(at + 1) for at in places])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    for (row, column), value in np.ndenumerate(matrix if count <= _MOST_WRITTEN else []):  # type: ignore[misc]
+    for (row, column), value in np.ndenumerate(matrix if count <= _MOST_WRITTEN else []):
         words = "–" if np.isnan(value) else fixed(value, 2).replace("-", "−")
         colour = "white" if abs(value) > 0.8 else INK
         axes.text(column, row, words, ha="center", va="center", size=6 + (count < 5), color=colour)
     if count > _MOST_WRITTEN:
         for value in (-1, -0.5, 0, 0.5, 1):
-            canvas.swatch(f"r = {value:g}", _DIVERGING((value + 1) / 2))
-    caption = "Pearson's r between the numeric columns, over all rows. Columns are numbered as the rows are."
+            canvas.swatch(f"r = {value:g}", to_hex(_DIVERGING((value + 1) / 2)))
+    caption = "Pearson's r between the numeric columns, over all rows."
     row = 0.17 if count > _MOST_WRITTEN else 0.6 if count < 4 else 0.33
     yield canvas.plate("correlation_matrix", caption + f.cut_note(count - 1, numeric=True), row=row)
 

@@ -7,9 +7,9 @@ import numpy as np
 from geoml.arrays import Floats
 from geoml.evaluation.diagnostics import percentage_errors, rec_area, rec_curve
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import DASHED, PART_COLOURS, bin_edges, histogram, padded
+from geoml.report.figures.marks import DASHED, PART_COLOURS, Look, bin_edges, histogram, padded
 from geoml.report.findings import Findings
-from geoml.report.palette import INK, tint
+from geoml.report.palette import FAINT, INK, MUTED, tint
 from geoml.report.wording import rounded
 
 _MOST_STEPS = 300
@@ -24,7 +24,7 @@ def error_histograms(f: Findings) -> Iterator[Plate]:
         canvas = Canvas(f"Errors on the {f.starred(f.part)} rows", f.synthetic, columns=2)
         for label, errors in batch:
             mean, sd = errors.mean(), errors.std(ddof=1) if len(errors) > 1 else 0
-            x = f"{f.in_units('Error')}\nmean {rounded(round(mean, 12), 2)}, SD {rounded(sd, 3)}"
+            x = f"{f.in_units('Error')}\nmean {f.amount(mean * (abs(mean) > sd / 1000))}, SD {f.amount(sd)}"
             axes = canvas.panel(x, "Rows", label)
             edges = bin_edges(len(errors), *padded(errors, mean + np.array([-2.8, 2.8]) * sd, margin=0.01))
             histogram(axes, errors, edges, tint(f.colours[label], 0.75))
@@ -46,14 +46,15 @@ def _percentages(f: Findings, label: str) -> dict[str, Floats]:
     return {part: values for part, values in found.items() if len(values)}
 
 
-def _reach(samples: list[Floats]) -> float:
-    """Far enough for all but the outliers that a measured value near 0 makes."""
-    sizes = np.abs(np.concatenate(samples))
-    return float(1.1 * min(sizes.max(), 4 * np.quantile(sizes, 0.9) or np.inf)) or 1.0
+def _limits(values: Floats) -> tuple[float, float]:
+    """Wide enough for 0, and for all but the outliers that a measured value near 0 makes."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    near = values[np.abs(values - (low + high) / 2) <= 1.5 * (high - low)]
+    return padded(near, np.array([-0.1, 0.1]), margin=0.08)
 
 
-def _beyond(samples: list[Floats], reaches: list[float]) -> str:
-    count = sum(int((np.abs(each) > reach).sum()) for each, reach in zip(samples, reaches, strict=True))
+def _beyond(samples: list[Floats]) -> str:
+    count = sum(int((each.clip(*_limits(each)) != each).sum()) for each in samples)
     return f" Values beyond the axis: {count:,} of {sum(map(len, samples)):,}." * bool(count)
 
 
@@ -62,21 +63,21 @@ def percentage_histograms(f: Findings) -> Iterator[Plate]:
     for number, batch in in_batches(models, 6):
         canvas = Canvas("Percentage errors by part", f.synthetic, columns=2)
         samples = [np.concatenate(list(by_part.values())) for _, by_part in batch]
-        reaches = [_reach([sample]) for sample in samples]
-        for (label, by_part), reach in zip(batch, reaches, strict=True):
-            axes = canvas.panel("Error (%)", "Share of rows (%)", label)
-            edges = bin_edges(2 * f.headline["rows"], -reach, reach)
+
+        for (label, by_part), sample in zip(batch, samples, strict=True):
+            axes = canvas.panel("Error (%)", "Rows (%)", label)
+            edges = bin_edges(2 * f.headline["rows"], *_limits(sample))
             for part, values in by_part.items():
                 shares = 100 * np.histogram(values, edges)[0] / len(values)
                 colour = PART_COLOURS[part]
                 if part == f.parts[0]:
-                    axes.stairs(shares, edges, fill=True, color=tint(colour, 0.6))
-                    canvas.swatch(f.starred(part), tint(colour, 0.6))
+                    axes.stairs(shares, edges, fill=True, color=tint(f.colours[label], 0.4))
+                    canvas.key(f"{f.starred(part)} (filled)", color=FAINT, linewidth=5, solid_capstyle="butt")
                 else:
                     axes.stairs(shares, edges, color=colour, linewidth=0.9)
                     canvas.key(f.starred(part), color=colour)
         canvas.note = f.star_note(f.parts)
-        caption = "Errors as a percentage of the measured value." + _beyond(samples, reaches)
+        caption = "Errors as a percentage of the measured value." + _beyond(samples)
         yield canvas.plate(file_name("percentage_histograms", number), caption, shape=0.62)
 
 
@@ -95,25 +96,24 @@ def violins(f: Findings) -> Iterator[Plate]:
     models = {label: by_part for label in f.labels if (by_part := _percentages(f, label))}
     if not models:
         return
-    samples = [values for by_part in models.values() for values in by_part.values()]
-    reach = _reach(samples)
-    at, height = np.linspace(-reach, reach, 101), 0.84 / len(f.parts)
+    sample = np.concatenate([values for by_part in models.values() for values in by_part.values()])
+    at, height = np.linspace(*_limits(sample), 101), 0.84 / len(f.parts)
     canvas = Canvas("Half-violins of percentage error", f.synthetic)
     axes = canvas.rows(list(models), "Error (%)")
-    axes.axvline(0, zorder=0, **DASHED)  # type: ignore[arg-type]
-    for place, by_part in enumerate(models.values()):
+    axes.axvline(0, zorder=0, **DASHED)
+    for place, (label, by_part) in enumerate(models.items()):
         for part, values in by_part.items():
-            base, colour = place - 0.46 + (f.parts.index(part) + 1) * height, PART_COLOURS[part]
+            base, strength = place - 0.46 + (f.parts.index(part) + 1) * height, f.strength(part)
             density = _density(values, at)
             outline = np.where(density > 0.01, base - 0.85 * height * density, np.nan)
-            axes.fill_between(at, base, outline, color=tint(colour, 0.7), linewidth=0)
+            axes.fill_between(at, base, outline, color=tint(f.colours[label], strength), linewidth=0)
             quartiles = np.quantile(values, [0.25, 0.5, 0.75])
             axes.plot(quartiles, [base] * 3, "o-", color=INK, linewidth=0.8, markersize=1.8, markevery=[1])
-            canvas.swatch(f.starred(part), tint(colour, 0.7))
-    axes.set_xlim(-reach, reach)
+            canvas.swatch(f.starred(part), tint(MUTED, strength))
+    axes.set_xlim(at[0], at[-1])
     canvas.note = f.star_note(f.parts)
     caption = "The density of percentage errors in each part, above its median and quartiles."
-    caption += _beyond(samples, [reach] * len(samples))
+    caption += _beyond([sample])
     yield canvas.plate("percentage_violins", caption, row=0.12 + 0.14 * len(f.parts))
 
 
@@ -127,7 +127,7 @@ def rec_curves(f: Findings) -> Iterator[Plate]:
         tolerances, shares = rec_curve(errors, limit)
         kept = np.unique([*np.linspace(0, len(errors), _MOST_STEPS).astype(int), len(errors) + 1])
         chosen = label == f.selected
-        look = {"color": f.colours[label], "linewidth": 1.6 if chosen else 0.9, "zorder": 2 + chosen}
+        look: Look = {"color": f.colours[label], "linewidth": 1.6 if chosen else 0.9, "zorder": 2 + chosen}
         axes.step(tolerances[kept], 100 * shares[kept], where="post", **look)
         canvas.key(f"{label}: {rounded(rec_area(errors, limit))}", **look)
     axes.set(xlim=(0, limit or 1), ylim=(0, 102))

@@ -8,8 +8,9 @@ import pandas as pd
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
 from geoml.report.figures.marks import DASHED, bars, dots, padded
 from geoml.report.findings import Findings
+from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
-from geoml.report.style import PAGE
+from geoml.report.style import COLUMN, PAGE
 from geoml.report.wording import fixed, rounded
 
 _MOST_BARS = 40
@@ -20,19 +21,20 @@ _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 def sensitivity(f: Findings) -> Iterator[Plate]:
     frame = f.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
     frame, part = frame.head(_MOST_BARS), frame["part"].iloc[0]
-    canvas = Canvas("Cosine amplitude and permutation importance", f.synthetic, PAGE, 2)
+    narrow = max(map(width_of, frame["feature"])) < 0.75
+    canvas = Canvas("Sensitivity to each input", f.synthetic, COLUMN if narrow else PAGE, 2)
     names, cosines, rises = list(frame["feature"]), frame["cosine_amplitude"], frame["permutation_importance"]
-    labels = ["none, for categories" if np.isnan(value) else fixed(value) for value in cosines]
-    axes = canvas.rows(names, f"Cosine amplitude with {f.target.name}", numbered="")
+    labels = ["categories" if np.isnan(value) else fixed(value) for value in cosines]
+    axes = canvas.rows(names, "Cosine amplitude", numbered="")
     bars(axes, cosines, STEEL, labels)
     low = -1 if cosines.min() < 0 else 0
-    axes.set(xlim=(low, 1.2 - low / 5), xticks=np.linspace(low, 1, 5))
-    axes = canvas.rows(names, f.in_units(f"Rise in {f.starred(part)} RMSE when shuffled"))
-    bars(axes, rises, f.colours[f.selected], [rounded(value, 3) for value in rises])
+    axes.set(xlim=(low, 1.4 - 0.4 * low), xticks=np.linspace(low, 1, 3))
+    axes = canvas.rows(names, f.in_units(f"Permutation importance, {f.starred(part)}"))
+    bars(axes, rises, f.colours[f.selected], [f.amount(value) for value in rises], room=0.6)
     canvas.note = f.star_note([part])
     caption = (
         "Cosine amplitude describes the data, and is high even for a constant input. Permutation importance "
-        f"says what {f.selected} relies on.{f.cut_note(len(frame))}"
+        f"is the rise in RMSE when an input is shuffled: what {f.selected} relies on.{f.cut_note(len(frame))}"
     )
     yield canvas.plate("sensitivity", caption, row=0.2)
 
@@ -48,7 +50,7 @@ def shapley(f: Findings) -> Iterator[Plate]:
     names = [f.inputs[index].name for index in order]
     canvas = Canvas(f"Shapley values: {f.selected}", f.synthetic)
     axes = canvas.rows(names, f.in_units("Shapley value"))
-    axes.axvline(0, zorder=0, **DASHED)  # type: ignore[arg-type]
+    axes.axvline(0, zorder=0, **DASHED)
     y = np.arange(len(order)) + np.random.default_rng(0).uniform(-0.28, 0.28, (len(X), 1))
     thirds = np.floor(3 * pd.DataFrame(X[:, order]).rank().sub(0.5).to_numpy() / len(X))
     thirds[:, [f.inputs[index].levels is not None for index in order]] = np.nan
@@ -58,7 +60,7 @@ def shapley(f: Findings) -> Iterator[Plate]:
             dots(axes, values[:, order][own], y[own], y.size, color=colour)
             canvas.key(name, color=colour, marker="o", linestyle="none")
     caption = (
-        f"How far each input moves the prediction from {rounded(found.base)}, the mean prediction, for "
+        f"How far each input moves the prediction from a typical one, {rounded(found.base)}, for "
         f"{len(X)} specimens. Colours are thirds of the input's own values.{f.cut_note(len(order))}"
     )
     yield canvas.plate("shapley_values", caption, row=0.3 if len(order) > 2 else 0.7)
@@ -89,7 +91,10 @@ def responses(f: Findings) -> Iterator[Plate]:
             axes.plot(marks.unique(), [limits[0]] * len(marks.unique()), marker=2, color=FAINT, linestyle="")
             axes.set(xlim=padded(each.values), ylim=limits)
         canvas.key("mean", color=colour)
-        canvas.swatch("10th to 90th percentile", tint(colour, 0.22))
+        if len(f.inputs) > 1:
+            canvas.key(
+                "10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt"
+            )
         caption = (
             f"Predicted {f.target.name} as one input runs over its training range and the others keep the "
             "values of training rows. Ticks show where the data lies. Where inputs are tied to each other, "

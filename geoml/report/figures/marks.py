@@ -1,5 +1,6 @@
 """The marks that several figures are made of."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from geoml.report.palette import FAINT, INK, MUTED, PALETTE, tint
 # Where a figure is about the parts and not the models.
 PART_COLOURS = {"train": "#9AA5B1", "cv": "#5B8FB9", "validation": "#C99A3C", "test": "#22303C"}
 MARKERS = "osD^vP<X>p*h"
-DASHED = {"color": MUTED, "linewidth": 0.6, "linestyle": (0, (4, 2))}
+Look = dict[str, Any]  # properties of a line or its markers
+DASHED: Look = {"color": MUTED, "linewidth": 0.6, "linestyle": (0, (4, 2))}
+_DOT: Look = {"marker": "o", "markersize": 3.6, "markeredgewidth": 0, "alpha": 0.85}
 # More points than this become an image inside a vector file, whose text and lines stay vectors.
 _MOST_VECTORS = 400
 _MOST_POINTS = 5000
@@ -24,8 +27,8 @@ _MOST_POINTS = 5000
 def dots(axes: Axes, x: Floats, y: Floats, crowd: int = 0, **look: Any) -> None:
     """`crowd` is the number of points in the whole figure, if that is more than these."""
     crowd = max(crowd, len(x))
-    kept = sample_rows(len(x), -(-len(x) * _MOST_POINTS // max(crowd, _MOST_POINTS)))
-    look = {"marker": "o", "markersize": 3.6, "markeredgewidth": 0, "alpha": 0.85} | look
+    kept = sample_rows(len(x), math.ceil(len(x) * _MOST_POINTS / max(crowd, _MOST_POINTS)))
+    look = _DOT | look
     look["markersize"] *= np.clip((150 / max(crowd, 1)) ** 0.22, 0.45, 1)
     axes.plot(x[kept], y[kept], linestyle="none", rasterized=crowd > _MOST_VECTORS, **look)
 
@@ -53,7 +56,7 @@ def class_dots(
         dots(axes, x[own], y[own], crowd, **look | {"color": colour, "zorder": 2 + (colour != FAINT) / 10})
 
 
-def part_look(part: str, colour: str, leading: bool) -> dict[str, Any]:
+def part_look(part: str, colour: str, leading: bool) -> Look:
     """The part that the headline rests on stands out, and the training rows recede."""
     marker = {"train": "o", "cv": "o", "validation": "^", "test": "D"}[part]
     if leading:
@@ -102,8 +105,8 @@ def box(axes: Axes, values: Floats, at: float, colour: str, thickness: float = 0
         dots(axes, beyond, np.full(len(beyond), at), color=colour, markersize=2.2)
 
 
-def bars(axes: Axes, values: Any, colours: Any, labels: list[str]) -> None:
-    """One for each row of the panel, with its value at its end."""
+def bars(axes: Axes, values: Any, colours: Any, labels: list[str], room: float = 0.3) -> None:
+    """One for each row of the panel, with a label at its end, for which `room` is added to the axis."""
     values = pd.Series(values, dtype=float).fillna(0).to_numpy()
     axes.barh(range(len(values)), values, 0.66, color=colours)
     for place, (value, label) in enumerate(zip(values, labels, strict=True)):
@@ -111,4 +114,4 @@ def bars(axes: Axes, values: Any, colours: Any, labels: list[str]) -> None:
             label, (max(value, 0), place), (2, 0), textcoords="offset points", va="center", size=6.5
         )
     low, high = min(0, values.min()), max(0, values.max())
-    axes.set_xlim(low, high + 0.3 * (high - low) or 1)
+    axes.set_xlim(low, high + room * (high - low) or 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from geoml.arrays import Floats
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
 from geoml.report.figures.marks import DASHED, padded
 from geoml.report.findings import Findings
@@ -22,7 +23,7 @@ def convergence(f: Findings) -> Iterator[Plate]:
             logarithmic = rows["evaluations"].max() > 300
             axes = canvas.panel("Evaluations", "Best RMSE", str(problem), "y" if logarithmic else "xy")
             medians = [_draw(f, canvas, axes, own) for _, own in rows.groupby("model", sort=False)]
-            axes.axhline(optima[problem], zorder=0, **DASHED)  # type: ignore[arg-type]
+            axes.axhline(optima[problem], zorder=0, **DASHED)
             # A first guess can be far enough off to flatten all that follows.
             shown = np.minimum(np.concatenate([*medians, [optima[problem]]]), 3 * optima[problem] or np.inf)
             axes.set_ylim(padded(shown, margin=0.08))
@@ -36,7 +37,7 @@ def convergence(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("convergence", number), caption)
 
 
-def _draw(f: Findings, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> "np.ndarray":
+def _draw(f: Findings, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> Floats:
     label = rows["model"].iloc[0]
     spread = rows.groupby("evaluations")["objective"].quantile(np.array([0.25, 0.5, 0.75])).unstack()
     low, median, high = spread.to_numpy().T

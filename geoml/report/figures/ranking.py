@@ -1,22 +1,25 @@
 """Which model wins, and by how much."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
 from matplotlib.collections import PolyCollection
 
 from geoml.evaluation.metrics import METRICS
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import PART_COLOURS, bars
+from geoml.report.figures.marks import bars
 from geoml.report.findings import Findings
-from geoml.report.lettering import TICK_SIZE, wrapped
-from geoml.report.palette import tint
+from geoml.report.lettering import TICK_SIZE, width_of, wrapped
+from geoml.report.palette import MUTED, tint
 from geoml.report.style import COLUMN, PAGE, SMALL
 from geoml.report.table import Table
 from geoml.report.tables import ranking
-from geoml.report.wording import fixed
+from geoml.report.wording import fixed, joined
 
 _MOST_CRITERIA = 12
+# For metrics, so that none is taken for a model: Paul Tol's light set.
+_HUES = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#AAAA00")
 
 
 def frm_tables(f: Findings) -> Iterator[Plate]:
@@ -58,10 +61,11 @@ def score_analysis(f: Findings) -> Iterator[Plate]:
     criteria = ranking.rated(board)
     canvas = Canvas("Score analysis", f.synthetic)
     axes = canvas.rows(list(board["model"]), "Sum of rates (FRM)")
-    reached, each_part = np.zeros(len(board)), sum(part == criteria[0][0] for part, _ in criteria)
-    for place, (part, metric) in enumerate(criteria):
+    reached, hues = np.zeros(len(board)), dict(zip(f.spec["ranking"]["metrics"], cycle(_HUES)))
+    parts = list(dict.fromkeys(part for part, _ in reversed(criteria)))
+    for part, metric in criteria:
         rates = board[f"{part}_{metric}_rate"].fillna(0).to_numpy(float)
-        colour = tint(PART_COLOURS[part], 1 - 0.75 * (place % each_part) / each_part)
+        colour = tint(hues[metric], 1 - parts.index(part) / len(parts))
         axes.barh(range(len(board)), rates, 0.66, reached, color=colour, edgecolor="white", linewidth=0.5)
         canvas.swatch(f"{f.starred(part)} {METRICS[metric].label}", colour)
         reached += rates
@@ -77,21 +81,21 @@ def score_analysis(f: Findings) -> Iterator[Plate]:
 def metric_bars(f: Findings) -> Iterator[Plate]:
     board = f.table("leaderboard")
     thickness = 0.8 / len(f.parts)
-    strengths = dict(zip(f.parts[::-1], np.linspace(1, 0.3, len(f.parts)), strict=True))
-    for number, metrics in in_batches(f.metrics, 6):
-        wide = len(metrics) > 2
-        canvas = Canvas("Metrics by model and part", f.synthetic, PAGE if wide else COLUMN, 3)
+
+    for number, metrics in in_batches(f.metrics, 4 if len(f.labels) * len(f.parts) <= 20 else 2):
+        narrow = max(map(width_of, f.labels)) < 1
+        canvas = Canvas("Metrics by model and part", f.synthetic, COLUMN if narrow else PAGE, 2)
         for metric in metrics:
             axes = canvas.rows(f.labels, f.metric_label(metric))
             for place, part in enumerate(f.parts):
-                colours = [tint(f.colours[label], strengths[part]) for label in f.labels]
+                colours = [tint(f.colours[label], f.strength(part)) for label in f.labels]
                 at = np.arange(len(board)) - 0.4 + (place + 0.5) * thickness
                 axes.barh(at, board[f"{part}_{metric}"].fillna(0), thickness * 0.92, color=colours)
-                canvas.swatch(f.starred(part), tint("#3A4753", strengths[part]))
+                canvas.swatch(f.starred(part), tint(MUTED, f.strength(part)))
             axes.grid(axis="x")
         canvas.note = f.star_note(f.parts)
-        caption = "Each metric for each model. From the top of a group: " + ", ".join(f.parts) + "."
-        yield canvas.plate(file_name("metric_bars", number), caption, row=0.1 + 0.06 * len(f.parts))
+        caption = f"Each metric for each model, on the {joined(f.parts)} rows."
+        yield canvas.plate(file_name("metric_bars", number), caption, row=0.1 + 0.05 * len(f.parts))
 
 
 def weights(f: Findings) -> Iterator[Plate]:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geoml.report.canvas import Canvas, Plate
-from geoml.report.figures.marks import DASHED, MARKERS
+from geoml.report.figures.marks import DASHED, MARKERS, Look
 from geoml.report.findings import Findings
 from geoml.report.lettering import ticks
 from geoml.report.palette import INK, MUTED, RULE
@@ -15,7 +15,7 @@ from geoml.report.tables.accuracy import diagnostics_frame
 
 _CORRELATIONS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99)
 _BOTH_SIGNS = (-0.99, -0.9, -0.6, -0.3, 0, 0.3, 0.6, 0.9, 0.99)
-_RMS = "#7FA88B"
+_RMS: Look = DASHED | {"color": "#7FA88B"}
 
 
 def taylor_diagram(f: Findings) -> Iterator[Plate]:
@@ -30,9 +30,9 @@ def taylor_diagram(f: Findings) -> Iterator[Plate]:
     axes = canvas.panel(f.in_units("Standard deviation"), numbered="")
     _draw_frame(axes, radius, reference, half)
     canvas.key("measured", color=INK, marker="*", markersize=7, linestyle="none")
-    canvas.key("centred RMS difference", **DASHED | {"color": _RMS})
+    canvas.key("centred RMS difference", **_RMS)
     for place, (label, sd, cosine) in enumerate(zip(frame["model"], frame["sd"], cosines, strict=True)):
-        look = {"color": f.colours[label], "marker": MARKERS[place % len(MARKERS)], "markersize": 5.5}
+        look: Look = {"color": f.colours[label], "marker": MARKERS[place % len(MARKERS)], "markersize": 5.5}
         look |= {"linestyle": "none", "markeredgecolor": "white", "markeredgewidth": 0.4}
         if sd <= radius:
             axes.plot(sd * cosine, sd * np.sqrt(1 - cosine**2), clip_on=False, zorder=4, label=label, **look)
@@ -54,7 +54,7 @@ def _draw_frame(axes: Axes, radius: float, reference: float, half: bool) -> None
         axes.plot(*value * arc, color=RULE, linewidth=0.5)
         ring = reference + value * semicircle
         ring = ring[(np.abs(ring) <= radius) & (half | (ring.real >= 0))]
-        axes.plot(ring.real, ring.imag, **DASHED | {"color": _RMS})  # type: ignore[arg-type]
+        axes.plot(ring.real, ring.imag, **_RMS)
         if len(ring) > 30:
             at = ring[len(ring) * 2 // 5]
             blank = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
@@ -63,7 +63,8 @@ def _draw_frame(axes: Axes, radius: float, reference: float, half: bool) -> None
         end = radius * np.array([cosine, np.sqrt(1 - cosine**2)])
         axes.plot([0, end[0]], [0, end[1]], color=RULE, linewidth=0.5)
         words = f"{cosine:g}".replace("-", "−")
-        axes.text(*end * (1.14 if half else 1.06), words, size=SMALL, ha="center", va="center")
+        x, y = end * (1.14 if half else 1.06)
+        axes.text(x, y, words, size=SMALL, ha="center", va="center")
     if half:
         axes.text(0, 1.24 * radius, "Correlation", ha="center", va="center")
     else:

@@ -37,7 +37,7 @@ def _factor(measured: Any, predicted: Any) -> dict[str, float]:
 
 def scores(f: Findings) -> Iterator[Table]:
     frame = pd.concat([with_fallbacks(f.table("leaderboard")), f.table("baseline").assign(selected=False)])
-    for part in sorted(reversed(f.parts), key=lambda part: part != f.part):
+    for part in dict.fromkeys([f.part, *reversed(f.parts)]):
         extra = [
             Heading(f"{part}_rmse_low", "from", group="RMSE, 95 % interval"),
             Heading(f"{part}_rmse_high", "to", group="RMSE, 95 % interval"),
@@ -83,7 +83,7 @@ def diagnostics(f: Findings) -> Iterator[Table]:
     own = frame[frame["part"] == f.part]
     title = "Model factor, Taylor statistics and REC area"
     note = (
-        f"{_FACTOR_NOTE} It takes the rows with a positive prediction. "
+        f"{_FACTOR_NOTE} Negative values and predictions of 0 are left out. "
         f"REC areas end at {rounded(own['rec_limit'].max())}. {f.star_note([f.part])}"
     )
     yield Table(
@@ -137,7 +137,16 @@ def _specimen_table(f: Findings, sheet: str, title: str, part: str, order: Ints)
     keys = len(headings) - len(f.inputs)
     headings[keys:keys] = results
     csv = f"{sheet.lower().replace(' ', '_')}_{part}"
-    table = Table(sheet, title, frame, headings, f.star_note([part]), keys=keys, csv=csv)
+    table = Table(
+        sheet,
+        title,
+        frame,
+        headings,
+        f.star_note([part]),
+        keys=keys,
+        shown=60 if len(frame) <= 60 else 25,
+        csv=csv,
+    )
     if len(f.inputs) > _INPUTS_SHOWN:
         dropped = {f"input: {each.name}" for each in set(f.inputs) - set(f.leading(_INPUTS_SHOWN))}
         brief = [heading for heading in headings if heading.key not in dropped]

@@ -44,13 +44,13 @@ def coefficients(f: Findings) -> Iterator[Table]:
         _FORM,
         text("coefficient", "Coefficient"),
         Heading("value", "Value", "measured"),
-        Heading("standard_error", "Standard error"),
-        Heading("lower", "from", group="95 % interval"),
-        Heading("upper", "to", group="95 % interval"),
+        Heading("standard_error", "Standard error", "rounded"),
+        Heading("lower", "from", "rounded", "95 % interval"),
+        Heading("upper", "to", "rounded", "95 % interval"),
         text("note", "Note"),
     ]
     frame = with_fallbacks(frame)
-    yield Table("Equations", "Coefficients", frame, filled(frame, headings), keys=3, shown=40, paper=True)
+    yield Table("Equations", "Coefficients", frame, filled(frame, headings), keys=3, paper=True)
 
 
 def robustness(f: Findings) -> Iterator[Table]:

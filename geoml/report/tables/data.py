@@ -11,8 +11,6 @@ from geoml.report.findings import Findings
 from geoml.report.table import Heading, Table, count, filled, text
 from geoml.report.wording import as_measured, joined
 
-_SHOWN = 50
-
 
 def validity(f: Findings) -> Iterator[Table]:
     rows = [{"column": column.label, "range": _range(f, column)} for column in (*f.inputs, f.target)]
@@ -24,7 +22,6 @@ def validity(f: Findings) -> Iterator[Table]:
         [text("column", "Column"), text("range", "In the training rows")],
         "Outside these ranges a prediction is extrapolation. Inside them, an untested combination can be "
         "too: geoml predict flags both.",
-        shown=_SHOWN,
     )
 
 
@@ -44,14 +41,14 @@ def statistics(f: Findings) -> Iterator[Table]:
         Heading("min", "Least", "measured"),
         Heading("median", "Median", "measured"),
         Heading("max", "Greatest", "measured"),
-        Heading("mean", "Mean"),
-        Heading("sd", "SD"),
+        Heading("mean", "Mean", "rounded"),
+        Heading("sd", "SD", "rounded"),
         Heading("skewness", "Skewness", "fixed"),
         Heading("kurtosis", "Excess kurtosis", "fixed"),
     ]
     name, whole = text("column", "Column"), frame["part"] == "all"
     title = "Statistics of the data"
-    yield Table("Statistics", title, frame[whole], [name, *headings], shown=_SHOWN, paper=True)
+    yield Table("Statistics", title, frame[whole], [name, *headings], paper=True)
     by_part = [name, text("part", "Part"), *headings]
     yield Table("Statistics", f"{title}, by part", frame[~whole], by_part, shown=0)
 

@@ -17,13 +17,13 @@ def sensitivity(f: Findings) -> Iterator[Table]:
         text("feature", "Input"),
         Heading("cosine_amplitude", "Cosine amplitude", "fixed"),
         Heading("pearson", "Pearson's r", "fixed"),
-        Heading("permutation_importance", f.in_units("Permutation importance")),
+        Heading("permutation_importance", f.in_units("Permutation importance"), "rounded"),
     ]
     note = (
         f"Permutation importance is the rise in the RMSE of {f.selected} on the {f.starred(part)} rows when "
         f"one input is shuffled. {f.star_note([part])}"
     )
-    yield Table("Sensitivity", "Sensitivity to each input", frame, headings, note, shown=40, paper=True)
+    yield Table("Sensitivity", "Sensitivity to each input", frame, headings, note, paper=True)
 
 
 def shapley(f: Findings) -> Iterator[Table]:
@@ -33,7 +33,9 @@ def shapley(f: Findings) -> Iterator[Table]:
     frame = pd.concat([frame.assign(predicted=found.predicted, base=found.base), values], axis=1)
     headings += [Heading("predicted", f.in_units("Predicted")), Heading("base", f.in_units("Base"))]
     group = f.in_units("Shapley value")
-    headings += [Heading(key, each.name, group=group) for key, each in zip(values, f.inputs, strict=True)]
+    headings += [
+        Heading(str(key), each.name, group=group) for key, each in zip(values, f.inputs, strict=True)
+    ]
     note = "The base and a row's Shapley values add up to its prediction."
     yield Table("Shapley", f"Shapley values of {f.selected}", frame, headings, note, shown=0, csv="shapley")
 

@@ -46,8 +46,12 @@ def tests(f: Findings) -> Iterator[Table]:
         _PROBLEM,
         text("test", "Test"),
         text("models", "Of"),
-        Heading("p_value", "p"),
-        Heading("p_holm", "p, after Holm"),
+        Heading("p_value", "p", "rounded"),
+        Heading("p_holm", "p, after Holm", "rounded"),
         text("verdict", "Verdict"),
     ]
-    yield Table("Optimizers", "Do the optimizers differ?", frame, headings, keys=3)
+    overall = frame["test"] == "Friedman"
+    telling = frame[overall | frame["problem"].isin(frame["problem"][overall & frame["differ"]])]
+    note = "Pairs are listed where the Friedman test finds a difference; report.xlsx has them all."
+    yield Table("", "Do the optimizers differ?", telling, filled(telling, headings), note, keys=3)
+    yield Table("Optimizers", "Tests between the optimizers", frame, headings, shown=0)

@@ -13,7 +13,7 @@ _BEST_SHOWN = 15
 
 
 def metric_style(name: str) -> Style:
-    return "fixed" if METRICS[name].best == "high" and name != "vaf" else "rounded"
+    return "fixed" if METRICS[name].best == "high" and name != "vaf" else "aligned"
 
 
 def rated(frame: pd.DataFrame) -> list[tuple[str, str]]:
@@ -35,7 +35,7 @@ def _frm_table(f: Findings, sheet: str, title: str, frame: pd.DataFrame, name: H
         headings.append(Heading(key, label, style, f.starred(part), f"{key}_rate"))
     frame = with_fallbacks(frame, name.key).sort_values(["frm", "selected"], ascending=False, kind="stable")
     note = f"{_SHADING} {bold} is in bold. {f.star_note(part for part, _ in rated(frame))}".strip()
-    shown = 30 if name.key == "model" else _BEST_SHOWN
+    shown = 50 if name.key == "model" else _BEST_SHOWN
     return Table(sheet, title, frame, headings, note, keys=2, shown=shown, paper=True)
 
 
@@ -81,5 +81,5 @@ def comparisons(f: Findings) -> Iterator[Table]:
         text("verdict", "It is"),
     ]
     note = "A negative difference favours the selected model. (mean) always predicts the training mean."
-    title = f"{f.selected} against the others, on the same {f.starred(f.part)} rows"
+    title = f"The selected model against the others, on the same {f.starred(f.part)} rows"
     yield Table("Leaderboard", title, f.table("comparisons"), headings, f"{note} {f.star_note([f.part])}")

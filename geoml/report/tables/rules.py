@@ -13,7 +13,7 @@ from geoml.predictors.trees import Condition, Trees
 from geoml.report.findings import Findings
 from geoml.report.table import Heading, Table, count, text
 
-_SHOWN = 20
+_SHOWN = 32
 
 
 def tree_rules(f: Findings) -> Iterator[Table]:
