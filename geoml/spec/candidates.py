@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -41,19 +40,20 @@ class TuningBox:
 
     def __init__(self, entry: Entry, point: Point) -> None:
         self._entry, self._point = entry, point
-        self._whole = {name for name in entry.tune if self._takes_whole_numbers(name)}
+        self._whole = {name for name in entry.tune if takes_whole_numbers(entry, name)}
 
     def point_at(self, unit: list[float]) -> Point:
         tuned = zip(self._entry.tune.items(), unit, strict=True)
         return self._point | {name: _along(span, share, name in self._whole) for (name, span), share in tuned}
 
-    def _takes_whole_numbers(self, name: str) -> bool:
-        # The kind's own declaration knows: `mtry` is a count from 2 to 8, but a share from 0.2 to 0.8.
-        fraction = _along(self._entry.tune[name], 1 / math.sqrt(2), False)
-        with suppress(ValidationError):
-            params_at(self._entry, self._point | {name: fraction})
-            return False
-        return True
+
+def takes_whole_numbers(entry: Entry, name: str) -> bool:
+    """The kind's own declaration knows: it refuses a fraction for being one, whatever its bounds."""
+    try:
+        params_at(entry, {name: 0.5})
+    except ValidationError as error:
+        return any(fault["type"] == "int_from_float" for fault in error.errors())
+    return False
 
 
 def _along(span: Range, share: float, whole: bool) -> float:

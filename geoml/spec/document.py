@@ -18,6 +18,22 @@ MOST_DEPTH = 20
 
 Key = tuple[str, ...]
 _NULLS = {"", "~", "null", "Null", "NULL"}
+# What PyYAML's words mean, for the slips that are commonest.
+_YAML_ADVICE = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "escape": "A backslash cannot stand in double quotes: use single quotes, or / in a path.",
+    "mapping values": "Check the indentation, and quote any text that holds a colon.",
+}
+
+
+def in_full(key: str, value: Any) -> Any:
+    """`optimizer: js`, `ensemble: mean` and `models: [rf, gp]` as the mappings that they are short for."""
+    if key == "models" and value != "auto":
+        labels = [value] if isinstance(value, str) else value
+        if isinstance(labels, list) and all(isinstance(label, str) for label in labels):
+            return dict.fromkeys(labels)
+    short_for = {"optimizer": "name", "ensemble": "method"}.get(key)
+    return {short_for: value} if short_for and isinstance(value, str) else value
 
 
 class _Composer(yaml.BaseLoader):
@@ -80,14 +96,11 @@ class Document:
             return
         holder = self.content
         for depth, part in enumerate(key[:-1], start=1):
-            inner = holder.get(part)
+            inner = in_full(part, holder.get(part))
             if isinstance(inner, list):
                 self.problems.append(f"{place}: {'.'.join(key[:depth])} is a list. Set it whole.")
                 return
-            if not isinstance(inner, dict):
-                # `optimizer: js` and `ensemble: mean` are short for mappings of one key.
-                short_for = {"optimizer": "name", "ensemble": "method"}.get(part)
-                holder[part] = {short_for: inner} if short_for and inner else {}
+            holder[part] = inner if isinstance(inner, dict) else {}
             self.places.setdefault(key[:depth], place)
             holder = holder[part]
         self.places = {known: at for known, at in self.places.items() if known[: len(key)] != key}
@@ -102,7 +115,10 @@ class Document:
             line = f"{self.source}:{error.problem_mark.line + 1}" if error.problem_mark else self.source
             opened = error.context_mark and not place
             context = f" ({error.context} from line {error.context_mark.line + 1})" if opened else ""  # type: ignore[union-attr]
-            raise UserError(f"{place or line}: this is not valid YAML: {error.problem}{context}.") from None
+            advice = "".join(f" {say}" for sign, say in _YAML_ADVICE.items() if sign in str(error.problem))
+            raise UserError(
+                f"{place or line}: this is not valid YAML: {error.problem}{context}.{advice}"
+            ) from None
         except yaml.YAMLError:
             raise UserError(
                 f"{place or self.source}: a spec is plain text, saved as UTF-8. This is not."

@@ -1,5 +1,6 @@
 """Checking each entry under `models` against the parameters that its kind declares."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -9,15 +10,23 @@ from pydantic import ValidationError
 
 from geoml.errors import suggest
 from geoml.models import KINDS
-from geoml.spec.candidates import Point, TuningBox, grid_points, grid_size, kind_of, params_at
+from geoml.spec.candidates import (
+    Point,
+    TuningBox,
+    grid_points,
+    grid_size,
+    kind_of,
+    params_at,
+    takes_whole_numbers,
+)
 from geoml.spec.document import Key
-from geoml.spec.messages import Problem, explain
-from geoml.spec.schema import ENSEMBLE, MOST_CANDIDATES, Entry
+from geoml.spec.messages import Problem, dotted, explain
+from geoml.spec.schema import BASELINE, ENSEMBLE, MOST_CANDIDATES, Entry
 
 
 def entry_problems(label: str, entry: Entry) -> list[Problem]:
     at = ("models", label)
-    if label == ENSEMBLE or not label.strip():
+    if label in (ENSEMBLE, BASELINE) or not label.strip():
         return [(at, f'"{label}" cannot label an entry: the tables need another name for it.')]
     if entry.kind not in KINDS:
         hint = " An entry with a label of its own needs `kind`." if entry.kind == label else ""
@@ -26,11 +35,7 @@ def entry_problems(label: str, entry: Entry) -> list[Problem]:
         return [
             ((*at, "grid"), f"models.{label}.grid has {size:,} candidates; the limit is {MOST_CANDIDATES:,}.")
         ]
-    problems: list[Problem] = [
-        ((*at, "tune", name), f"models.{label}: {name} is under both tune and grid. Keep one.")
-        for name in entry.tune
-        if any(name in grid for grid in entry.grid)
-    ]
+    problems = list(_clashes(entry, at))
     if not kind_of(entry).takes_transform and entry.transform != Entry().transform:
         problems.append(((*at, "transform"), f"models.{label}: a {entry.kind} takes no transform."))
     for point, origins in _points_to_check(entry, at):
@@ -39,6 +44,20 @@ def entry_problems(label: str, entry: Entry) -> list[Problem]:
         except ValidationError as error:
             problems += explain(error, kind_of(entry).Params, point, partial(_place, origins, at))
     return list(dict.fromkeys(problems))
+
+
+def _clashes(entry: Entry, at: Key) -> Iterator[Problem]:
+    """Values that would be passed over in silence."""
+    for name, span in entry.tune.items():
+        place = (*at, "tune", name)
+        for section, holders in (("grid", entry.grid), ("params", [entry.params])):
+            if any(name in holder for holder in holders):
+                yield place, f"{dotted(at)}: {name} is under both tune and {section}. Keep one."
+        if takes_whole_numbers(entry, name) and math.ceil(span.low) > span.high:
+            yield place, f"{dotted(place)} is a whole number, and this range holds none."
+    for name in entry.params:
+        if entry.grid and all(name in grid for grid in entry.grid):
+            yield (*at, "params", name), f"{dotted(at)}: {name} is under both params and grid. Keep one."
 
 
 def _place(origins: dict[str, Key], at: Key, key: Key) -> Key:

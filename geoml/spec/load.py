@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from geoml.errors import UserError
 from geoml.models.base import Shape
-from geoml.spec.document import Document
+from geoml.spec.document import Document, in_full
 from geoml.spec.entries import entry_problems, with_defaults
 from geoml.spec.messages import Problem, explain
+from geoml.spec.overrides import drop_rivals
 from geoml.spec.rules import part_problems, planned_parts, size_problems, split_problems
 from geoml.spec.schema import Entry, Spec
 
 SpecSource = str | PathLike[str] | Mapping[str, Any]
 
-_RIVALS = {"test": ("column", "outer"), "validation": ("column",), "outer": ("column",)}
 _STAND_IN_DATASET = {"path": "", "target": "", "group": ["any"]}
 
 
@@ -32,12 +32,13 @@ class SpecError(UserError):
 def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document:
     """The spec as written, with its shorthands spelt out and its table's path made absolute."""
     if isinstance(source, Mapping):
-        document, folder = Document("spec", deepcopy(dict(source))), Path()
+        document, folder = Document("spec", _plain_copy(source)), Path()
     else:
         document, folder = Document.read(Path(source)), Path(source).parent
         document.content.setdefault("name", Path(source).stem)
     for assignment in overrides:
         document.override(assignment)
+    drop_rivals(document)
     content = document.content
     if "ensemble" in content and content["ensemble"] is None:
         content["ensemble"] = "none"
@@ -45,45 +46,50 @@ def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document
     if isinstance(dataset := content.get("dataset"), dict) and isinstance(
         dataset.get("path"), str | PathLike
     ):
-        # A path typed on the command line is relative to where it was typed, as the shell completed it.
-        typed = ("dataset", "path") in document.overridden and Path(dataset["path"]).exists()
-        dataset["path"] = str(((Path() if typed else folder) / Path(dataset["path"]).expanduser()).absolute())
+        typed = ("dataset", "path") in document.overridden
+        dataset["path"] = str(_table_path(dataset["path"], folder, typed).absolute())
     if isinstance(split := content.get("split"), dict):
-        _settle_split(split, {key[1] for key in document.overridden if key[0] == "split" and len(key) > 1})
+        if split.get("outer") in (0, "0"):
+            split["outer"] = None
+        if split.get("column") or split.get("outer"):
+            split.setdefault("test", 0)
     _spell_out_models(content)
     return document
 
 
-def _settle_split(split: dict[str, Any], overridden: set[str]) -> None:
-    """`--set` wins over a rival way of holding rows out in the file, and a rival over the default share."""
-    for first, rivals in _RIVALS.items():
-        for second in rivals:
-            for winner, loser in ((first, second), (second, first)):
-                switched_off = winner != "test" and split.get(winner) in (None, "0")
-                if winner in overridden and loser not in overridden and not switched_off:
-                    split.pop(loser, None)
-    if not split.get("outer") and "repeats" not in overridden and overridden & {"test", "column"}:
-        split.pop("repeats", None)
-    if split.get("column") or split.get("outer"):
-        split.setdefault("test", 0)
+def _plain_copy(value: Any) -> Any:
+    """A mapping from Python as YAML would give it: an array or a range is a list."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain_copy(item) for key, item in value.items()}
+    return [_plain_copy(item) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+def _table_path(written: str | PathLike[str], folder: Path, typed: bool) -> Path:
+    # A path typed on the command line is relative to where it was typed, as the shell completed it.
+    if typed and Path(written).exists():
+        return Path(written)
+    path = folder / Path(written).expanduser()
+    # A spec written on Windows also runs on the cluster.
+    return path if path.exists() else folder / Path(str(written).replace("\\", "/")).expanduser()
 
 
 def _spell_out_models(content: dict[str, Any]) -> None:
     models = content.get("models", "auto")
     if models == "auto":
         content.pop("models", None)
-        ensemble = content.get("ensemble", {})
-        ensemble = {"method": ensemble} if isinstance(ensemble, str) else ensemble
-        content["ensemble"] = ensemble
-        return
-    labels = [models] if isinstance(models, str) else models
-    if isinstance(labels, list) and all(isinstance(label, str) for label in labels):
-        models = dict.fromkeys(labels)
-    if isinstance(models, dict):
-        content["models"] = {
-            str(label): {"kind": label} | (entry or {}) if isinstance(entry, dict | None) else entry
-            for label, entry in models.items()
-        }
+        content.setdefault("ensemble", {})
+    elif isinstance(models := in_full("models", models), dict):
+        content["models"] = {str(label): _spelt_out(label, entry) for label, entry in models.items()}
+
+
+def _spelt_out(label: str, entry: Any) -> Any:
+    """A key left empty, as `params:` is when its lines are commented out, is as good as absent."""
+    if not isinstance(entry, dict | None):
+        return entry
+    empty = {key for key in Entry.model_fields if (entry or {}).get(key) is None}
+    return {"kind": label} | {key: value for key, value in (entry or {}).items() if key not in empty}
 
 
 def validate(document: Document) -> Spec:

@@ -70,6 +70,8 @@ def _sentence(faults: list[ErrorDetails], key: Key, siblings: list[str]) -> str:
     first = faults[0]
     if first["type"] == "extra_forbidden":
         holder, dot, last = name.rpartition(".")
+        if key[0] == "models" and len(key) == 3 and not nearest(last, siblings):
+            return f"{name} is not a setting. A model's own parameters go under {holder}.params."
         return f"{name} is not a setting. {suggest(last, siblings, holder + dot)}"
     if first["type"] == "missing":
         return f"{name} is missing."

@@ -83,10 +83,9 @@ def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
         if checked in _HOW_TO_GET and checked not in parts:
             yield ("checks", str(index)), f"checks: {line}: {_lacking(checked)}"
         elif column not in columns:
-            yield (
-                ("checks", str(index)),
-                f"checks: {column} is not on the leaderboard. {suggest(column, columns)}",
-            )
+            with_part = [name for part in parts if (name := f"{part}_{column.lower()}") in columns]
+            advice = f"Did you mean {with_part[-1]}?" if with_part else suggest(column, columns)
+            yield ("checks", str(index)), f"checks: {column} is not on the leaderboard. {advice}"
 
 
 def _lacking(part: str) -> str:

@@ -14,6 +14,7 @@ from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import OneOrMore, Settings
 
 ENSEMBLE = "ensemble"
+BASELINE = "(mean)"
 MOST_CANDIDATES = 10_000
 TUNING_EVALUATIONS = 60
 
@@ -90,6 +91,8 @@ class Range(Settings):
             return value
         if not isinstance(value, list | tuple) or len(value) != 2:
             raise ValueError("a range is [low, high] or {low: 0.01, high: 10, log: true}")
+        if any(isinstance(end, list | dict) for end in value):
+            raise ValueError("a range is two numbers. To choose among lists, such as layers, use grid")
         return {"low": value[0], "high": value[1]}
 
     @model_validator(mode="after")

@@ -9,12 +9,12 @@ from geoml.arrays import derive_seed
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.metrics import interval_scores, score
 from geoml.spec.rules import out_of_sample_part
+from geoml.spec.schema import BASELINE
 from geoml.study.contest import Contest
 from geoml.study.evidence import Evidence
 from geoml.study.prepare import Study
 
 Row = dict[str, Any]
-BASELINE = "(mean)"
 
 
 class Leaderboard:
@@ -109,7 +109,17 @@ class Leaderboard:
 
     def headline(self) -> Row:
         part = self.headline_part
-        names = ("rmse", "rmse_low", "rmse_high", "rmse_mean", "rmse_sd", "r2", "coverage", "width")
+        names = (
+            "rmse",
+            "rmse_low",
+            "rmse_high",
+            "rmse_mean",
+            "rmse_sd",
+            "r2",
+            "r2_mean",
+            "coverage",
+            "width",
+        )
         figures = {name: self.selected.get(f"{part}_{name}", np.nan) for name in names}
         figures["baseline_rmse"] = self.baseline[f"{part}_rmse"]
         return {

@@ -12,10 +12,10 @@ from geoml.evaluation.metrics import score
 from geoml.evaluation.sensitivity import correlation
 from geoml.runs.folder import SYNTHETIC
 from geoml.runs.model import LEVEL, SavedModels, tails
-from geoml.spec.schema import ENSEMBLE
+from geoml.spec.schema import BASELINE, ENSEMBLE
 from geoml.study.contest import Contest
 from geoml.study.evidence import Evidence
-from geoml.study.leaderboard import BASELINE, Leaderboard
+from geoml.study.leaderboard import Leaderboard
 from geoml.study.prepare import Study
 from geoml.study.tables import all_searches
 
@@ -80,9 +80,10 @@ def fit_notices(contest: Contest) -> Iterator[str]:
     yield from (f"{listed(labels)}: {text}" for text, labels in said.items())
     for label, record in all_searches(contest):
         if record.fell_back:
-            gap = record.objectives.min() / record.best_known - 1 if record.best_known else np.inf
+            best = record.best_known
+            gap = f"{100 * (record.objectives.min() / best - 1):.3g} % above" if best else "short of"
             yield (
-                f"{label}: fallback. {record.optimizer} ended {100 * gap:.3g} % above the optimum for "
+                f"{label}: fallback. {record.optimizer} ended {gap} the optimum for "
                 f"{record.problem}, so the reference optimum is delivered in its place."
             )
 
@@ -101,7 +102,10 @@ def score_notices(
         if name.endswith("_rate") and v is None
     ]
     if unrated:
-        yield f"{listed(unrated)}: undefined for at least one model, and so left out of the ranking for all."
+        yield (
+            f"{listed(unrated)}: undefined for at least one model, and so left out of the ranking for all."
+            + " With nothing left to rate, the lowest RMSE wins." * (not board.selected["frm"])
+        )
     for label, predicted in parts["test"].predicted.items() if study.partition.outer else ():
         if len(lost := study.table.file_rows[~np.isfinite(predicted)]):
             yield f"{label} cannot predict the rows {listed(lost)}, so its test scores are undefined."

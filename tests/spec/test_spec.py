@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 import yaml
 
@@ -101,6 +102,16 @@ THOUSAND = list(range(1, 1001))
         ("split: {outer: groups}", "needs dataset.group"),
         ("split: {repeats: 3}", "needs a number in split.outer"),
         ("split: {outer: 5}\nranking: {parts: [test]}", "test rows cannot choose"),
+        ("models: {gbm: {tune: {learning_rate: [0.01, 1.5]}}}", "learning_rate is 1.5, but must be at most"),
+        ("models: {rf: {tune: {mtry: [2.2, 2.8]}}}", "this range holds none"),
+        ("models: {mlp: {tune: {hidden: [[2, 6], [2, 4]]}}}", "use grid"),
+        ("models: {rf: {params: {ntree: 5}, grid: {ntree: [1, 2]}}}", "under both params and grid"),
+        ("models: {rf: {params: {ntree: 5}, tune: {ntree: [1, 2]}}}", "under both tune and params"),
+        ("models: {rf: {ntree: 5}}", "go under models.rf.params"),
+        ("models: {(mean): {kind: rf}}", "cannot label an entry"),
+        ("checks: [r2 > 0]", "Did you mean test_r2"),
+        ("split:\n\ttest: 0.3", "Indent with spaces"),
+        ('name: "C:\\Users"', "use single quotes"),
         ("split: {test: .nan}", "must be a number"),
     ],
     ids=lambda value: value[:30],
@@ -125,6 +136,42 @@ def test_set_replaces_a_rival_split_and_names_itself_in_errors(load):
     assert load(DATASET + "optimizer: js", "optimizer.beta=4").optimizer.beta == 4
     with pytest.raises(UserError, match=r"--set split.tst=1: split.tst is not a setting"):
         load(DATASET, "split.tst=1")
+
+
+def test_set_wins_over_what_the_file_says_against_it(load):
+    text = DATASET + "optimizer: {name: js, beta: 5, population: 9}\n"
+    text += "models: {rf: {grid: [{ntree: [1, 2], mtry: [1, 2]}], tune: {min_leaf: [1, 5]}}}"
+    spec = load(text, "optimizer.name=pso", "models.rf.params.ntree=7", "models.rf.params.min_leaf=2")
+    entry = spec.entries["rf"]
+    assert (spec.optimizer.name, spec.optimizer.population) == ("pso", 9)
+    assert (entry.params["ntree"], entry.grid, entry.tune) == (7, ({"mtry": (1, 2)},), {})
+    with pytest.raises(UserError, match="beta is not a setting"):
+        load(text, "optimizer.name=pso", "optimizer.beta=4")
+    split = load(DATASET + "split: {outer: 4, repeats: 2}", "split.outer=0").split
+    assert (split.outer, split.repeats, split.test) == (None, 1, 0.2)
+
+
+@pytest.mark.parametrize("models", ["rf", "[rf]", "{rf: {params: , grid: }}"])
+def test_set_adds_an_entry_to_any_form_of_models(load, models):
+    assert list(load(f"{DATASET}models: {models}", "models.cart.params.max_depth=2").entries) == [
+        "rf",
+        "cart",
+    ]
+
+
+def test_a_windows_path_is_found_anywhere(load, tmp_path):
+    assert load(r"dataset: {path: data\lab.csv, target: ucs}").dataset.path == str(tmp_path / "data/lab.csv")
+
+
+def test_a_grid_from_python_may_be_an_array_or_a_range():
+    grid = {"ntree": np.arange(2, 4), "mtry": range(1, 3)}
+    spec = validate(read_document(yaml.safe_load(DATASET) | {"models": {"rf": {"grid": grid}}}))
+    assert spec.entries["rf"].grid == ({"ntree": (2, 3), "mtry": (1, 2)},)
+
+
+def test_a_wide_range_of_whole_numbers_is_rounded_throughout(load):
+    entry = load(DATASET + "models: {rf: {tune: {max_rows: [10, 500000]}}}").entries["rf"]
+    assert TuningBox(entry, {}).point_at([0.0859]) == {"max_rows": 42959}
 
 
 def test_tuning_inherits_no_budget_and_rounds_whole_numbers(load):
