@@ -40,10 +40,18 @@ class Partitioner:
         else:
             test = self._hold_out(self._rows, "test")
             train, validation = self._train_and_validation(test)
-        self._require(train, max(self._settings.folds, 1), "folds", f"{self._settings.folds} folds")
+        self._settle_folds(train)
         shuffles = range(self._settings.repeats if self._settings.outer else 0)
         main = Split(train, validation, test, self._folds(train))
         return Partition(self._blocks, main, tuple(self._outer_splits(shuffle) for shuffle in shuffles))
+
+    def _settle_folds(self, train: Ints) -> None:
+        """Three sites are three folds, unless the spec itself asks for more."""
+        folds, blocks = self._settings.folds, count_blocks(self._blocks[train])
+        if "folds" not in self._settings.model_fields_set and 2 <= blocks < folds <= len(train):
+            self._settings = self._settings.model_copy(update={"folds": blocks})
+        else:
+            self._require(train, max(folds, 1), "folds", f"{folds} folds of the training part")
 
     def _train_and_validation(self, test: Ints) -> tuple[Ints, Ints]:
         rest = np.setdiff1d(self._rows, test)
@@ -73,7 +81,7 @@ class Partitioner:
         for fold in range(int(folds.max()) + 1):
             test = self._rows[folds == fold]
             train, validation = self._train_and_validation(test)
-            self._require(train, 2 if self._settings.folds else 1, "outer", "a study in each outer fold")
+            self._require(train, 2 if self._settings.folds else 1, "folds", "folds inside each outer fold")
             splits.append(Split(train, validation, test, self._folds(train)))
         return tuple(splits)
 
@@ -83,13 +91,14 @@ class Partitioner:
             return
         if not len(rows):
             raise UserError(f"{self._document.locate(('split',))}The split leaves no rows to train on.")
-        found, advice = f"{count}", ""
+        found, advice, plural = f"{count}", "", "s" * (count > 1)
         if self._table.groups is not None and count < len(rows):
-            found = f"{len(rows)} in {count} groups, which stay whole"
+            found = f"{len(rows)} in {count} group{plural}, and a group stays whole"
         elif count < len(rows):
-            found = f"{len(rows)} in {count} sets with identical inputs, which stay whole"
+            found = f"{len(rows)} in {count} set{plural} with identical inputs, and such a set stays whole"
             advice = ", or split.keep_replicates: false"
+        remedy = f"split.{key}: 0" if count < 2 else f"a lower split.{key}"
         raise UserError(
             f"{self._document.locate(('split', key))}Too few rows for {purpose}: there are {found}. "
-            f"Set a lower split.{key}{advice}."
+            f"Set {remedy}{advice}."
         )

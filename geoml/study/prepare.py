@@ -15,9 +15,11 @@ from geoml.spec.candidates import TuningBox, grid_points, kind_of, params_at
 from geoml.spec.document import Document
 from geoml.spec.load import SpecError, SpecSource, located, read_document, validate, with_portfolio
 from geoml.spec.messages import Problem
-from geoml.spec.rules import part_problems, with_part_defaults
+from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
 from geoml.spec.schema import Entry, Spec
 from geoml.study.partition import Partition, Partitioner
+
+_LEAST_WEIGHTING_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
         raise UserError(*error.problems, *_table_problems(error.sound, document)) from None
     table = _load(spec, document)
     partition = Partitioner(spec, table, document).partition()
-    problems = list(part_problems(spec, partition.parts))
+    folds = {"folds": partition.main.fold_count}
+    spec = spec.model_copy(update={"split": spec.split.model_copy(update=folds)})
+    problems = [*part_problems(spec, partition.parts), *_weight_problems(spec, partition)]
     if spec.models is None:
         spec = with_portfolio(spec, shape_of(table, partition.main.train))
     problems += _entry_problems(spec, table, partition)
@@ -80,6 +84,16 @@ def _table_problems(spec: Spec | None, document: Document) -> tuple[str, ...]:
     except UserError as error:
         return error.problems
     return ()
+
+
+def _weight_problems(spec: Spec, partition: Partition) -> Iterator[Problem]:
+    if not spec.blend or spec.blend.method == "mean":
+        return
+    part = spec.blend.part or out_of_sample_part(partition.parts)
+    rows = min(len(split.parts.get(part, ())) for split in partition.splits)
+    if part == "validation" and 0 < rows < _LEAST_WEIGHTING_ROWS:
+        text = f"Too few validation rows to weight an ensemble: {rows}, and it takes {_LEAST_WEIGHTING_ROWS}."
+        yield ("split", "validation"), f"{text} Hold out more, or weight it on folds."
 
 
 def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[Problem]:

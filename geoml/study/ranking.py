@@ -34,7 +34,9 @@ def rate(scores: Sequence[Scores], parameters: Sequence[float], parts: Sequence[
     }
     frm = np.nansum(list(by_column.values()), axis=0)
     rmse = np.array([sum(each[part]["rmse"] for part in selecting_parts(parts)) for each in scores])
-    return Rating(by_column, frm, best_rated(frm, np.array(parameters), rmse))
+    # Where every metric is undefined the candidates are not tied but unrated, and the smallest must not win.
+    sizes = np.array(parameters) if frm.any() else np.zeros(len(frm))
+    return Rating(by_column, frm, best_rated(frm, sizes, rmse))
 
 
 def selecting_parts(parts: Sequence[str]) -> list[str]:

@@ -51,6 +51,8 @@ def candidate_table(study: Study, contest: Contest) -> pd.DataFrame:
 def _compact(value: Any) -> str:
     if isinstance(value, list):
         return "-".join(map(_compact, value))
+    if value is None:
+        return "null"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 

@@ -61,6 +61,21 @@ def test_outer_groups_leaves_out_one_group_at_a_time(tmp_path):
     assert all(len(split.train) == 48 and split.fold_count == 4 for split in splits)
 
 
+def test_three_sites_are_three_folds_unless_more_are_asked_for(tmp_path):
+    frame = lab_table()
+    frame.insert(0, "site", list("ABC") * 20)
+    study = prepare(write_study(tmp_path, frame, {"group": "site"}, split={"outer": "groups"}))
+    assert study.spec.split.folds == 3
+    assert [split.fold_count for split in study.partition.splits] == [3, 2, 2, 2]
+    with pytest.raises(UserError, match="60 in 3 groups"):
+        prepare(write_study(tmp_path, frame, {"group": "site"}, split={"outer": "groups", "folds": 5}))
+
+
+def test_one_validation_row_weights_no_ensemble(tmp_path):
+    with pytest.raises(UserError, match="Too few validation rows"):
+        prepare(write_study(tmp_path, split={"validation": 0.01, "folds": 0}, ensemble="stacking"))
+
+
 @pytest.mark.parametrize(
     ("rows", "split", "message"),
     [(20, {"folds": 50}, "Too few rows for 50 folds"), (7, {"folds": 2}, "Too few rows: 6 to train on")],

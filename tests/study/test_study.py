@@ -248,3 +248,11 @@ def test_a_test_row_that_a_form_cannot_take_is_named_and_decides_nothing(tmp_pat
     run = run_study(tmp_path, frame, split={"column": "part"}, models=models)
     assert run.table("candidates")["test_rmse"].isna().tolist() == [False, True]
     assert "candidate 1 has no finite prediction for the test rows 5," in " ".join(run.info["notices"])
+
+
+def test_with_no_metric_defined_the_lowest_rmse_wins_not_the_smallest_model(tmp_path):
+    frame = lab_table().assign(ucs=lambda rows: (rows["ucs"] - 250).clip(lower=0))
+    run = run_study(tmp_path, frame, models={"cart": {"grid": {"max_depth": [1, 4]}}}, metrics=["mape"])
+    candidates = run.table("candidates")
+    assert candidates["frm"].tolist() == [0, 0]
+    assert candidates["cv_rmse"].idxmin() == candidates["selected"].idxmax() == 1
