@@ -28,9 +28,9 @@ def evaluate(
     run = load(folder)
     rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)
     evaluation = evaluate_run(run, rows, model, level)
-    show_evaluation(run, evaluation, level)
-    show_notices([SYNTHETIC] * run.synthetic + evaluation.notices)
     if output or not sys.stdout.isatty():
         deliver_csv(pd.DataFrame([evaluation.row]), output, [table, folder])
+    show_evaluation(run, evaluation, level)
+    show_notices([SYNTHETIC] * run.synthetic + evaluation.notices)
     if not show_checks(evaluation.verdicts):
         raise typer.Exit(3)

@@ -1,10 +1,11 @@
 """FRM tables for the terminal, each cell shaded by its rate: the grout paper's colour intensity system."""
 
 import pandas as pd
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from geoml.cli.terminal import console, new_table, number, show_titled
+from geoml.cli.terminal import console, counted, new_table, number, show_titled
 from geoml.evaluation.metrics import METRICS
 
 _MOST_NAME_WIDTH = 30
@@ -12,33 +13,52 @@ _PALE, _DEEP = (236, 244, 252), (66, 146, 208)
 
 
 def show_frm(
-    title: str, frame: pd.DataFrame, names: list[str], columns: list[str], choosing: list[str], most: int
+    title: str,
+    frame: pd.DataFrame,
+    names: list[str],
+    columns: list[str],
+    choosing: list[str],
+    most: int | None = None,
 ) -> None:
-    """`frame` has a row for each of `names`. Columns that do not fit the width continue in a table below."""
+    """`frame` has a row for each of `names`. `most` cuts it to that many rows and to the terminal's width."""
     order = frame.assign(name=names).sort_values(["frm", "selected"], ascending=False, kind="stable")
-    shown = order[(order["frm"].rank(method="first", ascending=False) <= most) | order["selected"]]
+    shown = order[
+        (order["frm"].rank(method="first", ascending=False) <= (most or len(frame))) | order["selected"]
+    ]
     cells = {column: _cells(shown, column, frame) for column in columns}
     labels = [
         Text(f"{'>' if chosen else ' '} {name}")
         for name, chosen in zip(shown["name"], shown["selected"], strict=True)
     ]
-    name_width = min(_MOST_NAME_WIDTH, max(map(len, labels)))
+    pages = pages_of(shown, list(shown["name"]), columns, choosing)
+    for page in pages[:1] if most else pages:
+        table = _table(_name_width(list(shown["name"])), [_heading(column, choosing) for column in page])
+        for index, (label, frm) in enumerate(zip(labels, shown["frm"], strict=True)):
+            table.add_row(label, *(cells[column][index] for column in page), f"{frm:.0f}")
+        show_titled(title if page is pages[0] else f"{title}, continued", table)
+    hidden = {"more candidate": len(frame) - len(shown), "more column": len(columns) - len(pages[0])}
+    if most and (rest := [counted(count, noun) for noun, count in hidden.items() if count]):
+        console.print(f"  {' and '.join(rest)} in tables/candidates.csv", style="dim")
+
+
+def pages_of(
+    frame: pd.DataFrame, names: list[str], columns: list[str], choosing: list[str]
+) -> list[list[str]]:
+    """The columns, cut into tables that fit the terminal."""
     pages: list[list[str]] = [[]]
-    room = full = console.width - name_width - len(" FRM ")
+    room = full = console.width - _name_width(names) - len(" FRM ")
     for column in columns:
-        width = 1 + max(*map(len, _heading(column, choosing).split("\n")), *map(len, cells[column]))
+        width = 1 + max(map(len, [*_heading(column, choosing).split("\n"), *map(_short, frame[column])]))
         if width > room and pages[-1]:
             pages.append([])
             room = full
         pages[-1].append(column)
         room -= width
-    for page in pages:
-        table = _table(name_width, [_heading(column, choosing) for column in page])
-        for index, (label, frm) in enumerate(zip(labels, shown["frm"], strict=True)):
-            table.add_row(label, *(cells[column][index] for column in page), f"{frm:.0f}")
-        show_titled(title if page is pages[0] else f"{title}, continued", table)
-    if len(shown) < len(frame):
-        console.print(f"  and {len(frame) - len(shown)} more in tables/candidates.csv", style="dim")
+    return pages
+
+
+def _name_width(names: list[str]) -> int:
+    return min(_MOST_NAME_WIDTH, len("> ") + max(map(cell_len, names)))
 
 
 def _table(name_width: int, headings: list[str]) -> Table:
@@ -57,7 +77,7 @@ def _heading(column: str, choosing: list[str]) -> str:
 
 def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
     rates = frame.get(f"{column}_rate")
-    texts = [Text("-" if pd.isna(value) else _short(value)) for value in shown[column]]
+    texts = [Text(_short(value)) for value in shown[column]]
     if rates is not None and rates.notna().all():
         for text, rate in zip(texts, shown[f"{column}_rate"], strict=True):
             share = (rate - rates.min()) / (rates.max() - rates.min()) if rates.nunique() > 1 else 1
@@ -67,4 +87,6 @@ def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
 
 
 def _short(value: float) -> str:
+    if pd.isna(value):
+        return "-"
     return f"{value:.3f}" if 0.1 <= abs(value) < 1 else number(value, 4 if abs(value) >= 1 else 3)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from geoml.cli.terminal import console, new_table, show_titled
+from geoml.cli.terminal import console, counted, new_table, show_titled
 from geoml.spec.candidates import candidate_count
 from geoml.study.prepare import Study
 
@@ -11,12 +11,12 @@ def show_opening(study: Study) -> None:
     table = study.table
     rows = f"{len(table.y):,}{' synthetic' if study.spec.dataset.synthetic else ''} rows"
     inputs, candidates = (
-        _counted(len(table.schema.inputs), "input"),
-        _counted(_candidates(study), "candidate"),
+        counted(len(table.schema.inputs), "input"),
+        counted(_candidates(study), "candidate"),
     )
     console.print(f"{table.schema.target.label} from {inputs}: {candidates}.\n{rows}: {_split(study)}.")
     if left_out := Counter(exclusion.what for exclusion in table.excluded):
-        counts = " and ".join(_counted(count, what) for what, count in left_out.items())
+        counts = " and ".join(counted(count, what) for what, count in left_out.items())
         console.print(f"Left out: {counts}. tables/excluded.csv says which, and why.")
 
 
@@ -29,7 +29,7 @@ def show_plan(study: Study) -> None:
         count = f"{'up to ' if entry.tune else ''}{candidate_count(entry, spec.optimizer):,}"
         table.add_row(label, entry.kind, count, entry.optimizer.name if entry.optimizer else "")
     show_titled("Models", table)
-    console.print(f"\n{_counted(_candidates(study), 'candidate')}. Split: {_split(study)}.")
+    console.print(f"\n{counted(_candidates(study), 'candidate')}. Split: {_split(study)}.")
     console.print(
         f"Ranked by FRM on {', '.join(spec.rated_metrics)}, over {', '.join(spec.ranking.parts or ())}."
     )
@@ -51,7 +51,3 @@ def _split(study: Study) -> str:
             f"tested in {len(outer[0])} outer folds" + (f", {len(outer)} times" if len(outer) > 1 else "")
         )
     return ", ".join(words)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import pandas as pd
 from rich.text import Text
 
-from geoml.cli.frm_view import show_frm
-from geoml.cli.terminal import console, new_table, number, show_notices, show_titled
+from geoml.cli.frm_view import pages_of, show_frm
+from geoml.cli.terminal import console, counted, new_table, number, show_notices, show_titled
 from geoml.evaluation.checks import Verdict
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
+from geoml.runs.model import LEVEL
 from geoml.study.evaluate import Evaluation
 
 _MOST_CANDIDATES = 15
@@ -38,7 +39,10 @@ def show_results(run: Run) -> None:
         f"{label} (fallback)" if fell else label
         for label, fell in zip(board["model"], board["fallback"], strict=True)
     ]
-    show_frm("Leaderboard", board, names, [*rated, *extra], choosing, len(board))
+    # The intervals' figures are not worth a second table.
+    if len(pages_of(board, names, [*rated, *extra], choosing)) > 1:
+        extra = [name for name in extra if name in held_out[:2]]
+    show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
     legend = "> selected" + "   * used for choosing" * bool(choosing)
     console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
     _show_weights(run)
@@ -46,6 +50,7 @@ def show_results(run: Run) -> None:
     _show_optimizers(run.table("optimizer_tests"))
     console.print()
     show_notices(run.info["notices"])
+    show_passes(run.info["checks"])
     console.print(closing_line(run), style="bold")
 
 
@@ -61,7 +66,7 @@ def _show_weights(run: Run) -> None:
         return
     table = new_table()
     table.show_header = False
-    table.add_column(overflow="fold")
+    table.add_column(overflow="fold", max_width=40)
     for label, weight in zip(weights["model"], weights["weight"], strict=True):
         table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(20 * min(1, max(0, weight))), "blue"))
     if intercept := weights["intercept"].iloc[0]:
@@ -105,12 +110,13 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
 
 def closing_line(run: Run) -> str:
     headline, data = run.info["headline"], run.info["data"]
-    error, spread = number(headline["rmse"], 3), ""
+    error, spread, fit = number(headline["rmse"], 3), "", headline["r2"]
     if headline["rmse_sd"] is not None:
         error = f"{number(headline['rmse_mean'], 3)} (SD {number(headline['rmse_sd'], 2)})"
+        fit = headline["r2_mean"]
     elif headline["rmse_low"] is not None:
         spread = f" ({number(headline['rmse_low'], 3)} to {number(headline['rmse_high'], 3)})"
-    r2 = "undefined" if headline["r2"] is None else f"{headline['r2']:.3f}"
+    r2 = "undefined" if fit is None else f"{fit:.3f}"
     caveats = ["used for choosing"] * headline["used_for_choosing"] + ["synthetic"] * run.synthetic
     start = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}"
     # The least needed goes first, to keep it on one line.
@@ -121,6 +127,8 @@ def closing_line(run: Run) -> str:
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     row, part = evaluation.row, run.info["headline"]["part"]
     own = run.table("leaderboard").set_index("model").loc[row["model"]].to_dict()
+    if level != LEVEL:
+        own |= {f"{part}_coverage": None, f"{part}_width": None}
     table = new_table()
     table.add_column()
     for heading in ("new rows", "95 % interval", f"the run's {part}"):
@@ -130,8 +138,15 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
         low, high, before = row.get(f"{name}_low"), row.get(f"{name}_high"), own.get(f"{part}_{name}")
         spread = "" if pd.isna(low) else f"{number(low)} to {number(high)}"
         table.add_row(label, number(row[name]), spread, "" if pd.isna(before) else number(before))
-    show_titled(f"{run.info['data']['target_label']}: {row['model']} on {row['rows']:,} new rows", table)
-    console.print(f"{row['outside_domain']:,} of them are outside the domain of the training rows.")
+    rows = counted(row["rows"], "new row")
+    show_titled(f"{run.info['data']['target_label']}: {row['model']} on {rows}", table)
+    console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
+    show_passes(evaluation.verdicts)
+
+
+def show_passes(verdicts: Sequence[Verdict]) -> None:
+    if passed := sum(verdict["passed"] for verdict in verdicts):
+        console.print(f"Checks passed: {passed} of {len(verdicts)}.")
 
 
 def show_checks(verdicts: Sequence[Verdict]) -> bool:

@@ -28,6 +28,10 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:#.{digits}g}".removesuffix(".")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def new_table() -> Table:
     return Table(box=None, pad_edge=False, padding=(0, 1, 0, 0))
 
@@ -48,13 +52,15 @@ def deliver_csv(frame: "pd.DataFrame", output: Path | None, inputs: Iterable[Pat
     """To standard output, or to a file that is none of `inputs` and lies in none of them."""
     from geoml.data.write import write_csv
 
-    if output is None:
+    if output is None or str(output) == "-":
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
         write_csv(frame, sys.stdout)
     elif output.exists() and not output.is_file() and not output.is_dir():
         write_csv(frame, output)  # a pipe or a device, which renaming would replace
     elif output.exists() and any(output.resolve().is_relative_to(each.resolve()) for each in inputs):
         raise UserError(f"--output {output} would overwrite what this command reads. Choose another name.")
+    elif output.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        raise UserError(f"--output {output}: the table is written as CSV, so name it {output.stem}.csv.")
     elif output.is_dir() or not output.parent.is_dir():
         raise UserError(f"--output {output} must name a file in a folder that exists.")
     else:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from geoml.errors import UserError
+
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -32,7 +34,7 @@ class Check:
     @classmethod
     def parse(cls, line: str) -> "Check":
         if not (match := _LINE.fullmatch(line)):
-            raise ValueError(
+            raise UserError(
                 f'"{line}" is not a leaderboard column, a comparison and a number: test_r2 >= 0.8'
             )
         return cls(match[1], match[2], float(match[3]))

@@ -6,9 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from sklearn.metrics import root_mean_squared_error
-from studies import command, lab_table, write_study
+from studies import command, lab_table, run_study, write_study
 
 import geoml
+from geoml.cli.terminal import deliver_csv
+from geoml.errors import UserError
 
 TARGET = "su [kPa]"
 
@@ -68,6 +70,21 @@ def test_evaluate_scores_new_rows_and_applies_the_checks(folder, tmp_path):
     failed = command("evaluate", folder, tmp_path / "drifted.csv")
     assert failed.returncode == 3
     assert "Check failed: test_r2 >= 0.5" in failed.stderr
+
+
+def test_evaluate_applies_a_check_on_cv_to_the_new_rows(tmp_path):
+    run = run_study(tmp_path, models="ridge", split={"test": 0}, checks=["cv_r2 >= 0.9", "train_r2 >= 0.9"])
+    assert all(verdict["passed"] for verdict in run.info["checks"])
+    lab_table(20, seed=2).assign(ucs=lambda rows: 3 * rows["ucs"]).to_csv(tmp_path / "new.csv", index=False)
+    failed = command("evaluate", run.path, tmp_path / "new.csv")
+    assert failed.returncode == 3
+    assert "Check failed: cv_r2 >= 0.9" in failed.stderr
+    assert "no such figure: train_r2" in failed.stderr
+
+
+def test_csv_never_goes_under_a_workbooks_name(tmp_path):
+    with pytest.raises(UserError, match=r"name it out\.csv"):
+        deliver_csv(table(2), tmp_path / "out.xlsx")
 
 
 def test_mistakes_in_spec_and_table_exit_2_together_and_leave_nothing(tmp_path):
