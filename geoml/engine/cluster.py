@@ -27,6 +27,7 @@ from geoml.study.facts import library_versions
 
 _ADDRESS = re.compile(r"\w+://.+|[^/\\]+:\d+")
 _PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+_ANSWER_SECONDS = 2  # a frozen scheduler must not keep a run from stopping
 # Warning filters, BLAS limits and imports belong to the whole process, so a worker's threads take turns.
 _TURN = Lock()
 
@@ -40,7 +41,8 @@ class Cluster(Engine):
         self._plugin = f"geoml-{uuid4().hex}"
         self._versions = library_versions()
         with ExitStack() as stack:
-            self._client = stack.enter_context(_connect(scheduler))
+            self._client = _connect(scheduler)
+            stack.callback(_disconnect, self._client)
             self._backend = _Backend(self._client)
             self._client.register_plugin(_Shared(work, shared), name=self._plugin)
             stack.callback(self._withdraw)
@@ -77,17 +79,18 @@ class Cluster(Engine):
     def _withdraw(self) -> None:
         if self._client.status == "running":
             with suppress(OSError):
-                self._client.unregister_worker_plugin(self._plugin)
+                withdraw = self._client.unregister_worker_plugin
+                self._client.sync(withdraw, self._plugin, callback_timeout=_ANSWER_SECONDS)
 
     def _look(self) -> None:
         """Count the workers, which come and go."""
-        threads = None
-        if self._client.status == "running":
-            with suppress(OSError, RuntimeError, CancelledError):
-                threads = self._client.nthreads()
-        if threads is None:
+        if self._client.status != "running":
             self._backend.fail(CancelledError())
             return
+        try:
+            threads = self._client.nthreads(callback_timeout=_ANSWER_SECONDS)
+        except (OSError, RuntimeError, CancelledError):
+            return  # it is busy, or the next look finds it gone
         self._present = len(threads)
         self.workers = max(self.workers, self._present)
         if max(threads.values(), default=1) > 1:
@@ -152,13 +155,28 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         return super().retrieve_result_callback(out)
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """Dask's timeout does not cover a port that accepts and then says nothing."""
+        try:
+            super().start(callback_timeout=options["timeout"] + 1, **options)
+        except TimeoutError:
+            _disconnect(self)
+            raise
+
+
+def _disconnect(client: Client) -> None:
+    with suppress(OSError):
+        client.close(timeout=_ANSWER_SECONDS)
+
+
 def _connect(scheduler: str) -> Client:
     seconds = parse_timedelta(os.environ.get(_PATIENCE, "15s"))
     address = scheduler if _ADDRESS.fullmatch(scheduler) else _address_in(Path(scheduler), seconds)
     # What goes wrong is said once, by us.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        return Client(address, timeout=seconds, set_as_default=False)
+        return _Client(address, timeout=seconds, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(
             f"The Dask scheduler at {address} does not answer: {str(error).rstrip('.') or 'timed out'}.",
