@@ -80,8 +80,9 @@ def fit_notices(contest: Contest) -> Iterator[str]:
     yield from (f"{listed(labels)}: {text}" for text, labels in said.items())
     for label, record in all_searches(contest):
         if record.fell_back:
-            best = record.best_known
-            gap = f"{100 * (record.objectives.min() / best - 1):.3g} % above" if best else "short of"
+            found, best = record.objectives.min(), record.best_known
+            # Beside an optimum of about 0, a percentage says nothing.
+            gap = f"{100 * (found / best - 1):.3g} % above" if found < 10 * best else "short of"
             yield (
                 f"{label}: fallback. {record.optimizer} ended {gap} the optimum for "
                 f"{record.problem}, so the reference optimum is delivered in its place."
