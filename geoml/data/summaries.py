@@ -117,8 +117,9 @@ def closing_summaries(sheet: Sheet, rest: Mask, labelled: Collection[int]) -> di
             for row in block
             if numbers.hold(row, above, _STATISTICS) or (row > min(anchors) and _has_gap(texts, row, above))
         ]
-        # Among several rows, one may be at the means by chance.
-        if (named or len(found) >= min(count, 2)) and block[0] in found:
+        # Among several rows, one or two may be at the centre by chance.
+        telling = len(found) > 1 and not all(numbers.hold(row, above, (np.mean, np.median)) for row in found)
+        if (named or count == 1 or telling) and block[0] in found:
             return dict.fromkeys(found, f"{_REASON}: it holds their means, sums or other statistics")
     return {}
 

@@ -47,6 +47,11 @@ def test_specimens_added_below_the_average_are_kept(tmp_path):
     assert load(path, missing="median").y[-2:].tolist() == [950, 700]
 
 
+def test_two_last_rows_near_the_centre_are_specimens(tmp_path):
+    ratings = [41, 44, 46, 47, 49, 53, 55, 58, 61, 66, 52, 51]
+    assert len(load(saved(tmp_path, "RMR,UCS", *(f"{x},{x - 5}" for x in ratings))).y) == 12
+
+
 def test_a_second_page_in_other_units_is_refused(tmp_path):
     path = saved(tmp_path, HEADER, UNITS, *ROWS[:9], HEADER, UNITS.replace("kPa", "MPa"), *ROWS[9:])
     assert '"MPa" in the numeric column UCS' in refusal(path)
