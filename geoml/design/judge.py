@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 from geoml.design.referee import fit_referee
 from geoml.errors import UserError
 from geoml.evaluation.space import sample_rows
-from geoml.runs.model import SavedModels
+from geoml.runs.folder import Run
 
 _MOST_ROWS = 800  # for the referee, whose cost is cubic
 _SIMULATED_SEARCHES = 400
@@ -38,8 +38,8 @@ class Verdict:
 
 
 class Judge:
-    def __init__(self, models: SavedModels, label: str, goal: Goal, X: Floats, y: Floats) -> None:
-        """`X` and `y` are the training rows."""
+    def __init__(self, run: Run, label: str, goal: Goal) -> None:
+        models, (X, y, rows) = run.models, run.training()
         self.models, self.label, self.goal = models, label, goal
         self.calibration = models.calibrations[label]
         if shortfall := self.calibration.shortfall(goal.probability, one_sided=True):
@@ -47,13 +47,28 @@ class Judge:
         seen = sample_rows(len(X), _MOST_ROWS)
         scales = models.predict(label, X[seen])[1]
         self.referee = fit_referee(models.domain.space, models.predictors[label], X[seen], y[seen], scales)
-        # The referee is heeded in full while it predicts as well as the model, and not at twice the squared
-        # error. A model that beats it, or learnt from more rows, has that much less error of its own.
+        # A model that beats the referee, or learnt from more rows, has that much less error of its own.
         own_error = max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
         worse, informed = max(self.referee.left_out_error / own_error, 1), len(seen) / len(X)
-        self.trust, self.doubt_share = max(2 - worse, 0) * informed, (informed / worse) ** 0.5
+        self.doubt_share = (informed / worse) ** 0.5
+        weight = self._weigh_referee(run, rows[seen], scales)
+        self.trust = informed * (max(2 - worse, 0) if weight is None else weight)
         # The referee leaves out single rows, whose group is still there; the calibration covers a new group.
         self.familiar = max(self.referee.left_out_error, own_error * self.calibration.grouped, 1e-300)
+
+    def _weigh_referee(self, run: Run, rows: Ints, scales: Floats) -> float | None:
+        """The most weight that the folds allow it in a blend with the model; None without folds."""
+        table = run.table("predictions")
+        table = table[(table["model"] == self.label) & (table["part"] == "cv")]
+        if table.empty:
+            return None
+        table = table.set_index("row").loc[rows]
+        own = (table["measured"] - table["predicted"]).to_numpy() / scales
+        apart = own - self.referee.fold_errors(table["fold"].to_numpy()) / scales
+        size = max(float(apart @ apart), 1e-300)
+        weight = float(own @ apart) / size
+        standard_error = float(np.linalg.norm(apart * (own - weight * apart))) / size
+        return float(np.clip(weight + 2 * standard_error, 0, 1))
 
     def __call__(self, X: Floats) -> Verdict:
         goal, referee = self.goal, self.referee

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 from geoml.evaluation.space import Space, sample_rows
 from geoml.predictors.base import Predictor
 from geoml.predictors.kernel import correlation, squared_distances
@@ -45,6 +45,14 @@ class Referee:
         draws = np.random.default_rng(0).standard_normal((count // 2, len(X)))
         half = (draws * np.sqrt(np.maximum(variances, 0))) @ shapes.T
         return np.vstack([half, -half])
+
+    def fold_errors(self, folds: Ints) -> Floats:
+        """The error at each of its rows, had that row's fold been left out."""
+        errors = np.empty(len(folds))
+        for fold in np.unique(folds):
+            held = folds == fold
+            errors[held] = np.linalg.solve(self.whitener[held] @ self.whitener[held].T, self.weights[held])
+        return errors
 
     def place(self, X: Floats) -> Floats:
         return _coordinates(self.space, X) * self.stretch

@@ -92,7 +92,7 @@ def solve(
     limits, notices = read_limits(variables, fixes)
     cost = None if minimize is None else _read_cost(variables, minimize)
     region = Region(variables, models.domain, limits)
-    judge = Judge(models, label, goal, *run.training()[:2])
+    judge = Judge(run, label, goal)
     search = Search(region, judge, cost)
     with np.errstate(all="ignore"):
         tried = search.run(count)
@@ -110,6 +110,11 @@ def solve(
     # A test is worth most where the truth may be best, whether the model expects that or merely cannot tell.
     hopeful = tried.take((goal.side * tried.predicted + _HOPE * tried.doubt).argmax(axis=0, keepdims=True))
     allowance = search.optimism * float((options if len(options.V) else closest).doubt[0])
+    best = goal.side * float((goal.side * variables.measured).max())
+    if (goal.side * (options.predicted - best) > 0).any():
+        notices.append(
+            f"Some predictions pass the best result ever measured, {best:g}: they rest on the model alone."
+        )
     found = settings(options), settings(closest), settings(hopeful)
     file_rows = run.table("rows")["file_row"].to_numpy()
     return Answer(variables, file_rows, goal, label, *found, allowance, region.relation_texts, notices)
