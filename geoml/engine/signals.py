@@ -2,12 +2,16 @@
 
 import os
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
 
 # Schedulers warn of a time limit with USR1, USR2 or XCPU.
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 STOPPING = tuple(getattr(signal, name) for name in _NAMES if hasattr(signal, name))
 
 _received: list[signal.Signals] = []
+_deferring = Event()
 
 
 class Interrupted(BaseException):
@@ -23,12 +27,24 @@ def listen() -> None:
         # Only the first counts: a scheduler and a script often both send one, and tidying up must finish.
         if not _received:
             _received.append(signal.Signals(number))
-            raise Interrupted
+            if not _deferring.is_set():
+                raise Interrupted
 
     for number in STOPPING:
         under_nohup = number.name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN
         if not under_nohup:
             signal.signal(number, stop)
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """A signal that comes during the block is raised as it ends."""
+    _deferring.set()
+    try:
+        yield
+    finally:
+        _deferring.clear()
+    check()
 
 
 def received() -> signal.Signals | None:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -16,8 +17,29 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
+_turn, _limits = Lock(), ExitStack()
+_users = 0
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
+    """The limit is the whole process's, so among runs in several threads the last to end lifts it."""
+    global _users
+    with _turn:
+        if not _users:
+            _limits.enter_context(_limited())
+        _users += 1
+    try:
+        yield
+    finally:
+        with _turn:
+            _users -= 1
+            if not _users:
+                _limits.close()
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
     """threadpoolctl reaches the libraries that are loaded, and the environment those that load later."""
     from threadpoolctl import ThreadpoolController
 

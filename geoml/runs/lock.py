@@ -10,7 +10,7 @@ from geoml.errors import UserError
 
 LOCK = ".lock"
 # A process that was killed a moment ago may not be gone yet.
-_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS = 0.5
 
 
 class BusyError(UserError):

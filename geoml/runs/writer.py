@@ -55,6 +55,16 @@ def checksums(files: Files) -> dict[str, str]:
     return {member: hashlib.sha256(content).hexdigest() for member, content in files.items()}
 
 
+def changed(folder: Path, expected: Mapping[str, str]) -> list[Path]:
+    """The files that are missing, or that have another checksum."""
+    return [
+        file
+        for member, checksum in expected.items()
+        if not (file := folder / member).is_file()
+        or hashlib.sha256(file.read_bytes()).hexdigest() != checksum
+    ]
+
+
 def folder_suffix(name: str) -> str:
     """What follows the time in the name of a study's folders."""
     return "_" + re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].rstrip(".")

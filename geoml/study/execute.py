@@ -3,7 +3,6 @@
 The caller keeps BLAS to one thread.
 """
 
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -73,26 +72,17 @@ def _carry_out(
     cores, seconds = options.jobs or allowed_cores(), estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
     engine = open_engine(_rows(study), seconds, options.jobs, cores, options.scheduler)
-    with ExitStack() as locks, closing(engine):
-        folder, new = claim(locks)
-        attempt = Attempt(folder, progress)
-        if attempt.writer.info["status"] == "complete":
+    with ExitStack() as held, closing(engine):
+        # A signal waits until there is a folder in which it can be recorded.
+        with signals.deferred():
+            folder, new = claim(held)
             progress.opened(folder)
-            return Run(folder)
-        try:
-            with attempt.recording_failure():
-                progress.opened(folder)
-                attempt.begin(new)
-                if not attempt.fitted:
-                    attempt.fit(study, engine, seconds)
-                engine.close()
-                attempt.finish(options.report and attempt.writer.info["report"], cores)
-        except UserError as error:
-            if new and not attempt.fitted and not signals.received():
-                locks.close()
-                shutil.rmtree(folder)
-                raise UserError(*error.problems) from None
-            raise
+            attempt = held.enter_context(Attempt(folder, new, progress))
+        if attempt.begin():
+            if not attempt.fitted:
+                attempt.fit(study, engine, seconds)
+            engine.close()
+            attempt.finish(options.report, cores)
     return Run(folder)
 
 

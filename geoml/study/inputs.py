@@ -8,11 +8,13 @@ import numpy as np
 
 from geoml.errors import UserError
 from geoml.runs.folder import Run
-from geoml.runs.layout import DATA, FORMAT, SPEC, Matrix
-from geoml.runs.writer import Files, checksums, csv_bytes, record_files, spec_bytes, table_file
+from geoml.runs.layout import DATA, FORMAT, SPEC, TABLES, Matrix
+from geoml.runs.writer import Files, changed, checksums, csv_bytes, record_files, spec_bytes, table_file
 from geoml.study.describe import excluded_table, row_table
 from geoml.study.facts import opening_facts
 from geoml.study.prepare import Study, prepare
+
+OPENING_TABLES = ("rows", "excluded")
 
 
 def opening_files(study: Study) -> tuple[dict[str, Any], Files]:
@@ -27,7 +29,7 @@ def opening_files(study: Study) -> tuple[dict[str, Any], Files]:
         **record_files("matrix", Matrix(table.X, table.y)),
     }
     info: dict[str, Any] = {"format": FORMAT, "status": "running", **opening_facts(study)}
-    info |= {"checksums": checksums(files), "tables": ["rows", "excluded"]}
+    info |= {"checksums": checksums(files), "tables": OPENING_TABLES}
     info["data"]["sha256"] = info["checksums"][DATA]
     return info, files
 
@@ -38,13 +40,7 @@ def stamp_of(info: Mapping[str, Any]) -> str:
 
 
 def saved_study(run: Run) -> Study:
-    for member, checksum in run.info["checksums"].items():
-        file = run.path / member
-        if not file.is_file() or checksums({member: file.read_bytes()})[member] != checksum:
-            raise UserError(
-                f"{file} was {'edited' if file.exists() else 'removed'} after the run began, so the run "
-                f"cannot go on. Put it back as it was, or start anew: geoml run {run.path / SPEC}"
-            )
+    _refuse_changes(run)
     study = prepare(run.path / SPEC)
     table, matrix = study.table, run.matrix
     if not (np.array_equal(table.X, matrix.X, equal_nan=True) and np.array_equal(table.y, matrix.y)):
@@ -54,3 +50,14 @@ def saved_study(run: Run) -> Study:
         )
     # Only the user's own file knew where its rows stood.
     return replace(study, table=replace(table, file_rows=run.table("rows")["file_row"].to_numpy()))
+
+
+def _refuse_changes(run: Run) -> None:
+    if link := next((path for path in run.path.rglob("*") if path.is_symlink()), None):
+        raise UserError(f"{link} is a link, and resuming would write through it. Remove it first.")
+    members = [SPEC, DATA, *(f"{TABLES}/{name}.csv" for name in OPENING_TABLES)]
+    if files := changed(run.path, {member: run.info["checksums"].get(member) for member in members}):
+        raise UserError(
+            f"{files[0]} was {'edited' if files[0].exists() else 'removed'} after the run began, so the run "
+            f"cannot go on. Put it back as it was, or start anew: geoml run {run.path / SPEC}"
+        )

@@ -21,10 +21,7 @@ def reclaim(out: Path, info: Mapping[str, Any], locks: ExitStack) -> Path | None
             lock.enter_context(locked(run.path))
             # Another command of this job may have been quicker.
             if _is_earlier(saved := Run(run.path).info, info):
-                writer = RunWriter(run.path, saved)
-                writer.update(job=info["job"])
-                if saved["status"] == "complete":
-                    writer.drop_lock()
+                RunWriter(run.path, saved).update(job=info["job"])
                 locks.push(lock.pop_all())
                 return run.path
     return None

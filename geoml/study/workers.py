@@ -1,6 +1,7 @@
 """Every fit goes through here: to the checkpoint if it is there, or else to an engine, longest first."""
 
 import math
+import multiprocessing
 import time
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -16,8 +17,10 @@ from geoml.study.progress import Journal
 from geoml.study.tasks import Rows, Task, TaskResult, perform
 
 # The estimated work for which a worker is worth starting: one that is forked, and one that imports anew.
-_FORKED_SECONDS, _FRESH_SECONDS = 0.1, 1.5
-_LEAST_BUNDLE_SECONDS = 0.03
+_FORKED_SECONDS, _FRESH_SECONDS = 0.04, 1.5
+# Short tasks travel together, in bundles of a length between these.
+_SHORT_BUNDLE_SECONDS, _LONG_BUNDLE_SECONDS = 0.002, 0.03
+_BUNDLES_A_WORKER = 4
 
 
 def open_engine(rows: Rows, seconds: float, jobs: int | None, cores: int, scheduler: str | None) -> Engine:
@@ -31,7 +34,10 @@ def open_engine(rows: Rows, seconds: float, jobs: int | None, cores: int, schedu
 
         return Cluster(_perform_all, rows, scheduler)
     count = jobs or min(cores, math.ceil(seconds / (_FORKED_SECONDS if can_fork() else _FRESH_SECONDS)))
-    return Pool(_perform_all, rows, count) if count > 1 else Engine(_perform_all, rows)
+    # A worker of the caller's own multiprocessing pool may start no process.
+    if count > 1 and not multiprocessing.current_process().daemon:
+        return Pool(_perform_all, rows, count)
+    return Engine(_perform_all, rows)
 
 
 class Workers:
@@ -48,7 +54,7 @@ class Workers:
         results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
         for key, result in results.items():
             self._count(by_key[key], result, restored=True)
-        bundles = _bundles([task for task in tasks if task.key not in results])
+        bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
         for done in self._engine.map(bundles) if bundles else ():
             # A fit that a signal cut short could pass for a failed candidate.
             signals.check()
@@ -74,12 +80,14 @@ class Workers:
         )
 
 
-def _bundles(tasks: Sequence[Task]) -> list[list[Task]]:
-    """Longest first, with the shortest tasks travelling together."""
+def _bundles(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
+    """Longest first. Even a small batch, such as a round of tuning, reaches every worker."""
+    share = sum(task.seconds for task in tasks) / (_BUNDLES_A_WORKER * max(workers, 1))
+    full = min(max(share, _SHORT_BUNDLE_SECONDS), _LONG_BUNDLE_SECONDS)
     bundles: list[list[Task]] = []
-    load = _LEAST_BUNDLE_SECONDS
+    load = full
     for task in sorted(tasks, key=lambda task: -task.seconds):
-        if load >= _LEAST_BUNDLE_SECONDS:
+        if load >= full:
             bundles.append([])
             load = 0.0
         bundles[-1].append(task)

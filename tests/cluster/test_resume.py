@@ -180,6 +180,22 @@ def test_an_edited_folder_is_refused(member, stopped):
     assert info_of(stopped)["status"] == "interrupted"
 
 
+def test_a_link_in_the_folder_is_not_written_through(stopped, tmp_path):
+    (stopped / "run.log").unlink()
+    (stopped / "run.log").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(UserError, match="is a link"):
+        resume(stopped)
+    assert not (tmp_path / "elsewhere").exists()
+
+
+def test_a_table_that_a_crashed_machine_left_empty_is_made_again(unbroken, tmp_path):
+    folder = Path(shutil.copytree(unbroken, tmp_path / "crashed"))
+    (folder / "run.json").write_text(json.dumps(info_of(folder) | {"status": "running"}))
+    (folder / "tables" / "leaderboard.csv").write_text("")
+    assert resume(folder).info["tables"] == info_of(unbroken)["tables"]
+    assert results_of(folder) == results_of(unbroken)
+
+
 def test_other_library_versions_are_named(stopped):
     info = info_of(stopped)
     info["versions"]["numpy"] = "1.0"

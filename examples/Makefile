@@ -1,0 +1,13 @@
+# Runs a study only when its spec or its table has changed, and fails when one of its `checks` does.
+#   make SPEC=study.yaml DATA=lab.xlsx
+SPEC ?= ../configs/grout_wae_js.yaml
+DATA ?= ../data/grout_synthetic.csv
+OUT ?= runs
+
+# A failed run leaves no target behind, so the next `make` fails too.
+.DELETE_ON_ERROR:
+
+# The target holds the path of the run folder.
+$(OUT)/$(notdir $(SPEC)).latest: $(SPEC) $(DATA)
+	mkdir -p $(OUT)
+	geoml run $(SPEC) --out $(OUT) > $@
