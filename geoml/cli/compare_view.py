@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from geoml.cli.terminal import console, new_table, number, show_notices, show_titled
-from geoml.report.compare import Comparison
+from geoml.report.compare import ABSENT, Comparison
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -38,7 +38,7 @@ def show_comparison(comparison: Comparison) -> None:
 
 
 def _settings(row: dict[Any, Any], names: list[str]) -> str:
-    return "; ".join(f"{name}={row[name]}" for name in names)
+    return "; ".join(f"{name}={row[name]}" for name in names if row[name] != ABSENT) or "not set"
 
 
 def _over_seeds(row: dict[Any, Any], settings: list[str]) -> str:

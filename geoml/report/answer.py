@@ -47,7 +47,11 @@ def _rows(f: Findings) -> str:
         return f"the {count} rows of the study, none of which was held out"
     if f.spec["split"]["outer"]:
         return f"all {count} rows, each predicted by a study that never saw it"
-    rows = f"{count} rows predicted out of fold" if f.part == "cv" else f"{count} {f.part} rows"
+    rows = (
+        f"{count} rows predicted out of fold"
+        if f.part == "cv"
+        else counted(f.headline["rows"], f"{f.part} row")
+    )
     if f.headline["used_for_choosing"]:
         return f"{rows}, which also helped to choose it"
     return rows if f.part == "cv" else f"{rows} that had no part in fitting or choosing it"
@@ -109,8 +113,8 @@ def notices(f: Findings) -> list[str]:
     ]
     if choosing := f.info["choosing_parts"]:
         found.append(
-            f"The {joined(choosing)} figures were used for choosing the model, which flatters them. "
-            "They are marked * throughout."
+            f"Scores marked * are of {joined(choosing)} rows, which were used for choosing the model. "
+            "That flatters them."
         )
     for verdict in f.info["checks"]:
         outcome = "passed" if verdict["passed"] else "FAILED"

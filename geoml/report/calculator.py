@@ -8,7 +8,7 @@ import pandas as pd
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from geoml.columns import Column
-from geoml.formula import Formula, parse, to_excel
+from geoml.formula import Formula, parse, to_excel, to_text
 from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
 from geoml.report.equations import Equation
@@ -21,7 +21,7 @@ _EXAMPLES = 5
 _LINES = 20
 _MOST_EQUATIONS = 40
 _LONGEST_FORMULA = 8192  # Excel's limit
-_BORDER = {"border": 1, "border_color": RULE}
+_BORDER = {"border": 1, "border_color": RULE, "align": "center"}
 
 
 def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> None:
@@ -30,14 +30,17 @@ def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> No
     derived = {each.name: parse(each.formula, comparisons=True) for each in columns if each.formula}
     examples = _examples(f, columns)
     sheet.say(f"Calculate {f.target.label}", **TITLE)
+    sheet.say(f"{equations[0].model}: {f.target.name} = {to_text(equations[0].rounded)}")
     sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
     sheet.say("The first rows hold training specimens as examples.", **NOTE)
     labels = [*(each.label for each in columns), *results, "Inside the training ranges"]
     sheet.header(labels, ["center"] * len(labels))
     sheet.cells.freeze_panes(sheet.line, 0)
-    for place, column in enumerate(columns):
-        if column.levels and not column.formula:
-            _offer(sheet, place, len(labels) + 1 + place, column)
+    lists = {
+        column.name: _offer(sheet, place, len(labels) + 1 + place, sorted(set(f.cells(column)[f.train])))
+        for place, column in enumerate(columns)
+        if column.levels and column in f.inputs and not column.formula
+    }
     digits = number_format(decimals(float(np.abs(f.y).mean())))
     for line in range(_LINES):
         example = examples[line] if line < len(examples) else None
@@ -49,7 +52,7 @@ def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> No
                 row.ask(place, column)
         for place, formula in enumerate(results.values(), len(columns)):
             row.calculate(place, formula, num_format=digits, bold=place == len(columns))
-        row.check_ranges(len(labels) - 1, f)
+        row.check_ranges(len(labels) - 1, f, lists)
         sheet.line += 1
 
 
@@ -95,16 +98,15 @@ def _examples(f: Findings, columns: list[Column]) -> list[dict[Any, Any]]:
     return frame.iloc[f.train].dropna().head(_EXAMPLES).to_dict("records")
 
 
-def _offer(sheet: Sheet, place: int, aside: int, column: Column) -> None:
-    """A drop-down list of a category's levels, which are kept in a hidden column."""
-    levels, first = column.levels or (), sheet.line
+def _offer(sheet: Sheet, place: int, aside: int, levels: list[str]) -> str:
+    """A drop-down list of a category's levels. Returns their cells, which are in a hidden column."""
     for line, level in enumerate(levels):
-        sheet.cells.write_string(line, aside, level)
+        sheet.put(line, aside, level)
     sheet.cells.set_column(aside, aside, None, None, {"hidden": True})
     source = ":".join(xl_rowcol_to_cell(line, aside, True, True) for line in (0, len(levels) - 1))
-    sheet.cells.data_validation(
-        first, place, first + _LINES - 1, place, {"validate": "list", "source": source}
-    )
+    rule = {"validate": "list", "source": source}
+    sheet.cells.data_validation(sheet.line, place, sheet.line + _LINES - 1, place, rule)
+    return source
 
 
 class _Row:
@@ -115,26 +117,25 @@ class _Row:
         self._cells = {each.name: xl_rowcol_to_cell(sheet.line, at) for at, each in enumerate(columns)}
 
     def ask(self, place: int, column: Column) -> None:
-        kind = "@" if column.levels else "General"
-        look, cells = self._sheet.look(**_BORDER, bg_color="#FFF6CC", num_format=kind), self._sheet.cells
-        if self._example is None:
-            cells.write_blank(self._sheet.line, place, None, look)
+        sheet, value = self._sheet, self._example[column.name] if self._example else None
+        look = _BORDER | {"bg_color": "#FFF6CC", "num_format": "@" if column.levels else "General"}
+        if isinstance(value, str):
+            sheet.put(sheet.line, place, value, **look)
         else:
-            write = cells.write_string if column.levels else cells.write_number
-            write(self._sheet.line, place, self._example[column.name], look)
+            sheet.cells.write(sheet.line, place, value, sheet.look(**look))
 
     def calculate(self, place: int, formula: Formula, **look: Any) -> None:
         value = None if self._example is None else float(formula.evaluate(self._example))
         shown = "" if value is None else value if np.isfinite(value) else "#NUM!"
         self._write(place, formula.names, to_excel(formula, self._cells), shown, **look)
 
-    def check_ranges(self, place: int, f: Findings) -> None:
-        tests, inside = [], self._example is not None
+    def check_ranges(self, place: int, f: Findings, lists: Mapping[str, str]) -> None:
+        tests = [f"SUMPRODUCT(--EXACT({self._cells[name]},{levels}))>0" for name, levels in lists.items()]
         for column in (each for each in self._columns if each in f.inputs and not each.levels):
             values, cell = f.values(column)[f.train], self._cells[column.name]
             tests.append(f"{cell}>={float(np.nanmin(values))!r},{cell}<={float(np.nanmax(values))!r}".upper())
         body = f'IF(AND({",".join(tests) or "TRUE"}),"yes","NO")'
-        self._write(place, tuple(self._cells), body, "yes" * inside, align="center")
+        self._write(place, tuple(self._cells), body, "" if self._example is None else "yes")
 
     def _write(self, place: int, names: tuple[str, ...], body: str, value: Any, **look: Any) -> None:
         """A spreadsheet takes a blank for 0, so nothing is calculated until every input is there."""

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from geoml.arrays import Floats
-from geoml.report.lettering import BOLD, TICK_SIZE, height_of, ticks, width_of, wrapped
+from geoml.report.lettering import BOLD, TICK_SIZE, decades, height_of, ticks, width_of, wrapped
 from geoml.report.palette import MUTED
 from geoml.report.style import COLUMN, FONT_SIZE, SMALL, mark_synthetic
 
@@ -179,7 +179,10 @@ def _dress_y(panel: Panel, height: float, size: float, named: bool) -> float:
 def _dress_x(panel: Panel, width: float, size: float) -> tuple[float, float]:
     """Sets the title and the x axis' text, and returns the room that they need above and below."""
     axes = panel.axes
-    if "x" in panel.numbered:
+    if axes.get_xscale() == "log":
+        axes.minorticks_off()
+        axes.set_xticks(*decades(*axes.get_xlim(), width))
+    elif "x" in panel.numbered:
         axes.set_xticks(*ticks(*axes.get_xlim(), width, along=True))
     numbers = max((height_of(text.get_text(), TICK_SIZE) for text in axes.get_xticklabels()), default=0)
     label, title = wrapped(panel.x, width + 0.1, size), wrapped(panel.title, width, TICK_SIZE, 3)

@@ -14,7 +14,7 @@ from geoml.runs.folder import Run
 
 # They say how the run's own copy of the data is read, or what the run is called.
 _NO_SETTINGS = ("name", "dataset.path", "dataset.source")
-_ABSENT = "(none)"
+ABSENT = "(none)"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _differing(entrants: Sequence[_Entrant]) -> dict[str, list[str]]:
     keys = dict.fromkeys(key for each in entrants for key in each.settings)
     values = {"models": [", ".join(own) for own in entries]}
     for key in (key for key in keys if not key.startswith(tuple(partial))):
-        values[key] = [each.settings.get(key, _ABSENT) for each in entrants]
+        values[key] = [each.settings.get(key, ABSENT) for each in entrants]
     return {key: own for key, own in values.items() if len(set(own)) > 1}
 
 

@@ -34,6 +34,12 @@ class Response:
     low: Floats  # the 10th and 90th percentiles
     high: Floats
 
+    @property
+    def categories(self) -> list[str]:
+        """The names of `values`; empty ones for a number."""
+        levels = self.column.levels
+        return [levels[int(value)] if levels else "" for value in self.values]
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -46,6 +52,17 @@ class Explanation:
     background: int
     exact: bool
     responses: list[Response]
+
+
+def spans_decades(values: Floats) -> bool:
+    """Whether even steps would pass over most of the values, as they do for Q or a permeability."""
+    return bool(0 < 1000 * np.nanmin(values) <= np.nanmax(values))
+
+
+def across(values: Floats, steps: int) -> Floats:
+    """From the least value to the greatest."""
+    space = np.geomspace if spans_decades(values) else np.linspace
+    return space(np.nanmin(values), np.nanmax(values), steps)
 
 
 def explain(
@@ -96,7 +113,7 @@ def _response(predictor: Predictor, sample: Floats, training: Floats, index: int
     if column.levels is not None:
         values = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
     elif len(values) > 1:
-        values = np.linspace(values[0], values[-1], _STEPS)
+        values = across(values, _STEPS)
     varied = np.tile(sample, (len(values), 1))
     varied[:, index] = values.repeat(len(sample))
     predicted = predictor.predict(varied).reshape(len(values), len(sample))

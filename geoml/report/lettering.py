@@ -1,5 +1,6 @@
 """Fitting text into a figure without drawing it first, which would double the time. Lengths are inches."""
 
+import math
 import re
 import unicodedata
 from functools import cache
@@ -12,6 +13,7 @@ from geoml.report.style import FONT_SIZE
 from geoml.report.wording import short_exponent
 
 TICK_SIZE = 7
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BOLD = 1.14  # how much wider bold letters are
 
 
@@ -73,6 +75,13 @@ def ticks(low: float, high: float, length: float, along: bool) -> tuple[list[flo
         if needed <= length * step / (high - low):
             return values, labels
     return values[-1:], labels[-1:]
+
+
+def decades(low: float, high: float, length: float) -> tuple[list[float], list[str]]:
+    """As `ticks`, along a logarithmic axis."""
+    first, last = math.ceil(math.log10(low)), math.floor(math.log10(high))
+    powers = range(first, last + 1, math.ceil(0.3 * math.log10(high / low) / length))
+    return [10.0**power for power in powers], ["10" + str(power).translate(_RAISED) for power in powers]
 
 
 def _labels(values: list[float], step: float) -> list[str]:

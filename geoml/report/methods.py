@@ -53,7 +53,7 @@ def _split(f: Findings) -> Iterator[str]:
     else:
         yield "All rows were used for training."
     if "cv" in sizes:
-        yield f"The cv figures are predictions of the training rows out of {_folds(f, 'cv')} folds."
+        yield f"The cv figures come from {_folds(f, 'cv')}-fold cross-validation of the training rows."
 
 
 def _folds(f: Findings, part: str) -> int:
@@ -78,10 +78,20 @@ def _optimizer(f: Findings, label: str) -> str:
     return f" by {f.info['optimizers'].get(name, name)} with {joined(details)}{fallback}"
 
 
+def _own_params(f: Findings, label: str) -> list[str]:
+    """A curve's formula, or what sets an entry apart from others of its kind."""
+    entry = f.spec["models"][label]
+    alike = [each["params"] for each in f.spec["models"].values() if each["kind"] == entry["kind"]]
+    keys = [key for key, value in entry["params"].items() if any(each.get(key) != value for each in alike)]
+    if entry["kind"] == "curve":
+        keys = ["formula", *["loss"] * (entry["params"].get("loss") == "log")]
+    return [f"{key}={value}" for key in keys if (value := entry["params"].get(key)) is not None]
+
+
 def _entry(f: Findings, label: str) -> str:
     entry, own = f.spec["models"][label], f.table("candidates").query("model == @label")
     winner = own[own["selected"]]
-    words = [f.described(label)]
+    words = [f.described(label), *_own_params(f, label)]
     if entry["tune"]:
         words.append(f"tuned on out-of-sample RMSE{_optimizer(f, label)}")
     elif search := _optimizer(f, label):
@@ -102,7 +112,7 @@ def _models(f: Findings) -> Iterator[str]:
     yield "The model was as follows." if len(entries) == 1 else f"{len(entries)} models were compared."
     yield from (_entry(f, label) for label in entries)
     if len(f.table("candidates")) > 1:
-        metrics = joined(METRICS[name].label for name in ranking["metrics"])
+        metrics = joined((METRICS[name].label for name in ranking["metrics"]), len(METRICS))
         yield (
             f"Candidates were ranked by the final rating method (FRM): among M, the best {metrics} on the "
             f"{joined(ranking['parts'])} rows are each rated M, the next M − 1 and so on; the rates add up."
@@ -126,7 +136,8 @@ def _ensemble(f: Findings) -> Iterator[str]:
     else:
         yield (
             f"The ensemble's weights are non-negative, add up to 1, and minimise the RMSE of {fitted}"
-            + f", with shrinkage {ensemble['shrink']:g} against overfitting" * bool(ensemble["shrink"])
+            + f", with shrinkage {ensemble['shrink']:g} against overfitting and gross misses scaled down"
+            * bool(ensemble["shrink"])
             + f". They were found{_optimizer(f, f.selected) or ' exactly'}."
         )
 

@@ -1,15 +1,16 @@
 """Writing cells of a workbook, in the report's style. Text is only ever written as text."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from geoml.report.palette import INK, MUTED, RULE
-from geoml.report.table import Cell, Table
+from geoml.report.table import Cell, Heading, Table
 
-SYNTHETIC = "SYNTHETIC DATA: nothing here describes a real material."
+_SYNTHETIC = "SYNTHETIC DATA: nothing here describes a real material."
 TITLE = {"bold": True, "font_size": 13, "font_color": "#0B5D8F"}
 NOTE = {"italic": True, "font_color": MUTED}
-HEADER = {"bold": True, "font_color": "white", "bg_color": "#0B5D8F", "text_wrap": True, "valign": "vcenter"}
+_HEADER = {"bold": True, "font_color": "white", "bg_color": "#0B5D8F", "text_wrap": True, "valign": "vcenter"}
 _MOST_CELLS = 120_000  # of one table: beyond this a workbook is slow to write and to open
 _WIDEST = 60
 
@@ -25,10 +26,16 @@ class Sheet:
         self.cells.set_landscape()
         self.cells.fit_to_pages(1, 0)
         if synthetic:
-            self.say(SYNTHETIC, bold=True, font_color="#A3400A")
+            self.say(_SYNTHETIC, bold=True, font_color="#A3400A")
+
+    def put(self, line: int, column: int, text: str, **look: Any) -> None:
+        if text.startswith("<r>"):  # XlsxWriter would take it for its own markup
+            self.cells.write_rich_string(line, column, "<", "r", text[2:], self.look(**look))
+        else:
+            self.cells.write_string(line, column, text, self.look(**look))
 
     def say(self, text: str, **look: Any) -> None:
-        self.cells.write_string(self.line, 0, text, self.look(**look))
+        self.put(self.line, 0, text, **look)
         self.line += 1
 
     def paragraph(self, text: str) -> None:
@@ -43,12 +50,15 @@ class Sheet:
 
     def header(self, labels: list[str], aligned: list[str]) -> None:
         for column, (label, side) in enumerate(zip(labels, aligned, strict=True)):
-            self.cells.write_string(self.line, column, label, self.look(**HEADER, align=side))
+            self.put(
+                self.line, column, label, **_HEADER, align=side, indent=int(side == "left" and column > 0)
+            )
             self.widen(column, max(9, min(len(label) + 1, 24)))
         self.cells.set_row(self.line, 15 * (1 + max(map(len, labels)) // 24) + 3)
         self.line += 1
 
     def table(self, table: Table, alone: bool) -> None:
+        table = _with_rates(table)
         rows = table.rows(_MOST_CELLS // len(table.headings))
         self.say(table.title, **TITLE)
         if note := table.note.strip():
@@ -76,13 +86,25 @@ class Sheet:
         if cell.value is None or cell.value == "":
             self.cells.write_blank(self.line, column, None, self.look(**look))
         elif isinstance(cell.value, str):
-            self.widen(column, 1.1 * len(cell.value))
+            self.widen(column, 1.1 * len(cell.value) + 1)
             long = 1.1 * len(cell.value) > _WIDEST
-            self.cells.write_string(self.line, column, cell.value, self.look(**look, text_wrap=long))
+            self.put(self.line, column, cell.value, **look, text_wrap=long, indent=int(column > 0))
         else:
+            if cell.style != "measured":  # a number too wide for its column is shown as ####
+                self.widen(column, 1.1 * len(cell.text))
             self.cells.write_number(
                 self.line, column, cell.value, self.look(**look, num_format=_format(cell))
             )
+
+
+def _with_rates(table: Table) -> Table:
+    """A cell holds one number, and so the rates get columns of their own."""
+    rates = [
+        Heading(each.rates, f"rate of {each.label}", "measured", each.group, each.rates)
+        for each in table.headings
+        if each.rates and each.rates != each.key
+    ]
+    return replace(table, headings=[*table.headings, *rates])
 
 
 def _format(cell: Cell) -> str:

@@ -93,7 +93,16 @@ def drawing() -> Iterator[None]:
 
 def mark_synthetic(figure: Figure) -> None:
     """Say so in the top right corner, where a layout must leave 0.15 inches."""
-    figure.text(0.99, 0.995, "Synthetic data", ha="right", va="top", size=SMALL, color="#A3400A")
+    width, height = figure.get_size_inches()
+    figure.text(
+        1 - 0.06 / width,
+        1 - 0.04 / height,
+        "Synthetic data",
+        ha="right",
+        va="top",
+        size=SMALL,
+        color="#A3400A",
+    )
 
 
 def render(figure: Figure, extension: str) -> bytes:

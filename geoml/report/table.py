@@ -70,7 +70,7 @@ class Table:
         for at, (value, bold) in enumerate(zip(column.head(len(strong)).tolist(), strong, strict=True)):
             value, shade, rate = _plain(value, style), None, None
             if rates is not None and not np.isnan(rates[at]):
-                shade = tint(_SHADE, 0.06 + 0.94 * (rates[at] - rates.min()) / (np.ptp(rates) or 1))
+                shade = tint(_SHADE, 1 - 0.94 * (rates.max() - rates[at]) / (np.ptp(rates) or 1))
                 rate = None if heading.rates == heading.key else int(rates[at])
             own = decimals(value) if style == "rounded" and value is not None else places
             yield Cell(value, style, own, shade, rate, bold)

@@ -40,6 +40,7 @@ def awkward(tmp_path_factory):
     frame = pd.DataFrame(rng.uniform(1, 10, (45, 4)).round(2), columns=AWKWARD)
     frame.insert(0, "Specimen", [f"=S&{number}" for number in range(45)])
     frame["_土 type"] = rng.choice(["_clay", "<b>sand", "@silt"], 45)
+    frame.loc[1, "Specimen"] = "<r>&</r>"
     noise = rng.normal(0, 1, 45) + 9 * (frame["_土 type"] == "<b>sand")
     frame[AWKWARD_TARGET] = (frame[AWKWARD] @ [1, 2, 3, 4] + noise).round(2)
     models = {

@@ -44,6 +44,7 @@ def two_makers(monkeypatch):
 
 def test_two_trees_and_their_ensemble_get_every_figure(trees):
     own = {"ensemble_weights", "convergence", "intervals", "coverage", "errors_by_class"}
+    own |= {"categories", "response_categories"}
     assert figure_kinds(trees) == EVERY_RUN | own
     assert len(list(trees.path.glob("figures/measured_predicted_*"))) == 3
     assert sum(tag == "img" for tag, _ in Page(trees).tags) >= 14
@@ -62,7 +63,7 @@ def test_the_page_opens_with_the_answer_and_every_notice(trees):
     cement = trees.training()[0][:, 0]
     for words in (*trees.info["notices"], "Weights of the ensemble", f"{cement.min():g} to {cement.max():g}"):
         assert words in opening
-    assert "The cv figures were used for choosing" in opening
+    assert "of cv rows, which were used for choosing" in opening
 
 
 def test_a_run_without_held_out_rows_claims_none(curves):

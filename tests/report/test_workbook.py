@@ -45,7 +45,9 @@ def test_only_the_calculator_has_formulas_and_names_are_as_typed(awkward):
     formulas = [cell for cell in cells if cell.data_type == "f"]
     assert {cell.parent.title for cell in formulas} == {"Calculator"}
     assert all(cell.value.startswith("=IF(AND(") for cell in formulas)
-    assert {*AWKWARD, "=S&0", "007", "=law $x$"} <= {cell.value for cell in cells if cell.data_type == "s"}
+    assert {*AWKWARD, "=S&0", "<r>&</r>", "007", "=law $x$"} <= {
+        cell.value for cell in cells if cell.data_type == "s"
+    }
 
 
 def fed(source, target, first, rows):
@@ -79,6 +81,7 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
     (tmp_path / "source.xlsx").write_bytes(workbook(Findings(blended), []))
     odd_rows = pd.DataFrame(np.random.default_rng(0).uniform(3, 8, (8, 4)), columns=AWKWARD)
     odd_rows["_土 type"], odd_rows.loc[7, "σ′v"] = ["_clay", "<b>sand"] * 4, 25
+    odd_rows.loc[5, "_土 type"] = "peat"
     cases = {
         "odd.xlsx": (awkward, awkward.path / "report.xlsx", AWKWARD[0], odd_rows),
         "blend.xlsx": (blended, tmp_path / "source.xlsx", "cement", lab_table(8, seed=9)),
@@ -97,7 +100,8 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
                 list(run.predict(rows, model=model)["predicted"]), rel=1e-10
             )
             assert found[model][8:].replace("", None).isna().all()
-    assert list(results(tmp_path / "out" / "odd.xlsx", AWKWARD[0])["Inside the training ranges"][6:8]) == [
+    assert list(results(tmp_path / "out" / "odd.xlsx", AWKWARD[0])["Inside the training ranges"][5:8]) == [
+        "NO",
         "yes",
         "NO",
     ]

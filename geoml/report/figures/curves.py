@@ -14,7 +14,8 @@ from geoml.evaluation.bands import half_widths
 from geoml.formula import Formula, parse
 from geoml.formula.calculus import derivative
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import DASHED, Look, box, class_dots, padded, thinning_note
+from geoml.report.explain import across
+from geoml.report.figures.marks import DASHED, Look, box, class_dots, padded, span_input, thinning_note
 from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, MUTED, tint
 
@@ -38,8 +39,9 @@ def _over_data(f: Findings, canvas: Canvas, column: Column, title: str, panels: 
     axes = canvas.panel(column.label, f.target.label, title)
     x, y = f.values(column)[f.train], f.y[f.train]
     class_dots(f, canvas, axes, f.train, x, y, len(x) * panels, **_DOT)
-    axes.set(xlim=padded(x), ylim=padded(y, margin=0.2))
-    return axes, np.linspace(np.nanmin(x), np.nanmax(x), _POINTS)
+    span_input(axes, x)
+    axes.set_ylim(padded(y, margin=0.2))
+    return axes, across(x, _POINTS)
 
 
 def _at(row: Row, values: dict[str, Floats]) -> Floats:

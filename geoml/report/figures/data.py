@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from geoml.columns import Column
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import PART_COLOURS, Look, bin_edges, box, class_dots, histogram, padded
+from geoml.report.figures.marks import PART_COLOURS, Look, bars, bin_edges, box, class_dots, histogram, padded
 from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
@@ -76,26 +75,27 @@ def scatter_matrix(f: Findings) -> Iterator[Plate]:
 
 
 def histograms(f: Findings) -> Iterator[Plate]:
-    inputs = f.leading(_MOST_INPUTS)
+    inputs = f.leading(_MOST_INPUTS, numeric=True)
     for number, batch in in_batches([f.target, *inputs]):
         canvas = Canvas("Histograms of the data", f.synthetic, columns=2)
         for column in batch:
             values = f.values(column)[~np.isnan(f.values(column))]
-            if column.levels is not None:
-                _count_levels(f, canvas, column)
-                continue
             edges = bin_edges(len(values), *padded(values, margin=1e-9))
             histogram(canvas.panel(column.label, "Rows"), values, edges, STEEL)
-        caption = "The distribution of each column, over all rows." + f.cut_note(len(inputs))
-        yield canvas.plate(file_name("histograms", number), caption, shape=0.62, row=0.12)
+        caption = "The distribution of each column, over all rows." + f.cut_note(len(inputs), numeric=True)
+        yield canvas.plate(file_name("histograms", number), caption, shape=0.62)
 
 
-def _count_levels(f: Findings, canvas: Canvas, column: Column) -> None:
-    counts = pd.Series(f.cells(column)).value_counts()
-    names, sizes = list(counts.index[:_MOST_LEVELS]), list(counts.iloc[:_MOST_LEVELS])
-    if len(counts) > _MOST_LEVELS:
-        names, sizes = [*names, "(others)"], [*sizes, counts.iloc[_MOST_LEVELS:].sum()]
-    canvas.rows(names, f"Rows by {column.name}").barh(range(len(names)), sizes, 0.7, color=STEEL)
+def categories(f: Findings) -> Iterator[Plate]:
+    for number, batch in in_batches([column for column in f.leading(_MOST_INPUTS) if column.levels], 2):
+        canvas = Canvas("Categories in the data", f.synthetic)
+        for column in batch:
+            counts = pd.Series(f.cells(column)).value_counts()
+            names, sizes = list(counts.index[:_MOST_LEVELS]), list(counts.iloc[:_MOST_LEVELS])
+            if len(rest := counts.iloc[_MOST_LEVELS:]):
+                names, sizes = [*names, f"({len(rest)} others)"], [*sizes, rest.sum()]
+            bars(canvas.rows(names, "Rows", column.name), sizes, STEEL, [f"{size:,}" for size in sizes])
+        yield canvas.plate(file_name("categories", number), "The rows in each category.")
 
 
 def box_plots(f: Findings) -> Iterator[Plate]:

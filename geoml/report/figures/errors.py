@@ -1,6 +1,6 @@
 """The distribution of each model's errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -46,27 +46,29 @@ def _percentages(f: Findings, label: str) -> dict[str, Floats]:
     return {part: values for part, values in found.items() if len(values)}
 
 
-def _limits(values: Floats) -> tuple[float, float]:
-    """Wide enough for 0, and for all but the outliers that a measured value near 0 makes."""
-    low, high = np.quantile(values, [0.05, 0.95])
-    near = values[np.abs(values - (low + high) / 2) <= 1.5 * (high - low)]
-    return padded(near, np.array([-0.1, 0.1]), margin=0.08)
+def _limits(samples: Iterable[Floats]) -> tuple[float, float]:
+    """Wide enough for 0, and for each sample less the far outliers that a measured value near 0 makes."""
+    near = [np.array([-0.1, 0.1])]
+    for values in samples:
+        first, third = np.quantile(values, [0.25, 0.75])
+        near.append(values[np.abs(values - (first + third) / 2) <= 4.5 * (third - first)])
+    return padded(*near, margin=0.08)
 
 
-def _beyond(samples: list[Floats]) -> str:
-    count = sum(int((each.clip(*_limits(each)) != each).sum()) for each in samples)
-    return f" Values beyond the axis: {count:,} of {sum(map(len, samples)):,}." * bool(count)
+def _beyond(panels: list[list[Floats]]) -> str:
+    hidden = [(pooled := np.concatenate(samples)).clip(*_limits(samples)) != pooled for samples in panels]
+    count, total = sum(map(np.sum, hidden)), sum(map(len, hidden))
+    return f" Values beyond the axis: {count:,} of {total:,}." * bool(count)
 
 
 def percentage_histograms(f: Findings) -> Iterator[Plate]:
     models = [(label, by_part) for label in f.labels if (by_part := _percentages(f, label))]
     for number, batch in in_batches(models, 6):
         canvas = Canvas("Percentage errors by part", f.synthetic, columns=2)
-        samples = [np.concatenate(list(by_part.values())) for _, by_part in batch]
 
-        for (label, by_part), sample in zip(batch, samples, strict=True):
+        for label, by_part in batch:
             axes = canvas.panel("Error (%)", "Rows (%)", label)
-            edges = bin_edges(2 * f.headline["rows"], *_limits(sample))
+            edges = bin_edges(2 * f.headline["rows"], *_limits(by_part.values()))
             for part, values in by_part.items():
                 shares = 100 * np.histogram(values, edges)[0] / len(values)
                 colour = PART_COLOURS[part]
@@ -77,7 +79,8 @@ def percentage_histograms(f: Findings) -> Iterator[Plate]:
                     axes.stairs(shares, edges, color=colour, linewidth=0.9)
                     canvas.key(f.starred(part), color=colour)
         canvas.note = f.star_note(f.parts)
-        caption = "Errors as a percentage of the measured value." + _beyond(samples)
+        caption = "Errors as a percentage of the measured value."
+        caption += _beyond([list(by_part.values()) for _, by_part in batch])
         yield canvas.plate(file_name("percentage_histograms", number), caption, shape=0.62)
 
 
@@ -96,8 +99,8 @@ def violins(f: Findings) -> Iterator[Plate]:
     models = {label: by_part for label in f.labels if (by_part := _percentages(f, label))}
     if not models:
         return
-    sample = np.concatenate([values for by_part in models.values() for values in by_part.values()])
-    at, height = np.linspace(*_limits(sample), 101), 0.84 / len(f.parts)
+    samples = [values for by_part in models.values() for values in by_part.values()]
+    at, height = np.linspace(*_limits(samples), 101), 0.84 / len(f.parts)
     canvas = Canvas("Half-violins of percentage error", f.synthetic)
     axes = canvas.rows(list(models), "Error (%)")
     axes.axvline(0, zorder=0, **DASHED)
@@ -113,7 +116,7 @@ def violins(f: Findings) -> Iterator[Plate]:
     axes.set_xlim(at[0], at[-1])
     canvas.note = f.star_note(f.parts)
     caption = "The density of percentage errors in each part, above its median and quartiles."
-    caption += _beyond([sample])
+    caption += _beyond([samples])
     yield canvas.plate("percentage_violins", caption, row=0.12 + 0.14 * len(f.parts))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
-from geoml.report.figures.marks import DASHED, bars, dots, padded
+from geoml.report.figures.marks import DASHED, bars, dots, padded, span_input
 from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
@@ -15,6 +15,7 @@ from geoml.report.wording import fixed, rounded
 
 _MOST_BARS = 40
 _MOST_SWARMS = 15
+_RUG = np.linspace(0, 1, 21)
 _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
 
@@ -71,33 +72,50 @@ def shapley(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("shapley_importance", caption + f.cut_note(len(order)), row=0.3)
 
 
+def _response_limits(f: Findings) -> tuple[float, float]:
+    """One scale for all inputs, so that their effects compare."""
+    found = f.explanation.responses
+    return padded(*(values for each in found for values in (each.low, each.high, each.mean)), margin=0.09)
+
+
+def _response_plate(f: Findings, canvas: Canvas, name: str) -> Plate:
+    colour = f.colours[f.selected]
+    caption = f"Predicted {f.target.name} as one input runs through the values that it has in training."
+    if len(f.inputs) > 1:
+        canvas.key("mean", color=colour)
+        canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
+        caption += (
+            " The others keep the values of training rows: where inputs are tied to each other, some of "
+            "these combinations were never tested."
+        )
+    return canvas.plate(name, caption + f.cut_note(len(f.explanation.responses)))
+
+
 def responses(f: Findings) -> Iterator[Plate]:
-    found, colour = f.explanation.responses, f.colours[f.selected]
-    limits = padded(*(values for each in found for values in (each.low, each.high, each.mean)), margin=0.09)
-    for number, batch in in_batches(found):
+    colour, limits = f.colours[f.selected], _response_limits(f)
+    numeric = [each for each in f.explanation.responses if not each.column.levels and len(each.values)]
+    for number, batch in in_batches(numeric):
         canvas = Canvas(f"Response to each input: {f.selected}", f.synthetic, columns=2)
         for each in batch:
-            if levels := each.column.levels:
-                names = [levels[int(value)] for value in each.values]
-                axes = canvas.rows(names, f.in_units("Predicted"), each.column.name)
-                axes.hlines(range(len(names)), each.low, each.high, color=tint(colour, 0.25), linewidth=4)
-                axes.plot(each.mean, range(len(names)), "o", color=colour, markersize=3)
-                axes.set_xlim(limits)
-                continue
             axes = canvas.panel(each.column.label, f.in_units("Predicted"))
             axes.fill_between(each.values, each.low, each.high, color=tint(colour, 0.18), linewidth=0)
             axes.plot(each.values, each.mean, color=colour, marker="o" if len(each.values) == 1 else "")
-            marks = pd.Series(f.values(each.column)[f.train]).quantile(np.linspace(0, 1, 21), "nearest")
-            axes.plot(marks.unique(), [limits[0]] * len(marks.unique()), marker=2, color=FAINT, linestyle="")
-            axes.set(xlim=padded(each.values), ylim=limits)
-        canvas.key("mean", color=colour)
-        if len(f.inputs) > 1:
-            canvas.key(
-                "10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt"
-            )
-        caption = (
-            f"Predicted {f.target.name} as one input runs over its training range and the others keep the "
-            "values of training rows. Ticks show where the data lies. Where inputs are tied to each other, "
-            f"some of these combinations were never tested.{f.cut_note(len(found))}"
-        )
-        yield canvas.plate(file_name("response", number), caption, row=0.12)
+            marks = np.unique(np.nanquantile(f.values(each.column)[f.train], _RUG, method="nearest"))
+            axes.plot(marks, [limits[0]] * len(marks), marker=2, color=FAINT, linestyle="")
+            span_input(axes, each.values)
+            axes.set_ylim(limits)
+        canvas.note = "Grey ticks show where the training rows lie."
+        yield _response_plate(f, canvas, file_name("response", number))
+
+
+def category_responses(f: Findings) -> Iterator[Plate]:
+    colour = f.colours[f.selected]
+    for number, batch in in_batches([each for each in f.explanation.responses if each.column.levels], 2):
+        canvas = Canvas(f"Response to categories: {f.selected}", f.synthetic)
+        for each in batch:
+            axes = canvas.rows(each.categories, f.in_units("Predicted"), each.column.name)
+            places = range(len(each.values))
+            axes.hlines(places, each.low, each.high, color=tint(colour, 0.22), linewidth=5)
+            axes.plot(each.mean, places, "|", color=colour, markersize=7, markeredgewidth=1.4)
+            axes.set_xlim(_response_limits(f))
+        yield _response_plate(f, canvas, file_name("response_categories", number))

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas
+from geoml.report.explain import spans_decades
 from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, INK, MUTED, PALETTE, tint
 
@@ -76,6 +77,14 @@ def padded(*arrays: Floats, margin: float = 0.05) -> tuple[float, float]:
     size = max(abs(low), abs(high))
     room = margin * (high - low) if high - low > 1e-9 * size else 0.1 * size or 1.0
     return low - room, high + room
+
+
+def span_input(axes: Axes, values: Floats) -> None:
+    """Sets the x axis to show an input's values."""
+    if spans_decades(values):
+        axes.set(xscale="log", xlim=np.exp(padded(np.log(values))))
+    else:
+        axes.set_xlim(padded(values))
 
 
 def bin_edges(count: int, low: float, high: float) -> Floats:

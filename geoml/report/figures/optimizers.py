@@ -20,15 +20,14 @@ def convergence(f: Findings) -> Iterator[Plate]:
     for number, batch in in_batches(list(frame.groupby("problem", sort=False)), 6):
         canvas = Canvas("Convergence of the optimizers", f.synthetic, columns=2)
         for problem, rows in batch:
-            logarithmic = rows["evaluations"].max() > 300
-            axes = canvas.panel("Evaluations", "Best RMSE", str(problem), "y" if logarithmic else "xy")
+            axes = canvas.panel("Evaluations", "Best RMSE", str(problem))
             medians = [_draw(f, canvas, axes, own) for _, own in rows.groupby("model", sort=False)]
             axes.axhline(optima[problem], zorder=0, **DASHED)
             # A first guess can be far enough off to flatten all that follows.
             shown = np.minimum(np.concatenate([*medians, [optima[problem]]]), 3 * optima[problem] or np.inf)
             axes.set_ylim(padded(shown, margin=0.08))
-            if logarithmic:
-                _decades(axes, rows["evaluations"])
+            if (last := rows["evaluations"].max()) > 300:
+                axes.set(xscale="log", xlim=(10 ** int(np.log10(max(1, rows["evaluations"].min()))), last))
         canvas.key("best known", **DASHED)
         caption = "The best objective so far, up to three times the best known."
         caption += " Lines are medians of the repeats, and bands their quartiles." * bool(
@@ -46,13 +45,3 @@ def _draw(f: Findings, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> Floats
         axes.fill_between(spread.index, low, high, step="post", color=f.colours[label], alpha=0.18, lw=0)
     canvas.key(f"{label} ({rows['optimizer'].iloc[0]})", color=f.colours[label])
     return median
-
-
-def _decades(axes: Axes, evaluations: "pd.Series[int]") -> None:
-    first, last = int(np.log10(max(evaluations.min(), 1))), np.log10(evaluations.max())
-    axes.set_xscale("log")
-    axes.minorticks_off()
-    powers = range(first, int(last) + 1)
-    raised = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-    axes.set_xticks([10**power for power in powers], ["10" + str(p).translate(raised) for p in powers])
-    axes.set_xlim(10**first, 10**last)

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 from itertools import cycle
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from geoml.evaluation.metrics import METRICS
 from geoml.report.canvas import Canvas, Plate, file_name, in_batches
 from geoml.report.figures.marks import bars
 from geoml.report.findings import Findings
-from geoml.report.lettering import TICK_SIZE, width_of, wrapped
+from geoml.report.lettering import BOLD, width_of, wrapped
 from geoml.report.palette import MUTED, tint
 from geoml.report.style import COLUMN, PAGE, SMALL
 from geoml.report.table import Table
 from geoml.report.tables import ranking
 from geoml.report.wording import fixed, joined
 
-_MOST_CRITERIA = 12
+_MOST_CRITERIA = 10
 # For metrics, so that none is taken for a model: Paul Tol's light set.
 _HUES = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#AAAA00")
 
@@ -36,24 +37,35 @@ def frm_tables(f: Findings) -> Iterator[Plate]:
 def _shaded(f: Findings, table: Table, name: str) -> Plate:
     rows, headings = table.rows(table.shown), table.headings[1:]
     canvas = Canvas(table.title, f.synthetic, PAGE)
-    axes = canvas.rows([row[0].text for row in rows], numbered="")
-    corners, shades = [], []
-    for y, row in enumerate(rows):
-        for x, cell in enumerate(row[1:]):
-            corners.append(np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2 + (x, y))
-            shades.append(cell.shade or "#F4F6F8")
-            words = cell.text + f" ({cell.rate})" * (cell.rate is not None and len(headings) <= 8)
-            weight = "bold" if cell.strong else "normal"
-            axes.text(x, y, words, ha="center", va="center", size=SMALL - (len(headings) > 10), weight=weight)
+    names = [row[0].text for row in rows]
+    axes = canvas.rows(["", "", "", *names], numbered="")  # the headings take three rows
+    room = (PAGE - 0.4 - min(0.38 * PAGE, max(map(width_of, names)))) / len(headings) - 0.04
+    cells = [(x, y, cell) for y, row in enumerate(rows, 3) for x, cell in enumerate(row[1:])]
+    words = [cell.text + f" ({cell.rate})" * (cell.rate is not None) for *_, cell in cells]
+    if BOLD * max(width_of(each, SMALL) for each in words) > room:
+        words = [cell.text for *_, cell in cells]
+    size = SMALL * min(1, room / BOLD / max(width_of(each, SMALL) for each in words))
+    for (x, y, cell), text in zip(cells, words, strict=True):
+        axes.text(x, y, text, ha="center", va="center", size=size, weight="bold" if cell.strong else "normal")
+    corners = [np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2 + (x, y) for x, y, _ in cells]
+    shades = [cell.shade or "#F4F6F8" for *_, cell in cells]
     axes.add_collection(PolyCollection(corners, facecolors=shades, edgecolors="white"))
-    room = 4.4 / len(headings)
-    names = [f"{wrapped(each.label, room, TICK_SIZE)}\n{wrapped(each.group, room, 7)}" for each in headings]
-    axes.set_xticks(range(len(names)), names)
-    axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.tick_params(length=0)
+    _write_headings(axes, table, room)
+    axes.set(xlim=(-0.5, len(headings) - 0.5), xticks=[])
     axes.spines[:].set_visible(False)
     canvas.note = table.note
-    return canvas.plate(name, table.title, row=0.19, on_page=False)
+    return canvas.plate(name, table.title, row=0.18, on_page=False)
+
+
+def _write_headings(axes: Axes, table: Table, room: float) -> None:
+    for x, heading in enumerate(table.headings[1:]):
+        axes.text(x, 1.5, wrapped(heading.label, room, SMALL, 2), ha="center", va="center", size=SMALL)
+    left = -1.5  # where the column of names would start
+    for group, span in table.groups():
+        if group:
+            axes.text(left + span / 2, 0, group, ha="center", va="center", size=SMALL)
+            axes.plot([left + 0.1, left + span - 0.1], [0.55, 0.55], color=MUTED, linewidth=0.5)
+        left += span
 
 
 def score_analysis(f: Findings) -> Iterator[Plate]:

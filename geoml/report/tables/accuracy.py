@@ -14,7 +14,7 @@ from geoml.report.findings import Findings
 from geoml.report.table import Heading, Table, count, filled, text
 from geoml.report.tables.data import specimens
 from geoml.report.tables.ranking import metric_style, with_fallbacks
-from geoml.report.wording import rounded
+from geoml.report.wording import counted, rounded
 
 _WORST = 10
 _INPUTS_SHOWN = 10
@@ -47,7 +47,7 @@ def scores(f: Findings) -> Iterator[Table]:
             Heading(f"{part}_width", f.in_units("width"), group="90 % prediction intervals"),
         ]
         headings = [_MODEL, *_metrics(f, [*f.metrics, "r2", "rmse"], f"{part}_"), *filled(frame, extra)]
-        title = f"Scores on the {f.info['parts'][part]:,} {f.starred(part)} rows"
+        title = f"Scores on {counted(f.info['parts'][part], f.starred(part) + ' row')}"
         meaning = {
             "train": "In-sample: new rows will do worse. ",
             "cv": "Each row is predicted out of fold. ",

@@ -43,11 +43,10 @@ def shapley(f: Findings) -> Iterator[Table]:
 def responses(f: Findings) -> Iterator[Table]:
     pieces = []
     for each in f.explanation.responses:
-        levels = each.column.levels
         columns = {
             "feature": each.column.name,
-            "value": np.nan if levels else each.values,
-            "category": [levels[int(value)] for value in each.values] if levels else "",
+            "value": np.nan if each.column.levels else each.values,
+            "category": each.categories,
         }
         pieces.append(pd.DataFrame(columns | {"mean": each.mean, "low": each.low, "high": each.high}))
     group = f"Predicted {f.target.label}"
