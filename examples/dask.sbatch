@@ -11,7 +11,7 @@
 set -eu
 
 private=$(mktemp -d "$PWD/.dask-XXXXXX") # only you can read it
-trap 'rm -rf "$private"' EXIT
+trap 'kill $(jobs -pr) 2>/dev/null || true; rm -rf "$private"' EXIT
 
 # A scheduler runs the code of whoever reaches it. With a key made for this job, nobody else can.
 openssl req -x509 -newkey rsa:2048 -nodes -days 30 -subj /CN=geoml \
@@ -24,16 +24,12 @@ for role in SCHEDULER WORKER CLIENT; do
 done
 # The status pages ask for no key, so there are none.
 export DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES=[] DASK_DISTRIBUTED__WORKER__HTTP__ROUTES=[]
-export DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT=120s DASK_LOGGING__DISTRIBUTED=warning
+export DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT=120s
 
 common=(--scheduler-file "$private/dask.json" --protocol tls --no-dashboard --dashboard-address 127.0.0.1:0)
 if [ -n "${INTERFACE:-}" ]; then common+=(--interface "$INTERFACE"); fi
 
-dask scheduler "${common[@]}" --port 0 &
-scheduler=$!
-srun dask worker "${common[@]}" --nthreads 1 --memory-limit 0 --death-timeout 120 &
-status=0
-geoml run "$@" --scheduler "$private/dask.json" || status=$?
-kill "$scheduler" # the workers end with it
-wait
-exit "$status"
+log=dask-$SLURM_JOB_ID.log
+dask scheduler "${common[@]}" --port 0 >>"$log" 2>&1 &
+srun dask worker "${common[@]}" --nthreads 1 --memory-limit 0 >>"$log" 2>&1 &
+geoml run "$@" --scheduler "$private/dask.json"

@@ -44,8 +44,8 @@ class Cluster(Engine):
             self._client = _connect(scheduler)
             stack.callback(_disconnect, self._client)
             self._backend = _Backend(self._client)
-            self._client.register_plugin(_Shared(work, shared), name=self._plugin)
             stack.callback(self._withdraw)
+            self._share()
             self._look()
             stack.enter_context(ticking(0.5, self._look))
             self._stack = stack.pop_all()
@@ -76,9 +76,18 @@ class Cluster(Engine):
     def close(self) -> None:
         self._stack.close()
 
+    def _share(self) -> None:
+        try:
+            self._client.register_plugin(_Shared(self._work, self._shared), name=self._plugin)
+        except Exception as error:  # Dask passes a worker's error on as a bare Exception
+            raise UserError(
+                f"Dask's workers cannot take the study: {error}.",
+                "Start them and the scheduler in an environment with the same geoml as this command.",
+            ) from None
+
     def _withdraw(self) -> None:
         if self._client.status == "running":
-            with suppress(OSError):
+            with suppress(OSError, ValueError, KeyError):
                 withdraw = self._client.unregister_worker_plugin
                 self._client.sync(withdraw, self._plugin, callback_timeout=_ANSWER_SECONDS)
 
@@ -159,7 +168,7 @@ class _Client(Client):
     def start(self, **options: Any) -> None:
         """Dask's timeout does not cover a port that accepts and then says nothing."""
         try:
-            super().start(callback_timeout=options["timeout"] + 1, **options)
+            super().start(callback_timeout=options["timeout"] + 1, **options)  # type: ignore[no-untyped-call]
         except TimeoutError:
             _disconnect(self)
             raise
@@ -176,7 +185,7 @@ def _connect(scheduler: str) -> Client:
     # What goes wrong is said once, by us.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        return _Client(address, timeout=seconds, set_as_default=False)
+        return _Client(address, timeout=seconds, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(
             f"The Dask scheduler at {address} does not answer: {str(error).rstrip('.') or 'timed out'}.",

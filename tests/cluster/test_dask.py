@@ -39,10 +39,13 @@ def test_late_and_lost_workers_change_no_table(dask, run, unbroken):
     dask("scheduler", "--port", 0)
     job = run()
     until(lambda: "Waiting for Dask workers" in job.stderr)
-    first = dask("worker", "--no-nanny", "--nthreads", 1, at=30)
+    first = dask("worker", "--no-nanny", "--nthreads", 1, at=3)
     first.held()
+    # It gets a share of the batch that was dealt out before it came.
+    second = dask("worker", "--no-nanny", "--nthreads", 2, at=1)
+    second.held()
     first.process.kill()
-    dask("worker", "--no-nanny", "--nthreads", 2)
+    second.release()
     assert job.status() == 0, job.stderr
     folder = Path(job.stdout.strip())
     assert results_of(folder) == results_of(unbroken)
