@@ -62,11 +62,8 @@ def kill_after(seconds: float, command: list[object]) -> None:
 
 
 def stage_of(folder: Path) -> str:
-    info = info_of(folder)
-    if info["status"] == "complete":
-        return "after the end"
-    if "timings" in info:
-        return "in the report"
+    if "timings" in (info := info_of(folder)):
+        return "in the report" if info["report"] else "after the tables"
     return "fitting, with a checkpoint" if any(folder.glob("checkpoint/*.zip")) else "fitting, with none yet"
 
 
@@ -81,8 +78,8 @@ def kills(count: int, place: Path) -> bool:
     moments, stages, same = random.Random(0), Counter[str](), 0
     for number in range(count):
         out, plan = place / f"kill{number}", number % len(plans)
-        # A kill before there is a folder leaves nothing to resume, and is drawn again.
-        while not (folders := list(out.glob("[0-9]*"))):
+        # A moment before there is a folder, or after the end, tests nothing and is drawn again.
+        while not (folders := [each for each in out.glob("[0-9]*") if info_of(each)["status"] != "complete"]):
             kill_after(moments.uniform(start_up, unbroken[plan].cpu), [*run, *plans[plan], "--out", out])
         stages[stage_of(folders[0])] += 1
         measure([GEOML, "resume", folders[0], "--quiet"])

@@ -20,12 +20,12 @@ WORKERS = (1, 2, 16, 32, 64, 128, 256)
 
 
 def write_study(folder: Path, repeats: int) -> Path:
-    """The grout study's 64 candidates on the concrete table, in three outer folds."""
+    """The grout study's 64 candidates on the concrete table, in five outer folds."""
     spec = yaml.safe_load((ROOT / "configs" / "grout_wae_js.yaml").read_text(encoding="utf-8"))
     spec["dataset"] = {"path": str(ROOT / "data" / "concrete.csv"), "target": "compressive_strength"}
-    spec["split"] = {"outer": 3, "folds": 5, "repeats": repeats}
+    spec["split"] = {"outer": 5, "folds": 5, "repeats": repeats}
     for network in ("mlp", "gff", "br"):
-        spec["models"][network]["params"] = {"epochs": 50, "patience": 0}
+        spec["models"][network]["params"] = {"epochs": 55, "patience": 0}
     (folder / "study.json").write_text(json.dumps(spec))
     return folder / "study.json"
 

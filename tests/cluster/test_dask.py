@@ -39,7 +39,7 @@ def test_late_and_lost_workers_change_no_table(dask, run, unbroken):
     dask("scheduler", "--port", 0)
     job = run()
     until(lambda: "Waiting for Dask workers" in job.stderr)
-    first = dask("worker", "--no-nanny", "--nthreads", 1, at=3)
+    first = dask("worker", "--no-nanny", "--nthreads", 1, at=1)
     first.held()
     # It gets a share of the batch that was dealt out before it came.
     second = dask("worker", "--no-nanny", "--nthreads", 2, at=1)
