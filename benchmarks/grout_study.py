@@ -34,6 +34,7 @@ def write_study(name: str, folder: Path) -> Path:
     spec["split"] = {"column": "part", "folds": 5}
     for network in ("mlp", "gff", "br"):
         spec["models"][network]["params"] = {"epochs": 15, "patience": 0}
+        del spec["models"][network]["transform"]  # the script takes no logarithms
     path = folder / f"{name}.json"
     path.write_text(json.dumps(spec))
     return path

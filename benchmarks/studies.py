@@ -14,7 +14,6 @@ from measure import ROOT
 
 import geoml
 
-SEEDS = range(5)
 CONCRETE = ROOT / "data" / "concrete.csv"
 
 
@@ -38,19 +37,19 @@ def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
 
 
-def over_seeds(name: str, path: Path, columns: list[str]) -> None:
+def over_seeds(name: str, path: Path, columns: list[str], seeds: int = 5) -> None:
     spec = config(name) | {"dataset": dataset(path)}
-    runs = [tables(spec | {"seed": seed}, "leaderboard", "optimizers") for seed in SEEDS]
+    runs = [tables(spec | {"seed": seed}, "leaderboard", "optimizers") for seed in range(seeds)]
     leaderboards, searches = (pd.concat(each) for each in zip(*runs, strict=True))
     scores = leaderboards.groupby("model")[columns].agg(["first", "mean", "min", "max"])
-    show(f"{name} on {path.name}: seed 0 (first), and seeds 0 to {SEEDS[-1]}", scores)
+    show(f"{name} on {path.name}: seed 0 (first), and seeds 0 to {seeds - 1}", scores)
     if len(jellyfish := searches[searches.optimizer == "js"]):
         print(f"Worst gap of the jellyfish weights to the exact optimum: {jellyfish.gap.max():.1e}")
 
 
 def grout(data: Path) -> None:
-    for path in (data / "suite" / "mortar-boxcrete.csv", CONCRETE):
-        over_seeds("grout_wae_js", path, ["test_r2", "test_rmse"])
+    over_seeds("grout_wae_js", data / "suite" / "mortar-boxcrete.csv", ["test_r2", "test_rmse"], seeds=10)
+    over_seeds("grout_wae_js", CONCRETE, ["test_r2", "test_rmse"])
 
 
 def concrete(data: Path) -> None:

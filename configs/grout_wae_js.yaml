@@ -19,16 +19,19 @@ models:   # 7 + 12 + 15 + 15 + 15 candidates; a list of grids is their union
   rf:
     grid: {ntree: [50, 100, 150, 200], mtry: [4, 6, 8]}
   mlp:
+    transform: {inputs: auto}   # the logarithm of skewed inputs; the paper did not take it
     grid:
       - {hidden: [[3], [5], [7], [10], [5, 3], [7, 5], [9, 7], [14, 10]], transfer: [tansig]}
       - {hidden: [[4], [8], [8, 6]], transfer: [logsig, radbas]}
       - {hidden: [[11, 9]], transfer: [[tansig, tansig, logsig]]}
   gff:
+    transform: {inputs: auto}
     grid:
       - {hidden: [[3], [5], [7], [10], [5, 3], [7, 5], [9, 7], [13, 9]], transfer: [tansig]}
       - {hidden: [[4], [8], [8, 6]], transfer: [logsig, radbas]}
       - {hidden: [[13, 9]], transfer: [[tansig, tansig, logsig]]}
   br:
+    transform: {inputs: auto}
     grid:
       hidden: [[1], [2], [3], [4], [5], [6], [7], [8], [9], [10], [11], [12], [13], [14], [15]]
 optimizer: {name: js, population: 85, iterations: 1000, beta: 5, gamma: 0.19}
