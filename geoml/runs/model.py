@@ -11,8 +11,7 @@ from geoml.data.table import Schema
 from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
 from geoml.evaluation.error_scale import Forecast
-from geoml.evaluation.intervals import Calibration
-from geoml.evaluation.intervals import tails as tails
+from geoml.evaluation.intervals import Calibration, tails
 from geoml.plain import Plain
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend

@@ -8,10 +8,11 @@ import pandas as pd
 from geoml.data.mixes import mix_columns
 from geoml.data.splits import count_blocks
 from geoml.errors import listed
+from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import score
 from geoml.evaluation.sensitivity import correlation
 from geoml.runs.folder import SYNTHETIC
-from geoml.runs.model import LEVEL, SavedModels, tails
+from geoml.runs.model import LEVEL, SavedModels
 from geoml.spec.schema import BASELINE, ENSEMBLE
 from geoml.study.contest import Contest
 from geoml.study.evidence import Evidence
@@ -20,6 +21,7 @@ from geoml.study.prepare import Study
 from geoml.study.tables import all_searches
 
 _DETERMINING_CORRELATION = 0.99
+_SLIGHT_UNDERCOVERAGE = 0.03
 
 
 def data_notices(study: Study) -> Iterator[str]:
@@ -120,6 +122,17 @@ def score_notices(
             )
     if shortfall := models.calibrations[selected].shortfall(tails(LEVEL)[0]):
         yield f"There are no {100 * LEVEL:g} % intervals. {shortfall}"
+    yield from _coverage_notices(study, board, parts[part])
+
+
+def _coverage_notices(study: Study, board: Leaderboard, evidence: Evidence) -> Iterator[str]:
+    part, blocks = board.headline_part, count_blocks(study.partition.blocks[evidence.rows])
+    coverage = board.selected.get(f"{part}_coverage", np.nan)
+    if coverage < LEVEL - max(3 * np.sqrt(LEVEL * (1 - LEVEL) / blocks), _SLIGHT_UNDERCOVERAGE):
+        yield (
+            f"Only {100 * coverage:.0f} % of the {part} rows lie inside their {100 * LEVEL:g} % intervals: "
+            "they are harder than the training rows. Take the intervals as too narrow."
+        )
 
 
 def _comparison_notices(board: Leaderboard) -> Iterator[str]:

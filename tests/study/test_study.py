@@ -256,3 +256,12 @@ def test_with_no_metric_defined_the_lowest_rmse_wins_not_the_smallest_model(tmp_
     candidates = run.table("candidates")
     assert candidates["frm"].tolist() == [0, 0]
     assert candidates["cv_rmse"].idxmin() == candidates["selected"].idxmax() == 1
+
+
+@pytest.mark.parametrize(("drift", "noticed"), [(0, False), (80, True)])
+def test_intervals_that_miss_the_test_rows_are_noticed(tmp_path, drift, noticed):
+    frame = lab_table(120)
+    frame.insert(0, "part", ["test"] * 30 + ["train"] * 90)
+    frame.loc[:29, "ucs"] += drift
+    run = run_study(tmp_path, frame, split={"column": "part"}, models="ridge")
+    assert any("too narrow" in notice for notice in run.info["notices"]) == noticed
