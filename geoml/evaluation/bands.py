@@ -28,6 +28,6 @@ def half_widths(
         shifts = np.zeros((freedom + 1, count))
         np.add.at(shifts, codes, influence * residuals[:, None])
         shifts *= np.sqrt((freedom + 1) / freedom * (rows - 1) / (rows - count))
-    of_curve = np.sum((gradients @ np.linalg.qr(shifts, mode="r").T) ** 2, axis=1)
+    of_curve = np.sum((gradients @ np.linalg.qr(shifts).R.T) ** 2, axis=1)
     t = student_95(freedom)
     return t * np.sqrt(of_curve), t * np.sqrt(of_curve + variance)

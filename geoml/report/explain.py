@@ -73,16 +73,17 @@ def explain(
     pairs = budget / min(2**width, 2 * width + 2)
     # All training rows as the background, where that leaves enough rows to explain.
     wanted = len(train) if len(train) * _FEWEST_ROWS <= pairs else np.sqrt(pairs / 2)
-    background = _defined(predictor, X, train, np.clip(wanted, _FEWEST_BACKGROUND, _MOST_BACKGROUND))
+    ranked = _ranked(predictor, X, train, _MOST_BACKGROUND)
+    background = _spread(ranked, max(wanted, _FEWEST_BACKGROUND))
     count = np.clip(pairs / len(background), _FEWEST_ROWS, _MOST_ROWS)
-    rows = _defined(predictor, X, np.arange(len(X)), count)
+    rows = np.sort(_ranked(predictor, X, np.arange(len(X)), count))
     exact = width <= 3 or len(rows) * len(background) * 2**width <= budget
     with np.errstate(all="ignore"):
         if exact:
             values = exact_shapley(predictor.predict, X[rows], X[background])
         else:
             values = sampled_shapley(predictor.predict, X[rows], X[background], seed=0)
-    sample = X[_defined(predictor, X, train, np.clip(budget / 4 / _STEPS / len(varied), 10, 200))]
+    sample = X[_spread(ranked, np.clip(budget / 4 / _STEPS / len(varied), 10, 200))]
     responses = [_response(predictor, sample, X[train], inputs.index(each), each) for each in varied]
     base = float(predictor.predict(X[background]).mean())
     return Explanation(rows, predictor.predict(X[rows]), values, base, len(background), exact, responses)
@@ -102,10 +103,18 @@ def _cost(predictor: Predictor) -> float:
     return 100 + 2.0 * sum(array.size for array in arrays)
 
 
-def _defined(predictor: Predictor, X: Floats, rows: Ints, most: float) -> Ints:
-    """A sample of `rows`, less those for which the model has no value."""
+def _ranked(predictor: Predictor, X: Floats, rows: Ints, most: float) -> Ints:
+    """A sample of `rows` by rising prediction, less those for which the model has no value."""
     rows = rows[sample_rows(len(rows), int(most))]
-    return rows[np.isfinite(predictor.predict(X[rows]))]
+    predicted = predictor.predict(X[rows])
+    order = np.argsort(predicted, kind="stable")
+    return rows[order[np.isfinite(predicted[order])]]
+
+
+def _spread(ranked: Ints, most: float) -> Ints:
+    """Evenly through the ranks: ten such rows stand for the table far better than ten random ones."""
+    count = min(int(most), len(ranked))
+    return ranked[((np.arange(count) + 0.5) * len(ranked) / count).astype(int)]
 
 
 def _response(predictor: Predictor, sample: Floats, training: Floats, index: int, column: Column) -> Response:

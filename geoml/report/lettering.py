@@ -66,8 +66,9 @@ def _lines(text: str, width: float, size: float) -> list[str]:
 
 def ticks(low: float, high: float, length: float, along: bool) -> tuple[list[float], list[str]]:
     """Round values and their labels for an axis of this length, with the labels `along` it or across."""
-    for most in range(int(np.clip(length / 0.33, 3, 7)), 0, -1):
-        every = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    steps = [1, 2, 5, 10] if 5 < high - low < 25 else [1, 2, 2.5, 5, 10]  # no 2.5 on an axis of counts
+    for most in range(int(np.clip(length / 0.33, 4, 7)), 0, -1):
+        every = MaxNLocator(most, steps=steps).tick_values(low, high)
         step = every[1] - every[0]
         values = [float(value) for value in every if low - 1e-9 * step <= value <= high + 1e-9 * step]
         labels = _labels(values, step)

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 
 BROKEN_IMAGES = "[...document.images].filter(image => !image.naturalWidth).map(image => image.alt)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+SCROLLING_TABLES = "[...document.querySelectorAll('.scroll')].some(e => e.scrollWidth > e.clientWidth + 1)"
 # A4, less the page's margins.
 PRINTED_WIDTH = 688
 
@@ -35,6 +36,7 @@ def test_it_loads_alone_without_errors_and_fits_a_desk_a_phone_and_paper(request
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(OVERFLOW) == 0, (media, width)
+        assert width == 360 or not page.evaluate(SCROLLING_TABLES)
     assert events == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
     page.close()

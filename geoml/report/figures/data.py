@@ -71,12 +71,12 @@ def scatter_matrix(f: Findings) -> Iterator[Plate]:
         canvas.panels += [None] * (side - line)
     caption = "Each pair of numeric columns" + f", coloured by {f.by}" * bool(f.by) + "."
     caption += f" A random {len(rows):,} rows are drawn." * (len(rows) < len(f.y))
-    yield canvas.plate("scatter_matrix", caption + f.cut_note(side, numeric=True), shape=0.8)
+    yield canvas.plate("scatter_matrix", caption + f.cut_note(side, numeric=True), shape=1)
 
 
 def histograms(f: Findings) -> Iterator[Plate]:
     inputs = f.leading(_MOST_INPUTS, numeric=True)
-    for number, batch in in_batches([f.target, *inputs]):
+    for number, batch in in_batches([f.target, *inputs], 10):
         canvas = Canvas("Histograms of the data", f.synthetic, columns=2)
         for column in batch:
             values = f.values(column)[~np.isnan(f.values(column))]

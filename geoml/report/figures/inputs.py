@@ -67,7 +67,7 @@ def shapley(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("shapley_values", caption, row=0.3 if len(order) > 2 else 0.7)
     canvas = Canvas(f"Shapley importance: {f.selected}", f.synthetic)
     axes = canvas.rows(names, f.in_units("Mean absolute Shapley value"))
-    bars(axes, sizes[order], f.colours[f.selected], [rounded(size, 3) for size in sizes[order]])
+    bars(axes, sizes[order], f.colours[f.selected], [f.amount(size) for size in sizes[order]])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
     yield canvas.plate("shapley_importance", caption + f.cut_note(len(order)), row=0.3)
 

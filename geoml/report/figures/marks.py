@@ -65,7 +65,7 @@ def part_look(part: str, colour: str, leading: bool) -> Look:
         return {"marker": marker, "color": colour, "markersize": 4.3, "alpha": 0.95} | edge
     if part == "train":
         return {"marker": marker, "color": FAINT, "markersize": 2.8, "markeredgewidth": 0}
-    hollow = {"markerfacecolor": "none", "markeredgewidth": 0.5, "alpha": 0.7}
+    hollow = {"markerfacecolor": "none", "markeredgewidth": 0.5, "alpha": 0.55}
     return {"marker": marker, "color": colour, "markersize": 3.4} | hollow
 
 

@@ -37,8 +37,8 @@ def frm_tables(f: Findings) -> Iterator[Plate]:
 def _shaded(f: Findings, table: Table, name: str) -> Plate:
     rows, headings = table.rows(table.shown), table.headings[1:]
     canvas = Canvas(table.title, f.synthetic, PAGE)
-    names = [row[0].text for row in rows]
-    axes = canvas.rows(["", "", "", *names], numbered="")  # the headings take three rows
+    names = [table.headings[0].label, *(row[0].text for row in rows)]
+    axes = canvas.rows(["", "", *names], numbered="")  # the headings take three rows
     room = (PAGE - 0.4 - min(0.38 * PAGE, max(map(width_of, names)))) / len(headings) - 0.04
     cells = [(x, y, cell) for y, row in enumerate(rows, 3) for x, cell in enumerate(row[1:])]
     words = [cell.text + f" ({cell.rate})" * (cell.rate is not None) for *_, cell in cells]

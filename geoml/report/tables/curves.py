@@ -28,7 +28,7 @@ def equations(f: Findings) -> Iterator[Table]:
         text("published", "Its authors report"),
     ]
     note = "Each entry's winner is in bold."
-    if len(frame) > 1 and frame["simplest"].any():
+    if frame["simplest"].any() and frame["aicc"].count() > 1:
         simplest = frame[frame["simplest"]].iloc[0]
         note += (
             f" The simplest within noise of the best, by AICc: {simplest['model']}, {simplest['formula']}."

@@ -1,5 +1,6 @@
 """FRM tables, weights, and the comparison of the selected model with the rest."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -10,6 +11,7 @@ from geoml.report.table import Heading, Style, Table, filled, text
 
 _SHADING = "A darker cell has a higher rate, and FRM is the sum of the rates."
 _BEST_SHOWN = 15
+_KEY = r"(?:^|; )(\w+)="
 
 
 def metric_style(name: str) -> Style:
@@ -46,10 +48,12 @@ def leaderboard(f: Findings) -> Iterator[Table]:
 
 def candidates(f: Findings) -> Iterator[Table]:
     frame = f.table("candidates")
-    frame["setting"] = frame["setting"].str.replace("=", " ")
+
     for label, entry in frame[frame["status"] == "ok"].groupby("model", sort=False):
         if len(entry) > 1:
-            name = text("setting", "Candidate")
+            # The parameters' names head the column, and its cells keep only their values.
+            name = text("setting", ", ".join(re.findall(_KEY, entry["setting"].iloc[0])))
+            entry = entry.assign(setting=entry["setting"].str.replace(_KEY, ", ", regex=True).str[2:])
             yield _frm_table(f, "Candidates", f"Candidates of {label}", entry, name, "The winner")
 
 
