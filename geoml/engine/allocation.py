@@ -34,6 +34,12 @@ def slurm_job() -> Job | None:
     return Job(id="/".join(parts), restart=_count("SLURM_RESTART_COUNT"))
 
 
+def can_fork() -> bool:
+    """A forked worker has nothing to import, but only a Linux process with one thread forks safely."""
+    threads = Path("/proc/self/task")
+    return threads.is_dir() and len(list(threads.iterdir())) == 1
+
+
 def allowed_cores(root: Path = Path("/")) -> int:
     """The least of the affinity mask, the cgroup quotas and the scheduler's grant."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

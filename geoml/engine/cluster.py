@@ -15,15 +15,14 @@ from uuid import uuid4
 
 from dask.utils import parse_timedelta
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib import Parallel
 from joblib._dask import DaskDistributedBackend
 
 from geoml.engine.base import Engine, MachineError, Work
+from geoml.engine.dispatch import dispatch
 from geoml.engine.threads import one_thread
 from geoml.engine.ticker import ticking
-from geoml.engine.versions import version_changes
+from geoml.engine.versions import library_versions, version_changes
 from geoml.errors import UserError
-from geoml.study.facts import library_versions
 
 _ADDRESS = re.compile(r"\w+://.+|[^/\\]+:\d+")
 _PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
@@ -56,11 +55,9 @@ class Cluster(Engine):
         return f"Fitting with {self._present} Dask worker{'s' * (self._present > 1)}"
 
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
-        parallel = Parallel(
-            backend=self._backend, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
-        )
+        calls = [(self._plugin, item) for item in items]
         try:
-            for answer, versions in parallel((_perform, (self._plugin, item), {}) for item in items):
+            for answer, versions in dispatch(self._backend, _perform, calls):
                 if changes := version_changes(self._versions, versions):
                     self._notice(f"A Dask worker has {changes}, so its fits can differ from this machine's.")
                 self.workers = max(self.workers, 1)

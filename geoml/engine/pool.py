@@ -1,30 +1,30 @@
-"""Worker processes on this machine.
+"""Worker processes on this machine, as a backend of joblib.
 
-Each has a pipe of its own. The pools of joblib and of the standard library share a queue and named
-semaphores, which a SIGKILL leaves behind or half written, and their workers outlive a killed parent.
+Each has a pipe of its own. joblib's stock pools share a queue and named semaphores, which a SIGKILL
+leaves behind or half written, and their workers outlive a killed parent.
 """
 
 import multiprocessing
 import os
-import pickle
 import signal
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
-from pathlib import Path
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NoReturn
+from typing import Any
 
+from joblib.externals.loky.backend import get_context
+from joblib.parallel import ParallelBackendBase
+
+from geoml.engine.allocation import can_fork
 from geoml.engine.base import Engine, MachineError, Work
+from geoml.engine.dispatch import dispatch
 from geoml.engine.signals import STOPPING
 from geoml.engine.threads import one_thread
 
-
-def can_fork() -> bool:
-    """A forked worker has nothing to import, but only a Linux process with one thread forks safely."""
-    threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1
+# In a worker: the work, and what all its items share.
+_held: list[Any] = []
 
 
 class Pool(Engine):
@@ -33,15 +33,19 @@ class Pool(Engine):
     def __init__(self, work: Work, shared: Any, workers: int) -> None:
         super().__init__(work, shared)
         self.workers = workers
+        self._backend = _Backend()
         self._processes: dict[Connection, Any] = {}
+        self._couriers: list[Thread] = []
         self._forks = can_fork()
         # Nothing is ever sent down this pipe: the workers see it close when this process ends.
         lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
         try:
             for _ in range(workers):
                 self._start(lifeline)
+            # Threads only now, after the last fork.
             for pipe in self._processes:
-                self._send(pipe, shared)
+                self._couriers.append(Thread(target=self._carry, args=(pipe,), daemon=True))
+                self._couriers[-1].start()
         except BaseException:
             self.close()
             raise
@@ -49,23 +53,7 @@ class Pool(Engine):
             lifeline.close()
 
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
-        waiting = deque(items)
-        busy = list(self._processes)[: len(waiting)]
-        for pipe in busy:
-            self._send(pipe, waiting.popleft())
-        while busy:
-            ready = wait(busy)
-            for pipe in [each for each in busy if each in ready]:
-                message = self._receive(pipe)
-                # First, so that the worker does not wait while its answer is read.
-                if waiting:
-                    self._send(pipe, waiting.popleft())
-                else:
-                    busy.remove(pipe)
-                answer = pickle.loads(message)
-                if isinstance(answer, Exception):
-                    raise answer
-                yield answer
+        return dispatch(self._backend, _perform, [(item,) for item in items])
 
     def close(self) -> None:
         self._held_end.close()
@@ -73,49 +61,76 @@ class Pool(Engine):
             if process.is_alive():
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        for _ in self._couriers:
+            self._backend.calls.put(None)
+        for courier in filter(Thread.is_alive, self._couriers):
+            courier.join()
         for pipe, process in self._processes.items():
             process.join()
             pipe.close()
 
     def _start(self, lifeline: Connection) -> None:
-        if self._forks:
-            context: Any = multiprocessing.get_context("fork")
-        else:
-            # Unlike `spawn`, loky does not run the caller's script again in each worker.
-            from joblib.externals.loky.backend import get_context
-
-            context = get_context("loky")
+        # Unlike `spawn`, loky does not run the caller's script again in each worker.
+        context: Any = multiprocessing.get_context("fork") if self._forks else get_context("loky")
         ours, theirs = multiprocessing.Pipe()
         inherited = [self._held_end] if self._forks else []
-        process = context.Process(target=_serve, args=(self._work, theirs, lifeline, inherited))
+        process = context.Process(target=_serve, args=(theirs, lifeline, inherited))
         with theirs:
             process.start()
         self._processes[ours] = process
 
-    def _send(self, pipe: Connection, item: Any) -> None:
-        try:
-            pipe.send(item)
-        except OSError:
-            self._lost(pipe)
+    def _carry(self, pipe: Connection) -> None:
+        """Takes calls to one worker and its answers back, until that worker is gone."""
+        with suppress(OSError):  # a worker that is gone already shows at its first call
+            pipe.send((self._work, self._shared))
+        for call, callback in iter(self._backend.calls.get, None):
+            try:
+                pipe.send(call)
+                answer = pipe.recv()
+            except (EOFError, OSError):
+                callback(self._loss(pipe))
+                return
+            except Exception as error:  # such as no memory for the answer
+                answer = error
+            callback(answer)
 
-    def _receive(self, pipe: Connection) -> bytes:
-        try:
-            return pipe.recv_bytes()
-        except (EOFError, OSError):
-            self._lost(pipe)
-
-    def _lost(self, pipe: Connection) -> NoReturn:
+    def _loss(self, pipe: Connection) -> MachineError:
         process = self._processes[pipe]
         process.join()
         if process.exitcode == -9:
-            raise MachineError(
+            return MachineError(
                 "A worker was killed (SIGKILL), most likely for lack of memory. "
                 f"Give the job more memory, or use fewer than --jobs {self.workers}."
-            ) from None
-        raise MachineError(f"A worker ended unexpectedly, with status {process.exitcode}.") from None
+            )
+        return MachineError(f"A worker ended unexpectedly, with status {process.exitcode}.")
 
 
-def _serve(work: Work, pipe: Connection, lifeline: Connection, inherited: list[Connection]) -> None:
+class _Backend(ParallelBackendBase):  # type: ignore[misc]
+    supports_retrieve_callback = True
+
+    def __init__(self) -> None:
+        super().__init__(nesting_level=0)
+        self.calls: SimpleQueue[tuple[Any, Callable[[Any], None]] | None] = SimpleQueue()
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Told of one worker, joblib does the work itself."""
+        return 2
+
+    def submit(self, func: Any, callback: Any = None) -> None:
+        self.calls.put((func, callback))
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        if isinstance(out, BaseException):
+            raise out
+        return out
+
+
+def _perform(item: Any) -> Any:
+    work, shared = _held
+    return work(item, shared)
+
+
+def _serve(pipe: Connection, lifeline: Connection, inherited: list[Connection]) -> None:
     # A terminal or a scheduler signals every process of the job. The parent alone answers.
     for number in STOPPING:
         signal.signal(number, signal.SIG_IGN)
@@ -123,11 +138,11 @@ def _serve(work: Work, pipe: Connection, lifeline: Connection, inherited: list[C
         end.close()
     Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     with suppress(EOFError, OSError), one_thread():
-        shared = pipe.recv()
+        _held.extend(pipe.recv())
         while True:
-            item = pipe.recv()
+            call = pipe.recv()
             try:
-                pipe.send(work(item, shared))
+                pipe.send(call())
             except Exception as error:
                 pipe.send(error)
 

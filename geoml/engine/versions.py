@@ -1,12 +1,23 @@
-"""Telling two sets of library versions apart."""
+"""The versions of the libraries, and telling two sets of them apart."""
 
+import platform
 from collections.abc import Mapping
+from importlib.metadata import version
+
+from geoml import __version__
+
+# Those whose release can change a number.
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib")
+
+
+def library_versions() -> dict[str, str]:
+    return {"geoml": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
 
 
 def version_changes(expected: Mapping[str, str], found: Mapping[str, str]) -> str:
     """Such as "numpy 2.3.0 (not 2.2.1)", or nothing."""
     return ", ".join(
-        f"{name} {version} (not {expected.get(name)})"
-        for name, version in found.items()
-        if version != expected.get(name)
+        f"{name} {number} (not {expected.get(name)})"
+        for name, number in found.items()
+        if number != expected.get(name)
     )

@@ -26,7 +26,7 @@ PAGE, WORKBOOK, LATEX = "report.html", "report.xlsx", "report.tex"
 FIGURES, TABLES = "figures", "report_tables"
 
 
-def write_report(run: Run, jobs: int) -> list[str]:
+def write_report(run: Run) -> list[str]:
     """The end of a run, which no failure here may spoil. Returns a notice of each."""
     failures: list[str] = []
     with _noting("the report", failures):

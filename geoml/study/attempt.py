@@ -10,13 +10,12 @@ import pandas as pd
 
 from geoml.engine import signals
 from geoml.engine.base import Engine
-from geoml.engine.versions import version_changes
+from geoml.engine.versions import library_versions, version_changes
 from geoml.errors import UserError
 from geoml.files import remove_leftovers
 from geoml.runs.checkpoint import Checkpoint
 from geoml.runs.folder import Run
 from geoml.runs.writer import RunWriter, changed, checksums, csv_bytes, record_files, table_file
-from geoml.study.facts import library_versions
 from geoml.study.inputs import OPENING_TABLES, stamp_of
 from geoml.study.prepare import Study
 from geoml.study.progress import Journal, Progress
@@ -109,7 +108,7 @@ class Attempt:
 
             self._journal.stage("Drawing the report")
             began = time.perf_counter()
-            notices = write_report(Run(self._writer.path), cores)
+            notices = write_report(Run(self._writer.path))
             timings["report_seconds"] = round(time.perf_counter() - began, 3)
         signals.check()
         for verdict in self._writer.info["checks"]:

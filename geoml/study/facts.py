@@ -1,23 +1,14 @@
 """What run.json says of a study before it starts."""
 
-import platform
 from datetime import datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from geoml import __version__
+from geoml.engine.versions import library_versions
 from geoml.optimizers import ALGORITHMS
 from geoml.spec.candidates import kind_of
 from geoml.study.notices import data_notices
 from geoml.study.prepare import Study
-
-# Those whose release can change a number.
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib")
-
-
-def library_versions() -> dict[str, str]:
-    return {"geoml": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
 
 
 def opening_facts(study: Study) -> dict[str, Any]:

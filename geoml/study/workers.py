@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from geoml.engine import signals
+from geoml.engine.allocation import can_fork
 from geoml.engine.base import Engine
-from geoml.engine.pool import Pool, can_fork
 from geoml.errors import UserError
 from geoml.plain import as_saved
 from geoml.runs.checkpoint import Checkpoint
@@ -28,7 +28,7 @@ def open_engine(rows: Rows, seconds: float, jobs: int | None, cores: int, schedu
     if scheduler is not None:
         if not find_spec("distributed"):
             raise UserError(
-                '--scheduler needs Dask, which is an extra. Add it with: pip install "geoml[cluster]".'
+                '--scheduler needs Dask, the extra `cluster`. Add it with: pip install "dask[distributed]".'
             )
         from geoml.engine.cluster import Cluster
 
@@ -36,6 +36,8 @@ def open_engine(rows: Rows, seconds: float, jobs: int | None, cores: int, schedu
     count = jobs or min(cores, math.ceil(seconds / (_FORKED_SECONDS if can_fork() else _FRESH_SECONDS)))
     # A worker of the caller's own multiprocessing pool may start no process.
     if count > 1 and not multiprocessing.current_process().daemon:
+        from geoml.engine.pool import Pool
+
         return Pool(_perform_all, rows, count)
     return Engine(_perform_all, rows)
 
