@@ -3,7 +3,7 @@
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.curves.inference import student_95
+from geoml.evaluation.student import student_95
 
 
 def half_widths(

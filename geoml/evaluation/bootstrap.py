@@ -21,9 +21,11 @@ class Bootstrap:
         _, block_of_row = np.unique(blocks, return_inverse=True)
         self.blocks = int(block_of_row.max()) + 1
         resamples = int(np.clip(_MOST_CELLS // len(measured), _LEAST_RESAMPLES, _RESAMPLES))
-        draws = np.random.default_rng(seed).integers(self.blocks, size=(resamples, self.blocks))
-        counts = np.stack([np.bincount(draw, minlength=self.blocks) for draw in draws])
-        self._weights = counts[:, block_of_row].astype(float)
+        rng = np.random.default_rng(seed)
+        self._weights = np.empty((resamples, len(measured)))
+        for weights in self._weights:
+            draw = rng.integers(self.blocks, size=self.blocks)
+            weights[:] = np.bincount(draw, minlength=self.blocks)[block_of_row]
 
     def intervals(self, names: Iterable[str], predicted: Floats) -> dict[str, tuple[float, float]]:
         """A 95 % percentile interval for each metric."""

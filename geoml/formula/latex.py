@@ -17,7 +17,9 @@ _SIGNS = {
     "or": r"\vee",
 }
 _FUNCTIONS = {"log10": r"\log_{10}", "atan": r"\arctan"}
-_ESCAPES = {character: "\\" + character for character in "#$%&_{} "} | {
+_ESCAPES = {
+    **{character: "\\" + character for character in "#$%&_{} "},
+    **{character: f"{{{character}}}" for character in "<>=:+*,;"},  # or they are spaced as operators
     "\\": r"\backslash{}",
     "^": r"\hat{\ }",
     "~": r"{\sim}",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+import numpy as np
+
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.errors import FitError
@@ -40,6 +42,14 @@ class Sample:
     whole: bool  # the whole training part, not a fold of it
     seed: int
     optimizer: OptimizerSettings
+
+    def draw(self, max_rows: int) -> tuple[Ints, tuple[str, ...]]:
+        """The positions of that many rows at most, and a notice if that leaves some out."""
+        count = len(self.y)
+        notice = f"fitted on {max_rows:,} of {count:,} rows. Raise max_rows to use more."
+        return np.sort(np.random.default_rng(self.seed).permutation(count)[:max_rows]), (notice,) * (
+            count > max_rows
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ class NaiveBayesParams(Settings):
     target_bandwidth: float | None = Field(
         None, ge=1e-3, le=1e3, description="In standard deviations of the target; null for Scott's rule."
     )
+    max_rows: int = Field(2000, ge=2, description="Rows drawn for the densities at most.")
 
 
 class NaiveBayes(Kind[NaiveBayesParams]):
@@ -27,10 +28,12 @@ class NaiveBayes(Kind[NaiveBayesParams]):
     title = "naive Bayes regression with kernel densities (Frank, Trigg, Holmes and Witten 2000)"
 
     def seconds(self, group: Sequence[NaiveBayesParams], shape: Shape) -> float:
-        return 1e-3 + 1e-8 * shape.rows**2 * shape.columns  # all of it in predicting
+        # All of it in predicting.
+        return 1e-3 + 1e-8 * shape.rows * min(shape.rows, group[0].max_rows) * shape.columns
 
     def fit_one(self, params: NaiveBayesParams, sample: Sample) -> Fit:
-        X, y = sample.X, sample.y
+        rows, notices = sample.draw(params.max_rows)
+        X, y = sample.X[rows], sample.y[rows]
         scott = len(y) ** (-1 / 6)  # each density is of two variables
         # A constant column says nothing at any width, but its computed spread may be rounding noise.
         spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
@@ -45,7 +48,7 @@ class NaiveBayes(Kind[NaiveBayesParams]):
             target_width=target_width,
             grid=y.min() + np.ptp(y) * (np.arange(cells) + 0.5) / cells,
         )
-        return Fit(predictor, parameters=X.size + y.size)
+        return Fit(predictor, X.size + y.size, notices)
 
 
 KIND = NaiveBayes()

@@ -30,7 +30,7 @@ class SupportVectors(Kind[SupportParams]):
     def fit_one(self, params: SupportParams, sample: Sample) -> Fit:
         from sklearn.svm import SVR
 
-        rows = np.sort(np.random.default_rng(sample.seed).permutation(len(sample.y))[: params.max_rows])
+        rows, notices = sample.draw(params.max_rows)
         standard = Standard.of(sample.X, sample.levels)
         y, mean, unit = standardised(sample.y)
         gamma = params.gamma or 1 / max(1, int(np.count_nonzero(standard.factor)))
@@ -38,9 +38,6 @@ class SupportVectors(Kind[SupportParams]):
             standard.apply(sample.X[rows]), y[rows]
         )
         weights, intercept = unit * fitted.dual_coef_[0], mean + unit * float(fitted.intercept_[0])
-        notices: tuple[str, ...] = ()
-        if len(rows) < len(y):
-            notices = (f"svr was fitted on {len(rows):,} of {len(y):,} rows. Raise max_rows to use more.",)
         return Fit(
             RadialSum(standard, gamma, fitted.support_vectors_, weights, intercept), len(weights) + 1, notices
         )

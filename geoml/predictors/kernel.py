@@ -17,7 +17,7 @@ _CELLS_PER_VALUE = 12
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
-    squared = A @ (-2 * B.T)
+    squared = (-2 * A) @ B.T
     squared += np.einsum("ij,ij->i", A, A)[:, None]
     squared += np.einsum("ij,ij->i", B, B)
     return np.maximum(squared, 0, out=squared)

@@ -29,10 +29,10 @@ class Neighbours(Predictor, tag="neighbours"):
     def _predict_block(self, X: Floats) -> Floats:
         squared = squared_distances(self.standard.apply(X), self.rows)
         reach = np.partition(squared, self.k - 1, axis=1)[:, self.k - 1, None]
-        weights = (squared <= reach + _TIE * (1 + reach)).astype(float)
+        row, neighbour = np.divmod(np.flatnonzero(squared <= reach + _TIE * (1 + reach)), len(self.rows))
+        weights, near = np.ones(len(row)), squared[row, neighbour]
         if self.by_distance:
-            same = squared <= _TIE
-            weights = np.where(
-                same.any(axis=1, keepdims=True), same, weights / np.sqrt(np.maximum(squared, _TIE))
-            )
-        return weights @ self.targets / weights.sum(axis=1)
+            same = near <= _TIE
+            has_same = np.bincount(row, same, len(X))[row] > 0
+            weights = np.where(has_same, same, 1 / np.sqrt(np.maximum(near, _TIE)))
+        return np.bincount(row, weights * self.targets[neighbour], len(X)) / np.bincount(row, weights, len(X))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from geoml.curves.inference import student_95
 from geoml.evaluation.parsimony import simplest_within_noise
+from geoml.evaluation.student import student_95
 from geoml.formula import parse
 
 GENERATOR = np.random.default_rng(3)

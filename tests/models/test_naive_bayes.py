@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import MinMaxScaler
+from studies import lab_table, run_study
 
 from geoml.models import kind_named
 from geoml.models.base import Sample
@@ -86,3 +87,9 @@ def test_predictions_stay_within_the_target_far_from_the_data_and_with_many_inpu
 def test_a_constant_target_is_predicted(kind):
     X, _ = table(6)
     assert fitted(kind, X, np.full(6, 0.1)).predict(X) == pytest.approx(0.1)
+
+
+def test_a_long_table_is_sampled_with_a_notice(tmp_path):
+    run = run_study(tmp_path, lab_table(200), models={"naive_bayes": {"params": {"max_rows": 50}}})
+    assert len(run.models.predictors["naive_bayes"].inner.y) == 50
+    assert "fitted on 50 of 160 rows" in " ".join(run.info["notices"])
