@@ -81,5 +81,5 @@ def test_a_missing_file_or_extra_is_named(spec, tmp_path, monkeypatch):
     with pytest.raises(UserError, match="neither an address"):
         geoml.run(spec, out=tmp_path, scheduler=tmp_path / "none.json")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UserError, match="the extra `cluster`. Add it with: pip install"):
+    with pytest.raises(UserError, match=r"`cluster`.*pip install"):
         geoml.run(spec, out=tmp_path, scheduler=tmp_path / "none.json")

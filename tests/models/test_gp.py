@@ -140,10 +140,13 @@ def test_heavy_tails_discount_a_few_wrong_results():
 
 
 def test_copied_rows_are_not_taken_for_a_lack_of_noise():
-    X, y = friedman(60, noise=2.0)
     blocks = np.tile(np.arange(60), 3)
-    once, thrice = learned_from(X, y), learned_from(X[blocks], y[blocks], blocks)
-    assert thrice.block_variance == pytest.approx(once.noise[0], rel=0.5)
+    # One table of 60 rows fixes its noise only to a factor of two.
+    ratios = [
+        learned_from(X[blocks], y[blocks], blocks).block_variance / learned_from(X, y).noise[0]
+        for X, y in (friedman(60, noise=2.0, seed=seed) for seed in range(9))
+    ]
+    assert np.median(ratios) == pytest.approx(1, rel=0.5)
 
 
 def test_predictions_are_means_and_not_medians():

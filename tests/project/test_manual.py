@@ -1,0 +1,64 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+import typer
+
+from geoml.cli.app import app
+from geoml.evaluation.metrics import METRICS
+from geoml.spec.load import read_document, validate
+
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+def test_generated_pages_are_current():
+    for path, text in runpy.run_path(str(DOCS / "generate.py"))["pages"]().items():
+        assert text_of(path) == text, "run `make docs`"
+        assert "| None |" not in text, "every key needs a description"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`(?!\])", "", text_of(page), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), flags=re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in text_of(PAGES[0]) for page in PAGES[1:])
+
+
+def test_the_commands_page_has_exactly_the_options_of_each_command():
+    documented = {
+        name: set(re.findall(r"--[a-z-]+", usage))
+        for name, usage in re.findall(
+            r"^    geoml (\w+)((?:.|\n     )*)", text_of(DOCS / "commands.md"), re.M
+        )
+    }
+    actual = {
+        name: {option for param in command.params for option in param.opts if option.startswith("--")}
+        for name, command in typer.main.get_command(app).commands.items()
+    }
+    assert documented == actual
+
+
+def test_every_metric_is_defined():
+    assert all(f"`{name}`" in text_of(DOCS / "methods.md") for name in METRICS)
+
+
+def test_the_spec_page_opens_with_a_valid_spec(tmp_path):
+    (tmp_path / "example.yaml").write_text(
+        re.search(r"```yaml\n(.*?)```", text_of(DOCS / "spec.md"), re.S)[1]
+    )
+    assert len(validate(read_document(tmp_path / "example.yaml")).entries) == 4
