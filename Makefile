@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PEERS ?= .venv-peers
+TABLES ?= pile-capacity mortar-boxcrete soil-cement
 
 .PHONY: run test lint docs bench
 
@@ -17,6 +19,23 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py
+
+# Each peer gets an environment of its own, since their pins conflict. DATA is a folder that holds suite/.
+bench: $(VENV)/.installed $(addprefix $(PEERS)/,grout/.installed optimizers/.installed $(if $(DATA),autogluon/.installed))
+	$(BIN)/python -m compileall -q geoml
+	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/grout_study.py --peers $(PEERS)/grout/bin/python
+	$(BIN)/python benchmarks/curve_optimizers.py --peers $(PEERS)/optimizers/bin/python
+ifdef DATA
+	$(BIN)/python benchmarks/suite.py $(DATA)/suite --peers $(PEERS)/autogluon/bin/python --tables $(TABLES)
+else
+	@echo "AutoGluon was left out: it needs DATA=FOLDER. See docs/benchmarks.md."
+endif
+
+$(PEERS)/%/.installed: benchmarks/peers/requirements-%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

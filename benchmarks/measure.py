@@ -21,8 +21,14 @@ class Measured:
     stdout: str
 
 
-def measure(command: Sequence[object], *, cores: int | None = None, cwd: Path | None = None) -> Measured:
-    """Run `command` on the first `cores` cores. A failure raises, with what the command said."""
+def measure(
+    command: Sequence[object],
+    *,
+    cores: int | None = None,
+    cwd: Path | None = None,
+    statuses: Sequence[int] = (0,),
+) -> Measured:
+    """Run `command` on the first `cores` cores. Any other exit status raises, with what the command said."""
 
     def pin() -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
@@ -36,7 +42,7 @@ def measure(command: Sequence[object], *, cores: int | None = None, cwd: Path | 
         process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if process.returncode not in statuses:
             raise RuntimeError(f"{' '.join(words)} exited with {process.returncode}:\n{err.read()}")
         return Measured(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, out.read())
 
