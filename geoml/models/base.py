@@ -47,9 +47,8 @@ class Sample:
         """The positions of that many rows at most, and a notice if that leaves some out."""
         count = len(self.y)
         notice = f"fitted on {max_rows:,} of {count:,} rows. Raise max_rows to use more."
-        return np.sort(np.random.default_rng(self.seed).permutation(count)[:max_rows]), (notice,) * (
-            count > max_rows
-        )
+        drawn = np.random.default_rng(self.seed).permutation(count)[:max_rows]
+        return np.sort(drawn), (notice,) if count > max_rows else ()
 
 
 @dataclass(frozen=True, eq=False)
