@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 from pathlib import Path
@@ -20,7 +21,9 @@ def text_of(path):
 
 def test_generated_pages_are_current():
     for path, text in runpy.run_path(str(DOCS / "generate.py"))["pages"]().items():
-        assert text_of(path) == text, "run `make docs`"
+        # By value: one pydantic writes a bound as 0, another as 0.0.
+        read = json.loads if path.suffix == ".json" else str
+        assert read(text_of(path)) == read(text), "run `make docs`"
         assert "| None |" not in text, "every key needs a description"
 
 
