@@ -6,6 +6,7 @@ leaves behind or half written, and their workers outlive a killed parent.
 
 import multiprocessing
 import os
+import pickle
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +21,7 @@ from joblib.parallel import ParallelBackendBase
 from geoml.engine.allocation import can_fork
 from geoml.engine.base import Engine, MachineError, Work
 from geoml.engine.dispatch import dispatch
-from geoml.engine.signals import STOPPING
+from geoml.engine.signals import STOPPING, deferred
 from geoml.engine.threads import one_thread
 
 # In a worker: the work, and what all its items share.
@@ -40,11 +41,15 @@ class Pool(Engine):
         # Nothing is ever sent down this pipe: the workers see it close when this process ends.
         lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
         try:
-            for _ in range(workers):
-                self._start(lifeline)
+            # Raised inside a fork's hooks, a signal would be printed as a traceback and dropped.
+            with deferred():
+                for _ in range(workers):
+                    self._start(lifeline)
+            # Once for all, and here: a courier that ran out of memory at it would leave the calls waiting.
+            holding = pickle.dumps((work, shared))
             # Threads only now, after the last fork.
             for pipe in self._processes:
-                self._couriers.append(Thread(target=self._carry, args=(pipe,), daemon=True))
+                self._couriers.append(Thread(target=self._carry, args=(pipe, holding), daemon=True))
                 self._couriers[-1].start()
         except BaseException:
             self.close()
@@ -79,10 +84,10 @@ class Pool(Engine):
             process.start()
         self._processes[ours] = process
 
-    def _carry(self, pipe: Connection) -> None:
+    def _carry(self, pipe: Connection, holding: bytes) -> None:
         """Takes calls to one worker and its answers back, until that worker is gone."""
         with suppress(OSError):  # a worker that is gone already shows at its first call
-            pipe.send((self._work, self._shared))
+            pipe.send_bytes(holding)
         for call, callback in iter(self._backend.calls.get, None):
             try:
                 pipe.send(call)

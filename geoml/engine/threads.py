@@ -57,7 +57,7 @@ def _limited() -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        # The caller's session goes on, so a library that loaded meanwhile gets what the others had.
+        # The caller's program goes on, so a library that loaded meanwhile gets what the others had.
         if (usual := max(threads.values(), default=1)) > 1:
             for library in ThreadpoolController().lib_controllers:
                 library.set_num_threads(threads.get(library.filepath, usual))
