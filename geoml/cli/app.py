@@ -9,6 +9,7 @@ import typer
 
 from geoml import __version__
 from geoml.cli import chart, check, evaluate, predict, report, run, solve, start
+from geoml.cli.edits import blaming_edits
 from geoml.cli.endings import exit_status
 from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
@@ -29,7 +30,7 @@ for command in (
     report.compare,
     check.schema,
 ):
-    app.command()(command)
+    app.command()(blaming_edits(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pandas as pd
 
@@ -25,6 +25,17 @@ from geoml.runs.model import LEVEL, SavedModels
 SYNTHETIC = "The data is synthetic: no figure of this run describes a real material."
 
 
+class MissingFactError(KeyError):
+    """A key that run.json does not have."""
+
+
+class _Facts(dict[str, Any]):
+    """An object of run.json. No checksum covers that file, so a key that it lacks is the sign of an edit."""
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise MissingFactError(key)
+
+
 class Run:
     """A run folder. It can stand wherever a path can."""
 
@@ -33,7 +44,7 @@ class Run:
         if not (self.path / INFO).is_file():
             raise UserError(f"{self.path} is not a run folder: it has no {INFO}.")
         with self._reading(INFO) as file:
-            self.info: dict[str, Any] = json.loads(file.read_bytes())
+            self.info: dict[str, Any] = json.loads(file.read_bytes(), object_hook=_Facts)
             if self.info["format"] > FORMAT:
                 raise UserError(
                     f"{self.path} has format {self.info['format']}, from a newer geoml. "
@@ -111,6 +122,14 @@ class Run:
     @cached_property
     def matrix(self) -> Matrix:
         return self._record("matrix", Matrix)
+
+    def edited(self) -> list[Path]:
+        """The files that are not as the run wrote them."""
+        return [self.path / member for member in self.info["checksums"] if not self._is_intact(member)]
+
+    def _is_intact(self, member: str) -> bool:
+        with self._reading(member) as file:
+            return hashlib.sha256(file.read_bytes()).hexdigest() == self.info["checksums"][member]
 
     def _record(self, name: str, expected: type[R]) -> R:
         contents = []

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -110,8 +111,8 @@ def _info_bytes(info: Mapping[str, Any]) -> bytes:
 class RunWriter:
     """For whoever holds the folder's lock."""
 
-    def __init__(self, path: Path, info: Mapping[str, Any]) -> None:
-        self.path, self.info = path, dict(info)
+    def __init__(self, path: Path, info: dict[str, Any]) -> None:
+        self.path, self.info = path, copy(info)
 
     def update(self, **facts: Any) -> None:
         """Change run.json."""

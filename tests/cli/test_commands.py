@@ -1,4 +1,5 @@
 import io
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -54,6 +55,23 @@ def test_predict_prints_csv_and_never_overwrites_its_input(folder, tmp_path):
     refused = command("predict", folder, tmp_path / "new.csv", "--output", tmp_path / "new.csv")
     assert refused.returncode == 2
     assert "predicted" not in (tmp_path / "new.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new", "status"),
+    [
+        ("tables/leaderboard.csv", "true", "TRUE", 0),
+        ("tables/leaderboard.csv", "model", "Model", 2),
+        ("run.json", '"headline"', '"title"', 2),
+    ],
+)
+def test_an_edit_is_named_if_it_stops_a_command(folder, tmp_path, member, old, new, status):
+    file = Path(shutil.copytree(folder, tmp_path / "edited")) / member
+    file.write_text(file.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    done = command("evaluate", tmp_path / "edited", folder / "data.csv")
+    assert done.returncode == status
+    assert (f"{file} is damaged or was edited" in done.stderr) == bool(status)
+    assert len(geoml.load(tmp_path / "edited").predict(table(3))) == 3
 
 
 def test_evaluate_scores_new_rows_and_applies_the_checks(folder, tmp_path):
