@@ -9,7 +9,7 @@ import numpy as np
 
 from geoml.arrays import Floats, Mask
 from geoml.evaluation.rank_tests import friedman, holm, ranks, wilcoxon
-from geoml.optimizers.record import REACHED, SearchRecord, reaches
+from geoml.optimizers.record import REACHED, SearchRecord, reaches, rounding_noise
 
 Row = dict[str, Any]
 
@@ -40,18 +40,14 @@ class _Problem:
         return [(label, record) for label, record in self.entries if len(record.objectives) > 1]
 
     def reached(self, values: Floats) -> Mask:
-        return reaches(values - min(_noise(record) for _, record in self.repeated), self.optimum)
+        noise = min(rounding_noise(record.history) for _, record in self.repeated)
+        return reaches(values - noise, self.optimum)
 
     def takes(self, record: SearchRecord) -> bool:
         """One formula on another input or with another loss has another optimum. Tuning has no known one."""
-        same_optimum = np.isclose(record.best_known, self.optimum, rtol=REACHED, atol=_noise(record))
+        noise = rounding_noise(record.history)
+        same_optimum = np.isclose(record.best_known, self.optimum, rtol=REACHED, atol=noise)
         return record.problem == self.name and bool(same_optimum or self.name.startswith("tuning"))
-
-
-def _noise(record: SearchRecord) -> float:
-    """What counts as rounding where the optimum is all but zero: a billionth of the best first value."""
-    start = float(record.history[:, 0].min())
-    return 1e-9 * start if np.isfinite(start) else 0.0
 
 
 def _problems(records: Sequence[tuple[str, SearchRecord]]) -> list[_Problem]:

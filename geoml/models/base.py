@@ -87,6 +87,10 @@ class Kind(Generic[P]):
         """A rough time for fitting `group` on one sample, to put the longest fits first."""
         raise NotImplementedError
 
+    def search_seconds(self, group: Sequence[P], shape: Shape, optimizer: OptimizerSettings) -> float:
+        """What the entry's optimizer adds to `seconds`, in a kind that fits with it."""
+        return 0.0
+
     def columns_named(self, params: P) -> set[str]:
         """Names that may be columns; if they are, the table keeps them as inputs."""
         return set()

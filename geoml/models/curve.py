@@ -15,6 +15,8 @@ from geoml.data.names import Loosely, columns_meant
 from geoml.errors import FitError, listed, nearest, suggest
 from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.optimizers import ALGORITHMS
+from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.formula import Expression
 
 MOST_COEFFICIENTS = 30
@@ -31,6 +33,22 @@ class CurveKind(Kind[CurveParams]):
 
     def seconds(self, group: Sequence[CurveParams], shape: Shape) -> float:
         return sum(0.02 if params.formula in FORMS else 0.1 for params in group) * (1 + shape.rows / 5000)
+
+    def search_seconds(
+        self, group: Sequence[CurveParams], shape: Shape, optimizer: OptimizerSettings
+    ) -> float:
+        if optimizer.name == "auto":
+            return 0.0
+        budget = ALGORITHMS[optimizer.name].budget(optimizer)
+        # A named form is scored from sums over the rows, and any other formula on the rows themselves.
+        # A correlation with a citation has, as a rule, no coefficient to search for.
+        costs = [
+            2e-7 if params.formula in FORMS else 2e-6 + 6e-9 * shape.rows
+            for params in group
+            if not params.citation
+        ]
+        rounds = budget.evaluations / budget.population
+        return sum(3e-5 * rounds + cost * budget.evaluations * optimizer.repeats for cost in costs)
 
     def columns_named(self, params: CurveParams) -> set[str]:
         return {name for _, name in _names(params)}

@@ -31,5 +31,11 @@ def direct_record(problem: str, optimum: float, evaluations: int = 1) -> SearchR
     return SearchRecord(problem, "auto", np.array([optimum]), spent, optimum, spent, np.array([[optimum]]))
 
 
+def rounding_noise(history: Floats) -> float:
+    """What counts as rounding where the optimum is all but zero: a billionth of the best first value."""
+    start = float(history[:, 0].min())
+    return 1e-9 * start if np.isfinite(start) else 0.0
+
+
 def reaches(values: Floats | float, optimum: float) -> Mask:
     return np.less_equal(values, optimum + REACHED * abs(optimum))

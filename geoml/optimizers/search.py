@@ -9,7 +9,7 @@ from geoml.arrays import Floats, Ints
 from geoml.errors import FitError
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.arena import Arena, Objective
-from geoml.optimizers.record import SearchRecord, reaches
+from geoml.optimizers.record import SearchRecord, reaches, rounding_noise
 from geoml.optimizers.settings import OptimizerSettings
 
 
@@ -36,7 +36,8 @@ class Search:
         """Whether the reference optimum is to be delivered in place of `best`."""
         if reference is None or not self.settings.fallback:
             return False
-        return not reaches(self.best_value(problem_index), reference)
+        noise = rounding_noise(self.history[self._runs(problem_index)])
+        return not reaches(self.best_value(problem_index) - noise, reference)
 
     def record(self, problem_index: int, problem: str, reference: float | None) -> SearchRecord:
         runs, found = self._runs(problem_index), self.best_value(problem_index)

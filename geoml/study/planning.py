@@ -25,7 +25,7 @@ class Planner:
 
     def tasks(self, label: str, candidates: Sequence[Settings]) -> list[Task]:
         entry = self.study.spec.entries[label]
-        kind = kind_of(entry)
+        kind, optimizer = kind_of(entry), entry.optimizer or self.study.spec.optimizer
         groups: dict[Hashable, list[Settings]] = {}
         for params in candidates:
             groups.setdefault(kind.share_key(params, self._shape), []).append(params)
@@ -37,6 +37,7 @@ class Planner:
             batches = [folds] if kind.batches_folds(self._shape) else [[fold] for fold in folds]
             identity = repr((self._scope, label, [params.model_dump_json() for params in group]))
             stem = hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
+            seconds = kind.seconds(group, self._shape) + kind.search_seconds(group, self._shape, optimizer)
             tasks += [
                 Task(
                     key=f"{stem}-{number}",
@@ -44,10 +45,10 @@ class Planner:
                     kind=str(entry.kind),
                     group=tuple(group),
                     transform=entry.transform,
-                    optimizer=entry.optimizer or self.study.spec.optimizer,
+                    optimizer=optimizer,
                     folds=tuple(batch),
                     keep_bytes=(keep_bytes,) * len(group),
-                    seconds=kind.seconds(group, self._shape) * len(batch),
+                    seconds=seconds * len(batch),
                 )
                 for number, batch in enumerate(batches)
             ]

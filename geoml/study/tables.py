@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoml.evaluation.optimizer_comparison import compare
 from geoml.evaluation.parsimony import simplest_within_noise
-from geoml.optimizers.record import SearchRecord
+from geoml.optimizers.record import SearchRecord, rounding_noise
 from geoml.predictors.blend import Blend
 from geoml.spec.schema import ENSEMBLE
 from geoml.study.contest import Contest
@@ -141,7 +141,8 @@ def _repeats(label: str, record: SearchRecord) -> Iterator[Row]:
     for repeat, (evaluations, objective) in enumerate(
         zip(record.evaluations, record.objectives, strict=True)
     ):
-        excess = objective - record.best_known
+        # On exact data both are rounding noise, and their ratio would say nothing.
+        excess = objective - record.best_known if objective > rounding_noise(record.history) else 0.0
         yield _identity(label, record) | {
             "repeat": repeat,
             "evaluations": evaluations,
