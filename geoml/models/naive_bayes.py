@@ -29,7 +29,7 @@ class NaiveBayes(Kind[NaiveBayesParams]):
 
     def seconds(self, group: Sequence[NaiveBayesParams], shape: Shape) -> float:
         # All of it in predicting.
-        return 1e-3 + 1e-8 * shape.rows * min(shape.rows, group[0].max_rows) * shape.columns
+        return 1e-3 + 1e-8 * shape.rows * min(shape.rows, 300) * shape.columns
 
     def fit_one(self, params: NaiveBayesParams, sample: Sample) -> Fit:
         rows, notices = sample.draw(params.max_rows)

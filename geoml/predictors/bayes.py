@@ -1,11 +1,15 @@
 """Naive Bayes models. Both predict the mean of the target's posterior."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, Mask
 from geoml.predictors.base import Predictor, in_blocks
+
+_MANY_ROWS = 200
+_KNOTS_A_WIDTH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +42,53 @@ class KernelBayes(Predictor, tag="kernel_bayes"):
     grid: Floats  # the values of the target at which the posterior is evaluated
 
     def predict(self, X: Floats) -> Floats:
-        log_kernels = -0.5 * ((self.grid[:, None] - self.y) / self.target_width) ** 2
-        log_prior = np.logaddexp.reduce(log_kernels, axis=1)
-        shares = _softmax(log_kernels)  # of each fitted row in p(x | y), for each y of the grid
-        inputs = [self.input_of == index for index in np.unique(self.input_of)]
+        log_prior, likelihoods = self._densities
 
         def posterior_mean(block: Floats) -> Floats:
-            log_posterior = np.tile(log_prior, (len(block), 1))
-            for columns in inputs:
-                widths = self.input_widths[columns]
-                log_posterior += _log_likelihood(
-                    block[:, columns] / widths, self.X[:, columns] / widths, shares
-                )
-            return _softmax(log_posterior) @ self.grid
+            return _softmax(log_prior + sum(each.at(block) for each in likelihoods)) @ self.grid
 
-        widest = max(int(columns.sum()) for columns in inputs)
-        return in_blocks(posterior_mean, X, len(self.y) * widest + len(self.grid))
+        return in_blocks(posterior_mean, X, 8 * len(self.grid))
+
+    @cached_property
+    def _densities(self) -> tuple[Floats, list["_Likelihood"]]:
+        log_kernels = -0.5 * ((self.grid[:, None] - self.y) / self.target_width) ** 2
+        shares = _softmax(log_kernels)
+        inputs = [self.input_of == index for index in np.unique(self.input_of)]
+        likelihoods = [_Likelihood(self.X, columns, self.input_widths, shares) for columns in inputs]
+        return np.logaddexp.reduce(log_kernels, axis=1), likelihoods
 
 
-def _log_likelihood(new: Floats, fitted: Floats, shares: Floats) -> Floats:
-    """ln p(x_j | y) for each new row and each y, up to a constant for the row."""
-    distinct, position = np.unique(new, axis=0, return_inverse=True)
-    nearness = _softmax(-0.5 * ((distinct[:, None] - fitted) ** 2).sum(axis=2))
-    return np.log(nearness @ shares.T)[position.ravel()]
+class _Likelihood:
+    """ln p(x_j | y) of one input, for each new row and each y of the grid, up to a constant for the row."""
+
+    def __init__(self, X: Floats, columns: Mask, widths: Floats, shares: Floats) -> None:
+        self._columns, self._widths = columns, widths[columns]
+        self._shares = shares  # of each fitted row in p(x | y), for each y
+        self._fitted = X[:, columns] / self._widths
+        self._table = None
+        # On a long table a number's likelihood is tabulated once, not summed over every row for each.
+        knots = int(np.ptp(self._fitted) * _KNOTS_A_WIDTH) + 2
+        if self._fitted.shape[1] == 1 and max(knots, _MANY_ROWS) < len(X):
+            self._table = self._summed(self._fitted.min() + np.arange(knots)[:, None] / _KNOTS_A_WIDTH)
+
+    def at(self, X: Floats) -> Floats:
+        new = X[:, self._columns] / self._widths
+        if self._table is None:
+            return self._summed(new)
+        place = (new[:, 0] - self._fitted.min()) * _KNOTS_A_WIDTH
+        knot = place.clip(0, len(self._table) - 2).astype(int)
+        values = self._table[knot] + (place - knot)[:, None] * (self._table[knot + 1] - self._table[knot])
+        if (beyond := np.abs(place - knot - 0.5) > 0.5).any():
+            values[beyond] = self._summed(new[beyond])
+        return values
+
+    def _summed(self, new: Floats) -> Floats:
+        def over_rows(block: Floats) -> Floats:
+            nearness = _softmax(-0.5 * ((block[:, None] - self._fitted) ** 2).sum(axis=2))
+            return np.log(nearness @ self._shares.T)
+
+        distinct, position = np.unique(new, axis=0, return_inverse=True)
+        return in_blocks(over_rows, distinct, self._fitted.size)[position.ravel()]
 
 
 def _softmax(logs: Floats) -> Floats:

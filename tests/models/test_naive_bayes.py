@@ -42,8 +42,10 @@ def test_bernoulli_posterior_is_scikit_learns(alpha, binarize, bins):
     )
 
 
-def test_kernel_posterior_mean_is_the_integral_written_out():
-    (X, y), (new, _) = table(40), table(5, seed=1)
+@pytest.mark.parametrize("rows", [40, 900])
+def test_kernel_posterior_mean_is_the_integral_written_out(rows):
+    (X, y), (new, _) = table(rows), table(5, seed=1)
+    new[0] = X.max(axis=0) + 0.3 * X.std(axis=0)
     grid = np.linspace(y.min(), y.max(), 2001)
     target_kernels = norm.pdf(grid[:, None], y, 0.3 * y.std())
     prior, expected = target_kernels.mean(axis=1), []
