@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from geoml.data.roles import NAMES, RUNNING
+from geoml.data.selection import left_out
+from geoml.errors import listed
+from geoml.evaluation.bootstrap import LEAST_BLOCKS
 from geoml.evaluation.diagnostics import model_factor
 from geoml.report.findings import Findings
 from geoml.report.tables.accuracy import class_scores
+from geoml.report.tables.data import other_uses
 from geoml.report.wording import counted, fixed, joined, percent, rounded
 from geoml.runs.folder import SYNTHETIC
 from geoml.runs.model import LEVEL
@@ -70,6 +75,8 @@ def sentences(f: Findings) -> Iterator[str]:
         + f" ({interval})" * bool(interval)
         + f". Always predicting the mean would err by {_with_unit(f, headline['baseline_rmse'])}."
     )
+    if not interval and f.part != "train" and headline["rmse"] is not None:
+        yield f"That error is uncertain, and has no interval: it takes {LEAST_BLOCKS} {f.unit_of_chance}."
     if headline["rmse_sd"] is not None:
         yield (
             f"Over {f.spec['split']['repeats']} shuffles of the folds its RMSE averages "
@@ -80,12 +87,15 @@ def sentences(f: Findings) -> Iterator[str]:
 
 
 def _within_classes(f: Findings) -> Iterator[str]:
-    classes = class_scores(f, f.selected, f.part)
+    classes = list(class_scores(f, f.selected, f.part))
     rows = [row for row in classes if row["rows"] >= _FEWEST_IN_CLASS and row["r2"] == row["r2"]]
     if len(rows) > 1:
         worst, *_, best = sorted(rows, key=lambda row: row["r2"])
+        which = f"the classes of {f.by}"
+        if len(rows) < len(classes):
+            which = f"the {len(rows)} of {len(classes)} classes of {f.by} that have enough of those rows"
         yield (
-            f"Within the classes of {f.by} that have {_FEWEST_IN_CLASS} or more of those rows, R² runs from "
+            f"Within {which}, R² runs from "
             f"{fixed(worst['r2'], 2)} ({worst['class']}) to {fixed(best['r2'], 2)} ({best['class']}); "
             f"pooled, it is {fixed(f.headline['r2'], 2)}."
         )
@@ -107,10 +117,21 @@ def key_figures(f: Findings) -> Iterator[KeyFigure]:
         )
 
 
+def _run_notices(f: Findings) -> Iterator[str]:
+    """A column that the spec uses in another way, or that only names specimens, is no cause for alarm."""
+    columns = [row for row in f.records("excluded") if row["what"] == "column"]
+    uses = other_uses(f)
+    unused = [row for row in columns if row["name"] not in uses and row["reason"] not in (NAMES, RUNNING)]
+    for text in f.info["notices"]:
+        if not text.startswith((OWN_NOTICE, left_out(len(columns), "column"))):
+            yield text
+    if unused:
+        reasons = listed(f"{row['name']} ({row['reason']})" for row in unused)
+        yield f"{left_out(len(unused), 'column')}: {reasons}."
+
+
 def notices(f: Findings) -> list[str]:
-    found = [SYNTHETIC] * f.synthetic + [
-        text for text in f.info["notices"] if not text.startswith(OWN_NOTICE)
-    ]
+    found = [*[SYNTHETIC] * f.synthetic, *_run_notices(f)]
     if choosing := f.info["choosing_parts"]:
         found.append(
             f"Scores marked * are of {joined(choosing)} rows, which were used for choosing the model. "

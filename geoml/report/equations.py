@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
 from markupsafe import Markup, escape
 
 from geoml.formula import Formula, parse
@@ -33,7 +34,7 @@ def equations(f: Findings) -> list[Equation]:
             parse(row["equation"].removeprefix(f"{f.target.name} = "), comparisons=True),
             row["selected"],
             not row["coefficients"],
-            row["validity"],
+            "" if pd.isna(row["validity"]) else row["validity"],
         )
         for row in f.records("equations")
     ]

@@ -101,6 +101,13 @@ class Findings:
         source = entry["params"].get("citation")
         return "a given relation" + f" ({source})" * bool(source)
 
+    @property
+    def unit_of_chance(self) -> str:
+        """What the bootstrap resamples."""
+        if self.spec["dataset"]["group"]:
+            return "groups"
+        return "sets of replicates" if self.table("rows")["block"].duplicated().any() else "rows"
+
     def metric_label(self, name: str) -> str:
         metric = METRICS[name]
         if name in _PERCENTAGES:

@@ -101,9 +101,9 @@ def _entry(f: Findings, label: str) -> str:
     if winner.empty:
         words.append("which could not be fitted")
     elif len(own) > 1:
-        words.append(
-            f"the best of {len(own):,} candidates being {winner['setting'].iloc[0].replace(';', ',')}"
-        )
+        failed = int((own["status"] != "ok").sum())
+        field = f"{len(own):,} candidates" + f" ({failed:,} failed)" * bool(failed)
+        words.append(f"the best of {field} being {winner['setting'].iloc[0].replace(';', ',')}")
     return f"{label}: {', '.join(words)}."
 
 
@@ -143,10 +143,12 @@ def _ensemble(f: Findings) -> Iterator[str]:
 
 
 def _uncertainty(f: Findings) -> Iterator[str]:
-    if f.headline["rmse_low"] is not None:
-        together = f.table("rows")["block"].duplicated().any()
-        unit = "groups" if f.spec["dataset"]["group"] else "sets of replicates" if together else "rows"
-        yield f"Scores have 95 % bootstrap intervals (Efron and Tibshirani 1993), resampling {unit}."
+    known = f.table("leaderboard").dropna(axis="columns", how="all")
+    if parts := [part for part in f.parts if f"{part}_rmse_low" in known]:
+        yield (
+            f"The {joined(parts)} scores have 95 % bootstrap intervals (Efron and Tibshirani 1993), "
+            f"resampling {f.unit_of_chance}."
+        )
     if f.headline["coverage"] is not None:
         method = "cross-conformal (Vovk 2015)" if "cv" in f.parts else "conformal, from out-of-sample errors"
         yield f"The {percent(LEVEL)} prediction intervals are {method}."
@@ -160,9 +162,10 @@ def _uncertainty(f: Findings) -> Iterator[str]:
     # Only if it was found: a failure has its own notice.
     if found := vars(f).get("explanation"):
         how = "exactly" if found.exact else "from random orders of the inputs"
+        sample = f"{found.background:,} of " * (found.background < len(f.train))
         yield (
             f"Shapley values (Lundberg and Lee 2017) were computed {how} for {len(found.rows)} rows, "
-            f"against a background of {found.background:,} of the {len(f.train):,} training rows."
+            f"against a background of {sample}the {len(f.train):,} training rows."
         )
 
 

@@ -17,6 +17,7 @@ import geoml
 from geoml.errors import UserError
 from geoml.report import build, contents, methods
 from geoml.report.findings import Findings
+from geoml.report.tables.data import left_out
 from geoml.runs.folder import Run
 
 EVERY_RUN = {
@@ -61,7 +62,8 @@ def test_the_page_opens_with_the_answer_and_every_notice(trees):
     expected = [headline[name] for name in ("rmse", "rmse_low", "rmse_high")]
     assert [float(each) for each in stated] == pytest.approx(expected, rel=5e-3)
     cement = trees.training()[0][:, 0]
-    for words in (*trees.info["notices"], "Weights of the ensemble", f"{cement.min():g} to {cement.max():g}"):
+    notices = [text for text in trees.info["notices"] if "Specimen" not in text]
+    for words in (*notices, "Weights of the ensemble", f"{cement.min():g} to {cement.max():g}"):
         assert words in opening
     assert "of cv rows, which were used for choosing" in opening
 
@@ -70,6 +72,29 @@ def test_a_run_without_held_out_rows_claims_none(curves):
     text = Page(curves).text
     assert "none of which was held out" in text
     assert not re.search("test rows|out of fold|bootstrap|conformal|ensemble", text)
+
+
+def test_a_published_relation_without_a_range_is_given_none(curves):
+    assert "\nPublished:\n" in (curves.path / "report.tex").read_text(encoding="utf-8")
+
+
+def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(tmp_path, two_makers):
+    rows = np.arange(60)
+    frame = pd.DataFrame({"Specimen": [f"S{row}" for row in rows], "x": np.sin(rows), "spare": np.cos(rows)})
+    frame["hole"], frame["part"] = [f"H{row // 5}" for row in rows], np.where(rows < 45, "train", "test")
+    frame["rock"] = np.where(rows == 59, "chalk", np.where(rows % 2, "shale", "granite"))
+    frame["y"] = 5 + frame["x"] + 0.1 * np.sin(7 * rows)
+    dataset = {"features": ["x"], "by": "rock", "group": "hole"}
+    run = reported(tmp_path, frame, dataset, models={"ridge": {}}, split={"column": "part"})
+    text = Page(run).text
+    assert re.findall(r"\d columns? \w+ left out.*", text) == [
+        "1 column was left out: spare (not in dataset.features)."
+    ]
+    (table,) = left_out(Findings(run))
+    reasons = table.frame.set_index("name")["reason"]
+    assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]
+    assert "has no interval: it takes 5 groups" in text and "The cv scores have 95 % bootstrap" in text
+    assert "the 2 of 3 classes of rock" in text
 
 
 def test_the_worst_specimen_is_named_with_its_row_and_inputs(trees):
