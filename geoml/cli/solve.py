@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from geoml.cli.arguments import CsvOutput, Model, RunFolder
+from geoml.errors import UserError
 
 Fixes = Annotated[
     list[str] | None,
@@ -34,7 +35,9 @@ def solve(
 
     goal = design.read_goal(at_least, at_most, confidence)
     run = load(folder)
-    design.protect_table(run, output)
+    # A run does not record where its table lay, only what it was called.
+    if output is not None and output.name == run.info["data"]["file"] and output.exists():
+        raise UserError(f"{output} has the name of this run's table, and is not overwritten. Choose another.")
     answer = design.solve(run, goal, fixes or (), minimize, model, options)
     table = answer.table()
     deliver_csv(table.assign(synthetic=True) if run.synthetic else table, output, [folder])

@@ -14,13 +14,16 @@ def show_answer(answer: Answer) -> None:
         titles = [f"Option {place + 1}" for place in range(count)]
         show_titled(f"{wanted}, by the model {answer.label}", _table(answer, answer.options, titles))
     else:
-        closest = answer.closest
+        closest, next_test = answer.closest, answer.worth_testing
         console.print(
             f"Nothing that the data supports gives {wanted}. The best bound within reach is "
             f"{number(closest.bound[0])}, where the prediction is {number(closest.predicted[0])}."
         )
-        show_titled("The best bound within reach", _table(answer, closest, ["Setting"]))
-        show_titled("The setting most worth testing next", _table(answer, answer.worth_testing, ["Setting"]))
+        shown = {"The best bound within reach": closest, "The setting most worth testing next": next_test}
+        if np.array_equal(closest.V, next_test.V):
+            shown = {"That is also the setting most worth testing next": closest}
+        for title, settings in shown.items():
+            show_titled(title, _table(answer, settings, ["Setting"]))
     console.print()
     if answer.relations:
         console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")

@@ -52,11 +52,11 @@ def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit]
     tested = [_tested(variables, index) for index in range(len(variables.columns))]
     limits, notices = list(tested), []
     for fix in fixes:
-        name, _, value = (part.strip() for part in fix.partition("="))
+        name, value = _name_and_value(fix, [column.name for column in variables.columns])
         where = f"--fix {fix}"
         if not name or not value:
             raise UserError(f"{where} needs an input and a value or a range, as in age=28 or age=7..28.")
-        index = variables.find(name.strip("`"), where)
+        index = variables.find(name, where)
         column = variables.columns[index]
         if column.levels is not None:
             asked = _categories(value, column.levels, tested[index], where)
@@ -65,6 +65,13 @@ def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit]
             notices += [notice] if notice else []
         limits[index] = _both(limits[index], replace(asked, given=where))
     return limits, notices
+
+
+def _name_and_value(fix: str, names: Sequence[str]) -> tuple[str, str]:
+    """A name may hold the sign too, as "fines (<=75 um)" does, and so may a category."""
+    signs = re.finditer("=", fix)
+    cuts = [(fix[: sign.start()].strip().strip("`"), fix[sign.end() :].strip()) for sign in signs]
+    return max(cuts, key=lambda cut: cut[0] in names, default=(fix, ""))
 
 
 def _tested(variables: Variables, index: int) -> Limit:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -71,12 +70,6 @@ def read_goal(at_least: float | None, at_most: float | None, confidence: float) 
     if not 0.5 <= confidence < 1:
         raise UserError(f"--confidence is {confidence:g}, but must be from 0.5 to below 1, such as 0.95.")
     return Goal(value, -1 if at_least is None else 1, confidence)
-
-
-def protect_table(run: Run, output: Path | None) -> None:
-    """A run does not record where its table lay, only what it was called."""
-    if output is not None and output.name == run.info["data"]["file"] and output.exists():
-        raise UserError(f"{output} has the name of this run's table, and is not overwritten. Choose another.")
 
 
 def solve(

@@ -170,3 +170,11 @@ def test_blanks_a_constant_input_and_everything_fixed(tmp_path, geoml_command):
     assert "(blank)" not in set(options["soil"])
     fixes = ["--fix=cement=9.125", "--fix=water=25", "--fix=soil=sand"]
     assert geoml_command("solve", run, "--at-least", 300, *fixes).table["cement"].tolist() == [9.125]
+
+
+def test_a_fixed_name_or_category_may_hold_an_equals_sign(tmp_path):
+    frame = lab_table(60).rename(columns={"cement": "fines <=75"})
+    frame["soil"] = np.resize(["PI<=7", "PI>7"], 60)
+    run, value = run_study(tmp_path, frame, models={"ridge": {}}), frame["fines <=75"].median()
+    options = solve(run, Goal(-1e6, 1, 0.9), [f"fines <=75={value}", "soil=PI<=7"]).table()
+    assert (set(options["fines <=75"]), set(options["soil"])) == ({value}, {"PI<=7"})
