@@ -76,7 +76,7 @@ def sentences(f: Findings) -> Iterator[str]:
         + f". Always predicting the mean would err by {_with_unit(f, headline['baseline_rmse'])}."
     )
     if not interval and f.part != "train" and headline["rmse"] is not None:
-        yield f"That error is uncertain, and has no interval: it takes {LEAST_BLOCKS} {f.unit_of_chance}."
+        yield f"The RMSE has no interval, as it rests on fewer than {LEAST_BLOCKS} {f.unit_of_chance}."
     if headline["rmse_sd"] is not None:
         yield (
             f"Over {f.spec['split']['repeats']} shuffles of the folds its RMSE averages "

@@ -93,7 +93,7 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     (table,) = left_out(Findings(run))
     reasons = table.frame.set_index("name")["reason"]
     assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]
-    assert "has no interval: it takes 5 groups" in text and "The cv scores have 95 % bootstrap" in text
+    assert "it rests on fewer than 5 groups" in text and "The cv scores have 95 % bootstrap" in text
     assert "the 2 of 3 classes of rock" in text
 
 
