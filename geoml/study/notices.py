@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from geoml.arrays import Floats, Ints
 from geoml.data.mixes import mix_columns
 from geoml.data.splits import count_blocks
 from geoml.errors import listed
@@ -22,6 +23,7 @@ from geoml.study.tables import all_searches
 
 _DETERMINING_CORRELATION = 0.99
 _SLIGHT_UNDERCOVERAGE = 0.03
+_WILD_SDS = 5
 
 
 def data_notices(study: Study) -> Iterator[str]:
@@ -123,6 +125,25 @@ def score_notices(
     if shortfall := models.calibrations[selected].shortfall(tails(LEVEL)[0]):
         yield f"There are no {100 * LEVEL:g} % intervals. {shortfall}"
     yield from _coverage_notices(study, board, parts[part])
+    for name in [name for name in parts if name != "train"]:
+        yield from _wild_row_notices(study, name, parts[name].rows, parts[name].predicted[selected])
+
+
+def _wild_row_notices(study: Study, part: str, rows: Ints, predicted: Floats) -> Iterator[str]:
+    """One slip of the decimal point can make a good model score no better than the mean."""
+    measured = study.table.y[rows]
+    errors = np.abs(predicted - measured)
+    if len(rows) < 10 or not np.isfinite(errors).all():
+        return
+    worst = errors.argmax()
+    # Beside the spread of the other results too, so that a near-exact fit's largest error is not wild.
+    spread = np.delete(measured, worst).std()
+    if spread and errors[worst] > max(_WILD_SDS * spread, np.linalg.norm(np.delete(errors, worst))):
+        yield (
+            f"Row {study.table.file_rows[rows[worst]]} makes most of the {part} squared error: "
+            f"{study.table.schema.target.name} is {measured[worst]:.4g}, and {predicted[worst]:.4g} was "
+            "predicted. If that row is mistyped, mend it or list it under dataset.exclude."
+        )
 
 
 def _coverage_notices(study: Study, board: Leaderboard, evidence: Evidence) -> Iterator[str]:

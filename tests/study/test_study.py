@@ -265,3 +265,12 @@ def test_intervals_that_miss_the_test_rows_are_noticed(tmp_path, drift, noticed)
     frame.loc[:29, "ucs"] += drift
     run = run_study(tmp_path, frame, split={"column": "part"}, models="ridge")
     assert any("too narrow" in notice for notice in run.info["notices"]) == noticed
+
+
+@pytest.mark.parametrize("factor", [1, 100])
+def test_a_mistyped_result_is_named(tmp_path, factor):
+    frame = lab_table()
+    frame.loc[3, "ucs"] *= factor
+    notices = run_study(tmp_path, frame, split={"test": 0}, models="knn").info["notices"]
+    named = [notice.partition(" makes most")[0] for notice in notices if "mistyped" in notice]
+    assert named == ["Row 5"] * (factor > 1)
