@@ -1,5 +1,6 @@
 """A spec's `dataset` with each of its names resolved to a column of the sheet."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import TypeVar
@@ -188,7 +189,11 @@ def _setting(key: str) -> str:
 
 
 def _hint(name: str, known: list[str]) -> str:
-    """A near miss of `UCS` is told against the stem of `UCS (kPa)` too."""
+    """A near miss of `UCS` is told against the stem of `UCS (kPa)` too, and then against each word."""
     stems = {Header(other).stem: other for other in known}
+    words = {word: other for other in known for word in re.findall(r"[^\W_]{3,}", other)}
     close = nearest(name, known) or stems.get(nearest(name, stems) or "")
+    if not close and (word := nearest(name, words, cutoff=0.8)):
+        # A word that several columns share points to none of them.
+        close = words[word] if sum(word in other for other in known) == 1 else None
     return suggest(close or name, known)

@@ -121,3 +121,8 @@ def test_a_mistake_is_located_in_the_spec(settings, start, part, tmp_path):
         load_table(dataset, locate=lambda key: f"<{key}> ")
     assert str(caught.value).startswith(f"<{start}> ")
     assert part in str(caught.value)
+
+
+def test_a_misspelt_word_finds_its_long_name(tmp_path):
+    path = save(tmp_path, SOIL.replace("water", "natural_water_content"))
+    assert "Did you mean natural_water_content?" in refusal(path, features=["watre"])
