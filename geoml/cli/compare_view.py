@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from geoml.cli.terminal import console, new_table, number, show_notices, show_titled
+from geoml.cli.terminal import console, new_table, show_notices, show_titled
 from geoml.report.compare import ABSENT, Comparison
+from geoml.wording import rounded
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -18,10 +19,12 @@ def show_comparison(comparison: Comparison) -> None:
         table.add_column(name, justify="right", no_wrap=True)
     for row in rows:
         interval = (
-            "" if pd.isna(row["rmse_low"]) else f"{number(row['rmse_low'], 3)}-{number(row['rmse_high'], 3)}"
+            ""
+            if pd.isna(row["rmse_low"])
+            else f"{rounded(row['rmse_low'], 3)}-{rounded(row['rmse_high'], 3)}"
         )
         part = row["part"] + "*" * row["used_for_choosing"]
-        scores = (number(row["rmse"]), interval, number(row["r2"], 3))
+        scores = (rounded(row["rmse"]), interval, rounded(row["r2"], 3))
         table.add_row(row["run"], row["model"], part, *scores, *(str(row[name]) for name in differ))
     show_titled("Runs", table)
     if comparison.table["used_for_choosing"].any():
@@ -43,7 +46,7 @@ def _settings(row: dict[Any, Any], names: list[str]) -> str:
 
 def _over_seeds(row: dict[Any, Any], settings: list[str]) -> str:
     figures = [
-        f"{label} mean {number(row[f'{name}_mean'])}, SD {number(row[f'{name}_sd'], 2)}"
+        f"{label} mean {rounded(row[f'{name}_mean'])}, SD {rounded(row[f'{name}_sd'], 2)}"
         for name, label in (("rmse", "RMSE"), ("r2", "R²"))
     ]
     which = f" with {_settings(row, settings)}" * bool(settings)

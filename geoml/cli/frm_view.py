@@ -5,8 +5,9 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from geoml.cli.terminal import console, counted, new_table, number, show_titled
+from geoml.cli.terminal import console, new_table, show_titled
 from geoml.evaluation.metrics import METRICS
+from geoml.wording import counted, rounded
 
 _MOST_NAME_WIDTH = 30
 _PALE, _DEEP = (236, 244, 252), (66, 146, 208)
@@ -89,4 +90,4 @@ def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
 def _short(value: float) -> str:
     if pd.isna(value):
         return "-"
-    return f"{value:.3f}" if 0.1 <= abs(value) < 1 else number(value, 4 if abs(value) >= 1 else 3)
+    return f"{value:.3f}" if 0.1 <= abs(value) < 1 else rounded(value, 4 if abs(value) >= 1 else 3)

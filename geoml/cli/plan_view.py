@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from geoml.cli.terminal import console, counted, new_table, show_titled
+from geoml.cli.terminal import console, new_table, show_titled
 from geoml.spec.candidates import candidate_count
 from geoml.study.prepare import Study
+from geoml.wording import counted
 
 
 def show_opening(study: Study) -> None:

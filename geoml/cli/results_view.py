@@ -7,12 +7,13 @@ import pandas as pd
 from rich.text import Text
 
 from geoml.cli.frm_view import pages_of, show_frm
-from geoml.cli.terminal import console, counted, new_table, number, show_notices, show_titled
+from geoml.cli.terminal import console, new_table, show_notices, show_titled
 from geoml.evaluation.checks import Verdict
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.study.evaluate import Evaluation
+from geoml.wording import counted, rounded
 
 _MOST_CANDIDATES = 15
 _MOST_TUNED = 5
@@ -70,7 +71,7 @@ def _show_weights(run: Run) -> None:
     for label, weight in zip(weights["model"], weights["weight"], strict=True):
         table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(20 * min(1, max(0, weight))), "blue"))
     if intercept := weights["intercept"].iloc[0]:
-        table.add_row("  (intercept)", number(intercept))
+        table.add_row("  (intercept)", rounded(intercept))
     ensemble, searches = run.spec["ensemble"], run.table("optimizers")
     title = f"Ensemble weights ({ensemble['method']}, on {ensemble['part']})"
     if ensemble["method"] == "weighted":
@@ -110,12 +111,12 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
 
 def closing_line(run: Run) -> str:
     headline, data = run.info["headline"], run.info["data"]
-    error, spread, fit = number(headline["rmse"], 3), "", headline["r2"]
+    error, spread, fit = rounded(headline["rmse"], 3), "", headline["r2"]
     if headline["rmse_sd"] is not None:
-        error = f"{number(headline['rmse_mean'], 3)} (SD {number(headline['rmse_sd'], 2)})"
+        error = f"{rounded(headline['rmse_mean'], 3)} (SD {rounded(headline['rmse_sd'], 2)})"
         fit = headline["r2_mean"]
     elif headline["rmse_low"] is not None:
-        spread = f" ({number(headline['rmse_low'], 3)} to {number(headline['rmse_high'], 3)})"
+        spread = f" ({rounded(headline['rmse_low'], 3)} to {rounded(headline['rmse_high'], 3)})"
     r2 = "undefined" if fit is None else f"{fit:.3f}"
     caveats = ["used for choosing"] * headline["used_for_choosing"] + ["synthetic"] * run.synthetic
     start = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}"
@@ -136,8 +137,8 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     labels = {name: METRICS[name].label for name in evaluation.metrics}
     for name, label in (labels | {"coverage": f"{100 * level:g} % coverage", "width": "mean width"}).items():
         low, high, before = row.get(f"{name}_low"), row.get(f"{name}_high"), own.get(f"{part}_{name}")
-        spread = "" if pd.isna(low) else f"{number(low)} to {number(high)}"
-        table.add_row(label, number(row[name]), spread, "" if pd.isna(before) else number(before))
+        spread = "" if pd.isna(low) else f"{rounded(low)} to {rounded(high)}"
+        table.add_row(label, rounded(row[name]), spread, "" if pd.isna(before) else rounded(before))
     rows = counted(row["rows"], "new row")
     show_titled(f"{run.info['data']['target_label']}: {row['model']} on {rows}", table)
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
@@ -153,5 +154,5 @@ def show_checks(verdicts: Sequence[Verdict]) -> bool:
     """Whether all passed. Failures are printed even under --quiet."""
     failed = [verdict for verdict in verdicts if not verdict["passed"]]
     for verdict in failed:
-        print(f"Check failed: {verdict['check']}. It is {number(verdict['value'], 6)}.", file=sys.stderr)
+        print(f"Check failed: {verdict['check']}. It is {rounded(verdict['value'], 6)}.", file=sys.stderr)
     return not failed

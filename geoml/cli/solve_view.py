@@ -3,8 +3,9 @@
 import numpy as np
 from rich.table import Table
 
-from geoml.cli.terminal import console, new_table, number, show_titled
+from geoml.cli.terminal import console, new_table, show_titled
 from geoml.design.solve import Answer, Settings
+from geoml.wording import rounded
 
 
 def show_answer(answer: Answer) -> None:
@@ -17,7 +18,7 @@ def show_answer(answer: Answer) -> None:
         closest, next_test = answer.closest, answer.worth_testing
         console.print(
             f"Nothing that the data supports gives {wanted}. The best bound within reach is "
-            f"{number(closest.bound[0])}, where the prediction is {number(closest.predicted[0])}."
+            f"{rounded(closest.bound[0])}, where the prediction is {rounded(closest.predicted[0])}."
         )
         shown = {"The best bound within reach": closest, "The setting most worth testing next": next_test}
         if np.array_equal(closest.V, next_test.V):
@@ -29,7 +30,7 @@ def show_answer(answer: Answer) -> None:
         console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")
     if count:
         console.print(
-            f"The first bound allows {number(answer.allowance, 2)} for the search's optimism. "
+            f"The first bound allows {rounded(answer.allowance, 2)} for the search's optimism. "
             "Confirm an option with a trial."
         )
 
@@ -53,10 +54,10 @@ def _table(answer: Answer, settings: Settings, titles: list[str]) -> Table:
             values = [V[index] for place, row in pairs for V in (settings.V[place], variables.tested[row])]
             table.add_row(column.label, *(variables.text(index, value) for value in values))
         table.add_row(
-            "measured", *(cell for _, row in pairs for cell in ("", number(variables.measured[row])))
+            "measured", *(cell for _, row in pairs for cell in ("", rounded(variables.measured[row])))
         )
         for name in ("predicted", "bound", "cost"):
             if not np.isnan(figures := getattr(settings, name)).all():
-                table.add_row(name, *(cell for place in shown for cell in (number(figures[place]), "")))
+                table.add_row(name, *(cell for place in shown for cell in (rounded(figures[place]), "")))
         whole.add_row(table)
     return whole

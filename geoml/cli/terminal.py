@@ -1,6 +1,5 @@
 """The console on standard error, and numbers as people read them."""
 
-import math
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,18 +17,6 @@ if TYPE_CHECKING:
 
 # No markup, emoji or highlighting: users' text such as `su [kPa]` must come out as typed.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    if value is None or math.isnan(value):
-        return "undefined"
-    if 10**digits - 1 <= abs(value) < 1e7:
-        return f"{value:.0f}"
-    return f"{value:#.{digits}g}".removesuffix(".")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def new_table() -> Table:

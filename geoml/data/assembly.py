@@ -11,6 +11,7 @@ from geoml.data.cells import Cells, as_frame, label_key, text_of, tidy
 from geoml.data.inputs import name_column
 from geoml.data.labels import Labels
 from geoml.data.request import Request
+from geoml.data.roles import NAMES, RUNNING
 from geoml.data.selection import Selection, left_out
 from geoml.data.settings import DatasetSettings
 from geoml.data.sheet import column_letter
@@ -51,6 +52,10 @@ def assemble(
     )
     names = name_column(values, roles, used)
     parts = values.labels(request.part) if request.part else None
+    uses = _other_uses(request, schema)
+    reasons = {name: f"no input: {uses[name]}" if name in uses else why for name, why in unused.items()}
+    # A column that serves in another way, or only names the specimens, is no cause for a notice.
+    idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
     return Table(
         schema,
         values.matrix(schema.inputs, rows),
@@ -61,10 +66,20 @@ def assemble(
         names,
         _groups(request, values, rows),
         tuple(parts.per_row([PARTS.get(key) for key in parts.keys])[rows]) if parts else None,
-        tuple(_exclusions(values, selection, unused, names)),
-        tuple(_notices(request, values, selection, unused, schema)),
+        tuple(_exclusions(values, selection, reasons, names)),
+        tuple(_notices(request, values, selection, idle, schema)),
         request.by,
     )
+
+
+def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
+    """What the spec does with columns, other than to predict from them."""
+    return {
+        **{column.name: "a derived column is computed from it" for column in schema.sources},
+        **dict.fromkeys(request.group, "names the groups"),
+        request.by: "results are shown by it",
+        request.part: "names the parts of the split",
+    }
 
 
 def _column(name: str, values: Values, rows: Mask) -> Column:

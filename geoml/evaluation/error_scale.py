@@ -57,6 +57,8 @@ class ErrorScale(Plain, tag="error_scale"):
         clues = _logarithms(_clues(forecast, gap, local), self.floors, self.nonnegative)
         # No error was measured beyond the data, so this growth is a convention.
         growth = np.hypot(1, _GROWTH * np.maximum(gap - self.widest_gap, past_range))
+        if self.nonnegative:  # far above every result, an error is at least in proportion
+            growth *= np.maximum(1, np.exp(clues[:, 0] - self.high[0]) / 2)
         return np.exp((clues.clip(self.low, self.high) - self.centre) @ self.slopes) * growth
 
 

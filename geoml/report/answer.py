@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from geoml.data.roles import NAMES, RUNNING
-from geoml.data.selection import left_out
-from geoml.errors import listed
 from geoml.evaluation.bootstrap import LEAST_BLOCKS
 from geoml.evaluation.diagnostics import model_factor
 from geoml.report.findings import Findings
 from geoml.report.tables.accuracy import class_scores
-from geoml.report.tables.data import other_uses
-from geoml.report.wording import counted, fixed, joined, percent, rounded
 from geoml.runs.folder import SYNTHETIC
 from geoml.runs.model import LEVEL
+from geoml.wording import counted, fixed, joined, percent, rounded
 
 # How the report's own notices begin. They describe one drawing, and so the next does not repeat them.
 OWN_NOTICE = "Report: "
@@ -117,21 +113,11 @@ def key_figures(f: Findings) -> Iterator[KeyFigure]:
         )
 
 
-def _run_notices(f: Findings) -> Iterator[str]:
-    """A column that the spec uses in another way, or that only names specimens, is no cause for alarm."""
-    columns = [row for row in f.records("excluded") if row["what"] == "column"]
-    uses = other_uses(f)
-    unused = [row for row in columns if row["name"] not in uses and row["reason"] not in (NAMES, RUNNING)]
-    for text in f.info["notices"]:
-        if not text.startswith((OWN_NOTICE, left_out(len(columns), "column"))):
-            yield text
-    if unused:
-        reasons = listed(f"{row['name']} ({row['reason']})" for row in unused)
-        yield f"{left_out(len(unused), 'column')}: {reasons}."
-
-
 def notices(f: Findings) -> list[str]:
-    found = [*[SYNTHETIC] * f.synthetic, *_run_notices(f)]
+    found = [
+        *[SYNTHETIC] * f.synthetic,
+        *(text for text in f.info["notices"] if not text.startswith(OWN_NOTICE)),
+    ]
     if choosing := f.info["choosing_parts"]:
         found.append(
             f"Scores marked * are of {joined(choosing)} rows, which were used for choosing the model. "

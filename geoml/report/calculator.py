@@ -15,7 +15,7 @@ from geoml.report.equations import Equation
 from geoml.report.findings import Findings
 from geoml.report.palette import RULE
 from geoml.report.sheets import NOTE, TITLE, Sheet, number_format
-from geoml.report.wording import decimals
+from geoml.wording import decimals
 
 _EXAMPLES = 5
 _LINES = 20

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 from markupsafe import Markup, escape
 
 from geoml.formula import Formula, parse
@@ -34,7 +33,7 @@ def equations(f: Findings) -> list[Equation]:
             parse(row["equation"].removeprefix(f"{f.target.name} = "), comparisons=True),
             row["selected"],
             not row["coefficients"],
-            "" if pd.isna(row["validity"]) else row["validity"],
+            row["validity"],
         )
         for row in f.records("equations")
     ]

@@ -13,8 +13,8 @@ from geoml.columns import Column
 from geoml.evaluation.metrics import METRICS
 from geoml.report.explain import Explanation, explain
 from geoml.report.palette import PALETTE
-from geoml.report.wording import rounded
 from geoml.runs.folder import Run
+from geoml.wording import rounded
 
 CHOOSING = "* Used for choosing the model."
 _MOST_CLASSES = 200

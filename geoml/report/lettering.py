@@ -10,7 +10,7 @@ from matplotlib.font_manager import findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
 from geoml.report.style import FONT_SIZE
-from geoml.report.wording import short_exponent
+from geoml.wording import short_exponent
 
 TICK_SIZE = 7
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -6,8 +6,8 @@ from typing import Any
 
 from geoml.evaluation.metrics import METRICS
 from geoml.report.findings import Findings
-from geoml.report.wording import counted, joined, percent
 from geoml.runs.model import LEVEL
+from geoml.wording import counted, joined, percent
 
 
 def paragraphs(f: Findings) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geoml.report.palette import tint
-from geoml.report.wording import as_measured, decimals, fixed, percent, rounded
+from geoml.wording import as_measured, decimals, fixed, percent, rounded
 
 # `aligned` gives a whole column the same places; `rounded` gives each cell four digits.
 Style = Literal["text", "aligned", "rounded", "fixed", "measured", "percent"]

@@ -18,7 +18,8 @@ MODELS = "models"
 # Columns of the tables that hold users' words, even when a label looks like a number.
 TEXT_COLUMNS = (
     "model", "other", "part", "column", "feature", "unit", "name", "where", "reason", "params", "status",
-    "formula", "expression", "equation", "coefficient", "note", "problem", "setting",
+    "formula", "expression", "equation", "coefficient", "note", "problem",
+    "validity", "citation", "published", "setting",
 )  # fmt: skip
 
 

@@ -77,6 +77,7 @@ class Partitioner:
             folds = deal_folds(self._blocks, outer, derive_seed(self._seed, "outer", shuffle))
         else:
             folds = renumber(self._blocks)
+            self._require_groups_apart()
         splits = []
         for fold in range(int(folds.max()) + 1):
             test = self._rows[folds == fold]
@@ -84,6 +85,15 @@ class Partitioner:
             self._require(train, 2 if self._settings.folds else 1, "folds", "folds inside each outer fold")
             splits.append(Split(train, validation, test, self._folds(train)))
         return tuple(splits)
+
+    def _require_groups_apart(self) -> None:
+        groups, blocks = self._table.groups, count_blocks(self._blocks)
+        if groups is not None and blocks < min(3, count_blocks(groups)):
+            raise UserError(
+                f"{self._document.locate(('split', 'outer'))}split.outer: groups leaves out each group, "
+                f"but rows with identical inputs tie the {count_blocks(groups)} groups into {blocks}. "
+                "If such rows in different groups are no replicates, set split.keep_replicates: false."
+            )
 
     def _require(self, rows: Ints, least: int, key: str, purpose: str) -> None:
         count = count_blocks(self._blocks[rows])
@@ -94,6 +104,8 @@ class Partitioner:
         found, advice, plural = f"{count}", "", "s" * (count > 1)
         if self._table.groups is not None and count < len(rows):
             found = f"{len(rows)} in {count} group{plural}, and a group stays whole"
+            if count < count_blocks(self._table.groups[rows]):
+                advice = ", or split.keep_replicates: false, since rows with identical inputs join groups"
         elif count < len(rows):
             found = f"{len(rows)} in {count} set{plural} with identical inputs, and such a set stays whole"
             advice = ", or split.keep_replicates: false"

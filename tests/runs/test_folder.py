@@ -106,3 +106,11 @@ def test_too_few_rows_for_the_level_is_said(original):
     with pytest.warns(UserWarning, match="Too few rows"):
         answer = original.predict(lab_table(3), level=0.999)
     assert pd.isna(answer[["lower", "upper"]]).all(axis=None)
+
+
+def test_an_interval_never_shrinks_to_nothing_beside_a_runaway_prediction(tmp_path):
+    x = np.linspace(1, 5, 40)
+    frame = pd.DataFrame({"x": x, "y": np.exp(x + np.random.default_rng(0).normal(0, 0.1, 40)).round(2)})
+    run = run_study(tmp_path, frame, models={"curve": {"params": {"formula": "exponential"}}})
+    (far,) = run.predict(pd.DataFrame({"x": [60.0]})).itertuples()
+    assert far.upper > 1.5 * far.predicted

@@ -83,3 +83,10 @@ def test_one_validation_row_weights_no_ensemble(tmp_path):
 def test_too_few_rows_are_refused(tmp_path, rows, split, message):
     with pytest.raises(UserError, match=message):
         prepare(write_study(tmp_path, lab_table(rows), split=split))
+
+
+def test_groups_that_replicates_tie_together_are_explained(tmp_path):
+    frame = pd.concat([lab_table(12)] * 3, ignore_index=True)
+    frame.insert(0, "site", np.repeat(list("ABC"), 12))
+    with pytest.raises(UserError, match="keep_replicates: false"):
+        prepare(write_study(tmp_path, frame, {"group": "site"}, split={"outer": "groups"}))

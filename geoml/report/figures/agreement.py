@@ -23,8 +23,8 @@ from geoml.report.figures.marks import (
 from geoml.report.findings import Findings
 from geoml.report.palette import INK, MUTED, tint
 from geoml.report.style import COLUMN, PAGE
-from geoml.report.wording import fixed, percent
 from geoml.runs.model import LEVEL
+from geoml.wording import fixed, percent
 
 _MOST_SPECIMENS = 150
 _MOST_CLASSES = 30

@@ -13,7 +13,7 @@ from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
 from geoml.report.style import COLUMN, PAGE
-from geoml.report.wording import fixed
+from geoml.wording import fixed
 
 _MOST_INPUTS = 40
 _MOST_PAIRED = 6

@@ -10,7 +10,7 @@ from geoml.report.canvas import Canvas, Plate, file_name, in_batches
 from geoml.report.figures.marks import DASHED, PART_COLOURS, Look, bin_edges, histogram, padded
 from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, INK, MUTED, tint
-from geoml.report.wording import rounded
+from geoml.wording import rounded
 
 _MOST_STEPS = 300
 

@@ -11,7 +11,7 @@ from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
 from geoml.report.style import COLUMN, PAGE
-from geoml.report.wording import fixed, rounded
+from geoml.wording import fixed, rounded
 
 _MOST_BARS = 40
 _MOST_SWARMS = 15

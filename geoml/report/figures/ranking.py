@@ -16,7 +16,7 @@ from geoml.report.palette import MUTED, tint
 from geoml.report.style import COLUMN, PAGE, SMALL
 from geoml.report.table import Table
 from geoml.report.tables import ranking
-from geoml.report.wording import fixed, joined
+from geoml.wording import fixed, joined
 
 _MOST_CRITERIA = 10
 # For metrics, so that none is taken for a model: Paul Tol's light set.

@@ -14,7 +14,7 @@ from geoml.report.findings import Findings
 from geoml.report.table import Heading, Table, count, filled, text
 from geoml.report.tables.data import specimens
 from geoml.report.tables.ranking import metric_style, with_fallbacks
-from geoml.report.wording import counted, rounded
+from geoml.wording import counted, rounded
 
 _WORST = 10
 _INPUTS_SHOWN = 10

@@ -9,7 +9,7 @@ from geoml.arrays import Ints
 from geoml.columns import Column
 from geoml.report.findings import Findings
 from geoml.report.table import Heading, Table, count, filled, text
-from geoml.report.wording import as_measured, joined
+from geoml.wording import as_measured, joined
 
 
 def validity(f: Findings) -> Iterator[Table]:
@@ -53,18 +53,8 @@ def statistics(f: Findings) -> Iterator[Table]:
     yield Table("Statistics", f"{title}, by part", frame[~whole], by_part, shown=0)
 
 
-def other_uses(f: Findings) -> dict[str, str]:
-    """What the spec does with columns, other than to predict from them."""
-    uses = {column.name: "a derived column is computed from it" for column in f.saved.schema.sources}
-    uses |= dict.fromkeys(f.spec["dataset"]["group"] or (), "names the groups")
-    named = ((f.by, "results are shown by it"), (f.spec["split"]["column"], "names the parts of the split"))
-    return uses | {name: use for name, use in named if name}
-
-
 def left_out(f: Findings) -> Iterator[Table]:
     frame = f.table("excluded")
-    uses = frame["name"].map(other_uses(f)).where(frame["what"] == "column")
-    frame["reason"] = frame["reason"].where(uses.isna(), "no input: " + uses.astype(str))
     headings = [text("where", "Where"), text("name", "Name"), text("reason", "Why")]
     yield Table("Left out", "Rows and columns left out", frame, filled(frame, headings))
 
