@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PEERS ?= .venv-peers
-TABLES ?= pile-capacity mortar-boxcrete soil-cement
+TABLES ?= pile-capacity mortar-boxcrete su-spt
 
 .PHONY: run test lint docs bench
 

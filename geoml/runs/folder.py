@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from geoml.arrays import Floats, Ints
 from geoml.data.new_rows import read_new
@@ -71,7 +72,9 @@ class Run:
     ) -> pd.DataFrame:
         """The rows' own columns, then `predicted`, `lower`, `upper`, `outside_domain` and its reason."""
         rows = read_new(frame if isinstance(frame, pd.DataFrame) else Path(frame), self.models.schema)
-        answer, notices = self.answer(rows, model, level, design)
+        # As on the command line: threads would change last digits, and on small blocks only spin.
+        with threadpool_limits(1):
+            answer, notices = self.answer(rows, model, level, design)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
         return answer
