@@ -9,6 +9,7 @@ from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.overview import extent
 from geoml.data.table import Table
+from geoml.wording import counted
 
 MOST_ROWS_SHOWN = 10
 
@@ -16,7 +17,7 @@ MOST_ROWS_SHOWN = 10
 def show_table(console: Console, table: Table) -> None:
     schema = table.schema
     groups = f" in {len(np.unique(table.groups)):,} groups" if table.groups is not None else ""
-    inputs = f"{len(schema.inputs)} input{'s' * (len(schema.inputs) > 1)}"
+    inputs = counted(len(schema.inputs), "input")
     console.print(Text(f"{len(table.y):,} rows{groups}, {inputs}", style="bold"))
     grid = _grid("Column", "Role", "Values")
     _add(grid, schema.target.label, "target", _described(schema.target, table.y))

@@ -15,6 +15,7 @@ from geoml.data.overview import extent
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed
+from geoml.wording import counted
 
 SMALL_TABLE = 150  # 20 % of fewer rows is under 30
 TINY_TABLE = 11  # fewer rows leave `models: auto` too few to learn from
@@ -76,7 +77,7 @@ def _left_out(table: Table) -> Iterator[str]:
     if table.excluded:
         yield "  # Left out:"
     yield from (f"  #   {item.name} - {item.reason}" for item in table.excluded if item.what == "column")
-    yield from (f"  #   {count:,} row{'s' * (count > 1)} - {reason}" for reason, count in rows.items())
+    yield from (f"  #   {counted(count, 'row')} - {reason}" for reason, count in rows.items())
 
 
 def _group(table: Table) -> tuple[str, ...] | None:

@@ -1,6 +1,5 @@
 """Reading a run folder. Nothing here runs code from it, or follows a path out of it."""
 
-import hashlib
 import json
 import warnings
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from geoml.data.write import read_csv
 from geoml.errors import UserError
 from geoml.plain import R
 from geoml.runs import bundle
-from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
+from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix, checksum
 from geoml.runs.model import LEVEL, SavedModels
 
 SYNTHETIC = "The data is synthetic: no figure of this run describes a real material."
@@ -132,14 +131,14 @@ class Run:
 
     def _is_intact(self, member: str) -> bool:
         with self._reading(member) as file:
-            return hashlib.sha256(file.read_bytes()).hexdigest() == self.info["checksums"][member]
+            return checksum(file.read_bytes()) == self.info["checksums"][member]
 
     def _record(self, name: str, expected: type[R]) -> R:
         contents = []
         for member in (f"{MODELS}/{name}.json", f"{MODELS}/{name}.npz"):
             with self._reading(member) as file:
                 contents.append(file.read_bytes())
-                if hashlib.sha256(contents[-1]).hexdigest() != self.info["checksums"][member]:
+                if checksum(contents[-1]) != self.info["checksums"][member]:
                     raise ValueError(f"its checksum is not the one in {INFO}")
         with self._reading(f"{MODELS}/{name}.json"):
             record = bundle.decode(*contents)

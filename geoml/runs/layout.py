@@ -1,5 +1,6 @@
 """The names in a run folder, and its format's version."""
 
+import hashlib
 from dataclasses import dataclass
 
 from geoml.arrays import Floats
@@ -21,6 +22,11 @@ TEXT_COLUMNS = (
     "formula", "expression", "equation", "coefficient", "note", "problem",
     "validity", "citation", "published", "setting",
 )  # fmt: skip
+
+
+def checksum(content: bytes) -> str:
+    """As run.json records it."""
+    return hashlib.sha256(content).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

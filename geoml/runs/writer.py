@@ -1,6 +1,5 @@
 """Writing a run folder."""
 
-import hashlib
 import io
 import json
 import re
@@ -22,7 +21,7 @@ from geoml.files import temporary_name, write_whole
 from geoml.plain import Plain
 from geoml.runs import bundle
 from geoml.runs.checkpoint import CHECKPOINT
-from geoml.runs.layout import INFO, MODELS, TABLES
+from geoml.runs.layout import INFO, MODELS, TABLES, checksum
 from geoml.runs.lock import LOCK
 
 Files = dict[str, bytes]  # by path within the folder
@@ -53,16 +52,15 @@ def record_files(name: str, record: Plain) -> Files:
 
 
 def checksums(files: Files) -> dict[str, str]:
-    return {member: hashlib.sha256(content).hexdigest() for member, content in files.items()}
+    return {member: checksum(content) for member, content in files.items()}
 
 
 def changed(folder: Path, expected: Mapping[str, str]) -> list[Path]:
     """The files that are missing, or that have another checksum."""
     return [
         file
-        for member, checksum in expected.items()
-        if not (file := folder / member).is_file()
-        or hashlib.sha256(file.read_bytes()).hexdigest() != checksum
+        for member, recorded in expected.items()
+        if not (file := folder / member).is_file() or checksum(file.read_bytes()) != recorded
     ]
 
 

@@ -7,7 +7,7 @@ from geoml.arrays import Floats
 from geoml.errors import UserError
 from geoml.optimizers.record import SearchRecord
 from geoml.predictors.base import Predictor
-from geoml.spec.schema import ENSEMBLE
+from geoml.spec.schema import ENSEMBLE, Spec
 from geoml.study.candidates import Candidate, Scores, fit_candidates, recover_predictors, score_parts
 from geoml.study.ensemble import fit_ensemble
 from geoml.study.planning import Planner
@@ -24,11 +24,15 @@ class Field:
     """An entry's candidates. The rating is of those that did not fail."""
 
     candidates: list[Candidate]
+    fitted: list[Candidate]
     rating: Rating | None
 
-    @property
-    def fitted(self) -> list[Candidate]:
-        return [candidate for candidate in self.candidates if not candidate.failure]
+    @classmethod
+    def of(cls, candidates: list[Candidate], spec: Spec) -> "Field":
+        fitted = [candidate for candidate in candidates if not candidate.failure]
+        scores, parameters = [each.scores for each in fitted], [each.parameters for each in fitted]
+        rating = rate(scores, parameters, spec.ranking.parts or (), spec) if fitted else None
+        return cls(candidates, fitted, rating)
 
     @property
     def winner(self) -> Candidate | None:
@@ -67,21 +71,13 @@ def hold_contest(planner: Planner, workers: Workers) -> Contest:
     spec = planner.study.spec
     parts = spec.ranking.parts or ()
     candidates, searches = _fit_entries(planner, workers)
-    fields = {}
-    for label in spec.entries:
-        own = [candidate for candidate in candidates if candidate.label == label]
-        fitted = Field(own, None).fitted
-        rating = (
-            rate([c.scores for c in fitted], [c.parameters for c in fitted], parts, spec) if fitted else None
-        )
-        fields[label] = Field(own, rating)
+    fields = {label: Field.of([c for c in candidates if c.label == label], spec) for label in spec.entries}
     winners = [winner for field in fields.values() if (winner := field.winner)]
     if not winners:
         raise _nothing_fitted(candidates)
     recover_predictors(winners, workers)
     finalists = {winner.label: Finalist.of(winner) for winner in winners}
     parameters = [winner.parameters for winner in winners]
-    selected = winners[rate([w.scores for w in winners], parameters, selecting_parts(parts), spec).best].label
     if spec.blend:
         blend, predictions, record = fit_ensemble(winners, spec.blend, planner)
         parameters.append(sum(parameters) + len(winners))
@@ -89,6 +85,9 @@ def hold_contest(planner: Planner, workers: Workers) -> Contest:
         finalists[ENSEMBLE] = Finalist(blend, predictions, scores, parameters[-1], fell_back)
         searches += [(ENSEMBLE, record)] if record else []
         selected = ENSEMBLE
+    else:
+        out_of_sample = rate([winner.scores for winner in winners], parameters, selecting_parts(parts), spec)
+        selected = winners[out_of_sample.best].label
     rating = rate([finalist.scores for finalist in finalists.values()], parameters, parts, spec)
     return Contest(fields, finalists, rating, selected, searches)
 
