@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from geoml.data.load import load_table
+from geoml.data.loading.load import load_table
 from geoml.data.settings import DatasetSettings
 
 TARGET = "UCS (kPa)"

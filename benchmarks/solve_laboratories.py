@@ -19,7 +19,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import geoml
-from geoml.design.judge import Goal
+from geoml.design.goal import Goal
 from geoml.design.solve import solve
 from geoml.formula import parse
 

@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from geoml.data.settings import DatasetSettings
 from geoml.models import KINDS, kind_named
-from geoml.models.prepare import Transform
+from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings

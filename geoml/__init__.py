@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from geoml.version import __version__
+
 if TYPE_CHECKING:
     from os import PathLike
 
     from geoml.runs.folder import Run
     from geoml.spec.load import SpecSource
 
-__version__ = "0.1.0"
-__all__ = ["load", "run"]
+__all__ = ["__version__", "load", "run"]
 
 
 def run(
@@ -30,9 +31,9 @@ def run(
     from pathlib import Path
 
     from geoml.engine.threads import one_thread
-    from geoml.study.execute import Options, start
+    from geoml.study.fitting.progress import Progress
+    from geoml.study.lifecycle.execute import Options, start
     from geoml.study.prepare import prepare
-    from geoml.study.progress import Progress
 
     options = Options(jobs, report, None if scheduler is None else str(scheduler))
     with one_thread():

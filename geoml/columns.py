@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from geoml.plain import Plain
+from geoml.records import Record
 
 UNSEEN = -1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Column(Plain, tag="column"):
+class Column(Record, tag="column"):
     """An input or the target.
 
     Inputs travel as one float matrix `X`. A category is held as its position in `levels`, or as

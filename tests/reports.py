@@ -11,7 +11,7 @@ from studies import run_study
 
 from geoml.report.build import draw_report
 from geoml.report.contents import SECTIONS
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 from geoml.report.style import drawing
 
 AWKWARD = ["<script>alert(1)</script>", "=SUM(A1:A9)", "cost $_{a$ [%]", "σ′v"]
@@ -46,7 +46,7 @@ def figure_text(file):
 def plates(run, *makers):
     """The figures of these makers, or else all."""
     every = [maker for makers in SECTIONS.values() for maker in makers if ".figures." in maker.__module__]
-    findings = Findings(run)
+    findings = ReportData(run)
     with drawing():
         return [plate for maker in makers or every for plate in maker(findings)]
 

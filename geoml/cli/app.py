@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from geoml import __version__
 from geoml.cli import chart, check, evaluate, predict, report, run, solve, start
 from geoml.cli.edits import blaming_edits
 from geoml.cli.endings import exit_status
 from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
+from geoml.version import __version__
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False

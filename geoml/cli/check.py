@@ -8,8 +8,8 @@ def check(spec: SpecFile, overrides: Overrides = None) -> None:
     from geoml.cli.plan_view import show_plan
     from geoml.cli.table_view import show_table
     from geoml.cli.terminal import console, show_notices
-    from geoml.study.notices import data_notices
     from geoml.study.prepare import prepare
+    from geoml.study.results.notices import data_notices
 
     study = prepare(spec, overrides or ())
     show_table(console, study.table)

@@ -21,9 +21,9 @@ def evaluate(
 
     from geoml.cli.results_view import show_checks, show_evaluation
     from geoml.cli.terminal import deliver_csv, show_notices
-    from geoml.data.new_rows import read_new
+    from geoml.data.loading.new_rows import read_new
     from geoml.runs.folder import SYNTHETIC, load
-    from geoml.study.evaluate import evaluate_run
+    from geoml.study.results.evaluate import evaluate_run
 
     run = load(folder)
     rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)

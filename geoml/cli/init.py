@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import geoml
 from geoml.errors import UserError, suggest
 
 if TYPE_CHECKING:
-    from geoml.data.faults import Choices
+    from geoml.data.prepare.faults import Choices
 
 _EXAMPLE_DATA = re.compile(r"(?<=path: )\.\./data/([\w.-]+)")
 
@@ -19,7 +18,7 @@ _EXAMPLE_DATA = re.compile(r"(?<=path: )\.\./data/([\w.-]+)")
 def init_from_table(
     table: Path, target: str, output: Path | None, sheet: str | None, encoding: str | None
 ) -> Path:
-    from geoml.data.first_spec import first_spec
+    from geoml.data.loading.first_spec import first_spec
     from geoml.data.settings import DatasetSettings
 
     spec = output or Path(f"{table.stem}.yaml")
@@ -34,7 +33,7 @@ def init_from_table(
 
 
 def init_from_example(name: str, output: Path | None) -> Path:
-    package = Path(geoml.__file__).parent
+    package = Path(__file__).parents[1]
     root = package / "examples" if (package / "examples").is_dir() else package.parent
     examples = {path.stem: path for path in sorted((root / "configs").glob("*.yaml"))}
     if not (example := examples.get(name.removesuffix(".yaml"))):

@@ -22,7 +22,7 @@ def predict(
 ) -> None:
     """Predict new rows, with intervals and a flag for extrapolation."""
     from geoml.cli.terminal import deliver_csv, show_notices
-    from geoml.data.new_rows import read_new
+    from geoml.data.loading.new_rows import read_new
     from geoml.runs.folder import SYNTHETIC, load
 
     run = load(folder)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from geoml.cli.terminal import console, show_notices
-from geoml.study.progress import Progress
+from geoml.study.fitting.progress import Progress
 
 
 class Silence(Progress):

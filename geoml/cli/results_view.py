@@ -8,11 +8,11 @@ from rich.text import Text
 
 from geoml.cli.frm_view import pages_of, show_frm
 from geoml.cli.terminal import console, new_table, show_notices, show_titled
-from geoml.evaluation.checks import Verdict
+from geoml.evaluation.checks import CheckResult
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
-from geoml.study.evaluate import Evaluation
+from geoml.study.results.evaluate import Evaluation
 from geoml.wording import counted, rounded
 
 _MOST_CANDIDATES = 15
@@ -145,12 +145,12 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     show_passes(evaluation.verdicts)
 
 
-def show_passes(verdicts: Sequence[Verdict]) -> None:
+def show_passes(verdicts: Sequence[CheckResult]) -> None:
     if passed := sum(verdict["passed"] for verdict in verdicts):
         console.print(f"Checks passed: {passed} of {len(verdicts)}.")
 
 
-def show_checks(verdicts: Sequence[Verdict]) -> bool:
+def show_checks(verdicts: Sequence[CheckResult]) -> bool:
     """Whether all passed. Failures are printed even under --quiet."""
     failed = [verdict for verdict in verdicts if not verdict["passed"]]
     for verdict in failed:

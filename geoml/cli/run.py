@@ -10,7 +10,7 @@ from geoml.cli.arguments import Overrides, RunFolder, SpecFile
 
 if TYPE_CHECKING:
     from geoml.runs.folder import Run
-    from geoml.study.progress import Progress
+    from geoml.study.fitting.progress import Progress
 
 Jobs = Annotated[
     int | None,
@@ -34,7 +34,7 @@ def run(
 ) -> None:
     """Run a study into a new folder, and print the folder's path."""
     from geoml.cli.plan_view import show_opening
-    from geoml.study.execute import Options, start
+    from geoml.study.lifecycle.execute import Options, start
     from geoml.study.prepare import prepare
 
     def work(progress: "Progress") -> "Run":
@@ -53,7 +53,7 @@ def resume(
     scheduler: Scheduler = None,
 ) -> None:
     """Finish an interrupted run, and print its folder's path."""
-    from geoml.study import execute
+    from geoml.study.lifecycle import execute
 
     _watch(
         lambda progress: execute.resume(folder, execute.Options(jobs, not no_report, scheduler), progress),

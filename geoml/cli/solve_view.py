@@ -4,7 +4,7 @@ import numpy as np
 from rich.table import Table
 
 from geoml.cli.terminal import console, new_table, show_titled
-from geoml.design.solve import Answer, Settings
+from geoml.design.solve import Answer, Proposals
 from geoml.wording import rounded
 
 
@@ -35,7 +35,7 @@ def show_answer(answer: Answer) -> None:
         )
 
 
-def _table(answer: Answer, settings: Settings, titles: list[str]) -> Table:
+def _table(answer: Answer, settings: Proposals, titles: list[str]) -> Table:
     """Each setting beside the nearest specimen tested."""
     variables = answer.variables
     whole = Table.grid(padding=(1, 0))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
-from geoml.plain import Plain
+from geoml.records import Record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Schema(Plain, tag="schema"):
+class Schema(Record, tag="schema"):
     """All that is needed to read new rows the way the training table was read. Saved with the models."""
 
     inputs: tuple[Column, ...]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.data.cells import label_key, text_of
-from geoml.data.labels import BLANK_LEVEL
+from geoml.data.parsing.cells import label_key, text_of
+from geoml.data.parsing.labels import BLANK_LEVEL
 from geoml.design.variables import Variables
 from geoml.errors import UserError, suggest
 from geoml.evaluation.space import nearest_level

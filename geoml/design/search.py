@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.design.judge import Judge
+from geoml.design.goal import GoalConstraint
 from geoml.design.region import Region
 from geoml.design.relations import find_bands
 from geoml.errors import UserError
@@ -39,8 +39,8 @@ class Tried:
         return Tried(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-class Search:
-    def __init__(self, region: Region, judge: Judge, cost: Cost | None) -> None:
+class DesignSearch:
+    def __init__(self, region: Region, judge: GoalConstraint, cost: Cost | None) -> None:
         self.region, self.judge, self.cost = region, judge, cost
         self.optimism = 0.0
         self._bands = find_bands(region.variables.space.numbers(region.variables.training))

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints
-from geoml.design.judge import Goal, Judge
+from geoml.design.goal import Goal, GoalConstraint
 from geoml.design.limits import read_limits
 from geoml.design.region import Region
-from geoml.design.search import Cost, Search, Tried
+from geoml.design.search import Cost, DesignSearch, Tried
 from geoml.design.variables import Variables
 from geoml.errors import UserError
 from geoml.evaluation.space import nearest_rows
@@ -25,7 +25,7 @@ _HOPE = 2.0  # standard deviations of the model's error
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class Proposals:
     V: Floats
     predicted: Floats
     bound: Floats
@@ -39,9 +39,9 @@ class Answer:
     file_rows: Ints  # of each row of data.csv, in the user's table
     goal: Goal
     label: str
-    options: Settings  # best first; none where nothing qualifies
-    closest: Settings  # the one with the best bound
-    worth_testing: Settings
+    options: Proposals  # best first; none where nothing qualifies
+    closest: Proposals  # the one with the best bound
+    worth_testing: Proposals
     allowance: float  # for the search, at the first option or else the closest
     relations: list[str]
     notices: list[str]
@@ -85,15 +85,15 @@ def solve(
     limits, notices = read_limits(variables, fixes)
     cost = None if minimize is None else _read_cost(variables, minimize)
     region = Region(variables, models.domain, limits)
-    judge = Judge(run, label, goal)
-    search = Search(region, judge, cost)
+    judge = GoalConstraint(run, label, goal)
+    search = DesignSearch(region, judge, cost)
     with np.errstate(all="ignore"):
         tried = search.run(count)
 
-    def settings(chosen: Tried) -> Settings:
+    def settings(chosen: Tried) -> Proposals:
         bound = judge.bound(chosen.predicted, search.margins(chosen))
         nearest = _nearest_tested(variables, judge, chosen.V)
-        return Settings(
+        return Proposals(
             chosen.V, chosen.predicted, bound, chosen.cost if cost else chosen.cost * np.nan, nearest
         )
 
@@ -125,7 +125,7 @@ def _read_cost(variables: Variables, text: str) -> Cost:
     return cost
 
 
-def _nearest_tested(variables: Variables, judge: Judge, V: Floats) -> Ints:
+def _nearest_tested(variables: Variables, judge: GoalConstraint, V: Floats) -> Ints:
     """Nearness counts most in the inputs that matter most."""
     place = judge.referee.place
     return nearest_rows(place(variables.inputs(V)), place(variables.inputs(variables.tested)), NEAREST)[1]

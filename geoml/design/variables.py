@@ -11,13 +11,13 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
-from geoml.data.cells import Cells
-from geoml.data.names import Header, matches
-from geoml.data.new_rows import read_new
-from geoml.data.numbers import Notation
-from geoml.data.sheet import Sheet
+from geoml.data.loading.new_rows import read_new
+from geoml.data.parsing.cells import Cells
+from geoml.data.parsing.names import Header, matches
+from geoml.data.parsing.numbers import Notation
+from geoml.data.prepare.values import Rules, Values
+from geoml.data.readers.sheet import Sheet
 from geoml.data.table import Schema
-from geoml.data.values import Rules, Values
 from geoml.errors import UserError, listed, suggest
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse

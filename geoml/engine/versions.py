@@ -4,7 +4,7 @@ import platform
 from collections.abc import Mapping
 from importlib.metadata import version
 
-from geoml import __version__
+from geoml.version import __version__
 
 # Those whose release can change a number.
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib")

@@ -19,7 +19,7 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 _LINE = re.compile(r"\s*(\w+)\s*(>=|<=|==|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
 
-class Verdict(TypedDict):
+class CheckResult(TypedDict):
     check: str
     value: float | None  # None where the figure is undefined
     passed: bool
@@ -40,12 +40,12 @@ class Check:
         return cls(match[1], match[2], float(match[3]))
 
 
-def apply_checks(lines: Iterable[str], row: Mapping[str, Any]) -> list[Verdict]:
+def apply_checks(lines: Iterable[str], row: Mapping[str, Any]) -> list[CheckResult]:
     """Each line against a leaderboard row. An undefined value fails."""
     verdicts = []
     for line in lines:
         check = Check.parse(line)
         value = float(row.get(check.column, math.nan))
         passed = _COMPARISONS[check.comparison](value, check.limit)
-        verdicts.append(Verdict(check=line, value=None if math.isnan(value) else value, passed=passed))
+        verdicts.append(CheckResult(check=line, value=None if math.isnan(value) else value, passed=passed))
     return verdicts

@@ -8,8 +8,8 @@ import numpy as np
 from geoml.arrays import Floats, Mask
 from geoml.columns import UNSEEN, Column
 from geoml.evaluation.space import Space, fit_space, nearest_rows, sample_rows
-from geoml.plain import Plain
 from geoml.predictors.base import in_blocks
+from geoml.records import Record
 
 _MOST_REFERENCES = 2000
 _LEAST_RADIUS = 0.15  # of an input's range: however dense the table, a smaller gap is no reason to warn
@@ -19,7 +19,7 @@ _FAR = "this combination is far from every training row"
 
 
 @dataclass(frozen=True, eq=False)
-class Ellipsoid(Plain, tag="ellipsoid"):
+class Ellipsoid(Record, tag="ellipsoid"):
     """The envelope of the training rows. It shows a broken correlation that many other inputs would hide."""
 
     centre: Floats
@@ -30,7 +30,7 @@ class Ellipsoid(Plain, tag="ellipsoid"):
 
 
 @dataclass(frozen=True, eq=False)
-class Domain(Plain, tag="domain"):
+class Domain(Record, tag="domain"):
     inputs: tuple[Column, ...]
     space: Space
     references: Floats  # training rows; every other one is within `radius` of one of these

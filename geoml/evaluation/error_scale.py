@@ -12,8 +12,8 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.space import Space, nearest_rows, sample_rows
-from geoml.plain import Plain
 from geoml.predictors.base import in_blocks
+from geoml.records import Record
 
 _MOST_REFERENCES = 1500
 _NEIGHBOURS = 20
@@ -34,7 +34,7 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class ErrorScale(Plain, tag="error_scale"):
+class ErrorScale(Record, tag="error_scale"):
     references: Floats  # calibration rows
     errors: Floats  # their absolute errors, with a mean of 1
     nonnegative: bool

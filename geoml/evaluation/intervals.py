@@ -8,7 +8,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.error_scale import ErrorScale, Forecast, fit_error_scale
 from geoml.evaluation.space import Space
-from geoml.plain import Plain
+from geoml.records import Record
 
 _MOST_FOLDS = 10
 
@@ -19,7 +19,7 @@ def tails(level: float) -> tuple[float, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranks(Plain, tag="ranks"):
+class Ranks(Record, tag="ranks"):
     scores: Floats  # rising
     positions: Floats  # the probability that a new score falls below each
 
@@ -36,7 +36,7 @@ class Ranks(Plain, tag="ranks"):
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration(Plain, tag="calibration"):
+class Calibration(Record, tag="calibration"):
     """A score is (measured - predicted) / scale."""
 
     scale: ErrorScale | None  # None without any out-of-sample prediction

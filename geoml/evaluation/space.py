@@ -7,14 +7,14 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
 from geoml.columns import Column
-from geoml.plain import Plain
+from geoml.records import Record
 
 _CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range
 _PAIRS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
-class Space(Plain, tag="space"):
+class Space(Record, tag="space"):
     low: Floats
     high: Floats
     typical: Floats  # stands in for a blank

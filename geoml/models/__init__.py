@@ -1,4 +1,4 @@
-"""Model kinds: one module each, holding a `KIND`."""
+"""Model kinds: a module each, holding a `KIND`, in the package of its family."""
 
 from importlib import import_module
 from typing import Any
@@ -7,19 +7,19 @@ from geoml.models.base import Kind
 
 # Imported on first use, so that a run pays only for the kinds that it fits.
 KINDS = {
-    "cart": "cart",
-    "rf": "random_forest",
-    "extra_trees": "extra_trees",
-    "gbm": "boosting",
-    "mlp": "mlp",
-    "gff": "gff",
-    "br": "br",
-    "bernoulli_nb": "bernoulli_nb",
-    "naive_bayes": "naive_bayes",
-    "curve": "curve",
-    "equation": "equation",
-    "gp": "gp",
-    "ridge": "ridge",
+    "cart": "trees.cart",
+    "rf": "trees.random_forest",
+    "extra_trees": "trees.extra_trees",
+    "gbm": "trees.boosting",
+    "mlp": "networks.mlp",
+    "gff": "networks.gff",
+    "br": "networks.br",
+    "bernoulli_nb": "bayes.bernoulli_nb",
+    "naive_bayes": "bayes.naive_bayes",
+    "curve": "curves.kind",
+    "equation": "linear.equation",
+    "gp": "gp.kind",
+    "ridge": "linear.ridge",
     "svr": "svr",
     "knn": "knn",
 }

@@ -11,8 +11,8 @@ from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.optimizers.record import SearchRecord
 from geoml.optimizers.settings import OptimizerSettings
-from geoml.plain import Plain
 from geoml.predictors.base import Predictor
+from geoml.records import Record
 from geoml.settings import Settings
 
 P = TypeVar("P", bound=Settings)
@@ -52,7 +52,7 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit(Plain, tag="fit"):
+class Fit(Record, tag="fit"):
     """One fitted candidate. All but the first two fields are read only where `Sample.whole`."""
 
     predictor: Predictor

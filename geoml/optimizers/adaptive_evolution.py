@@ -3,14 +3,14 @@
 import numpy as np
 
 from geoml.arrays import Floats, Mask
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.evolution import cross, others
+from geoml.optimizers.state import SearchState
 
 _ELITE = 0.2
 _LEARNING_RATE = 0.1
 
 
-def search(arena: Arena) -> None:
+def search(arena: SearchState) -> None:
     x = arena.per_coordinate()
     values = arena.evaluate(x)
     size = arena.population

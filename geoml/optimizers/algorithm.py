@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import isqrt
 from typing import Generic, TypeVar
 
-from geoml.optimizers.arena import Arena, Budget
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import Budget, SearchState
 
 S = TypeVar("S", bound=OptimizerSettings)
 
@@ -17,7 +17,7 @@ _SMALLEST_POPULATION = 4
 class Algorithm(Generic[S]):
     title: str  # as a methods paragraph names it
     Settings: type[S]
-    search: Callable[[Arena, S], None]
+    search: Callable[[SearchState, S], None]
     population: int  # the defaults
     iterations: int
     moves: int = 1  # evaluations of each member in a round

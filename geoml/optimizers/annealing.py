@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 _FIRST_STEP, _LAST_STEP = 0.3, 3e-5
 _COOLING = 1e-8
@@ -17,7 +17,7 @@ class AnnealingSettings(OptimizerSettings):
     name: str = Field("sa", description="Simulated annealing; `population` is the number of chains.")
 
 
-def search(arena: Arena, settings: AnnealingSettings) -> None:
+def search(arena: SearchState, settings: AnnealingSettings) -> None:
     x = arena.per_coordinate()
     values = first = arena.evaluate(x)
     for done, progress in enumerate(arena.rounds()):

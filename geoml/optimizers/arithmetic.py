@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 
 class ArithmeticSettings(OptimizerSettings):
@@ -14,7 +14,7 @@ class ArithmeticSettings(OptimizerSettings):
     alpha: float = Field(25.0, ge=0, le=1000, description="How fast dividing and multiplying die out.")
 
 
-def search(arena: Arena, settings: ArithmeticSettings) -> None:
+def search(arena: SearchState, settings: ArithmeticSettings) -> None:
     x = arena.per_coordinate()
     values = arena.evaluate(x)
     mu, eps = settings.mu, np.finfo(float).eps

@@ -4,8 +4,8 @@ from pydantic import Field
 
 from geoml.optimizers import adaptive_evolution, surrogate
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 # The surrogate's own cost grows with the cube of the evaluations.
 _SURROGATE_BUDGET = 300
@@ -15,7 +15,7 @@ class AutoSettings(OptimizerSettings):
     name: str = Field("auto", description="The best known method for the problem at hand.")
 
 
-def search(arena: Arena, settings: AutoSettings) -> None:
+def search(arena: SearchState, settings: AutoSettings) -> None:
     (surrogate if arena.budget <= _SURROGATE_BUDGET else adaptive_evolution).search(arena)
 
 

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from geoml.arrays import Floats
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 
 class EvolutionSettings(OptimizerSettings):
@@ -15,7 +15,7 @@ class EvolutionSettings(OptimizerSettings):
     crossover: float = Field(0.9, ge=0, le=1, description="The share of coordinates taken from the mutant.")
 
 
-def search(arena: Arena, settings: EvolutionSettings) -> None:
+def search(arena: SearchState, settings: EvolutionSettings) -> None:
     x = arena.per_coordinate()
     values = arena.evaluate(x)
     for _ in arena.rounds():
@@ -24,7 +24,7 @@ def search(arena: Arena, settings: EvolutionSettings) -> None:
         arena.keep_better(x, values, cross(arena, x, mutants, settings.crossover))
 
 
-def others(arena: Arena, x: Floats, count: int) -> list[Floats]:
+def others(arena: SearchState, x: Floats, count: int) -> list[Floats]:
     """For each member, `count` different other members: those that follow it in a random ring."""
     ring = arena.uniform(arena.population).argsort(axis=1)
     place = ring.argsort(axis=1)
@@ -32,7 +32,7 @@ def others(arena: Arena, x: Floats, count: int) -> list[Floats]:
     return [arena.pick(shuffled, (place + ahead) % arena.population) for ahead in range(1, count + 1)]
 
 
-def cross(arena: Arena, x: Floats, mutants: Floats, share: Floats | float) -> Floats:
+def cross(arena: SearchState, x: Floats, mutants: Floats, share: Floats | float) -> Floats:
     """Binomial crossover, with at least one coordinate from the mutant."""
     forced = arena.integers(arena.dimensions, arena.population, 1) == np.arange(arena.dimensions)
     return np.where(forced | (arena.per_coordinate() < share), mutants, x)

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 _LEADERS = 3
 
@@ -14,7 +14,7 @@ class GreyWolfSettings(OptimizerSettings):
     name: str = Field("gwo", description="The grey wolf optimizer.")
 
 
-def search(arena: Arena, settings: GreyWolfSettings) -> None:
+def search(arena: SearchState, settings: GreyWolfSettings) -> None:
     x = arena.per_coordinate()
     known, known_values = x, arena.evaluate(x)
     for progress in arena.rounds():

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from geoml.arrays import Floats
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 
 class JellyfishSettings(OptimizerSettings):
@@ -15,7 +15,7 @@ class JellyfishSettings(OptimizerSettings):
     gamma: float = Field(0.1, gt=0, le=1000, description="The length of a passive move.")
 
 
-def search(arena: Arena, settings: JellyfishSettings) -> None:
+def search(arena: SearchState, settings: JellyfishSettings) -> None:
     x = _logistic_start(arena)
     values = arena.evaluate(x)
     size = arena.population
@@ -33,7 +33,7 @@ def search(arena: Arena, settings: JellyfishSettings) -> None:
         arena.keep_better(x, values, moved - np.floor(moved))  # wrapped round the box
 
 
-def _logistic_start(arena: Arena) -> Floats:
+def _logistic_start(arena: SearchState) -> Floats:
     """Each jellyfish is 4z(1 - z) of the last. A 53-bit draw all but never hits the map's fixed points."""
     chain = [arena.uniform(arena.dimensions)]
     for _ in range(arena.population - 1):

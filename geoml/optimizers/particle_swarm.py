@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 
 class ParticleSwarmSettings(OptimizerSettings):
@@ -15,7 +15,7 @@ class ParticleSwarmSettings(OptimizerSettings):
     social: float = Field(1.496, ge=0, le=10, description="The pull of the swarm's best point.")
 
 
-def search(arena: Arena, settings: ParticleSwarmSettings) -> None:
+def search(arena: SearchState, settings: ParticleSwarmSettings) -> None:
     x = arena.per_coordinate()
     velocity = np.zeros_like(x)
     own_best, own_values = x.copy(), arena.evaluate(x)

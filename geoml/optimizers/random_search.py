@@ -3,15 +3,15 @@
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 
 class RandomSettings(OptimizerSettings):
     name: str = Field("random", description="Random search.")
 
 
-def search(arena: Arena, settings: RandomSettings) -> None:
+def search(arena: SearchState, settings: RandomSettings) -> None:
     for _ in arena.rounds():
         arena.evaluate(arena.per_coordinate())
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.plain import Plain
+from geoml.records import Record
 
 # A value within this share of the optimum has reached it.
 REACHED = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class SearchRecord(Plain, tag="search_record"):
+class SearchRecord(Record, tag="search_record"):
     """Every repeat of one optimizer on one problem. The objective is an RMSE."""
 
     problem: str  # "weights", "tuning", or a curve's formula as the spec gives it

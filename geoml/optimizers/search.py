@@ -8,13 +8,13 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.errors import FitError
 from geoml.optimizers import ALGORITHMS
-from geoml.optimizers.arena import Arena, Objective
 from geoml.optimizers.record import SearchRecord, reaches, rounding_noise
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import Objective, SearchState
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchResult:
     """Every run of one call of `minimize`. A problem is one seed, and its repeats are adjacent."""
 
     settings: OptimizerSettings
@@ -58,7 +58,7 @@ class Search:
 
 def minimize(
     objective: Objective, dimensions: int, settings: OptimizerSettings, seeds: Sequence[int]
-) -> Search:
+) -> SearchResult:
     """Search the unit box, `settings.repeats` times for each seed, all in one batch.
 
     `objective` takes (runs, points, dimensions), which it must not change, and returns (runs, points).
@@ -66,7 +66,7 @@ def minimize(
     """
     algorithm = ALGORITHMS[settings.name]
     own_settings = algorithm.Settings.model_validate(settings.model_dump())
-    arena = Arena(
+    arena = SearchState(
         objective, dimensions, algorithm.budget(settings), seeds, settings.repeats, settings.tolerance
     )
     with np.errstate(all="ignore"):
@@ -74,7 +74,7 @@ def minimize(
     if np.isinf(arena.best_values).reshape(len(seeds), -1).all(axis=1).any():
         raise FitError(f"the optimizer {settings.name} found no finite value in {arena.spent} evaluations")
     history = arena.history | {arena.spent: arena.best_values}
-    return Search(
+    return SearchResult(
         settings=settings,
         points=arena.best[:, 0],
         values=arena.best_values,

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from geoml.optimizers.algorithm import Algorithm
-from geoml.optimizers.arena import Arena
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.optimizers.state import SearchState
 
 _MOVES = 3
 
@@ -20,7 +20,7 @@ class SmellAgentSettings(OptimizerSettings):
     )
 
 
-def search(arena: Arena, settings: SmellAgentSettings) -> None:
+def search(arena: SearchState, settings: SmellAgentSettings) -> None:
     x = arena.per_coordinate()
     values = arena.evaluate(x)
     # In a few rounds, as in tuning, the usual step would get nowhere.

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.optimizers.arena import Arena
+from geoml.optimizers.state import SearchState
 
 _KERNELS_TRIED = 32
 _CANDIDATES = 600
 
 
-def search(arena: Arena) -> None:
+def search(arena: SearchState) -> None:
     d = arena.dimensions
     start = max(2 * d + 2, arena.budget // 4)
     start = min(arena.budget, start + -start % arena.population)
@@ -34,7 +34,7 @@ def search(arena: Arena) -> None:
         x = np.concatenate([x, batch], axis=1)
 
 
-def _candidates(arena: Arena) -> Floats:
+def _candidates(arena: SearchState) -> Floats:
     """Points from the whole box, and at every distance from the best."""
     count = max(_CANDIDATES, 2 * arena.population)
     radius = 0.4 * 0.01 ** arena.uniform(count, 1)

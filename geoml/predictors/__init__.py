@@ -5,6 +5,6 @@ from importlib import import_module
 
 
 def import_all() -> None:
-    """Make every predictor type known to `plain.unpack`."""
+    """Make every predictor type known to `records.unpack`."""
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")

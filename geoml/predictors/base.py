@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.plain import Plain
+from geoml.records import Record
 
 _CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor(Plain):
+class Predictor(Record):
     """A fitted model as plain arrays: the only prediction path, during a run and after loading.
 
     `predict` uses numpy alone, takes any number of rows in bounded memory, and ends even when

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.plain import Plain
 from geoml.predictors.base import Predictor, in_blocks
 from geoml.predictors.prepared import TargetScale
 from geoml.predictors.standard import Standard
 from geoml.predictors.warp import Spacing, Warp
+from geoml.records import Record
 
 # Counting each kernel value as this many cells keeps a block of them in the processor's cache.
 _CELLS_PER_VALUE = 12
@@ -69,7 +69,7 @@ def smooth_coordinates(warped: Floats, scales: Floats, directions: Floats) -> Fl
 
 
 @dataclass(frozen=True, eq=False)
-class Covariance(Plain, tag="covariance"):
+class Covariance(Record, tag="covariance"):
     """A constant, a linear part, a smooth part, and a rough part that falls off along each column."""
 
     columns: Ints

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.plain import Plain
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.records import Record
 
 
 class Transfer(NamedTuple):
@@ -51,7 +51,7 @@ class Signals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Wiring(Plain, tag="wiring"):
+class Architecture(Record, tag="wiring"):
     inputs: int
     hidden: tuple[int, ...]
     transfers: tuple[str, ...]  # one for each hidden layer, and one for the output
@@ -87,7 +87,7 @@ class Wiring(Plain, tag="wiring"):
 class Network(Predictor, tag="network"):
     """y = `y_zero` + `y_unit` x the output for the inputs (x - `x_middle`) x `x_gain`."""
 
-    wiring: Wiring
+    wiring: Architecture
     weights: Floats
     x_middle: Floats
     x_gain: Floats

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.plain import Plain
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.records import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Encoding(Plain, tag="encoding"):
+class Encoding(Record, tag="encoding"):
     """The table's inputs to a model's columns. Each array has one value a model column."""
 
     source: Ints  # the input it comes from
@@ -29,7 +29,7 @@ class Encoding(Plain, tag="encoding"):
 
 
 @dataclass(frozen=True, eq=False)
-class TargetScale(Plain, tag="target_scale"):
+class TargetScale(Record, tag="target_scale"):
     """The model learns y^power, or ln y for power 0."""
 
     power: float = 1.0

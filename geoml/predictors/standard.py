@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.plain import Plain
+from geoml.records import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Standard(Plain, tag="standard"):
+class Standard(Record, tag="standard"):
     centre: Floats
     factor: Floats  # 0 for a constant column, which then has no effect whatever it holds later
 

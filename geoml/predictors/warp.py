@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.plain import Plain
+from geoml.records import Record
 
 # In standard deviations. Beyond it a squared distance could overflow.
 _FARTHEST = 1e12
@@ -17,7 +17,7 @@ def box_cox(logs: Floats, power: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Warp(Plain, tag="warp"):
+class Warp(Record, tag="warp"):
     """A standardised power of each column. Outside the fitted range it goes on as a straight line."""
 
     low: Floats
@@ -37,7 +37,7 @@ class Warp(Plain, tag="warp"):
 
 
 @dataclass(frozen=True, eq=False)
-class Spacing(Plain, tag="spacing"):
+class Spacing(Record, tag="spacing"):
     """A broken line for each column, level beyond its ends. Both arrays are (columns, knots)."""
 
     knots: Floats

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from geoml.evaluation.bootstrap import LEAST_BLOCKS
 from geoml.evaluation.diagnostics import model_factor
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 from geoml.report.tables.accuracy import class_scores
 from geoml.runs.folder import SYNTHETIC
 from geoml.runs.model import LEVEL
@@ -22,17 +22,17 @@ class KeyFigure(NamedTuple):
     remark: str
 
 
-def _with_unit(f: Findings, value: float | None) -> str:
+def _with_unit(f: ReportData, value: float | None) -> str:
     return f"{rounded(value, 3)} {f.target.unit or ''}".strip() if value is not None else rounded(value)
 
 
-def error_of(f: Findings, label: str) -> str:
+def error_of(f: ReportData, label: str) -> str:
     return _with_unit(
         f, next(row[f"{f.part}_rmse"] for row in f.records("leaderboard") if row["model"] == label)
     )
 
 
-def _model(f: Findings) -> str:
+def _model(f: ReportData) -> str:
     if f.selected in f.info["kinds"]:
         return f"The selected model is {f.selected}: {f.described(f.selected)}."
     way = {"weighted": "a weighted average", "mean": "the plain average", "stacking": "a linear combination"}
@@ -42,7 +42,7 @@ def _model(f: Findings) -> str:
     )
 
 
-def _rows(f: Findings) -> str:
+def _rows(f: ReportData) -> str:
     count = f"{f.headline['rows']:,}"
     if f.part == "train":
         return f"the {count} rows of the study, none of which was held out"
@@ -58,12 +58,12 @@ def _rows(f: Findings) -> str:
     return rows if f.part == "cv" else f"{rows} that had no part in fitting or choosing it"
 
 
-def _interval(f: Findings) -> str:
+def _interval(f: ReportData) -> str:
     low, high = f.headline["rmse_low"], f.headline["rmse_high"]
     return "" if low is None else f"95 % interval {rounded(low, 3)} to {_with_unit(f, high)}"
 
 
-def sentences(f: Findings) -> Iterator[str]:
+def sentences(f: ReportData) -> Iterator[str]:
     headline, interval = f.headline, _interval(f)
     yield _model(f)
     yield (
@@ -82,7 +82,7 @@ def sentences(f: Findings) -> Iterator[str]:
         yield from _within_classes(f)
 
 
-def _within_classes(f: Findings) -> Iterator[str]:
+def _within_classes(f: ReportData) -> Iterator[str]:
     classes = list(class_scores(f, f.selected, f.part))
     rows = [row for row in classes if row["rows"] >= _FEWEST_IN_CLASS and row["r2"] == row["r2"]]
     if len(rows) > 1:
@@ -97,7 +97,7 @@ def _within_classes(f: Findings) -> Iterator[str]:
         )
 
 
-def key_figures(f: Findings) -> Iterator[KeyFigure]:
+def key_figures(f: ReportData) -> Iterator[KeyFigure]:
     headline, each = f.headline, f.of(f.selected)
     part = (
         "in-sample" if f.part == "train" else f.part + ", used for choosing" * headline["used_for_choosing"]
@@ -113,7 +113,7 @@ def key_figures(f: Findings) -> Iterator[KeyFigure]:
         )
 
 
-def notices(f: Findings) -> list[str]:
+def notices(f: ReportData) -> list[str]:
     found = [
         *[SYNTHETIC] * f.synthetic,
         *(text for text in f.info["notices"] if not text.startswith(OWN_NOTICE)),

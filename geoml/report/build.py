@@ -12,13 +12,13 @@ from geoml.data.write import write_csv
 from geoml.errors import UserError
 from geoml.files import replacing, write_whole
 from geoml.report.answer import OWN_NOTICE
-from geoml.report.canvas import Plate
+from geoml.report.canvas import ReportFigure
 from geoml.report.contents import SECTIONS, Maker
-from geoml.report.findings import Findings
 from geoml.report.latex import latex
 from geoml.report.page import Item, Picture, page
+from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, drawing, render, save
-from geoml.report.table import Table
+from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Run
 
@@ -36,14 +36,14 @@ def write_report(run: Run) -> list[str]:
 
 def draw_report(run: Run, formats: Sequence[str] = ()) -> list[str]:
     """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed."""
-    f, failures = Findings(run), list[str]()
+    f, failures = ReportData(run), list[str]()
     _make_room(run.path)
     with threadpool_limits(1), np.errstate(all="ignore"), drawing():
         sections = {
             title: [item for maker in makers for item in _items(f, maker, run.path, formats, failures)]
             for title, makers in SECTIONS.items()
         }
-        tables = [item for items in sections.values() for item in items if isinstance(item, Table)]
+        tables = [item for items in sections.values() for item in items if isinstance(item, ReportTable)]
         with _noting(WORKBOOK, failures):
             write_whole(run.path / WORKBOOK, workbook(f, tables))
         with _noting(LATEX, failures):
@@ -70,13 +70,13 @@ def _make_room(folder: Path) -> None:
 
 
 def _items(
-    f: Findings, maker: Maker, folder: Path, formats: Sequence[str], failures: list[str]
+    f: ReportData, maker: Maker, folder: Path, formats: Sequence[str], failures: list[str]
 ) -> list[Item]:
     items: list[Item] = []
     kind = "figure" if ".figures." in maker.__module__ else "table"
     with _noting(f"the {kind} {maker.__name__}", failures):
         for made in maker(f):
-            if isinstance(made, Plate):
+            if isinstance(made, ReportFigure):
                 with _noting(f"the figure {made.name}", failures):
                     items += _save_plate(made, folder / FIGURES, formats)
             elif len(made.frame):
@@ -85,7 +85,7 @@ def _items(
     return items
 
 
-def _save_plate(plate: Plate, folder: Path, formats: Sequence[str]) -> list[Picture]:
+def _save_plate(plate: ReportFigure, folder: Path, formats: Sequence[str]) -> list[Picture]:
     svg = _compact(render(plate.figure, "svg"))
     write_whole(folder / f"{plate.name}.svg", svg)
     for extension in formats:
@@ -103,7 +103,7 @@ def _compact(svg: bytes) -> bytes:
     return re.sub(rb">\n +<", b"><", tags)
 
 
-def _save_csv(table: Table, folder: Path, synthetic: bool) -> None:
+def _save_csv(table: ReportTable, folder: Path, synthetic: bool) -> None:
     if table.csv:
         with replacing(folder / f"{table.csv}.csv") as temporary:
             write_csv(table.frame.assign(synthetic=True) if synthetic else table.frame, temporary)

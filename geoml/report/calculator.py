@@ -11,10 +11,10 @@ from geoml.columns import Column
 from geoml.formula import Formula, parse, to_excel, to_text
 from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
-from geoml.report.equations import Equation
-from geoml.report.findings import Findings
+from geoml.report.equations import ReportEquation
 from geoml.report.palette import RULE
-from geoml.report.sheets import NOTE, TITLE, Sheet, number_format
+from geoml.report.report_data import ReportData
+from geoml.report.sheets import NOTE, TITLE, Worksheet, number_format
 from geoml.wording import decimals
 
 _EXAMPLES = 5
@@ -24,7 +24,7 @@ _LONGEST_FORMULA = 8192  # Excel's limit
 _BORDER = {"border": 1, "border_color": RULE, "align": "center"}
 
 
-def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> None:
+def write_calculator(sheet: Worksheet, f: ReportData, equations: list[ReportEquation]) -> None:
     results = dict(_results(f, equations[:_MOST_EQUATIONS]))
     columns = _columns(f, [name for formula in results.values() for name in formula.names])
     derived = {each.name: parse(each.formula, comparisons=True) for each in columns if each.formula}
@@ -56,7 +56,7 @@ def write_calculator(sheet: Sheet, f: Findings, equations: list[Equation]) -> No
         sheet.line += 1
 
 
-def _results(f: Findings, equations: list[Equation]) -> Iterator[tuple[str, Formula]]:
+def _results(f: ReportData, equations: list[ReportEquation]) -> Iterator[tuple[str, Formula]]:
     """By heading. An ensemble of equations is an equation too."""
     winners = {each.model: each.exact.root for each in equations if each.winner}
     blend, weights = f.saved.predictors[f.selected], f.records("weights")
@@ -74,7 +74,7 @@ def _results(f: Findings, equations: list[Equation]) -> Iterator[tuple[str, Form
         yield each.model + (chosen if each.winner else f", {each.form} (equation {number})"), each.exact
 
 
-def _columns(f: Findings, names: list[str]) -> list[Column]:
+def _columns(f: ReportData, names: list[str]) -> list[Column]:
     """Those named, and those that they are derived from."""
     known = {column.name: column for column in (*f.saved.schema.sources, *f.inputs)}
     needed: set[str] = set()
@@ -87,7 +87,7 @@ def _columns(f: Findings, names: list[str]) -> list[Column]:
     )
 
 
-def _examples(f: Findings, columns: list[Column]) -> list[dict[Any, Any]]:
+def _examples(f: ReportData, columns: list[Column]) -> list[dict[Any, Any]]:
     def cells(column: Column) -> Any:
         if column in f.inputs:
             return f.cells(column)
@@ -98,7 +98,7 @@ def _examples(f: Findings, columns: list[Column]) -> list[dict[Any, Any]]:
     return frame.iloc[f.train].dropna().head(_EXAMPLES).to_dict("records")
 
 
-def _offer(sheet: Sheet, place: int, aside: int, levels: list[str]) -> str:
+def _offer(sheet: Worksheet, place: int, aside: int, levels: list[str]) -> str:
     """A drop-down list of a category's levels. Returns their cells, which are in a hidden column."""
     for line, level in enumerate(levels):
         sheet.put(line, aside, level)
@@ -112,7 +112,7 @@ def _offer(sheet: Sheet, place: int, aside: int, levels: list[str]) -> str:
 class _Row:
     """One specimen's cells. Formulas carry their values, for viewers that do not calculate."""
 
-    def __init__(self, sheet: Sheet, columns: list[Column], example: Mapping[str, Any] | None) -> None:
+    def __init__(self, sheet: Worksheet, columns: list[Column], example: Mapping[str, Any] | None) -> None:
         self._sheet, self._columns, self._example = sheet, columns, example
         self._cells = {each.name: xl_rowcol_to_cell(sheet.line, at) for at, each in enumerate(columns)}
 
@@ -129,7 +129,7 @@ class _Row:
         shown = "" if value is None else value if np.isfinite(value) else "#NUM!"
         self._write(place, formula.names, to_excel(formula, self._cells), shown, **look)
 
-    def check_ranges(self, place: int, f: Findings, lists: Mapping[str, str]) -> None:
+    def check_ranges(self, place: int, f: ReportData, lists: Mapping[str, str]) -> None:
         tests = [f"SUMPRODUCT(--EXACT({self._cells[name]},{levels}))>0" for name, levels in lists.items()]
         for column in (each for each in self._columns if each in f.inputs and not each.levels):
             values, cell = f.values(column)[f.train], self._cells[column.name]

@@ -25,7 +25,7 @@ _GUTTER = 0.3  # between panels whose numbers could meet
 
 
 @dataclass(frozen=True)
-class Plate:
+class ReportFigure:
     """A finished figure."""
 
     name: str  # of its files
@@ -89,7 +89,7 @@ class Canvas:
 
     def plate(
         self, name: str, caption: str, shape: float = 0.72, row: float = 0.17, on_page: bool = True
-    ) -> Plate:
+    ) -> ReportFigure:
         """`shape` is a panel's height over its width, and `row` the least height of a named row."""
         columns = min(self._columns, len(self.panels))
         cells = {divmod(at, columns): panel for at, panel in enumerate(self.panels) if panel}
@@ -110,7 +110,7 @@ class Canvas:
             left, bottom = self._at(lefts[column], tops[line] + heights[line])
             right, top = self._at(lefts[column] + across, tops[line])
             panel.axes.set_position((left, bottom, right - left, top - bottom))
-        return Plate(name, caption, self.figure, on_page)
+        return ReportFigure(name, caption, self.figure, on_page)
 
     def _columns_for(
         self, cells: dict[tuple[int, int], Panel], columns: int, shape: float, size: float

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from geoml.report.canvas import Plate
+from geoml.report.canvas import ReportFigure
 from geoml.report.figures import agreement, errors, taylor
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures import data as data_figures
 from geoml.report.figures import inputs as input_figures
 from geoml.report.figures import optimizers as optimizer_figures
 from geoml.report.figures import ranking as ranking_figures
-from geoml.report.findings import Findings
-from geoml.report.table import Table
+from geoml.report.report_data import ReportData
+from geoml.report.table import ReportTable
 from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules
 
-Maker = Callable[[Findings], Iterator[Table] | Iterator[Plate]]
+Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 
 ANSWER = "Answer"
 SECTIONS: dict[str, tuple[Maker, ...]] = {

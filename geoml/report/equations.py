@@ -7,13 +7,13 @@ from markupsafe import Markup, escape
 from geoml.formula import Formula, parse
 from geoml.formula.text import fold_signs, number_text, sides
 from geoml.formula.tree import BINDING, Apply, Name, Node, Number, Text, binding
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 
 _SIGNS = {"*": "·", "-": "−", "==": "=", "!=": "≠"}
 
 
 @dataclass(frozen=True)
-class Equation:
+class ReportEquation:
     model: str
     form: str
     exact: Formula
@@ -23,10 +23,10 @@ class Equation:
     validity: str
 
 
-def equations(f: Findings) -> list[Equation]:
+def equations(f: ReportData) -> list[ReportEquation]:
     """The selected model's first, then the other winners, then the rest."""
     found = [
-        Equation(
+        ReportEquation(
             row["model"],
             row["formula"],
             parse(row["expression"], comparisons=True),
@@ -40,7 +40,7 @@ def equations(f: Findings) -> list[Equation]:
     return sorted(found, key=lambda each: (not each.winner, each.model != f.selected))
 
 
-def leading_equation(f: Findings) -> Equation | None:
+def leading_equation(f: ReportData) -> ReportEquation | None:
     """The selected model's, or else the fitted one that ranks highest."""
     frm = {row["model"]: row["frm"] for row in f.records("leaderboard")}
     own = [each for each in equations(f) if each.winner and (each.model == f.selected or not each.published)]

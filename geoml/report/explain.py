@@ -10,11 +10,11 @@ from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
 from geoml.evaluation.space import sample_rows
-from geoml.plain import pack
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
+from geoml.records import pack
 
 # The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
 _NANOSECONDS = 1e9

@@ -8,8 +8,8 @@ from geoml.formula import Formula, to_latex
 from geoml.formula.tree import Name
 from geoml.report import answer, methods
 from geoml.report.equations import equations
-from geoml.report.findings import Findings
-from geoml.report.table import Cell, Table
+from geoml.report.report_data import ReportData
+from geoml.report.table import Cell, ReportTable
 
 _MOST_COLUMNS = 10
 _MOST_EQUATIONS = 40
@@ -73,7 +73,7 @@ def _heading(label: str) -> str:
     return escaped(label) if len(label) <= _LONGEST_CELL else rf"\parbox[b]{{35mm}}{{{escaped(label)}}}"
 
 
-def _table(table: Table, synthetic: bool) -> Iterator[str]:
+def _table(table: ReportTable, synthetic: bool) -> Iterator[str]:
     rows = table.rows(table.shown)
     sides = [
         "r"
@@ -96,7 +96,7 @@ def _table(table: Table, synthetic: bool) -> Iterator[str]:
     yield r"\bottomrule\end{tabular}}\end{table}"
 
 
-def _equations(f: Findings) -> Iterator[str]:
+def _equations(f: ReportData) -> Iterator[str]:
     for each in equations(f)[:_MOST_EQUATIONS]:
         maths = f"{to_latex(Formula(Name(f.target.name)))} = {to_latex(each.rounded)}"
         name = each.model + f", {each.form}" * (not each.published)
@@ -107,7 +107,7 @@ def _equations(f: Findings) -> Iterator[str]:
             yield rf"\begin{{flushleft}}${re.sub(r'.(?:left|right)(?=[()])', '', maths)}$\end{{flushleft}}"
 
 
-def _body(f: Findings, tables: Sequence[Table]) -> Iterator[str]:
+def _body(f: ReportData, tables: Sequence[ReportTable]) -> Iterator[str]:
     yield rf"\section*{{Predicting {escaped(f.target.label)}}}"
     yield from (escaped(text) + "\n" for text in (" ".join(answer.sentences(f)), *answer.notices(f)))
     yield from _equations(f)
@@ -121,7 +121,7 @@ def _body(f: Findings, tables: Sequence[Table]) -> Iterator[str]:
         yield from _table(piece, f.synthetic)
 
 
-def latex(f: Findings, tables: Sequence[Table]) -> bytes:
+def latex(f: ReportData, tables: Sequence[ReportTable]) -> bytes:
     body = "\n".join(_body(f, tables))
     lines = [_PREAMBLE]
     if others := sorted({character for character in body if not character.isascii()}):

@@ -5,17 +5,17 @@ from importlib.resources import files
 from typing import Any
 
 from geoml.evaluation.metrics import METRICS
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
 from geoml.wording import counted, joined, percent
 
 
-def paragraphs(f: Findings) -> list[str]:
+def paragraphs(f: ReportData) -> list[str]:
     topics = (_data, _models, _ensemble, _uncertainty, _software)
     return [text for topic in topics if (text := " ".join(topic(f)))]
 
 
-def _data(f: Findings) -> Iterator[str]:
+def _data(f: ReportData) -> Iterator[str]:
     dataset, rows = f.spec["dataset"], counted(len(f.y), "synthetic row" if f.synthetic else "row")
     inputs = joined((column.label for column in f.inputs), 20)
     yield f"{f.target.label} was modelled from {inputs}, on {rows} of {f.info['data']['file']}."
@@ -33,7 +33,7 @@ def _data(f: Findings) -> Iterator[str]:
         yield f"Rows with identical inputs were kept {where}."
 
 
-def _split(f: Findings) -> Iterator[str]:
+def _split(f: ReportData) -> Iterator[str]:
     split, sizes = f.spec["split"], f.info["parts"]
     held = [f"{sizes[part]:,} for {part}" for part in ("validation", "test") if part in sizes]
     if split["outer"]:
@@ -56,12 +56,12 @@ def _split(f: Findings) -> Iterator[str]:
         yield f"The cv figures come from {_folds(f, 'cv')}-fold cross-validation of the training rows."
 
 
-def _folds(f: Findings, part: str) -> int:
+def _folds(f: ReportData, part: str) -> int:
     predictions = f.table("predictions")
     return predictions["fold"][predictions["part"] == part].nunique()
 
 
-def _optimizer(f: Findings, label: str) -> str:
+def _optimizer(f: ReportData, label: str) -> str:
     """The entry's search, with what it was seen to spend."""
     own = f.table("optimizers").query("model == @label") if len(f.table("optimizers")) else None
     if own is None or own.empty or (name := own["optimizer"].iloc[0]) == "auto":
@@ -78,7 +78,7 @@ def _optimizer(f: Findings, label: str) -> str:
     return f" by {f.info['optimizers'].get(name, name)} with {joined(details)}{fallback}"
 
 
-def _own_params(f: Findings, label: str) -> list[str]:
+def _own_params(f: ReportData, label: str) -> list[str]:
     """A curve's formula, or what sets an entry apart from others of its kind."""
     entry = f.spec["models"][label]
     alike = [each["params"] for each in f.spec["models"].values() if each["kind"] == entry["kind"]]
@@ -88,7 +88,7 @@ def _own_params(f: Findings, label: str) -> list[str]:
     return [f"{key}={value}" for key in keys if (value := entry["params"].get(key)) is not None]
 
 
-def _entry(f: Findings, label: str) -> str:
+def _entry(f: ReportData, label: str) -> str:
     entry, own = f.spec["models"][label], f.table("candidates").query("model == @label")
     winner = own[own["selected"]]
     words = [f.described(label), *_own_params(f, label)]
@@ -107,7 +107,7 @@ def _entry(f: Findings, label: str) -> str:
     return f"{label}: {', '.join(words)}."
 
 
-def _models(f: Findings) -> Iterator[str]:
+def _models(f: ReportData) -> Iterator[str]:
     entries, ranking = f.spec["models"], f.spec["ranking"]
     yield "The model was as follows." if len(entries) == 1 else f"{len(entries)} models were compared."
     yield from (_entry(f, label) for label in entries)
@@ -124,7 +124,7 @@ def _models(f: Findings) -> Iterator[str]:
         yield f"For {joined(averaged)}, the final model is the average of the winner's fold models."
 
 
-def _ensemble(f: Findings) -> Iterator[str]:
+def _ensemble(f: ReportData) -> Iterator[str]:
     if f.table("weights").empty:
         return
     ensemble = f.spec["ensemble"]
@@ -142,7 +142,7 @@ def _ensemble(f: Findings) -> Iterator[str]:
         )
 
 
-def _uncertainty(f: Findings) -> Iterator[str]:
+def _uncertainty(f: ReportData) -> Iterator[str]:
     known = f.table("leaderboard").dropna(axis="columns", how="all")
     if parts := [part for part in f.parts if f"{part}_rmse_low" in known]:
         yield (
@@ -169,7 +169,7 @@ def _uncertainty(f: Findings) -> Iterator[str]:
         )
 
 
-def _software(f: Findings) -> Iterator[str]:
+def _software(f: ReportData) -> Iterator[str]:
     versions = dict(f.info["versions"])
     own = versions.pop("geoml")
     others = joined(f"{name} {version}" for name, version in versions.items())

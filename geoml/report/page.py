@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from geoml.report import answer, methods
 from geoml.report.contents import ANSWER
 from geoml.report.equations import leading_equation, to_html
-from geoml.report.findings import Findings
-from geoml.report.table import Table
+from geoml.report.report_data import ReportData
+from geoml.report.table import ReportTable
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Picture:
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
-Item = Table | Picture
+Item = ReportTable | Picture
 
 
 def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
@@ -39,7 +39,7 @@ def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
         yield "pair" if kind else "stack", list(run)
 
 
-def page(f: Findings, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
+def page(f: ReportData, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
     environment = Environment(
         loader=PackageLoader("geoml.report", "assets"),
         autoescape=True,

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from geoml.report.palette import INK, MUTED, RULE
-from geoml.report.table import Cell, Heading, Table
+from geoml.report.table import Cell, Heading, ReportTable
 
 _SYNTHETIC = "SYNTHETIC DATA: nothing here describes a real material."
 TITLE = {"bold": True, "font_size": 13, "font_color": "#0B5D8F"}
@@ -15,7 +15,7 @@ _MOST_CELLS = 120_000  # of one table: beyond this a workbook is slow to write a
 _WIDEST = 60
 
 
-class Sheet:
+class Worksheet:
     """A worksheet that is filled from the top down. `line` is the next free row, from 0."""
 
     def __init__(self, book: Any, name: str, synthetic: bool) -> None:
@@ -57,7 +57,7 @@ class Sheet:
         self.cells.set_row(self.line, 15 * (1 + max(map(len, labels)) // 24) + 3)
         self.line += 1
 
-    def table(self, table: Table, alone: bool) -> None:
+    def table(self, table: ReportTable, alone: bool) -> None:
         table = _with_rates(table)
         rows = table.rows(_MOST_CELLS // len(table.headings))
         self.say(table.title, **TITLE)
@@ -97,7 +97,7 @@ class Sheet:
             )
 
 
-def _with_rates(table: Table) -> Table:
+def _with_rates(table: ReportTable) -> ReportTable:
     """A cell holds one number, and so the rates get columns of their own."""
     rates = [
         Heading(each.rates, f"rate of {each.label}", "measured", each.group, each.rates)

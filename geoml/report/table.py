@@ -46,7 +46,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     sheet: str  # of the workbook, or "" for none; tables that share one stand below each other
     title: str
     frame: pd.DataFrame  # rows that are true in its column `selected` are set in bold
@@ -80,7 +80,7 @@ class Table:
         spans = [(name, len(list(run))) for name, run in groupby(each.group for each in self.headings)]
         return spans if any(name for name, _ in spans) else []
 
-    def pieces(self, most: int) -> list["Table"]:
+    def pieces(self, most: int) -> list["ReportTable"]:
         """Side by side, in even pieces of at most `most` columns besides the keys, which each repeats."""
         keys, rest = self.headings[: self.keys], self.headings[self.keys :]
         size = math.ceil(len(rest) / math.ceil(len(rest) / most))

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geoml import predictors
-from geoml.plain import pack, unpack
+from geoml.predictors import import_all
+from geoml.records import pack, unpack
 
 
 def encode(record: Any) -> tuple[bytes, bytes]:
@@ -39,7 +39,7 @@ def encode(record: Any) -> tuple[bytes, bytes]:
 
 def decode(text: bytes, archive: bytes) -> Any:
     """The inverse of `encode`. It builds registered records and arrays of numbers, and nothing else."""
-    predictors.import_all()
+    import_all()
     content = json.loads(text)
     with zipfile.ZipFile(io.BytesIO(archive)) as members:
         if sum(member.file_size for member in members.infolist()) > len(archive):

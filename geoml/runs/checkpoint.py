@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from geoml.engine.ticker import ticking
 from geoml.files import replacing
-from geoml.plain import pack
+from geoml.records import pack
 from geoml.runs import bundle
 
 CHECKPOINT = "checkpoint"

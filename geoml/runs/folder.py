@@ -13,11 +13,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from geoml.arrays import Floats, Ints
-from geoml.data.new_rows import read_new
+from geoml.data.loading.new_rows import read_new
 from geoml.data.table import NewRows
 from geoml.data.write import read_csv
 from geoml.errors import UserError
-from geoml.plain import R
+from geoml.records import R
 from geoml.runs import bundle
 from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix, checksum
 from geoml.runs.model import LEVEL, SavedModels

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from geoml.arrays import Floats
-from geoml.plain import Plain
+from geoml.records import Record
 
 # Raise this when a release could not read, or would misread, what the new code writes: a record's tag or
 # fields, a key of run.json, a table's columns. With it, add a migration to `folder` and a test fixture.
@@ -30,7 +30,7 @@ def checksum(content: bytes) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Matrix(Plain, tag="matrix"):
+class Matrix(Record, tag="matrix"):
     """data.csv as the models saw it, so that no later reader has to parse it the same way."""
 
     X: Floats

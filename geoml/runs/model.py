@@ -12,9 +12,9 @@ from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
 from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import Calibration, tails
-from geoml.plain import Plain
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
+from geoml.records import Record
 
 LEVEL = 0.9
 
@@ -30,7 +30,7 @@ def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floa
 
 
 @dataclass(frozen=True, eq=False)
-class SavedModels(Plain, tag="models"):
+class SavedModels(Record, tag="models"):
     schema: Schema
     domain: Domain
     predictors: Mapping[str, Predictor]  # by the leaderboard's label

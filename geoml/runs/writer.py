@@ -18,7 +18,7 @@ import yaml
 from geoml.data.write import write_csv
 from geoml.errors import UserError
 from geoml.files import temporary_name, write_whole
-from geoml.plain import Plain
+from geoml.records import Record
 from geoml.runs import bundle
 from geoml.runs.checkpoint import CHECKPOINT
 from geoml.runs.layout import INFO, MODELS, TABLES, checksum
@@ -46,7 +46,7 @@ def table_file(name: str, frame: pd.DataFrame, synthetic: bool) -> Files:
     return {f"{TABLES}/{name}.csv": csv_bytes(frame.assign(synthetic=True) if synthetic else frame)}
 
 
-def record_files(name: str, record: Plain) -> Files:
+def record_files(name: str, record: Record) -> Files:
     text, arrays = bundle.encode(record)
     return {f"{MODELS}/{name}.json": text, f"{MODELS}/{name}.npz": arrays}
 

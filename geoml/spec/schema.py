@@ -8,7 +8,7 @@ from geoml.data.settings import DatasetSettings
 from geoml.errors import suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
-from geoml.models.prepare import Transform
+from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import OneOrMore, Settings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Ints
-from geoml.data.load import load_table
+from geoml.data.loading.load import load_table
 from geoml.data.table import Table
 from geoml.errors import UserError
 from geoml.models.base import Shape

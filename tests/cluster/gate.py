@@ -33,7 +33,7 @@ if where == "report":
 
     build.write_report = gated(build.write_report, 1)
 else:
-    from geoml.study import workers
+    from geoml.study.fitting import workers
 
     workers.perform = gated(workers.perform, int(where))
 sys.argv = sys.argv[3:]

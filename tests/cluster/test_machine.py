@@ -148,7 +148,7 @@ def test_a_closed_pipe_ends_a_command_in_silence(word):
 
 
 def test_an_unexpected_error_is_one_message_and_its_traceback_is_in_the_log(tmp_path):
-    code = "from geoml.study import attempt; attempt.conduct = None; import geoml.__main__"
+    code = "from geoml.study.lifecycle import session; session.run_study = None; import geoml.__main__"
     line = [sys.executable, "-c", code, "run", write_study(tmp_path), "--quiet"]
     done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 1

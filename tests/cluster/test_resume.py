@@ -14,8 +14,9 @@ from studies import command, write_study
 import geoml
 from geoml.engine.threads import one_thread
 from geoml.errors import UserError
-from geoml.study import execute, workers
-from geoml.study.progress import Progress
+from geoml.study.fitting import workers
+from geoml.study.fitting.progress import Progress
+from geoml.study.lifecycle import execute
 
 
 def resume(folder):

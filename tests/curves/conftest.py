@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from geoml.models.base import Sample
-from geoml.models.curve import KIND
+from geoml.models.curves.kind import KIND
 from geoml.optimizers.settings import OptimizerSettings
 
 

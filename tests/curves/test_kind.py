@@ -6,7 +6,7 @@ from geoml.columns import Column
 from geoml.data.write import escape
 from geoml.errors import FitError
 from geoml.formula import parse
-from geoml.models.curve import KIND
+from geoml.models.curves.kind import KIND
 
 X = np.linspace(10, 60, 12)
 Y = 2 * X + np.sin(X)

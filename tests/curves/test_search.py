@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from geoml.models.curve import KIND
+from geoml.models.curves.kind import KIND
 
 FORMS = ["linear", "power", "exponential", "quadratic", "logarithmic"]
 GENERATOR = np.random.default_rng(5)

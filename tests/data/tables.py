@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geoml.data.load import load_table
+from geoml.data.loading.load import load_table
 from geoml.data.settings import DatasetSettings
 from geoml.data.write import write_csv
 from geoml.errors import UserError

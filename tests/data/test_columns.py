@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from data.tables import SOIL, assert_copy_reads_back, inputs, load, refusal, save, values
 
-from geoml.data.mixes import mix_columns
+from geoml.data.roles.mixes import mix_columns
 
 N = 24
 RANDOM = np.random.default_rng(0)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from data.tables import assert_copy_reads_back, inputs, load, refusal, save, values
 
-from geoml.data.names import Header
-from geoml.data.numbers import parse_number
+from geoml.data.parsing.names import Header
+from geoml.data.parsing.numbers import parse_number
 
 DATA = np.random.default_rng(3).uniform([12, 1500, 2, 300], [40, 2100, 9, 4000], (20, 4)).round(1)
 HEADER, UNITS = "Sample,w,density,cement,UCS", ",%,kg/m3,%,kPa"

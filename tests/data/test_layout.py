@@ -1,8 +1,8 @@
 import pytest
 from data.tables import SOIL, assert_copy_reads_back, inputs, load, refusal, save, values
 
-from geoml.data import delimited, files
-from geoml.data.names import Header
+from geoml.data.parsing.names import Header
+from geoml.data.readers import delimited, files
 
 HEADER, *ROWS = SOIL.splitlines()
 UCS = [210.5, 330, 515, 120, 640, 405]

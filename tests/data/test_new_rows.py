@@ -9,9 +9,9 @@ from data.tables import FILES, SOIL, load, save
 
 import geoml
 from geoml.columns import UNSEEN
-from geoml.data.new_rows import read_new
+from geoml.data.loading.new_rows import read_new
 from geoml.errors import UserError
-from geoml.plain import pack, unpack
+from geoml.records import pack, unpack
 
 
 def schema_of(folder, text=SOIL, **settings):
@@ -110,7 +110,8 @@ def test_scoring_leaves_out_untested_rows(tmp_path):
 
 
 def test_predicting_imports_nothing_heavy():
-    code = "import sys, geoml.data.new_rows; print({'pydantic', 'scipy', 'sklearn'} & set(sys.modules))"
+    code = "import sys, geoml.data.loading.new_rows; "
+    code += "print({'pydantic', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

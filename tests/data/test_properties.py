@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from data.tables import FILES, SOIL, assert_copy_reads_back, load, save
 
-from geoml.data.new_rows import read_new
+from geoml.data.loading.new_rows import read_new
 from geoml.errors import UserError
 
 pytestmark = pytest.mark.filterwarnings("error")

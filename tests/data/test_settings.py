@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from data.tables import SOIL, assert_copy_reads_back, inputs, load, refusal, save, values
 
-from geoml.data.load import load_table
+from geoml.data.loading.load import load_table
 from geoml.data.settings import DatasetSettings
 from geoml.errors import UserError
 

@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 from data.tables import FILES, assert_copy_reads_back, load, refusal, save, values
 
-from geoml.data import workbook
+from geoml.data.readers import workbook
 
 ROWS = [["x", "UCS"], [1, 5], [4, 7], [2, 3]]
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from studies import lab_table, run_study
 
-from geoml.design.judge import Goal, Judge
+from geoml.design.goal import Goal, GoalConstraint
 from geoml.design.solve import solve
 
 
@@ -121,7 +121,7 @@ def test_one_setting_has_no_optimism_and_many_equal_ones_have_that_of_their_maxi
     frame = pd.DataFrame({"pit": [f"pit {number}" for number in range(10)] * 8})
     frame["ucs"] = np.tile(rng.normal(100, 20, 10), 8) + rng.normal(0, 5, 80)
     run = run_study(tmp_path, frame, models={"ridge": {}}, split={"test": 0})
-    judge = Judge(run, "ridge", Goal(100, 1, 0.95))
+    judge = GoalConstraint(run, "ridge", Goal(100, 1, 0.95))
     pits = np.arange(10.0)[:, None]
     margins = judge(pits).margin
     assert judge.optimism(pits[:1], np.negative) == pytest.approx(0, abs=1e-9)

@@ -6,7 +6,7 @@ from models.learners import sample_of
 
 from geoml.errors import FitError
 from geoml.formula import parse
-from geoml.models.equation import KIND, EquationParams
+from geoml.models.linear.equation import KIND, EquationParams
 
 
 def equation_of(X, y, **params):

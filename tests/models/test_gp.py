@@ -7,13 +7,13 @@ from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import RBF, Matern
 
-from geoml.gaussian.learn import learn
-from geoml.gaussian.likelihood import JITTER, Likelihood, Patch
-from geoml.gaussian.params import GaussianParams
-from geoml.gaussian.posterior import exact_weights, summary_weights
-from geoml.gaussian.priors import Prior, prior_means, priors
-from geoml.gaussian.scaling import Powers, fit_spacing, input_shifts
-from geoml.models.gp import KIND
+from geoml.models.gp.kind import KIND
+from geoml.models.gp.learn import learn
+from geoml.models.gp.likelihood import JITTER, Likelihood, Patch
+from geoml.models.gp.params import GaussianParams
+from geoml.models.gp.posterior import exact_weights, summary_weights
+from geoml.models.gp.priors import Prior, prior_means, priors
+from geoml.models.gp.scaling import Powers, fit_spacing, input_shifts
 from geoml.predictors.kernel import correlation
 
 KERNELS = {"matern12": Matern(nu=0.5), "matern32": Matern(nu=1.5), "matern52": Matern(nu=2.5), "rbf": RBF()}

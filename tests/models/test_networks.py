@@ -8,27 +8,27 @@ from sklearn.linear_model import BayesianRidge
 
 from geoml.errors import FitError
 from geoml.models import kind_named
-from geoml.models.network import NetworkParams, hold_aside
-from geoml.networks.equations import Equations
-from geoml.networks.jacobian import jacobian
-from geoml.networks.rows import Rows
-from geoml.networks.rules import EarlyStop, Evidence, Step
-from geoml.networks.training import nguyen_widrow, train
-from geoml.plain import pack, unpack
-from geoml.predictors.network import TRANSFERS, Wiring
+from geoml.models.networks.batch import Batch
+from geoml.models.networks.equations import Equations
+from geoml.models.networks.jacobian import jacobian
+from geoml.models.networks.kind import NetworkParams, hold_aside
+from geoml.models.networks.stopping import EarlyStop, EvidenceUpdate, Step
+from geoml.models.networks.training import nguyen_widrow, train
+from geoml.predictors.network import TRANSFERS, Architecture
+from geoml.records import pack, unpack
 
 every_kind = pytest.mark.parametrize("name", ["mlp", "gff", "br"])
 
 
 def test_weight_counts():
     transfers = ("tansig", "tansig", "purelin")
-    assert Wiring(5, (13, 9), transfers, cascade=False).size == 214
-    assert Wiring(5, (13, 9), transfers, cascade=True).size == 277
-    assert Wiring(5, (8,), transfers[1:], cascade=False).size == 57
+    assert Architecture(5, (13, 9), transfers, cascade=False).size == 214
+    assert Architecture(5, (13, 9), transfers, cascade=True).size == 277
+    assert Architecture(5, (8,), transfers[1:], cascade=False).size == 57
 
 
 def test_forward_pass_against_one_written_out():
-    wiring = Wiring(1, (1, 1), ("tansig", "radbas", "logsig"), cascade=True)
+    wiring = Architecture(1, (1, 1), ("tansig", "radbas", "logsig"), cascade=True)
     w, x = np.arange(1, 10) / 10, 0.7
     first = np.tanh(w[0] + w[1] * x)
     second = np.exp(-((w[2] + w[3] * x + w[4] * first) ** 2))
@@ -42,7 +42,7 @@ def test_jacobian_matches_finite_differences_for_every_transfer(cascade, hidden)
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1, 2, 6))
     for transfers in product(TRANSFERS, repeat=len(hidden) + 1):
-        wiring = Wiring(2, hidden, transfers, cascade)
+        wiring = Architecture(2, hidden, transfers, cascade)
         weights = rng.normal(scale=0.7, size=(1, wiring.size))
         nudges = 1e-6 * np.eye(wiring.size)
         up, down = (
@@ -55,13 +55,13 @@ def test_jacobian_matches_finite_differences_for_every_transfer(cascade, hidden)
 @pytest.mark.parametrize("rows", [12, 60, 2500])  # fewer than the weights, more, and several blocks
 @pytest.mark.parametrize("decay", [0.0, 0.3])
 def test_both_forms_of_the_equations_give_the_textbook_step_despite_padding(rows, decay):
-    wiring = Wiring(5, (3,), ("tansig", "purelin"), cascade=True)
+    wiring = Architecture(5, (3,), ("tansig", "purelin"), cascade=True)
     tables = [friedman(rows), friedman(rows - 3, seed=1)]
     weights = np.random.default_rng(0).normal(size=(2, wiring.size))
-    batch = Rows.stack(tables)
+    batch = Batch.stack(tables)
     equations = Equations(wiring, weights, *batch.run(wiring, weights), batch.present)
     for index, w in enumerate(weights):
-        alone = Rows.stack([tables[index]])
+        alone = Batch.stack([tables[index]])
         passed, errors = alone.run(wiring, w[None])
         J = jacobian(wiring, w[None], passed, alone.present)[0].T
         step = np.linalg.solve(J.T @ J + (decay + 0.1) * np.eye(len(w)), -(J.T @ errors[0] + decay * w))
@@ -73,7 +73,7 @@ def test_both_forms_of_the_equations_give_the_textbook_step_despite_padding(rows
 
 
 def test_nguyen_widrow_start():
-    wiring = Wiring(3, (8,), ("tansig", "purelin"), cascade=False)
+    wiring = Architecture(3, (8,), ("tansig", "purelin"), cascade=False)
     weights, layer = nguyen_widrow(wiring, np.random.default_rng(0)), wiring.layers[0]
     assert np.linalg.norm(layer.matrix(weights[None])[0], axis=1) == pytest.approx(1.4)
     assert weights[layer.biases] == pytest.approx(np.linspace(-1.4, 1.4, 8))
@@ -84,10 +84,10 @@ def test_evidence_on_a_linear_model_is_bayesian_ridge(noise):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 6))
     y = X @ rng.normal(size=6) + 0.5 + noise * rng.normal(size=40)
-    wiring = Wiring(6, (), ("purelin",), cascade=False)
+    wiring = Architecture(6, (), ("purelin",), cascade=False)
     start = nguyen_widrow(wiring, rng)
-    rule = Evidence(start, rows=40, patience=6)
-    train(wiring, start[None], Rows.stack([(X, y)]), [rule], epochs=1000)
+    rule = EvidenceUpdate(start, rows=40, patience=6)
+    train(wiring, start[None], Batch.stack([(X, y)]), [rule], epochs=1000)
     priors = dict.fromkeys(["alpha_1", "alpha_2", "lambda_1", "lambda_2"], 0)
     oracle = BayesianRidge(fit_intercept=False, tol=1e-12, **priors).fit(np.c_[np.ones(40), X], y)
     assert rule.weights == pytest.approx(oracle.coef_, rel=1e-5)
@@ -120,8 +120,8 @@ def test_br_with_more_weights_than_rows_neither_collapses_nor_interpolates(seed)
 
 
 def test_early_stop_returns_the_best_weights_after_its_patience():
-    wiring = Wiring(1, (), ("purelin",), cascade=False)
-    rule = EarlyStop(np.zeros(2), wiring, Rows.stack([(np.zeros((1, 1)), np.zeros(1))]), patience=2)
+    wiring = Architecture(1, (), ("purelin",), cascade=False)
+    rule = EarlyStop(np.zeros(2), wiring, Batch.stack([(np.zeros((1, 1)), np.zeros(1))]), patience=2)
     going = [rule.goes_on(Step(np.array([bias, 0]), 0, 0, float)) for bias in (5, 6, 1, 2, 3)]
     assert going == [True, True, True, True, False]
     assert rule.weights[0] == 1

@@ -8,9 +8,9 @@ from studies import lab_table, run_study
 from geoml.models import kind_named
 from geoml.models.base import Shape
 from geoml.models.portfolio import SHRINK, portfolio
-from geoml.models.prepare import Transform
+from geoml.models.preprocessing import Transform
 from geoml.optimizers.weights import exact_weights
-from geoml.study.blend_weights import error_gram
+from geoml.study.selection.blend_weights import error_gram
 
 
 def run_auto(folder, frame):

@@ -3,7 +3,7 @@ import pytest
 
 from geoml.columns import UNSEEN, Column
 from geoml.errors import FitError
-from geoml.models.prepare import Transform, fit_encoding, fit_target_scale
+from geoml.models.preprocessing import Transform, fit_encoding, fit_target_scale
 from geoml.predictors.prepared import TargetScale
 
 

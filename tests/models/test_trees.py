@@ -7,10 +7,10 @@ from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, Ran
 from sklearn.tree import DecisionTreeRegressor
 
 from geoml.models import kind_named
-from geoml.plain import pack, unpack
-from geoml.trees import exact
-from geoml.trees.histograms import Histograms
-from geoml.trees.scaled import Nodes, Scaled
+from geoml.models.trees import exact
+from geoml.models.trees.histograms import Histograms
+from geoml.models.trees.scaled import Nodes, Scaled
+from geoml.records import pack, unpack
 
 KINDS = [
     ("cart", {}),

@@ -1,4 +1,4 @@
-"""The directions in docs/architecture.md. A name allows that package, or that one module."""
+"""The directions in docs/architecture.md: each package imports only those that are listed before it."""
 
 import ast
 from pathlib import Path
@@ -6,45 +6,74 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[2] / "geoml"
-PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
-MATHEMATICS = {"curves", "gaussian", "linear", "networks", "trees"}
-BEHIND_A_KIND = {"predictors", "models.base", "models.prepare"}
-FROM_A_FOLDER = {"runs", "data", "evaluation", "formula", "predictors"}
-ALLOWED = {
-    "cli": set(PACKAGES),
-    "study": FROM_A_FOLDER | {"engine", "models", "optimizers", "spec", "report.build"},
-    "design": FROM_A_FOLDER | {"optimizers", "report.palette", "report.style"},
-    "report": FROM_A_FOLDER | {"curves.forms"},
-    "runs": {"data", "evaluation", "predictors", "engine.ticker"},
-    "spec": {"data.settings", "evaluation.checks", "evaluation.metrics", "models", "optimizers"},
-    "models": MATHEMATICS | {"data.names", "formula", "optimizers", "predictors"},
-    **dict.fromkeys(MATHEMATICS, BEHIND_A_KIND),
-    "curves": BEHIND_A_KIND | {"data.names", "evaluation.student", "formula", "optimizers"},
-    "evaluation": {"optimizers.record", "predictors.base"},
-    "predictors": {"formula"},
-    "data": {"formula"},
-    "engine": set(),
-    "optimizers": set(),
-    "formula": set(),
-}
+LAYERS = [
+    "",  # the modules directly in geoml/
+    "formula",
+    "engine",
+    "optimizers",
+    "predictors",
+    "data",
+    "data.parsing",
+    "data.readers",
+    "data.prepare",
+    "data.roles",
+    "data.loading",
+    "evaluation",
+    "models",
+    "models.linear",
+    "models.bayes",
+    "models.curves",
+    "models.gp",
+    "models.networks",
+    "models.trees",
+    "spec",
+    "runs",
+    "report",
+    "design",
+    "study",
+    "study.fitting",
+    "study.selection",
+    "study.results",
+    "study.lifecycle",
+    "cli",
+]
+# The two ways in, `import geoml` and `python -m geoml`, stand above every layer.
+ENTRY_POINTS = {SOURCE / "__init__.py", SOURCE / "__main__.py"}
+FILES = sorted(set(SOURCE.rglob("*.py")) - ENTRY_POINTS)
 
 
-def imports_of(package):
-    for file in (SOURCE / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from ((prefix + alias.name).split(".") for alias in node.names)
+def imported_by(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, "relative imports would escape these tests"
+            yield node.module
 
 
-@pytest.mark.parametrize("package", PACKAGES)
-def test_a_package_imports_only_what_lies_below_it(package):
-    ours = [
-        name[1:3] for name in imports_of(package) if name[0] == "geoml" and set(name[1:2]) & set(PACKAGES)
-    ]
-    allowed = ALLOWED[package] | {package}
-    assert not {".".join(name) for name in ours if not {name[0], ".".join(name)} & allowed}
+def layer_of(parts):
+    """The innermost listed package that holds this module."""
+    name = ".".join(parts) + "."
+    return max((layer for layer in LAYERS if name.startswith(layer + ".")), key=len, default="")
+
+
+def test_every_package_has_a_layer():
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_package_imports_only_what_lies_below_it(layer):
+    below = LAYERS[: LAYERS.index(layer) + 1]
+    files = [file for file in FILES if layer_of(file.relative_to(SOURCE).parent.parts) == layer]
+    ours = {name for file in files for name in imported_by(file) if name.startswith("geoml.")}
+    assert files
+    assert not {name for name in ours if layer_of(name.split(".")[1:]) not in below}
+
+
+def test_nothing_imports_the_root_package():
+    assert not [file for file in FILES if "geoml" in imported_by(file)]
 
 
 def test_predictors_need_numpy_alone():
-    assert not {name[0] for name in imports_of("predictors")} & {"sklearn", "scipy", "pandas", "pydantic"}
+    names = {name for file in (SOURCE / "predictors").glob("*.py") for name in imported_by(file)}
+    assert not {name.split(".")[0] for name in names} & {"sklearn", "scipy", "pandas", "pydantic"}

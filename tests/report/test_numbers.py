@@ -15,8 +15,8 @@ from geoml.evaluation.shapley import exact_shapley, sampled_shapley
 from geoml.report.figures import agreement, errors
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures.taylor import taylor_diagram
-from geoml.report.findings import Findings
 from geoml.report.lettering import ticks, width_of, wrapped
+from geoml.report.report_data import ReportData
 from geoml.report.tables.inputs import responses, shapley
 from geoml.report.tables.rules import tree_rules
 
@@ -111,7 +111,7 @@ def test_shapley_values_and_responses_of_a_linear_model_are_its_terms(tmp_path, 
     formula = " + ".join(f"{slope} * x{at}" for at, slope in enumerate(slopes))
     frame["y"] = frame.to_numpy() @ slopes + rng.normal(0, 20, 40)
     run = run_study(tmp_path, frame, models={"line": {"kind": "curve", "params": {"formula": formula}}})
-    findings, centre = Findings(run), run.training()[0].mean(axis=0)
+    findings, centre = ReportData(run), run.training()[0].mean(axis=0)
     assert findings.explanation.exact == (inputs == 3)
     table = next(shapley(findings)).frame
     expected = (run.matrix.X[table["row"]] - centre) * slopes
@@ -128,7 +128,7 @@ def test_the_reported_shapley_values_add_up_to_what_predict_gives(trees):
 
 
 def test_the_bands_of_a_line_are_the_textbooks(curves):
-    findings = Findings(curves)
+    findings = ReportData(curves)
     x, y, grid = findings.X[:, 0], findings.y, np.array([20.0, 45, 70])
     line = stats.linregress(x, y)
     scatter = np.sqrt(np.sum((y - line.slope * x - line.intercept) ** 2) / 38) * stats.t.ppf(0.975, 38)
@@ -161,7 +161,7 @@ def meets(specimen, clause):
 @pytest.mark.parametrize("transform", [{}, {"inputs": "log", "target": "sqrt"}])
 def test_following_the_rules_by_hand_gives_the_trees_predictions(tmp_path, transform):
     run = run_study(tmp_path, models={"cart": {"params": {"max_depth": 5}, "transform": transform}})
-    rules = next(tree_rules(Findings(run))).frame
+    rules = next(tree_rules(ReportData(run))).frame
     assert rules["rows"].sum() == len(run.training()[1])
     for specimen in run.predict(lab_table(80, seed=5)).to_dict("records"):
         met = [all(meets(specimen, clause) for clause in rule.split(" and ")) for rule in rules["rule"]]

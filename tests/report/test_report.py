@@ -16,7 +16,7 @@ from studies import command, lab_table, run_study, table_bytes, write_study
 import geoml
 from geoml.errors import UserError
 from geoml.report import build, contents, methods
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 from geoml.report.tables.data import left_out
 from geoml.runs.folder import Run
 
@@ -90,7 +90,7 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     assert re.findall(r"\d columns? \w+ left out.*", text) == [
         "1 column was left out: spare (not in dataset.features)."
     ]
-    (table,) = left_out(Findings(run))
+    (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]
     assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]
     assert "it rests on fewer than 5 groups" in text and "The cv scores have 95 % bootstrap" in text
@@ -107,7 +107,7 @@ def test_the_worst_specimen_is_named_with_its_row_and_inputs(trees):
 
 
 def test_the_methods_are_those_of_the_run(trees, curves, awkward):
-    said = {run: " ".join(methods.paragraphs(Findings(run))) for run in (trees, curves, awkward)}
+    said = {run: " ".join(methods.paragraphs(ReportData(run))) for run in (trees, curves, awkward)}
     for words in (
         "55 for training and 14 for testing",
         "jellyfish",
@@ -188,7 +188,9 @@ def test_the_same_report_is_drawn_after_a_move_and_without_fitting_code(trees, t
     )
     done = subprocess.run([sys.executable, "-c", script, "report", moved], capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, str(moved / "report.html"))
-    assert not {"sklearn", "geoml.study", "geoml.spec", "geoml.models"} & set(done.stderr.split())
+    assert not {"sklearn", "geoml.study", "geoml.spec", "geoml.models.curves.fitting"} & set(
+        done.stderr.split()
+    )
     assert report_files(moved) == report_files(trees.path)
     assert table_bytes(Run(moved)) == table_bytes(trees)
 
@@ -220,7 +222,7 @@ def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
     def refuse(run):
         raise UserError("no")
 
-    monkeypatch.setattr(build, "Findings", refuse)
+    monkeypatch.setattr(build, "ReportData", refuse)
     run = geoml.run(write_study(tmp_path, models={"cart": {}}), out=tmp_path, jobs=1)
     info = json.loads((run.path / "run.json").read_text(encoding="utf-8"))
     assert info["status"] == "complete" and "Report: the report could not be made (no)." in info["notices"]

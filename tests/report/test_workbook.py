@@ -10,7 +10,7 @@ import pytest
 from reports import AWKWARD
 from studies import lab_table, run_study
 
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 from geoml.report.workbook import workbook
 
 OFFICE = shutil.which("soffice")
@@ -78,7 +78,7 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
         "curve": {"params": {"formula": "-cement^2 * a + b * exp(-water / 30) + c"}},
     }
     blended = run_study(tmp_path, models=models, ensemble="stacking")
-    (tmp_path / "source.xlsx").write_bytes(workbook(Findings(blended), []))
+    (tmp_path / "source.xlsx").write_bytes(workbook(ReportData(blended), []))
     odd_rows = pd.DataFrame(np.random.default_rng(0).uniform(3, 8, (8, 4)), columns=AWKWARD)
     odd_rows["_土 type"], odd_rows.loc[7, "σ′v"] = ["_clay", "<b>sand"] * 4, 25
     odd_rows.loc[5, "_土 type"] = "peat"

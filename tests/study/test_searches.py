@@ -1,6 +1,6 @@
 from studies import lab_table, run_study, write_study
 
-from geoml.study.planning import estimated_seconds
+from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.prepare import prepare
 
 PLANE = {"kind": "curve", "params": {"formula": "a*cement + b*water + c"}}

@@ -11,8 +11,8 @@ from studies import QUICK_MODELS, lab_table, run_study, table_bytes
 import geoml
 from geoml.errors import UserError
 from geoml.models import KINDS, kind_named
-from geoml.study import planning
-from geoml.study.ensemble import ridge_stack
+from geoml.study.fitting import planning
+from geoml.study.selection.ensemble import ridge_stack
 
 EVERYTHING = {
     "models": QUICK_MODELS | {"tuned": {"kind": "cart", "tune": {"max_depth": [1, 6], "min_leaf": [1, 5]}}},

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from geoml.evaluation.metrics import score
 from geoml.evaluation.space import sample_rows
-from geoml.report.canvas import Canvas, Plate, file_name
+from geoml.report.canvas import Canvas, ReportFigure, file_name
 from geoml.report.figures.marks import (
     DASHED,
     Look,
@@ -20,8 +20,8 @@ from geoml.report.figures.marks import (
     part_look,
     thinning_note,
 )
-from geoml.report.findings import Findings
 from geoml.report.palette import INK, MUTED, tint
+from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE
 from geoml.runs.model import LEVEL
 from geoml.wording import fixed, percent
@@ -33,7 +33,7 @@ _HIT: Look = {"color": INK, "marker": "o", "markersize": 2.4}
 _MISS: Look = {"color": "#B3261E", "marker": "X", "markersize": 4.5}
 
 
-def _by_part(f: Findings, canvas: Canvas, axes: Axes, label: str, residuals: bool) -> str:
+def _by_part(f: ReportData, canvas: Canvas, axes: Axes, label: str, residuals: bool) -> str:
     """Draws a model's rows of every part, and returns what the caption must say of that."""
     crowd = sum(f.info["parts"].values())
     for part in sorted(f.parts, key=lambda part: part == f.part):
@@ -55,7 +55,7 @@ def _by_part(f: Findings, canvas: Canvas, axes: Axes, label: str, residuals: boo
     return thinning_note(crowd)
 
 
-def _measured_against_predicted(f: Findings, label: str) -> Plate:
+def _measured_against_predicted(f: ReportData, label: str) -> ReportFigure:
     canvas = Canvas(f"Predictions of {label}", f.synthetic)
     axes = canvas.panel(f"Measured {f.target.label}", f"Predicted {f.target.label}")
     ends = np.array(padded(f.y, *(f.of(label, part).predicted for part in f.parts)))
@@ -81,15 +81,15 @@ def _measured_against_predicted(f: Findings, label: str) -> Plate:
     return canvas.plate(file_name("measured_predicted", f.labels.index(label) + 1, label), caption, shape=1)
 
 
-def selected_model(f: Findings) -> Iterator[Plate]:
+def selected_model(f: ReportData) -> Iterator[ReportFigure]:
     yield _measured_against_predicted(f, f.selected)
 
 
-def other_models(f: Findings) -> Iterator[Plate]:
+def other_models(f: ReportData) -> Iterator[ReportFigure]:
     return (_measured_against_predicted(f, label) for label in f.labels if label != f.selected)
 
 
-def by_specimen(f: Findings) -> Iterator[Plate]:
+def by_specimen(f: ReportData) -> Iterator[ReportFigure]:
     parts = [part for part in f.parts if part != "cv" or f.part == "cv"]
     wide = max(f.info["parts"][part] for part in parts) > 70
     canvas = Canvas(f"By specimen: {f.selected}", f.synthetic, PAGE if wide else COLUMN)
@@ -115,7 +115,7 @@ def by_specimen(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("specimens", caption, shape=0.19 if wide else 0.42)
 
 
-def residuals(f: Findings) -> Iterator[Plate]:
+def residuals(f: ReportData) -> Iterator[ReportFigure]:
     canvas = Canvas(f"Residuals: {f.selected}", f.synthetic)
     axes = canvas.panel(f"Predicted {f.target.label}", f.in_units("Predicted − measured"))
     axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
@@ -126,7 +126,7 @@ def residuals(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("residuals", caption + remark)
 
 
-def intervals(f: Findings) -> Iterator[Plate]:
+def intervals(f: ReportData) -> Iterator[ReportFigure]:
     each, colour = f.of(f.selected), f.colours[f.selected]
     if not len(bounded := np.flatnonzero(np.isfinite(each.upper - each.lower))):
         return
@@ -150,7 +150,7 @@ def intervals(f: Findings) -> Iterator[Plate]:
     )
 
 
-def coverage(f: Findings) -> Iterator[Plate]:
+def coverage(f: ReportData) -> Iterator[ReportFigure]:
     board, key = f.table("leaderboard"), f"{f.part}_coverage"
     if key not in board or (board := board.dropna(subset=key)).empty:
         return
@@ -168,7 +168,7 @@ def coverage(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("coverage", "How often each model's intervals hold a measurement.", row=0.26)
 
 
-def errors_by_class(f: Findings) -> Iterator[Plate]:
+def errors_by_class(f: ReportData) -> Iterator[ReportFigure]:
     if not f.by:
         return
     each = f.of(f.selected)

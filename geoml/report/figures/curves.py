@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 
 from geoml.arrays import Floats
 from geoml.columns import Column
-from geoml.curves.forms import resolve
 from geoml.evaluation.bands import half_widths
 from geoml.formula import Formula, parse
 from geoml.formula.calculus import derivative
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.models.curves.forms import resolve
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.explain import across
 from geoml.report.figures.marks import DASHED, Look, box, class_dots, padded, span_input, thinning_note
-from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, MUTED, tint
+from geoml.report.report_data import ReportData
 
 Row = dict[str, Any]
 _POINTS = 60
@@ -25,7 +25,7 @@ _MOST_FORMS = 24
 _DOT: Look = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
 
 
-def _by_input(f: Findings, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]]:
+def _by_input(f: ReportData, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]]:
     """The equations that have a single numeric input, by that input."""
     names = [parse(row["expression"], comparisons=True).names for row in rows]
     for column in f.inputs:
@@ -34,7 +34,7 @@ def _by_input(f: Findings, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]
             yield column, own
 
 
-def _over_data(f: Findings, canvas: Canvas, column: Column, title: str, panels: int) -> tuple[Axes, Floats]:
+def _over_data(f: ReportData, canvas: Canvas, column: Column, title: str, panels: int) -> tuple[Axes, Floats]:
     """A panel of the training rows, and where to evaluate a curve for it."""
     axes = canvas.panel(column.label, f.target.label, title)
     x, y = f.values(column)[f.train], f.y[f.train]
@@ -49,7 +49,7 @@ def _at(row: Row, values: dict[str, Floats]) -> Floats:
     return np.where(np.isfinite(found), found, np.nan)
 
 
-def relations(f: Findings) -> Iterator[Plate]:
+def relations(f: ReportData) -> Iterator[ReportFigure]:
     winners = [row for row in f.records("equations") if row["selected"]]
     for number, (column, rows) in enumerate(_by_input(f, winners), 1):
         published = any(not row["coefficients"] for row in rows)
@@ -65,7 +65,7 @@ def relations(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("relations", number, column.name), caption, shape=0.9)
 
 
-def bands(f: Findings, row: Row, column: Column, grid: Floats) -> list[Floats]:
+def bands(f: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]:
     """The lower and upper ends of the 95 % confidence band, and of the prediction band."""
     own = (row["model"], row["candidate"])
     values = {
@@ -94,7 +94,7 @@ def bands(f: Findings, row: Row, column: Column, grid: Floats) -> list[Floats]:
     return [np.exp(each) for each in ends] if log else ends
 
 
-def fitted_forms(f: Findings) -> Iterator[Plate]:
+def fitted_forms(f: ReportData) -> Iterator[ReportFigure]:
     for place, label in enumerate(f.labels, 1):
         fitted = [row for row in f.records("equations") if row["model"] == label and row["coefficients"]]
         forms = [(column, row) for column, rows in _by_input(f, fitted) for row in rows]
@@ -113,7 +113,7 @@ def fitted_forms(f: Findings) -> Iterator[Plate]:
             yield canvas.plate(file_name(f"forms_{place:02}", number, label), caption, shape=0.85)
 
 
-def robustness(f: Findings) -> Iterator[Plate]:
+def robustness(f: ReportData) -> Iterator[ReportFigure]:
     columns = {column.name: f.values(column)[f.train] for column in f.inputs}
     for place, label in enumerate(f.labels, 1):
         rows = [row for row in f.records("robustness") if row["model"] == label][: 2 * _MOST_FORMS]

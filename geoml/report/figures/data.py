@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from geoml.evaluation.space import sample_rows
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import PART_COLOURS, Look, bars, bin_edges, box, class_dots, histogram, padded
-from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
+from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE
 from geoml.wording import fixed
 
@@ -23,7 +23,7 @@ _MOST_LEVELS = 10
 _DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#C8600F", "#FAFAFA", "#1E76B0"])
 
 
-def correlations(f: Findings) -> Iterator[Plate]:
+def correlations(f: ReportData) -> Iterator[ReportFigure]:
     columns = [*f.leading(_MOST_INPUTS, numeric=True), f.target]
     if (count := len(columns)) < 2:
         return
@@ -54,7 +54,7 @@ def correlations(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("correlation_matrix", caption + f.cut_note(count - 1, numeric=True), row=row)
 
 
-def scatter_matrix(f: Findings) -> Iterator[Plate]:
+def scatter_matrix(f: ReportData) -> Iterator[ReportFigure]:
     columns = [*f.leading(_MOST_PAIRED, numeric=True), f.target]
     if not (side := len(columns) - 1):
         return
@@ -74,7 +74,7 @@ def scatter_matrix(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("scatter_matrix", caption + f.cut_note(side, numeric=True), shape=1)
 
 
-def histograms(f: Findings) -> Iterator[Plate]:
+def histograms(f: ReportData) -> Iterator[ReportFigure]:
     inputs = f.leading(_MOST_INPUTS, numeric=True)
     for number, batch in in_batches([f.target, *inputs], 10):
         canvas = Canvas("Histograms of the data", f.synthetic, columns=2)
@@ -86,7 +86,7 @@ def histograms(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("histograms", number), caption, shape=0.62)
 
 
-def categories(f: Findings) -> Iterator[Plate]:
+def categories(f: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches([column for column in f.leading(_MOST_INPUTS) if column.levels], 2):
         canvas = Canvas("Categories in the data", f.synthetic)
         for column in batch:
@@ -98,7 +98,7 @@ def categories(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("categories", number), "The rows in each category.")
 
 
-def box_plots(f: Findings) -> Iterator[Plate]:
+def box_plots(f: ReportData) -> Iterator[ReportFigure]:
     inputs, parts = f.leading(_MOST_INPUTS, numeric=True), f.table("rows")["part"].to_numpy()
     present = [part for part in PART_COLOURS if part in parts]
     for number, batch in in_batches([f.target, *inputs], 10):

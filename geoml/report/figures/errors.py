@@ -6,20 +6,20 @@ import numpy as np
 
 from geoml.arrays import Floats
 from geoml.evaluation.diagnostics import percentage_errors, rec_area, rec_curve
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import DASHED, PART_COLOURS, Look, bin_edges, histogram, padded
-from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, INK, MUTED, tint
+from geoml.report.report_data import ReportData
 from geoml.wording import rounded
 
 _MOST_STEPS = 300
 
 
-def _errors(f: Findings) -> dict[str, Floats]:
+def _errors(f: ReportData) -> dict[str, Floats]:
     return {label: errors for label in f.labels if len(errors := f.of(label).known().errors)}
 
 
-def error_histograms(f: Findings) -> Iterator[Plate]:
+def error_histograms(f: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches(list(_errors(f).items()), 6):
         canvas = Canvas(f"Errors on the {f.starred(f.part)} rows", f.synthetic, columns=2)
         for label, errors in batch:
@@ -40,7 +40,7 @@ def error_histograms(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("error_histograms", number), caption, shape=0.62)
 
 
-def _percentages(f: Findings, label: str) -> dict[str, Floats]:
+def _percentages(f: ReportData, label: str) -> dict[str, Floats]:
     known = {part: f.of(label, part).known() for part in f.parts}
     found = {part: percentage_errors(each.measured, each.predicted) for part, each in known.items()}
     return {part: values for part, values in found.items() if len(values)}
@@ -61,7 +61,7 @@ def _beyond(panels: list[list[Floats]]) -> str:
     return f" Values beyond the axis: {count:,} of {total:,}." * bool(count)
 
 
-def percentage_histograms(f: Findings) -> Iterator[Plate]:
+def percentage_histograms(f: ReportData) -> Iterator[ReportFigure]:
     models = [(label, by_part) for label in f.labels if (by_part := _percentages(f, label))]
     for number, batch in in_batches(models, 6):
         canvas = Canvas("Percentage errors by part", f.synthetic, columns=2)
@@ -95,7 +95,7 @@ def _density(values: Floats, at: Floats) -> Floats:
     return density / (density.max() or 1)
 
 
-def violins(f: Findings) -> Iterator[Plate]:
+def violins(f: ReportData) -> Iterator[ReportFigure]:
     models = {label: by_part for label in f.labels if (by_part := _percentages(f, label))}
     if not models:
         return
@@ -120,7 +120,7 @@ def violins(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("percentage_violins", caption, row=0.12 + 0.14 * len(f.parts))
 
 
-def rec_curves(f: Findings) -> Iterator[Plate]:
+def rec_curves(f: ReportData) -> Iterator[ReportFigure]:
     if not (by_model := _errors(f)):
         return
     limit = max(float(np.abs(errors).max()) for errors in by_model.values())

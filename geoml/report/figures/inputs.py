@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import DASHED, bars, dots, padded, span_input
-from geoml.report.findings import Findings
 from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
+from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE
 from geoml.wording import fixed, rounded
 
@@ -19,7 +19,7 @@ _RUG = np.linspace(0, 1, 21)
 _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
 
-def sensitivity(f: Findings) -> Iterator[Plate]:
+def sensitivity(f: ReportData) -> Iterator[ReportFigure]:
     frame = f.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
     frame, part = frame.head(_MOST_BARS), frame["part"].iloc[0]
     narrow = max(map(width_of, frame["feature"])) < 0.75
@@ -40,7 +40,7 @@ def sensitivity(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("sensitivity", caption, row=0.2)
 
 
-def shapley(f: Findings) -> Iterator[Plate]:
+def shapley(f: ReportData) -> Iterator[ReportFigure]:
     found = f.explanation
     usable = np.isfinite(found.shapley).all(axis=1)
     if not usable.any():
@@ -72,13 +72,13 @@ def shapley(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("shapley_importance", caption + f.cut_note(len(order)), row=0.3)
 
 
-def _response_limits(f: Findings) -> tuple[float, float]:
+def _response_limits(f: ReportData) -> tuple[float, float]:
     """One scale for all inputs, so that their effects compare."""
     found = f.explanation.responses
     return padded(*(values for each in found for values in (each.low, each.high, each.mean)), margin=0.09)
 
 
-def _response_plate(f: Findings, canvas: Canvas, name: str) -> Plate:
+def _response_plate(f: ReportData, canvas: Canvas, name: str) -> ReportFigure:
     colour = f.colours[f.selected]
     caption = f"Predicted {f.target.name} as one input runs through the values that it has in training."
     if len(f.inputs) > 1:
@@ -91,7 +91,7 @@ def _response_plate(f: Findings, canvas: Canvas, name: str) -> Plate:
     return canvas.plate(name, caption + f.cut_note(len(f.explanation.responses)))
 
 
-def responses(f: Findings) -> Iterator[Plate]:
+def responses(f: ReportData) -> Iterator[ReportFigure]:
     colour, limits = f.colours[f.selected], _response_limits(f)
     numeric = [each for each in f.explanation.responses if not each.column.levels and len(each.values)]
     for number, batch in in_batches(numeric):
@@ -108,7 +108,7 @@ def responses(f: Findings) -> Iterator[Plate]:
         yield _response_plate(f, canvas, file_name("response", number))
 
 
-def category_responses(f: Findings) -> Iterator[Plate]:
+def category_responses(f: ReportData) -> Iterator[ReportFigure]:
     colour = f.colours[f.selected]
     for number, batch in in_batches([each for each in f.explanation.responses if each.column.levels], 2):
         canvas = Canvas(f"Response to categories: {f.selected}", f.synthetic)

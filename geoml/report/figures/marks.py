@@ -11,8 +11,8 @@ from geoml.arrays import Floats, Ints
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas
 from geoml.report.explain import spans_decades
-from geoml.report.findings import Findings
 from geoml.report.palette import FAINT, INK, MUTED, PALETTE, tint
+from geoml.report.report_data import ReportData
 
 # Where a figure is about the parts and not the models.
 PART_COLOURS = {"train": "#9AA5B1", "cv": "#5B8FB9", "validation": "#C99A3C", "test": "#22303C"}
@@ -39,7 +39,7 @@ def thinning_note(points: int) -> str:
 
 
 def class_dots(
-    f: Findings, canvas: Canvas, axes: Axes, rows: Ints, x: Floats, y: Floats, crowd: int = 0, **look: Any
+    f: ReportData, canvas: Canvas, axes: Axes, rows: Ints, x: Floats, y: Floats, crowd: int = 0, **look: Any
 ) -> None:
     """As `dots`, but coloured by `dataset.by` where the run has that."""
     crowd = max(crowd, len(x))

@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geoml.arrays import Floats
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import DASHED, padded
-from geoml.report.findings import Findings
+from geoml.report.report_data import ReportData
 
 
-def convergence(f: Findings) -> Iterator[Plate]:
+def convergence(f: ReportData) -> Iterator[ReportFigure]:
     if (frame := f.table("convergence")).empty:
         return
     frame = frame[np.isfinite(frame["objective"])]
@@ -36,7 +36,7 @@ def convergence(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("convergence", number), caption)
 
 
-def _draw(f: Findings, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> Floats:
+def _draw(f: ReportData, canvas: Canvas, axes: Axes, rows: pd.DataFrame) -> Floats:
     label = rows["model"].iloc[0]
     spread = rows.groupby("evaluations")["objective"].quantile(np.array([0.25, 0.5, 0.75])).unstack()
     low, median, high = spread.to_numpy().T

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from geoml.evaluation.metrics import METRICS
-from geoml.report.canvas import Canvas, Plate, file_name, in_batches
+from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import bars
-from geoml.report.findings import Findings
 from geoml.report.lettering import BOLD, width_of, wrapped
 from geoml.report.palette import MUTED, tint
+from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE, SMALL
-from geoml.report.table import Table
+from geoml.report.table import ReportTable
 from geoml.report.tables import ranking
 from geoml.wording import fixed, joined
 
@@ -23,7 +23,7 @@ _MOST_CRITERIA = 10
 _HUES = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#AAAA00")
 
 
-def frm_tables(f: Findings) -> Iterator[Plate]:
+def frm_tables(f: ReportData) -> Iterator[ReportFigure]:
     """The page has these as tables, and so they are only files."""
     pieces = [
         piece
@@ -34,7 +34,7 @@ def frm_tables(f: Findings) -> Iterator[Plate]:
         yield _shaded(f, piece, file_name("frm", number, piece.title.removeprefix("Candidates of ")))
 
 
-def _shaded(f: Findings, table: Table, name: str) -> Plate:
+def _shaded(f: ReportData, table: ReportTable, name: str) -> ReportFigure:
     rows, headings = table.rows(table.shown), table.headings[1:]
     canvas = Canvas(table.title, f.synthetic, PAGE)
     names = [table.headings[0].label, *(row[0].text for row in rows)]
@@ -57,7 +57,7 @@ def _shaded(f: Findings, table: Table, name: str) -> Plate:
     return canvas.plate(name, table.title, row=0.18, on_page=False)
 
 
-def _write_headings(axes: Axes, table: Table, room: float) -> None:
+def _write_headings(axes: Axes, table: ReportTable, room: float) -> None:
     for x, heading in enumerate(table.headings[1:]):
         axes.text(x, 1.5, wrapped(heading.label, room, SMALL, 2), ha="center", va="center", size=SMALL)
     left = -1.5  # where the column of names would start
@@ -68,7 +68,7 @@ def _write_headings(axes: Axes, table: Table, room: float) -> None:
         left += span
 
 
-def score_analysis(f: Findings) -> Iterator[Plate]:
+def score_analysis(f: ReportData) -> Iterator[ReportFigure]:
     board = f.table("leaderboard").sort_values(["frm", "selected"], ascending=False, kind="stable")
     criteria = ranking.rated(board)
     canvas = Canvas("Score analysis", f.synthetic)
@@ -90,7 +90,7 @@ def score_analysis(f: Findings) -> Iterator[Plate]:
     yield canvas.plate("score_analysis", caption, row=0.24)
 
 
-def metric_bars(f: Findings) -> Iterator[Plate]:
+def metric_bars(f: ReportData) -> Iterator[ReportFigure]:
     board = f.table("leaderboard")
     thickness = 0.8 / len(f.parts)
 
@@ -110,7 +110,7 @@ def metric_bars(f: Findings) -> Iterator[Plate]:
         yield canvas.plate(file_name("metric_bars", number), caption, row=0.1 + 0.05 * len(f.parts))
 
 
-def weights(f: Findings) -> Iterator[Plate]:
+def weights(f: ReportData) -> Iterator[ReportFigure]:
     if (frame := f.table("weights")).empty:
         return
     canvas = Canvas("Weights of the ensemble", f.synthetic)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from geoml.report.canvas import Canvas, Plate
+from geoml.report.canvas import Canvas, ReportFigure
 from geoml.report.figures.marks import DASHED, MARKERS, Look
-from geoml.report.findings import Findings
 from geoml.report.lettering import ticks
 from geoml.report.palette import INK, MUTED, RULE
+from geoml.report.report_data import ReportData
 from geoml.report.style import SMALL
 from geoml.report.tables.accuracy import diagnostics_frame
 
@@ -18,7 +18,7 @@ _BOTH_SIGNS = (-0.99, -0.9, -0.6, -0.3, 0, 0.3, 0.6, 0.9, 0.99)
 _RMS: Look = DASHED | {"color": "#7FA88B"}
 
 
-def taylor_diagram(f: Findings) -> Iterator[Plate]:
+def taylor_diagram(f: ReportData) -> Iterator[ReportFigure]:
     frame, reference = diagnostics_frame(f, f.part), float(f.of(f.selected).measured.std())
     if frame.empty or not reference:
         return

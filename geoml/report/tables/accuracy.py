@@ -10,8 +10,8 @@ import pandas as pd
 from geoml.arrays import Ints
 from geoml.evaluation.diagnostics import model_factor, rec_area, taylor
 from geoml.evaluation.metrics import score
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.report.tables.data import specimens
 from geoml.report.tables.ranking import metric_style, with_fallbacks
 from geoml.wording import counted, rounded
@@ -26,7 +26,7 @@ _FACTOR = [
 _FACTOR_NOTE = "The model factor is measured over predicted: above 1, the model predicts too little."
 
 
-def _metrics(f: Findings, names: list[str], prefix: str = "") -> list[Heading]:
+def _metrics(f: ReportData, names: list[str], prefix: str = "") -> list[Heading]:
     return [Heading(prefix + name, f.metric_label(name), metric_style(name)) for name in dict.fromkeys(names)]
 
 
@@ -35,7 +35,7 @@ def _factor(measured: Any, predicted: Any) -> dict[str, float]:
     return {f"model_factor_{name}": value for name, value in factor._asdict().items()}
 
 
-def scores(f: Findings) -> Iterator[Table]:
+def scores(f: ReportData) -> Iterator[ReportTable]:
     frame = pd.concat([with_fallbacks(f.table("leaderboard")), f.table("baseline").assign(selected=False)])
     for part in dict.fromkeys([f.part, *reversed(f.parts)]):
         extra = [
@@ -53,10 +53,10 @@ def scores(f: Findings) -> Iterator[Table]:
             "cv": "Each row is predicted out of fold. ",
         }
         note = f"{meaning.get(part, '')}(mean) always predicts the training mean. {f.star_note([part])}"
-        yield Table("Scores", title, frame, headings, note.strip(), paper=True)
+        yield ReportTable("Scores", title, frame, headings, note.strip(), paper=True)
 
 
-def diagnostics_frame(f: Findings, part: str) -> pd.DataFrame:
+def diagnostics_frame(f: ReportData, part: str) -> pd.DataFrame:
     """The numbers behind the Taylor diagram and the REC curves, and the model factor."""
     known = {label: each for label in f.labels if len((each := f.of(label, part).known()).rows)}
     limit = max((np.abs(each.errors).max() for each in known.values()), default=0)
@@ -70,7 +70,7 @@ def diagnostics_frame(f: Findings, part: str) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def diagnostics(f: Findings) -> Iterator[Table]:
+def diagnostics(f: ReportData) -> Iterator[ReportTable]:
     frame = pd.concat([diagnostics_frame(f, part) for part in f.parts])
     headings = [
         *_FACTOR,
@@ -86,15 +86,15 @@ def diagnostics(f: Findings) -> Iterator[Table]:
         f"{_FACTOR_NOTE} Negative values and predictions of 0 are left out. "
         f"REC areas end at {rounded(own['rec_limit'].max())}. {f.star_note([f.part])}"
     )
-    yield Table(
+    yield ReportTable(
         "Model factor", f"{title}, {f.starred(f.part)} rows", own, [_MODEL, *headings], note, paper=True
     )
     whole = [_MODEL, _PART, *headings, Heading("rec_limit", f.in_units("REC limit"))]
     note = f.star_note(f.parts)
-    yield Table("Model factor", f"{title}, all parts", frame, whole, note, shown=0, csv="model_factor")
+    yield ReportTable("Model factor", f"{title}, all parts", frame, whole, note, shown=0, csv="model_factor")
 
 
-def class_scores(f: Findings, label: str, part: str) -> Iterator[dict[str, Any]]:
+def class_scores(f: ReportData, label: str, part: str) -> Iterator[dict[str, Any]]:
     each = f.of(label, part)
     codes = f.classes.codes[each.rows]
     for code in np.unique(codes):
@@ -103,11 +103,11 @@ def class_scores(f: Findings, label: str, part: str) -> Iterator[dict[str, Any]]
         yield row | score(_class_metrics(f), measured, predicted) | _factor(measured, predicted)
 
 
-def _class_metrics(f: Findings) -> list[str]:
+def _class_metrics(f: ReportData) -> list[str]:
     return ["r2", "rmse", "mae", "bias", *f.metrics]
 
 
-def by_class(f: Findings) -> Iterator[Table]:
+def by_class(f: ReportData) -> Iterator[ReportTable]:
     if not f.by:
         return
     frame = pd.DataFrame(
@@ -118,12 +118,12 @@ def by_class(f: Findings) -> Iterator[Table]:
     for part in [part for part in reversed(f.parts) if part != "train"] or ["train"]:
         own = frame[(frame["model"] == f.selected) & (frame["part"] == part)]
         title = f"Errors of {f.selected} by {f.by}, {f.starred(part)} rows"
-        yield Table("By class", title, own, headings, f"{note} {f.star_note([part])}", paper=True)
+        yield ReportTable("By class", title, own, headings, f"{note} {f.star_note([part])}", paper=True)
     whole, title = [_MODEL, _PART, *headings], f"Errors of every model by {f.by}"
-    yield Table("By class", title, frame, whole, f.star_note(f.parts), shown=0, csv="by_class")
+    yield ReportTable("By class", title, frame, whole, f.star_note(f.parts), shown=0, csv="by_class")
 
 
-def _specimen_table(f: Findings, sheet: str, title: str, part: str, order: Ints) -> Iterator[Table]:
+def _specimen_table(f: ReportData, sheet: str, title: str, part: str, order: Ints) -> Iterator[ReportTable]:
     """For the page with the leading inputs, and then, if it has others, for the workbook with all."""
     each = f.of(f.selected, part)
     frame, headings = specimens(f, each.rows[order], f.inputs)
@@ -137,7 +137,7 @@ def _specimen_table(f: Findings, sheet: str, title: str, part: str, order: Ints)
     keys = len(headings) - len(f.inputs)
     headings[keys:keys] = results
     csv = f"{sheet.lower().replace(' ', '_')}_{part}"
-    table = Table(
+    table = ReportTable(
         sheet,
         title,
         frame,
@@ -156,7 +156,7 @@ def _specimen_table(f: Findings, sheet: str, title: str, part: str, order: Ints)
     yield table
 
 
-def worst(f: Findings) -> Iterator[Table]:
+def worst(f: ReportData) -> Iterator[ReportTable]:
     """With folds, a training row that is badly predicted is worth a second look too."""
     for part in [part for part in reversed(f.parts) if part in (f.part, "cv")]:
         order = np.argsort(-np.nan_to_num(np.abs(f.of(f.selected, part).errors), nan=np.inf), kind="stable")
@@ -164,13 +164,13 @@ def worst(f: Findings) -> Iterator[Table]:
         yield from _specimen_table(f, "Worst", title, part, order[:_WORST])
 
 
-def held_out(f: Findings) -> Iterator[Table]:
+def held_out(f: ReportData) -> Iterator[ReportTable]:
     for part in (part for part in ("test", "validation") if part in f.parts):
         title = f"The {f.starred(part)} specimens, as {f.selected} predicts them"
         yield from _specimen_table(f, "Held out", title, part, np.arange(f.info["parts"][part]))
 
 
-def predictions(f: Findings) -> Iterator[Table]:
+def predictions(f: ReportData) -> Iterator[ReportTable]:
     pieces = []
     for part in reversed(f.parts):
         frame, headings = specimens(f, f.of(f.selected, part).rows, ())
@@ -181,4 +181,4 @@ def predictions(f: Findings) -> Iterator[Table]:
     headings += [_PART, Heading("measured", f.target.label, "measured", "Measured")]
     headings += [Heading(f"model: {label}", label, group="Predicted") for label in f.labels]
     title = "Every model's predictions"
-    yield Table("Predictions", title, pd.concat(pieces), headings, f.star_note(f.parts), shown=0)
+    yield ReportTable("Predictions", title, pd.concat(pieces), headings, f.star_note(f.parts), shown=0)

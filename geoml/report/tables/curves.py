@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.report.tables.ranking import with_fallbacks
 
 _MODEL, _FORM = text("model", "Model"), text("formula", "Form")
 
 
-def equations(f: Findings) -> Iterator[Table]:
+def equations(f: ReportData) -> Iterator[ReportTable]:
     if (frame := f.table("equations")).empty:
         return
     candidates = f.table("candidates")
@@ -33,10 +33,12 @@ def equations(f: Findings) -> Iterator[Table]:
         note += (
             f" The simplest within noise of the best, by AICc: {simplest['model']}, {simplest['formula']}."
         )
-    yield Table("Equations", "Equations", frame, filled(frame, headings), f"{note} {f.star_note([part])}")
+    yield ReportTable(
+        "Equations", "Equations", frame, filled(frame, headings), f"{note} {f.star_note([part])}"
+    )
 
 
-def coefficients(f: Findings) -> Iterator[Table]:
+def coefficients(f: ReportData) -> Iterator[ReportTable]:
     if (frame := f.table("coefficients")).empty:
         return
     headings = [
@@ -50,11 +52,11 @@ def coefficients(f: Findings) -> Iterator[Table]:
         text("note", "Note"),
     ]
     frame = with_fallbacks(frame)
-    yield Table("Equations", "Coefficients", frame, filled(frame, headings), keys=3, paper=True)
+    yield ReportTable("Equations", "Coefficients", frame, filled(frame, headings), keys=3, paper=True)
 
 
-def robustness(f: Findings) -> Iterator[Table]:
+def robustness(f: ReportData) -> Iterator[ReportTable]:
     headings = [_MODEL, _FORM, text("fit", "Fit"), count("rows", "Rows fitted")]
     headings += [Heading(name, f.metric_label(name)) for name in ("rmse", "mae", "bias")]
     title, note = "Errors with and without 20 % of the rows", "Both fits are scored on all training rows."
-    yield Table("Equations", title, f.table("robustness"), headings, note, shown=0)
+    yield ReportTable("Equations", title, f.table("robustness"), headings, note, shown=0)

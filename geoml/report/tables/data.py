@@ -7,15 +7,15 @@ import pandas as pd
 
 from geoml.arrays import Ints
 from geoml.columns import Column
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.wording import as_measured, joined
 
 
-def validity(f: Findings) -> Iterator[Table]:
+def validity(f: ReportData) -> Iterator[ReportTable]:
     rows = [{"column": column.label, "range": _range(f, column)} for column in (*f.inputs, f.target)]
     rows[-1]["column"] += ", measured"
-    yield Table(
+    yield ReportTable(
         "Summary",
         "Range of validity",
         pd.DataFrame(rows),
@@ -25,14 +25,14 @@ def validity(f: Findings) -> Iterator[Table]:
     )
 
 
-def _range(f: Findings, column: Column) -> str:
+def _range(f: ReportData, column: Column) -> str:
     cells = pd.Series(f.cells(column)[f.train]).dropna()
     if column.levels is not None:
         return joined(sorted(set(cells)), 20)
     return " to ".join(dict.fromkeys(map(as_measured, (cells.min(), cells.max())))) if len(cells) else "blank"
 
 
-def statistics(f: Findings) -> Iterator[Table]:
+def statistics(f: ReportData) -> Iterator[ReportTable]:
     frame = f.table("summary")
     frame["column"] = frame["column"].map({each.name: each.label for each in (*f.inputs, f.target)})
     headings = [
@@ -48,18 +48,18 @@ def statistics(f: Findings) -> Iterator[Table]:
     ]
     name, whole = text("column", "Column"), frame["part"] == "all"
     title = "Statistics of the data"
-    yield Table("Statistics", title, frame[whole], [name, *headings], paper=True)
+    yield ReportTable("Statistics", title, frame[whole], [name, *headings], paper=True)
     by_part = [name, text("part", "Part"), *headings]
-    yield Table("Statistics", f"{title}, by part", frame[~whole], by_part, shown=0)
+    yield ReportTable("Statistics", f"{title}, by part", frame[~whole], by_part, shown=0)
 
 
-def left_out(f: Findings) -> Iterator[Table]:
+def left_out(f: ReportData) -> Iterator[ReportTable]:
     frame = f.table("excluded")
     headings = [text("where", "Where"), text("name", "Name"), text("reason", "Why")]
-    yield Table("Left out", "Rows and columns left out", frame, filled(frame, headings))
+    yield ReportTable("Left out", "Rows and columns left out", frame, filled(frame, headings))
 
 
-def specimens(f: Findings, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.DataFrame, list[Heading]]:
+def specimens(f: ReportData, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.DataFrame, list[Heading]]:
     """These rows' places, names and classes, and then their inputs."""
     frame = f.table("rows").iloc[rows][["row", "file_row", "name"]].reset_index(drop=True)
     headings = filled(frame, [count("file_row", "File row"), text("name", "Specimen")])
@@ -73,8 +73,8 @@ def specimens(f: Findings, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.Dat
     return pd.concat([frame, pd.DataFrame(cells)], axis=1), headings
 
 
-def rows_used(f: Findings) -> Iterator[Table]:
+def rows_used(f: ReportData) -> Iterator[ReportTable]:
     frame, headings = specimens(f, np.arange(len(f.y)), f.inputs)
     frame = frame.assign(measured=f.y, part=f.table("rows")["part"])
     headings += [Heading("measured", f.target.label, "measured"), text("part", "Part")]
-    yield Table("Data", "The rows used", frame, headings, shown=0)
+    yield ReportTable("Data", "The rows used", frame, headings, shown=0)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, text
 from geoml.report.tables.data import specimens
 
 
-def sensitivity(f: Findings) -> Iterator[Table]:
+def sensitivity(f: ReportData) -> Iterator[ReportTable]:
     frame = f.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
     part = frame["part"].iloc[0]
     headings = [
@@ -23,10 +23,10 @@ def sensitivity(f: Findings) -> Iterator[Table]:
         f"Permutation importance is the rise in the RMSE of {f.selected} on the {f.starred(part)} rows when "
         f"one input is shuffled. {f.star_note([part])}"
     )
-    yield Table("Sensitivity", "Sensitivity to each input", frame, headings, note, paper=True)
+    yield ReportTable("Sensitivity", "Sensitivity to each input", frame, headings, note, paper=True)
 
 
-def shapley(f: Findings) -> Iterator[Table]:
+def shapley(f: ReportData) -> Iterator[ReportTable]:
     found = f.explanation
     frame, headings = specimens(f, found.rows, ())
     values = pd.DataFrame(found.shapley, columns=[f"shapley: {column.name}" for column in f.inputs])
@@ -37,10 +37,12 @@ def shapley(f: Findings) -> Iterator[Table]:
         Heading(str(key), each.name, group=group) for key, each in zip(values, f.inputs, strict=True)
     ]
     note = "The base and a row's Shapley values add up to its prediction."
-    yield Table("Shapley", f"Shapley values of {f.selected}", frame, headings, note, shown=0, csv="shapley")
+    yield ReportTable(
+        "Shapley", f"Shapley values of {f.selected}", frame, headings, note, shown=0, csv="shapley"
+    )
 
 
-def responses(f: Findings) -> Iterator[Table]:
+def responses(f: ReportData) -> Iterator[ReportTable]:
     pieces = []
     for each in f.explanation.responses:
         columns = {
@@ -59,4 +61,4 @@ def responses(f: Findings) -> Iterator[Table]:
         Heading("high", "90th percentile", group=group),
     ]
     title = f"Response of {f.selected} to each input"
-    yield Table("Response", title, pd.concat(pieces), headings, shown=0, csv="response")
+    yield ReportTable("Response", title, pd.concat(pieces), headings, shown=0, csv="response")

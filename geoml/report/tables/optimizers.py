@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, count, filled, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.report.tables.ranking import with_fallbacks
 
 _PROBLEM = text("problem", "Problem")
 
 
-def searches(f: Findings) -> Iterator[Table]:
+def searches(f: ReportData) -> Iterator[ReportTable]:
     if (repeats := f.table("optimizers")).empty:
         return
     frame = repeats.groupby(["model", "problem", "optimizer", "best_known"], sort=False, as_index=False).agg(
@@ -36,10 +36,12 @@ def searches(f: Findings) -> Iterator[Table]:
     ]
     note = "For weights and coefficients the best known value is the reference optimum; tuning has none."
     frame = with_fallbacks(frame)
-    yield Table("Optimizers", "What each search reached", frame, filled(frame, headings), note, 3, paper=True)
+    yield ReportTable(
+        "Optimizers", "What each search reached", frame, filled(frame, headings), note, 3, paper=True
+    )
 
 
-def tests(f: Findings) -> Iterator[Table]:
+def tests(f: ReportData) -> Iterator[ReportTable]:
     if (frame := f.table("optimizer_tests")).empty:
         return
     headings = [
@@ -53,5 +55,5 @@ def tests(f: Findings) -> Iterator[Table]:
     overall = frame["test"] == "Friedman"
     telling = frame[overall | frame["problem"].isin(frame["problem"][overall & frame["differ"]])]
     note = "Pairs are listed where the Friedman test finds a difference; report.xlsx has them all."
-    yield Table("", "Do the optimizers differ?", telling, filled(telling, headings), note, keys=3)
-    yield Table("Optimizers", "Tests between the optimizers", frame, headings, shown=0)
+    yield ReportTable("", "Do the optimizers differ?", telling, filled(telling, headings), note, keys=3)
+    yield ReportTable("Optimizers", "Tests between the optimizers", frame, headings, shown=0)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from geoml.evaluation.metrics import METRICS
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Style, Table, filled, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, Style, filled, text
 
 _SHADING = "A darker cell has a higher rate, and FRM is the sum of the rates."
 _BEST_SHOWN = 15
@@ -29,7 +29,9 @@ def with_fallbacks(frame: pd.DataFrame, key: str = "model") -> pd.DataFrame:
     return frame.assign(**{key: frame[key].where(~frame["fallback"], frame[key] + " (fallback)")})
 
 
-def _frm_table(f: Findings, sheet: str, title: str, frame: pd.DataFrame, name: Heading, bold: str) -> Table:
+def _frm_table(
+    f: ReportData, sheet: str, title: str, frame: pd.DataFrame, name: Heading, bold: str
+) -> ReportTable:
     headings = [name, Heading("frm", "FRM", "measured", rates="frm")]
     for part, metric in rated(frame):
         key = f"{part}_{metric}"
@@ -38,15 +40,15 @@ def _frm_table(f: Findings, sheet: str, title: str, frame: pd.DataFrame, name: H
     frame = with_fallbacks(frame, name.key).sort_values(["frm", "selected"], ascending=False, kind="stable")
     note = f"{_SHADING} {bold} is in bold. {f.star_note(part for part, _ in rated(frame))}".strip()
     shown = 50 if name.key == "model" else _BEST_SHOWN
-    return Table(sheet, title, frame, headings, note, keys=2, shown=shown, paper=True)
+    return ReportTable(sheet, title, frame, headings, note, keys=2, shown=shown, paper=True)
 
 
-def leaderboard(f: Findings) -> Iterator[Table]:
+def leaderboard(f: ReportData) -> Iterator[ReportTable]:
     board, name = f.table("leaderboard"), text("model", "Model")
     yield _frm_table(f, "Leaderboard", "Leaderboard", board, name, "The selected model")
 
 
-def candidates(f: Findings) -> Iterator[Table]:
+def candidates(f: ReportData) -> Iterator[ReportTable]:
     frame = f.table("candidates")
 
     for label, entry in frame[frame["status"] == "ok"].groupby("model", sort=False):
@@ -57,13 +59,13 @@ def candidates(f: Findings) -> Iterator[Table]:
             yield _frm_table(f, "Candidates", f"Candidates of {label}", entry, name, "The winner")
 
 
-def failures(f: Findings) -> Iterator[Table]:
+def failures(f: ReportData) -> Iterator[ReportTable]:
     frame = f.table("candidates").query("status != 'ok'")
     headings = [text("model", "Model"), text("setting", "Candidate"), text("status", "Cause")]
-    yield Table("Candidates", "Candidates that failed", frame, filled(frame, headings), shown=10)
+    yield ReportTable("Candidates", "Candidates that failed", frame, filled(frame, headings), shown=10)
 
 
-def weights(f: Findings) -> Iterator[Table]:
+def weights(f: ReportData) -> Iterator[ReportTable]:
     if (frame := f.table("weights")).empty:
         return
     ensemble, first = f.spec["ensemble"], frame.iloc[0]
@@ -73,10 +75,10 @@ def weights(f: Findings) -> Iterator[Table]:
     if first["intercept"]:
         frame = pd.concat([frame, pd.DataFrame([{"model": "(intercept)", "weight": first["intercept"]}])])
     headings = [text("model", "Model"), Heading("weight", "Weight", "fixed")]
-    yield Table("Summary", "Weights of the ensemble", frame, headings, note, paper=True)
+    yield ReportTable("Summary", "Weights of the ensemble", frame, headings, note, paper=True)
 
 
-def comparisons(f: Findings) -> Iterator[Table]:
+def comparisons(f: ReportData) -> Iterator[ReportTable]:
     headings = [
         text("other", "Against"),
         Heading("rmse_difference", f.in_units("Difference in RMSE")),
@@ -86,4 +88,6 @@ def comparisons(f: Findings) -> Iterator[Table]:
     ]
     note = "A negative difference favours the selected model. (mean) always predicts the training mean."
     title = f"The selected model against the others, on the same {f.starred(f.part)} rows"
-    yield Table("Leaderboard", title, f.table("comparisons"), headings, f"{note} {f.star_note([f.part])}")
+    yield ReportTable(
+        "Leaderboard", title, f.table("comparisons"), headings, f"{note} {f.star_note([f.part])}"
+    )

@@ -10,13 +10,13 @@ import pandas as pd
 from geoml.arrays import Floats
 from geoml.predictors.prepared import Encoding, Prepared
 from geoml.predictors.trees import Condition, Trees
-from geoml.report.findings import Findings
-from geoml.report.table import Heading, Table, count, text
+from geoml.report.report_data import ReportData
+from geoml.report.table import Heading, ReportTable, count, text
 
 _SHOWN = 32
 
 
-def tree_rules(f: Findings) -> Iterator[Table]:
+def tree_rules(f: ReportData) -> Iterator[ReportTable]:
     trees = [label for label in f.labels if f.spec["models"].get(label, {}).get("kind") == "cart"]
     for number, label in enumerate(trees, 1):
         model = f.saved.predictors[label]
@@ -34,12 +34,12 @@ def tree_rules(f: Findings) -> Iterator[Table]:
             count("rows", "Training rows"),
         ]
         csv = "tree_rules" + f"_{number}" * (number > 1)
-        yield Table(
+        yield ReportTable(
             "Tree rules", f"The tree of {label}, as rules", frame, headings, note, shown=_SHOWN, csv=csv
         )
 
 
-def _leaves(f: Findings, model: Prepared, tree: Trees) -> pd.DataFrame:
+def _leaves(f: ReportData, model: Prepared, tree: Trees) -> pd.DataFrame:
     # The same tree, but predicting the number of the leaf that a row reaches.
     numbered = replace(tree, value=np.arange(len(tree.value), dtype=float), weight=1.0, intercept=0.0)
     reached = numbered.predict(model.encoding.apply(f.X[f.train])).astype(int)
@@ -54,7 +54,7 @@ def _leaves(f: Findings, model: Prepared, tree: Trees) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _clauses(f: Findings, encoding: Encoding, spans: Floats, path: Sequence[Condition]) -> Iterator[str]:
+def _clauses(f: ReportData, encoding: Encoding, spans: Floats, path: Sequence[Condition]) -> Iterator[str]:
     """One for each input on the path. A later split on the same side is always the tighter."""
     by_input: dict[int, list[Condition]] = {}
     for condition in path:

@@ -1,0 +1,198 @@
+"""The checked rows and columns as a `Table`, with the settings that read its copy back."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from geoml.arrays import Ints, Mask
+from geoml.columns import Column
+from geoml.data.parsing.cells import Cells, as_frame, label_key, text_of, tidy
+from geoml.data.parsing.labels import Labels
+from geoml.data.prepare.request import Request
+from geoml.data.prepare.selection import Selection, left_out
+from geoml.data.prepare.values import Values
+from geoml.data.readers.sheet import column_letter
+from geoml.data.roles.columns import NAMES, RUNNING
+from geoml.data.roles.inputs import name_column
+from geoml.data.roles.summaries import has_summary_labels
+from geoml.data.settings import DatasetSettings
+from geoml.data.table import Exclusion, Schema, Table
+from geoml.errors import listed
+from geoml.formula import to_text
+from geoml.formula.tree import Text, walk
+
+PARTS = {
+    spelling: part
+    for part, spellings in {
+        "train": ("train", "training"),
+        "validation": ("validation", "validate", "valid", "val"),
+        "test": ("test", "testing"),
+    }.items()
+    for spelling in spellings
+}
+
+
+def assemble(
+    request: Request,
+    values: Values,
+    selection: Selection,
+    inputs: list[str],
+    unused: dict[str, str],
+    roles: dict[str, str | None],
+) -> Table:
+    rows, rules = selection.rows, request.rules
+    used = {name: _column(name, values, rows) for name in rules.closure([*inputs, request.target])}
+    schema = Schema(
+        tuple(used[name] for name in inputs),
+        used[request.target],
+        tuple(column for name, column in used.items() if name not in (*inputs, request.target)),
+        {name: rules.replace[name] for name in used if name in rules.replace},
+        {name: rules.missing[name] for name in used if name in rules.missing},
+    )
+    names = name_column(values, roles, used)
+    parts = values.labels(request.part) if request.part else None
+    uses = _other_uses(request, schema)
+    reasons = {name: f"no input: {uses[name]}" if name in uses else why for name, why in unused.items()}
+    # A column that serves in another way, or only names the specimens, is no cause for a notice.
+    idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
+    return Table(
+        schema,
+        values.matrix(schema.inputs, rows),
+        values.numbers(request.target)[rows],
+        _frame(request, values, rows, used),
+        _copy_settings(request, values, rows, inputs, used),
+        selection.sheet.rows[rows],
+        names,
+        _groups(request, values, rows),
+        tuple(parts.per_row([PARTS.get(key) for key in parts.keys])[rows]) if parts else None,
+        tuple(_exclusions(values, selection, reasons, names)),
+        tuple(_notices(request, values, selection, idle, schema)),
+        request.by,
+    )
+
+
+def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
+    """What the spec does with columns, other than to predict from them."""
+    return {
+        **{column.name: "a derived column is computed from it" for column in schema.sources},
+        **dict.fromkeys(request.group, "names the groups"),
+        request.by: "results are shown by it",
+        request.part: "names the parts of the split",
+    }
+
+
+def _column(name: str, values: Values, rows: Mask) -> Column:
+    read, formula = values[name], values.rules.formulas.get(name)
+    levels = read.data.levels(rows) if isinstance(read.data, Labels) else None
+    return Column(name, read.unit or None, levels, to_text(formula) if formula else None)
+
+
+def _frame(request: Request, values: Values, rows: Mask, used: dict[str, Column]) -> pd.DataFrame:
+    sheet, places = values.sheet.take(rows), request.rules.places
+
+    def cells(name: str) -> Cells:
+        if name in used or name not in places:
+            data = values[name].data
+        elif (shown := sheet.shown(places[name])).dtype == object and name == request.by:
+            data = values.labels(name)
+        else:
+            return shown
+        if isinstance(data, Labels):
+            spellings = data.spellings(rows)
+            return data.per_row([spellings.get(key, [""])[0] for key in data.keys])[rows]
+        return tidy(data if rows.all() else data[rows])
+
+    names = [name for index, name in enumerate(sheet.names) if not values.sheet.is_void(index)]
+    return as_frame({name: cells(name) for name in [*names, *request.formulas]})
+
+
+def _copy_settings(
+    request: Request, values: Values, rows: Mask, inputs: list[str], used: dict[str, Column]
+) -> DatasetSettings:
+    """Whatever was worked out from the user's file is stated, since fewer rows might suggest otherwise."""
+    settings = request.settings
+    text = [name for name, column in used.items() if column.levels]
+    text += [name for name in request.group if name not in used and values.cells(name).dtype == object]
+    shared = {old: new for old, new in settings.replace.items() if not isinstance(new, dict)}
+    return settings.model_copy(
+        update={
+            "path": "data.csv",
+            "target": request.target,
+            "features": tuple(inputs),
+            "group": tuple(request.group),
+            "by": request.by,
+            "sheet": None,
+            "encoding": "utf-8",
+            "decimal": "point",
+            "header_row": 1,
+            "keep_summaries": settings.keep_summaries or has_summary_labels(values.sheet.take(rows)),
+            "categorical": tuple(text),
+            "units": {name: column.unit for name, column in used.items() if column.unit},
+            "missing": request.own_missing or settings.missing,
+            "replace": shared | request.own_replace,
+            "where": None,
+            "exclude": {},
+            "derive": {name: column.formula for name, column in used.items() if column.formula},
+        }
+    )
+
+
+def _groups(request: Request, values: Values, rows: Mask) -> Ints | None:
+    """Numbered in order of appearance."""
+    if not request.group:
+        return None
+    groups = np.zeros(rows.sum(), np.intp)
+    for name in request.group:
+        labels = values.labels(name)
+        codes = pd.factorize(np.array(labels.keys, object))[0][labels.codes[rows]]
+        groups = pd.factorize(groups * len(labels.keys) + codes)[0]
+    return groups
+
+
+def _exclusions(
+    values: Values, selection: Selection, unused: dict[str, str], names: str | None
+) -> Iterator[Exclusion]:
+    sheet, places = values.sheet, values.rules.places
+    specimens = {}
+    if names and selection.reasons:
+        out = ~selection.rows
+        specimens = dict(
+            zip(sheet.rows[out].tolist(), sheet.columns[places[names]][out].tolist(), strict=True)
+        )
+    for row, reason in sorted(selection.reasons.items()):
+        yield Exclusion("row", f"{sheet.origin}, row {row}", text_of(specimens.get(row)), reason)
+    for name, reason in unused.items():
+        where = (
+            f"{sheet.origin}, column {column_letter(places[name])}" if name in places else "dataset.derive"
+        )
+        yield Exclusion("column", where, name, reason)
+
+
+def _notices(
+    request: Request, values: Values, selection: Selection, unused: dict[str, str], schema: Schema
+) -> Iterator[str]:
+    yield from values.sheet.notices
+    if selection.reasons:
+        yield selection.summary()
+    if unused:
+        reasons = listed(f"{name} ({why})" for name, why in unused.items())
+        yield f"{left_out(len(unused), 'column')}: {reasons}."
+    for column in schema.inputs:
+        spellings = values.labels(column.name).spellings(selection.rows) if column.levels else {}
+        if merged := [" = ".join(texts) for texts in spellings.values() if len(texts) > 1]:
+            yield f"In {column.name}, spellings of one category were merged: {listed(merged, 4)}."
+    yield from values.fill_notices(
+        [column.name for column in (*schema.inputs, *schema.sources)], selection.rows
+    )
+    yield from _unmatched_texts(request, values)
+
+
+def _unmatched_texts(request: Request, values: Values) -> Iterator[str]:
+    """`soil != "Caly"` holds for every row."""
+    for formula in filter(None, [request.where, *request.formulas.values()]):
+        columns = [values[name].data for name in formula.names]
+        known = {key for column in columns if isinstance(column, Labels) for key in column.keys}
+        for node in walk(formula.root):
+            if isinstance(node, Text) and label_key(text_of(node.text)) not in known:
+                yield f'No row holds "{node.text}", which {to_text(formula)} asks about.'

@@ -1,0 +1,1 @@
+"""Cells to numbers, units, names and labels."""

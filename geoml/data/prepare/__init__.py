@@ -1,0 +1,1 @@
+"""What the spec asks of the cells: select, replace and derive."""

@@ -1,0 +1,99 @@
+"""Telling the user about cells that cannot be used, and the setting that resolves each."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from geoml.data.parsing.cells import UNCALCULATED
+from geoml.data.parsing.numbers import Fault, parse_number
+from geoml.data.readers.sheet import MOST_CELLS_LISTED, Sheet
+from geoml.errors import UserError
+
+MISSING_CHOICES = "drop (leave the row out), median (fill it in) or zero (a blank means none)"
+
+
+@dataclass
+class Choices:
+    """What only the user can decide, by column."""
+
+    blanks: dict[str, int] = field(default_factory=dict)
+    faults: dict[str, list[Fault]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.blanks or self.faults)
+
+
+class Undecided(UserError):
+    """A refusal that also gives `geoml init` the choices to write out."""
+
+    choices: Choices
+
+
+def yaml_text(text: str) -> str:
+    """`text` as any YAML reader takes it for text, also inside brackets."""
+    plain = re.fullmatch(r"[^\W\d_][\w./()%' -]*(?<! )", text)
+    keyword = text.casefold() in ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
+    if plain and not keyword:
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def example_meaning(text: str) -> str:
+    """A value for an example of `replace`. It is never applied."""
+    if text.casefold() == "np":
+        return "0"
+    repaired = text.lstrip("<>≤≥=~ ").translate(str.maketrans("OoIl,", "0011."))
+    return repaired if re.fullmatch(r"-?\d+(\.\d+)?", repaired) and re.search(r"\d", text) else '""'
+
+
+def fault_messages(
+    sheet: Sheet, column: int, faults: Mapping[int, Fault], unit: str | None, in_spec: bool
+) -> list[str]:
+    """One for each distinct value, with all of its cells."""
+    name = sheet.names[column]
+    rows = defaultdict(list)
+    for row, fault in faults.items():
+        rows[fault].append(row)
+    messages = [
+        f"{sheet.place(column, where)}: {_what(fault, name, unit)} {_remedy(fault, name, in_spec)}"
+        for fault, where in list(rows.items())[:MOST_CELLS_LISTED]
+    ]
+    if len(rows) > MOST_CELLS_LISTED:
+        messages.append(f"{sheet.origin}: and {len(rows) - MOST_CELLS_LISTED:,} more such values in {name}.")
+    if in_spec and sum(fault.kind == "text" for fault in rows) > 2:
+        messages.append(
+            f"If {name} holds categories, list it under dataset.categorical; "
+            "if it is no input, list the inputs under dataset.features."
+        )
+    return messages
+
+
+def _what(fault: Fault, name: str, unit: str | None) -> str:
+    text = f'"{fault.text[:80]}"'
+    if fault.text == UNCALCULATED:
+        return f"a formula in the column {name} has never been calculated."
+    if fault.kind == "error":
+        return f"{text}, a spreadsheet's error, in the column {name}."
+    if fault.kind == "two ways" and (number := parse_number(fault.text)):
+        return f"{text} in the column {name} could be {number.value:g} or {number.if_thousands:g}."
+    if fault.kind == "unit":
+        return f"{text} in the column {name} is not in {unit or 'the unit of the other cells'}."
+    if fault.kind == "share":
+        return f"{text} among the percentages of {name} could be a percentage or a fraction."
+    return f"{text} in the numeric column {name}."
+
+
+def _remedy(fault: Fault, name: str, in_spec: bool) -> str:
+    if fault.text == UNCALCULATED:
+        return "Open the workbook in a spreadsheet, recalculate and save it."
+    if fault.kind == "two ways":
+        if in_spec:
+            return "Name the decimal mark with dataset.decimal: point or comma."
+        return "Write it with one more decimal, or without the thousands separator."
+    if not in_spec:
+        return "Correct the cell, or say what it means with dataset.replace and run the study again."
+    example = f"{{{yaml_text(name)}: {{{yaml_text(fault.text[:80])}: {example_meaning(fault.text)}}}}}"
+    return f"Say what it means with dataset.replace, e.g. {example}."

@@ -1,0 +1,55 @@
+"""`dataset.replace`: the user's meanings for cells."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.parsing.cells import Cells, distinct, label_key, text_of
+
+
+def _meaning(text: str) -> float | str:
+    """A spec's numbers always have decimal points, whatever the table's have."""
+    try:
+        number = float(text or "nan")
+    except ValueError:
+        return text
+    return number if "_" not in text and not math.isinf(number) else text
+
+
+def replace_cells(cells: Cells, meanings: Mapping[str, str], as_text: bool = False) -> Cells:
+    """Keys match cells as categories match: whatever the letter case and spaces."""
+    if not meanings:
+        return cells
+    if cells.dtype != object and not as_text:
+        cells = replace_numbers(cells.astype(float), meanings)
+        if not any(
+            isinstance(_meaning(old), float) and isinstance(_meaning(new), str)
+            for old, new in meanings.items()
+        ):
+            return cells
+    known = {
+        label_key(text_of(old)): (new or np.nan) if as_text else _meaning(new)
+        for old, new in meanings.items()
+    }
+    codes, uniques = distinct(cells)
+    return np.array([known.get(label_key(text_of(cell)), cell) for cell in uniques], object)[codes]
+
+
+def replace_numbers(values: Floats, meanings: Mapping[str, str]) -> Floats:
+    """A key such as -999 also matches by value, however the table writes it."""
+    for old, new in meanings.items():
+        if isinstance(before := _meaning(old), float) and isinstance(after := _meaning(new), float):
+            values = np.where(values == before, after, values)
+    return values
+
+
+def chained(meanings: Mapping[str, str]) -> list[str]:
+    """Results that would be replaced in their turn when the run's copy of the data is read."""
+
+    def key(text: str) -> str:
+        return label_key(text_of(_meaning(text)))
+
+    keys = {key(old): key(new) for old, new in meanings.items()}
+    return [new for new in meanings.values() if keys.get(key(new), key(new)) != key(new)]

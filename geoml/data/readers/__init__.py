@@ -1,0 +1,1 @@
+"""A file's bytes to cells under a header."""

@@ -1,0 +1,1 @@
+"""Every guess about what a column or a row is."""

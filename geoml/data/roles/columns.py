@@ -1,0 +1,136 @@
+"""What kind of column this is, and whether it is an input by default. The target is never consulted."""
+
+import re
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.parsing.cell_types import is_date, is_numeric
+from geoml.data.parsing.cells import Cells, filled, label_key, sample, text_of
+from geoml.data.parsing.names import Header
+from geoml.data.parsing.numbers import Notation, read_numbers
+
+NAMES = "names or numbers the specimens"
+SOURCES = "names a mix, a batch or a source"
+RUNNING = "a running number"
+DATES = "dates"
+REMARKS = "remarks"
+CONSTANT = "the same in every row"
+EMPTY = "empty"
+GROUPS = "only names the groups"
+
+_NUMBER = r"(?:id|no|nr|n°|nº|num|number|name|code|label|ref|#)"
+_SPECIMEN = r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|probe|muestra)"
+_SOURCE = r"(?:mix|mixture|batch|study|reference|ref|source|paper|author|citation|doi|project|job|operator)s?"
+_PLACE = r"(?:site|borehole|bh|hole|pile|location|group|cluster|series|set|block|family|subject)"
+_SPECIMEN_HEADER = re.compile(
+    rf"{_NUMBER}|index|unnamed: \d+|s/n|(?:{_SPECIMEN}|s[lr]?) ?{_NUMBER}|{_SPECIMEN}|.+ id"
+)
+_SOURCE_HEADER = re.compile(rf"{_SOURCE}(?: ?{_NUMBER})?|{_PLACE} ?{_NUMBER}")
+_GROUP_HEADER = re.compile(rf"{_PLACE}|.+ {_NUMBER}")
+_DATE_HEADER = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp)(?: .*)?|(?:cast|tested|sampled) on")
+_REMARKS_HEADER = re.compile(r"(?:.* )?(?:remarks?|notes?|comments?|observations?|bemerkung(?:en)?)|\w+ed by")
+_DATE_VERBS = ("cast", "casting", "made", "moulded", "molded", "sampled", "received", "tested")
+_SERIAL_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
+
+
+def _words(header: Header) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.stem)
+    return "" if header.unit else " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
+
+
+def names_specimens(header: Header) -> bool:
+    return bool(_SPECIMEN_HEADER.fullmatch(_words(header)))
+
+
+def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notation) -> str | None:
+    """`cells` are those of the rows in use; running numbers show in `every_row`, which has no gaps."""
+    words = _words(header)
+    if not sample(cells, 8):
+        return EMPTY
+    if _DATE_HEADER.fullmatch(words):
+        return DATES
+    if _REMARKS_HEADER.fullmatch(words):
+        return REMARKS
+    if not is_numeric(cells):
+        return _why_not_categories(words, cells)
+    # The first cells clear most columns of suspicion.
+    first = read_numbers(cells[:30], notation, None)
+    known = first.values[~np.isnan(first.values)]
+    if len(set(known.tolist())) < 2 or _SPECIMEN_HEADER.fullmatch(words) or _SOURCE_HEADER.fullmatch(words):
+        numbers = read_numbers(cells, notation, None)
+        if np.isnan(numbers.values).all() and not numbers.faults:
+            return EMPTY
+        if (numbers.values == numbers.values[0]).all():
+            return CONSTANT
+        if reason := _named_as_labels(words, numbers.values):
+            return reason
+    if words in _DATE_VERBS and len(known) and _SERIAL_DAYS[0] < known.min() <= known.max() < _SERIAL_DAYS[1]:
+        return DATES
+    if header.unit or first.unit or not _whole(known) or len(set(known.tolist())) < len(known):
+        return None
+    return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
+
+
+def only_names_groups(header: Header, cells: Cells, notation: Notation, alone: bool) -> bool:
+    """A mix's number only names it, whereas its proportions are inputs too."""
+    words = _words(header)
+    by_name = bool(_GROUP_HEADER.fullmatch(words))
+    if not is_numeric(cells):
+        return alone or by_name
+    values = read_numbers(cells, notation, None).values
+    codes = np.unique(values[~np.isnan(values)])
+    counted = len(codes) > 2 and codes[-1] - codes[0] == len(codes) - 1
+    return _whole(codes) and not header.unit and (by_name or (alone and bool(counted)))
+
+
+def _whole(values: Floats) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def _named_as_labels(words: str, values: Floats) -> str | None:
+    known = values[~np.isnan(values)]
+    if words in ("id", "no", "index") and not (
+        # These are also the density index, nitric oxide and any index property.
+        _whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
+    ):
+        return None
+    if _SPECIMEN_HEADER.fullmatch(words):
+        return NAMES
+    return SOURCES if _SOURCE_HEADER.fullmatch(words) and _whole(known) else None
+
+
+def _is_running(values: Floats) -> bool:
+    """1, 2, 3 in order or, in a table that was sorted afterwards, in any order."""
+    known = values[~np.isnan(values)]
+    if len(known) < max(3, 0.9 * len(values)) or np.ptp(known) != len(known) - 1:
+        return False
+    return bool((np.diff(np.sort(known) if len(known) >= 10 else known) == 1).all())
+
+
+def _why_not_categories(words: str, cells: Cells) -> str | None:
+    texts = [text for cell in sample(cells) if (text := text_of(cell))]
+    levels = len({label_key(text) for text in set(texts)})
+    if len(cells) > 200 and len(texts) / 2 < levels < len(texts):
+        # So few cells cannot tell many categories from names.
+        texts = [text for cell in sample(cells, 2_000) if (text := text_of(cell))]
+        levels = len({label_key(text) for text in set(texts)})
+    if not texts:
+        return EMPTY
+    if 2 * sum(is_date(text) for text in texts[:20]) > len(texts[:20]):
+        return DATES
+    few = levels <= min(6, len(texts) / 5)
+    if _SPECIMEN_HEADER.fullmatch(words) and not (few and " " not in words):
+        return NAMES
+    if _SOURCE_HEADER.fullmatch(words) and not (few and " " not in words):
+        return SOURCES
+    share = filled(cells[:2_000]).mean()
+    if share < 0.5 and (levels == 1 or levels > len(texts) / 3):
+        return REMARKS
+    if levels > max(len(texts) / 2, 3) or levels == len(texts):
+        return REMARKS if np.mean([text.count(" ") for text in texts]) >= 3 else NAMES
+    return (
+        CONSTANT
+        if levels == 1 and len({label_key(text_of(cell)) for cell in set(cells.tolist())}) == 1
+        else None
+    )

@@ -1,0 +1,167 @@
+"""The kind `curve`: a named form or any formula, fitted by least squares or by a metaheuristic."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from geoml.columns import Column
+from geoml.data.parsing.names import Loosely, columns_meant
+from geoml.errors import FitError, listed, nearest, suggest
+from geoml.formula import FormulaError, parse, quote, to_text
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.models.curves import tables
+from geoml.models.curves.fitting import Solution, search, solve_exactly
+from geoml.models.curves.forms import FORMS, Curve, column_for, likely_slips, resolve
+from geoml.models.curves.inference import infer
+from geoml.models.curves.settings import CurveParams
+from geoml.optimizers import ALGORITHMS
+from geoml.optimizers.settings import OptimizerSettings
+from geoml.predictors.formula import Expression
+
+MOST_COEFFICIENTS = 30
+
+
+class CurveKind(Kind[CurveParams]):
+    Params = CurveParams
+    title = "curve fit"
+    takes_transform = False
+    least_rows = 2
+
+    def batches_folds(self, shape: Shape) -> bool:
+        return True
+
+    def seconds(self, group: Sequence[CurveParams], shape: Shape) -> float:
+        return sum(0.02 if params.formula in FORMS else 0.1 for params in group) * (1 + shape.rows / 5000)
+
+    def search_seconds(
+        self, group: Sequence[CurveParams], shape: Shape, optimizer: OptimizerSettings
+    ) -> float:
+        if optimizer.name == "auto":
+            return 0.0
+        budget = ALGORITHMS[optimizer.name].budget(optimizer)
+        # A named form is scored from sums over the rows, and any other formula on the rows themselves.
+        # A correlation with a citation has, as a rule, no coefficient to search for.
+        costs = [
+            2e-7 if params.formula in FORMS else 2e-6 + 6e-9 * shape.rows
+            for params in group
+            if not params.citation
+        ]
+        rounds = budget.evaluations / budget.population
+        return sum(3e-5 * rounds + cost * budget.evaluations * optimizer.repeats for cost in costs)
+
+    def columns_named(self, params: CurveParams) -> set[str]:
+        return {name for _, name in _names(params)}
+
+    def problems(self, params: CurveParams, inputs: Sequence[Column], target: Column) -> list[str]:
+        numeric = [column.name for column in inputs if column.levels is None]
+        return _mistakes(params, [column.name for column in inputs], numeric, target.name)
+
+    def fit(self, group: Sequence[CurveParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
+        return [_fit_all(params, samples) for params in group]
+
+
+def _names(params: CurveParams) -> Iterator[tuple[str, str]]:
+    """All that may stand for a column, each with its key."""
+    written = () if params.formula in FORMS else parse(params.formula).names
+    yield from [("x", Loosely(params.x))] if params.x is not None else []
+    yield from (("valid", Loosely(name)) for name in params.valid)
+    yield from (("formula", name) for name in written if name != "x" or params.x is None)
+
+
+def _mistakes(params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str) -> list[str]:
+    if mistakes := list(_wrong_columns(params, inputs, numeric, target)):
+        return mistakes
+    curve = resolve(params.formula, params.x, inputs, numeric)
+    if curve is None or ("x" in curve.coefficients and not curve.columns):
+        return [f"{params.formula} takes one numeric input. Name it with params.x. {suggest('', numeric)}"]
+    return [*_wrong_coefficients(params, curve, numeric), *_too_large(curve)]
+
+
+def _wrong_columns(
+    params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str
+) -> Iterator[str]:
+    for key, name in _names(params):
+        found = columns_meant(name, [*inputs, target])
+        if len(found) > 1:
+            yield f"{name} fits {len(found)} columns: {listed(map(quote, found))}. Write one in full."
+        elif found == [target] and key != "valid":
+            yield f"params.{key} names the target, {target}. Write only what it is predicted from."
+        elif found and found[0] not in (*numeric, target):
+            yield f"{name} holds categories, and a curve needs numbers. Pick one with dataset.where."
+        elif not found and key != "formula":
+            yield f"{name}, in params.{key}, is not an input. {suggest(name, numeric)}"
+        elif not found and quote(name) != name:
+            yield f"{quote(name)} is not a column. {suggest(name, numeric)}"
+
+
+def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str]) -> Iterator[str]:
+    if curve.coefficients == (params.formula,) and len(params.formula) > 2:
+        advice = suggest(params.formula, FORMS if nearest(params.formula, FORMS) else [*FORMS, *numeric])
+        yield f"{params.formula} is neither a named form nor a column. {advice}"
+    for key, names in (("bounds", params.bounds), ("start", params.start)):
+        for name in names:
+            if name not in curve.coefficients:
+                advice = suggest(name, curve.coefficients)
+                yield f"{key}.{name} is not a coefficient of {params.formula}. {advice}"
+
+
+def _too_large(curve: Curve) -> Iterator[str]:
+    if len(curve.coefficients) > MOST_COEFFICIENTS:
+        yield f"The limit is {MOST_COEFFICIENTS} coefficients, and these are: {listed(curve.coefficients)}."
+    try:  # the fitted equation is saved as text, which must be readable again
+        parse(to_text(curve.formula.with_numbers(dict.fromkeys(curve.coefficients, -sys.float_info.min))))
+    except FormulaError as error:
+        yield f"{error} That is with its coefficients written out."
+
+
+@np.errstate(all="ignore")  # an undefined value is an answer here, and is dealt with where it matters
+def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitError]:
+    outcomes = [_reference(params, sample) for sample in samples]
+    solved = [each for each in outcomes if isinstance(each, Solution)]
+    if solved and len(solved[0].values) and samples[0].optimizer.name != "auto":
+        searched = iter(search(solved))
+        outcomes = [next(searched) if isinstance(each, Solution) else each for each in outcomes]
+    return [_fit(each) if isinstance(each, Solution) else each for each in outcomes]
+
+
+def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:
+    numeric = [name for name, level in zip(sample.names, sample.levels, strict=True) if level is None]
+    mistakes = _mistakes(params, sample.names, numeric, sample.target)
+    curve = resolve(params.formula, params.x, sample.names, numeric)
+    if mistakes or curve is None:
+        return FitError(" ".join(mistakes))
+    columns = [*numeric, sample.target]
+    valid = {column_for(Loosely(name), columns): ends for name, ends in params.valid.items()}
+    try:
+        return solve_exactly(params.model_copy(update={"valid": valid}), curve, sample)
+    except FitError as error:
+        return error
+
+
+def _fit(solution: Solution) -> Fit:
+    curve, sample = solution.curve, solution.sample
+    columns = {name: sample.names.index(name) for name in curve.columns}
+    predictor = Expression(to_text(solution.with_numbers(solution.values)), columns)
+    if not sample.whole:
+        return Fit(predictor, len(solution.values))
+    inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
+    slips = [] if solution.params.formula in FORMS else likely_slips(curve, [*sample.names, sample.target])
+    left_out = inference.left_out
+    return Fit(
+        predictor,
+        len(solution.values),
+        notices=tuple(
+            f"{solution.params.formula}: {text}" for text in slips + tables.notices(solution, inference)
+        ),
+        searches=solution.searches,
+        tables={
+            "coefficients": tables.coefficient_rows(solution, inference),
+            "equations": [tables.equation_row(solution, inference)],
+            "robustness": tables.robustness_rows(solution),
+        },
+        left_out=np.exp(left_out) if solution.log and left_out is not None else left_out,
+    )
+
+
+KIND = CurveKind()

@@ -1,0 +1,59 @@
+"""The parameters of the kind `curve`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from geoml.formula import parse
+from geoml.models.curves.forms import FORMS
+from geoml.settings import Settings
+
+
+def _open_end(value: Any) -> Any:
+    infinite = str(value).lower().lstrip("+-.") in ("inf", "infinity")
+    return None if infinite else value
+
+
+def _rising(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    low, high = ends
+    if low is not None and high is not None and low >= high:
+        raise ValueError(f"a range is [low, high], and {low:g} is not below {high:g}")
+    return ends
+
+
+End = Annotated[float | None, BeforeValidator(_open_end)]
+Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+
+
+class CurveParams(Settings):
+    formula: str = Field(
+        "linear",
+        description="linear, power, exponential, quadratic, logarithmic, or any formula over the columns.",
+    )
+    x: str | None = Field(None, description="The input of a named form; needed only when there are several.")
+    bounds: dict[str, Range] = Field(
+        {}, description="[low, high] for any coefficient; null leaves an end open."
+    )
+    start: dict[str, float] = Field({}, description="Values for `auto` to try besides its own starts.")
+    loss: Literal["squared", "log"] = Field(
+        "squared", description="`log` minimises the squared error of the logarithm, and predicts a median."
+    )
+    citation: str | None = Field(None, description="Where the formula was published.")
+    published: dict[str, float] = Field({}, description="The scores that its authors report, e.g. {r2: 0.9}.")
+    valid: dict[str, Range] = Field(
+        {}, description="Its published range of validity, e.g. {RMR: [23, null]}."
+    )
+
+    @field_validator("formula")
+    @classmethod
+    def _readable(cls, text: str) -> str:
+        parse(FORMS.get(text.strip(), text))
+        return text.strip()
+
+    @model_validator(mode="after")
+    def _start_inside_bounds(self) -> Self:
+        for name, value in self.start.items():
+            low, high = self.bounds.get(name, (None, None))
+            if (low is not None and value < low) or (high is not None and value > high):
+                raise ValueError(f"start.{name} is {value:g}, which is outside bounds.{name}")
+        return self

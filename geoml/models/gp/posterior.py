@@ -1,0 +1,53 @@
+"""The weights of a Gaussian process's posterior mean, once its hyperparameters are known."""
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.errors import FitError
+from geoml.models.gp.learn import Learned
+from geoml.models.gp.likelihood import JITTER
+
+_ROWS_AT_ONCE = 2000
+
+
+def exact_weights(learned: Learned, X: Floats, z: Floats, blocks: Ints) -> Floats:
+    """A weight for every row. What a block's rows share is noise, since a new block will not share it."""
+    from scipy.linalg import cho_solve
+
+    K = learned.covariance.against(X, learned.covariance.points(X))
+    K[blocks[:, None] == blocks] += learned.block_variance
+    return cho_solve((_root(K, learned.noise), True), z)
+
+
+def summary_weights(learned: Learned, X: Floats, z: Floats, blocks: Ints, centres: Floats) -> Floats:
+    """A weight for each centre, from every row at a cost linear in their number (subset of regressors)."""
+    from scipy.linalg import cho_solve, solve_triangular
+
+    covariance, points = learned.covariance, learned.covariance.points(centres)
+    root = _root(covariance.against(centres, points), np.zeros(len(centres)))
+    _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
+    # A block's shared error does not average out over its rows.
+    deviation = np.sqrt(learned.noise + JITTER + learned.block_variance * sizes[block])
+    gram, moment = np.zeros_like(root), np.zeros(len(root))
+    for start in range(0, len(X), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        K = covariance.against(X[rows], points)
+        features = solve_triangular(root, K.T, lower=True, overwrite_b=True, check_finite=False)
+        features /= deviation[rows]
+        gram += features @ features.T
+        moment += features @ (z[rows] / deviation[rows])
+    solution = cho_solve((_root(gram, np.ones(len(root))), True), moment)
+    return solve_triangular(root, solution, lower=True, trans="T")
+
+
+def _root(K: Floats, diagonal: Floats) -> Floats:
+    """The Cholesky factor of K with `diagonal` added, and as little more as rounding demands."""
+    from scipy.linalg.lapack import dpotrf
+
+    own = K.diagonal() + diagonal
+    for jitter in JITTER * 100.0 ** np.arange(4):
+        K.flat[:: len(K) + 1] = own + jitter
+        root, failed = dpotrf(K.T, lower=True)
+        if not failed:
+            return root
+    raise FitError("The covariance of these rows is singular.")

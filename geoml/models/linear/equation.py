@@ -1,0 +1,119 @@
+"""The best equation that can be checked by hand: a sum of terms or a product of powers."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from geoml.errors import FitError, listed
+from geoml.formula import quote
+from geoml.formula.text import number_text, quote_text
+from geoml.models.base import Fit, Kind, Row, Sample, Shape
+from geoml.models.linear.laws import Law, fit_products, fit_sum
+from geoml.settings import Settings
+
+# The natural logarithm of a factor that is too large or small to work with by hand.
+_STEEP = 20
+
+
+class EquationParams(Settings):
+    form: Literal["auto", "linear", "power"] = Field(
+        "auto", description="A sum of terms, a product of powers, or whichever predicts left-out rows better."
+    )
+    max_terms: int = Field(12, ge=1, le=50, description="Inputs and categories in the equation at most.")
+
+
+class EquationKind(Kind[EquationParams]):
+    Params = EquationParams
+    title = "a linear or power-law equation with stepwise choice of terms"
+    takes_transform = False
+
+    def seconds(self, group: Sequence[EquationParams], shape: Shape) -> float:
+        return 0.01 + 1e-6 * shape.rows * shape.columns
+
+    def fit_one(self, params: EquationParams, sample: Sample) -> Fit:
+        unit = np.abs(sample.y).max() or 1.0
+        law = min(_laws(params, sample), key=lambda law: np.sum(((law.left_out - sample.y) / unit) ** 2))
+        tables = {"equations": [_row(law, sample)]} if sample.whole else {}
+        return Fit(law.predictor, len(law.line.slopes) + 1, tables=tables, left_out=law.left_out)
+
+
+def _laws(params: EquationParams, sample: Sample) -> list[Law]:
+    never_negative = bool(sample.y.min() >= 0)
+    laws = [] if params.form == "power" else [fit_sum(sample, params.max_terms, never_negative)]
+    if params.form != "linear" and never_negative and sample.y.any():
+        laws += fit_products(sample, params.max_terms)
+    if not laws:
+        cause = "does not settle on these rows" if never_negative else f"cannot give {sample.y.min():g}"
+        raise FitError(f"A product of powers {cause}. Use form: linear.")
+    return laws
+
+
+def _row(law: Law, sample: Sample) -> Row:
+    return {
+        "formula": "power" if law.is_product else "linear",
+        "expression": _expression(law, sample, 17),
+        "equation": f"{sample.target} = {_expression(law, sample, _digits(law, sample))}",
+        "coefficients": len(law.line.slopes) + 1,
+        "validity": "; ".join(dict.fromkeys(_range_text(sample, column) for column in law.encoding.source)),
+    }
+
+
+def _digits(law: Law, sample: Sample) -> int:
+    """Six, or more where large terms cancel, so that rounding moves no prediction by 1 part in 10,000."""
+    size = (np.abs(law.encoding.apply(sample.X)) @ np.abs(law.line.slopes)).max() + abs(law.line.intercept)
+    typical = 1.0 if law.is_product else np.abs(sample.y).mean() or 1.0
+    return int(np.clip(np.ceil(np.log10(1 + 5e4 * size / typical)), 6, 17))
+
+
+def _range_text(sample: Sample, column: int) -> str:
+    name = sample.names[column]
+    if sample.levels[column] is None:
+        return f"{name} {sample.X[:, column].min():.10g} to {sample.X[:, column].max():.10g}"
+    levels = [level for source, level in zip(sample.names, sample.levels, strict=True) if source == name]
+    return f"{name} one of {listed(levels, 20)}"
+
+
+def _expression(law: Law, sample: Sample, digits: int) -> str:
+    def number(value: float) -> str:
+        return number_text(float(f"{value:.{digits}g}"))
+
+    if law.is_product:
+        return _product(law, sample, number)
+    text = number(law.line.intercept)
+    for column, slope in zip(law.encoding.source, law.line.slopes, strict=True):
+        text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{_input(sample, column)}"
+    return f"max(0, {text})" if law.scale.nonnegative and len(law.line.slopes) else text
+
+
+def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
+    factors, log_constant = [], law.line.intercept
+    for column, shift, slope in zip(
+        law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
+    ):
+        value = _input(sample, column)
+        usual = float(np.quantile(sample.X[:, column], 0.5, method="lower"))
+        if sample.levels[column] is not None:
+            factors.append(f"{number(np.exp(slope))}^{value}")
+            continue
+        # A steep factor, as of an input with a narrow range, is taken relative to its median.
+        level = slope * (usual if np.isnan(shift) else np.log(usual + shift))
+        steep = abs(level) > _STEEP
+        log_constant += steep * level
+        if np.isnan(shift):
+            value = f"({value} {'+' if usual < 0 else '-'} {number(abs(usual))})" if steep else value
+            factors.append(f"exp({number(slope)}*{value})")
+        else:
+            value = f"({value} + {number(shift)})" if shift else value
+            value = f"({value}/{number(usual + shift)})" if steep else value
+            factors.append(f"{value}^({number(slope)})" if slope < 0 else f"{value}^{number(slope)}")
+    return " * ".join([number(np.exp(log_constant)), *factors])
+
+
+def _input(sample: Sample, column: int) -> str:
+    name, level = quote(sample.names[column]), sample.levels[column]
+    return name if level is None else f"({name} == {quote_text(level)})"
+
+
+KIND = EquationKind()

@@ -1,0 +1,115 @@
+"""The two laws that can be checked by hand: a sum of terms, and a product of powers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.models.base import Sample
+from geoml.models.linear.left_out import left_out_residuals
+from geoml.models.linear.stepwise import choose_columns
+from geoml.models.preprocessing import log_shift
+from geoml.predictors.linear import Linear
+from geoml.predictors.prepared import Encoding, Prepared, TargetScale
+from geoml.predictors.standard import Standard, standardised
+
+# The scatter's variance grows as the mean to one of these powers. The first is a constant percentage.
+_VARIANCE_POWERS = (2, 1, 0)
+
+
+@dataclass(frozen=True)
+class Law:
+    """A line in the encoding's columns, which gives the target or, for a product, its logarithm."""
+
+    encoding: Encoding
+    line: Linear
+    scale: TargetScale
+    left_out: Floats
+
+    @property
+    def is_product(self) -> bool:
+        return self.scale.power == 0
+
+    @property
+    def predictor(self) -> Prepared:
+        return Prepared(self.encoding, self.scale, self.line)
+
+
+def fit_sum(sample: Sample, most: int, floored: bool) -> Law:
+    encoding = _columns(sample, np.full(sample.X.shape[1], np.nan))
+    weights = np.ones(len(sample.y))
+    encoding = _narrowed(encoding, sample, sample.y, weights, most)
+    line, left_out = _least_squares(encoding.apply(sample.X), sample.y, weights, sample)
+    scale = TargetScale(1.0, floored)
+    return Law(encoding, line, scale, scale.back(left_out))
+
+
+def fit_products(sample: Sample, most: int) -> Iterator[Law]:
+    """A product of powers for each kind of scatter. Each fits the mean, so a zero target does no harm."""
+    unit = sample.y.mean()
+    y = sample.y / unit
+    numbers = [level is None for level in sample.levels]
+    every = _columns(sample, np.where(numbers, [log_shift(column) for column in sample.X.T], np.nan))
+    start = y if y.min() > 0 else y + 0.05
+    for power in _VARIANCE_POWERS if y.min() > 0 else _VARIANCE_POWERS[1:]:
+        encoding = _narrowed(every, sample, np.log(start), start ** (2 - power), most)
+        if fitted := _reweighted(encoding.apply(sample.X), y, start, power, sample):
+            line, left_out = fitted
+            line = Linear(line.slopes, line.intercept + float(np.log(unit)))
+            yield Law(encoding, line, TargetScale(0.0), unit * np.exp(np.minimum(left_out, 30)))
+
+
+def _reweighted(
+    Z: Floats, y: Floats, mean: Floats, power: int, sample: Sample
+) -> tuple[Linear, Floats] | None:
+    """Fisher scoring of ln E[y] = line(Z), or None if it does not settle."""
+    working = fitted = np.log(mean)
+    for _ in range(40):
+        weights = mean ** (2 - power)
+        line, _ = _weighted_line(Z, working, weights)
+        previous, fitted = fitted, line.predict(Z)
+        if np.abs(fitted).max() > 100:
+            return None
+        if np.abs(fitted - previous).max() < 1e-6:
+            return _least_squares(Z, working, weights, sample)
+        mean = np.exp(fitted)
+        working = fitted + y / mean - 1
+    return None
+
+
+def _least_squares(Z: Floats, y: Floats, weights: Floats, sample: Sample) -> tuple[Linear, Floats]:
+    """The line, and each row predicted without its block."""
+    line, root = _weighted_line(Z, y, weights)
+    scale = np.sqrt(weights)
+    return line, y - left_out_residuals(root, (y - line.predict(Z)) * scale, sample.blocks) / scale
+
+
+def _weighted_line(Z: Floats, y: Floats, weights: Floats) -> tuple[Linear, Floats]:
+    """The line, and the root of its hat matrix."""
+    standard, scale = Standard.of(Z), np.sqrt(weights)
+    root, triangle = np.linalg.qr(np.column_stack([np.ones(len(y)), standard.apply(Z)]) * scale[:, None])
+    solution = np.linalg.lstsq(triangle, root.T @ (y * scale))[0]
+    slopes = solution[1:] * standard.factor
+    return Linear(slopes, float(solution[0] - slopes @ standard.centre)), root
+
+
+def _columns(sample: Sample, shifts: Floats) -> Encoding:
+    blank = np.full(len(shifts), np.nan)
+    return Encoding(np.arange(len(shifts)), blank, blank, shifts, (sample.X.min(axis=0) + shifts) / 10)
+
+
+def _narrowed(every: Encoding, sample: Sample, y: Floats, weights: Floats, most: int) -> Encoding:
+    """The columns that earn their place in predicting `y`."""
+    Z = every.apply(sample.X)
+    Z = Standard.of(Z).apply(Z)
+    # A category seen in one block would be a term that only restates that block's result.
+    usable = np.flatnonzero(
+        [
+            column.any() and (level is None or np.ptp(sample.blocks[column > 0]) > 0)
+            for column, level in zip(Z.T, sample.levels, strict=True)
+        ]
+    )
+    blocks = len(np.unique(sample.blocks))
+    kept = usable[choose_columns(Z[:, usable], standardised(y)[0], weights, blocks, most)]
+    return Encoding(kept, every.level[kept], every.fill[kept], every.log_shift[kept], every.log_floor[kept])

@@ -1,0 +1,92 @@
+"""Levenberg-Marquardt on squared errors + decay x squared weights, for a batch of networks wired alike."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from geoml.arrays import Floats, Mask
+from geoml.models.networks.batch import Batch
+from geoml.models.networks.equations import Equations
+from geoml.models.networks.stopping import Step, StoppingRule
+from geoml.predictors.network import Architecture
+
+_FIRST_DAMPING = 1e-3
+_LEAST_DAMPING = 1e-12
+_MOST_DAMPING = 1e10
+_VANISHED_GRADIENT = 1e-10
+
+
+def nguyen_widrow(wiring: Architecture, rng: np.random.Generator) -> Floats:
+    """Starting weights that spread the units' active regions over the inputs (Nguyen and Widrow 1990)."""
+    weights = np.empty(wiring.size)
+    for layer in wiring.layers:
+        length = 0.7 * layer.units ** (1 / layer.sources)
+        directions = rng.normal(size=(layer.units, layer.sources))
+        weights[layer.weights] = (length * directions / np.linalg.norm(directions, axis=1)[:, None]).ravel()
+        spread = np.linspace(-length, length, layer.units)
+        weights[layer.biases] = spread if layer.units > 1 else layer.transfer.middle
+    return weights
+
+
+def train(
+    wiring: Architecture, start: Floats, rows: Batch, rules: Sequence[StoppingRule], epochs: int
+) -> None:
+    """Train each network until its rule or the method stops it. The rules keep the results."""
+    batch = _Batch(wiring, start, rows, rules)
+    for _ in range(epochs):
+        if not batch.rules:
+            return
+        batch.epoch()
+
+
+class _Batch:
+    """The networks that are still training."""
+
+    def __init__(
+        self, wiring: Architecture, weights: Floats, rows: Batch, rules: Sequence[StoppingRule]
+    ) -> None:
+        self.wiring, self.weights, self.rows, self.rules = wiring, weights, rows, list(rules)
+        self.damping = np.full(len(rules), _FIRST_DAMPING)
+        self._evaluate()
+
+    def epoch(self) -> None:
+        equations = Equations(self.wiring, self.weights, self.passed, self.errors, self.rows.present)
+        decay = np.array([rule.decay for rule in self.rules])
+        before = self._objective(decay)
+        going = self._descend(equations, decay, before)
+        gain = before - self._objective(decay)
+        for index in np.flatnonzero(going).tolist():
+            count = partial(equations.effective_weights, index)
+            step = Step(self.weights[index], self.squared_error[index], gain[index] / before[index], count)
+            going[index] = self.rules[index].goes_on(step)
+        if not going.all():
+            self._keep(going)
+
+    def _descend(self, equations: Equations, decay: Floats, before: Floats) -> Mask:
+        """Raise each network's damping until a step lowers its objective. False where none does."""
+        origin, self.weights = self.weights, self.weights.copy()
+        trying = np.abs(equations.gradient + decay[:, None] * origin).max(axis=1) > _VANISHED_GRADIENT
+        moved = np.zeros_like(trying)
+        while trying.any():
+            for index in np.flatnonzero(trying).tolist():
+                self.weights[index] = origin[index] + equations.step(index, decay[index], self.damping[index])
+            self._evaluate()
+            moved |= trying & (self._objective(decay) < before)
+            trying &= ~moved
+            self.damping[trying] *= 10
+            trying &= self.damping <= _MOST_DAMPING
+        self.damping = np.maximum(self.damping / 10, _LEAST_DAMPING)
+        return moved
+
+    def _evaluate(self) -> None:
+        self.passed, self.errors = self.rows.run(self.wiring, self.weights)
+        self.squared_error = np.vecdot(self.errors, self.errors)
+
+    def _objective(self, decay: Floats) -> Floats:
+        return self.squared_error + decay * np.vecdot(self.weights, self.weights)
+
+    def _keep(self, going: Mask) -> None:
+        self.rules = [rule for rule, keep in zip(self.rules, going, strict=True) if keep]
+        self.weights, self.damping, self.rows = self.weights[going], self.damping[going], self.rows.of(going)
+        self._evaluate()

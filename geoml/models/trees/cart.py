@@ -1,0 +1,57 @@
+"""One regression tree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from geoml.arrays import Floats
+from geoml.models.base import Fit, Kind, Sample, Shape
+from geoml.models.trees.bins import binned
+from geoml.models.trees.exact import ExactTrees
+from geoml.models.trees.params import MaxDepth, MinLeaf, tree_seconds
+from geoml.models.trees.scaled import Nodes, Scaled
+from geoml.settings import Settings
+
+
+class CartParams(Settings):
+    max_depth: MaxDepth = None
+    intervals: int | None = Field(
+        None, ge=2, le=1_000_000, description="Bins for each input, split only between; null for no limit."
+    )
+    min_leaf: MinLeaf = 1
+
+
+class Cart(Kind[CartParams]):
+    Params = CartParams
+    title = "classification and regression tree (Breiman et al. 1984)"
+
+    def seconds(self, group: Sequence[CartParams], shape: Shape) -> float:
+        return len(group) * tree_seconds(shape.rows, shape.columns)
+
+    def fit_one(self, params: CartParams, sample: Sample) -> Fit:
+        scaled = Scaled.of(sample.X, sample.y)
+        if params.intervals:
+            nodes = _grow_on_bins(params, scaled, params.intervals, sample.seed)
+        else:
+            nodes = _grow(params, scaled.Z, scaled.y, sample.seed)
+        tree = scaled.predictor([nodes])
+        return Fit(tree, tree.leaf_count)
+
+
+def _grow(params: CartParams, Z: Floats, y: Floats, seed: int) -> Nodes:
+    trees = ExactTrees(Z, y, Z.shape[1], params.min_leaf, params.max_depth, np.random.default_rng(seed))
+    return trees.grow(np.ones((1, len(y)), dtype=int))[0]
+
+
+def _grow_on_bins(params: CartParams, scaled: Scaled, bins: int, seed: int) -> Nodes:
+    """Grow on bin numbers, then put each split on the edge that it stands for."""
+    numbers, edges, first_edge = binned(scaled.Z, bins)
+    nodes = _grow(params, numbers.astype(float).T, scaled.y, seed)
+    splits = nodes.left >= 0
+    edge = first_edge[nodes.feature[splits]] + nodes.threshold[splits].astype(np.intp)
+    nodes.threshold[splits] = edges[edge]
+    return nodes
+
+
+KIND = Cart()

@@ -1,0 +1,50 @@
+"""Trees grown one at a time by scikit-learn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.models.trees.scaled import Nodes
+
+
+class Grower:
+    """Grows trees one after another from one stream of random numbers."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator = estimator
+
+    def grow(self, Z: Floats, y: Floats) -> Nodes:
+        tree = self._estimator.fit(Z, y, check_input=False).tree_
+        # Copies, since a view would keep the whole of scikit-learn's much larger tree alive.
+        return Nodes(
+            tree.children_left.astype(np.int32),
+            tree.children_right.astype(np.int32),
+            tree.feature.astype(np.int32),
+            tree.threshold.copy(),
+            tree.value.flatten(),
+            tree.max_depth,
+        )
+
+    def leaves(self, Z: Floats) -> Ints:
+        """Where each row ends in the latest tree."""
+        return self._estimator.tree_.apply(Z)
+
+
+@contextmanager
+def growing(seed: int, splitter: str, mtry: int, min_leaf: int, max_depth: int | None) -> Iterator[Grower]:
+    """A grower that skips scikit-learn's checks, which cost more than a small tree."""
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeRegressor
+
+    estimator = DecisionTreeRegressor(
+        splitter=splitter,
+        max_features=mtry,
+        min_samples_leaf=min_leaf,
+        max_depth=max_depth,
+        random_state=np.random.RandomState(seed),
+    )
+    with config_context(skip_parameter_validation=True):
+        yield Grower(estimator)

@@ -1,0 +1,68 @@
+"""Records made of JSON values and plain arrays, which can be saved and loaded without running code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+R = TypeVar("R", bound="Record")
+
+_TYPES: dict[str, type["Record"]] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A frozen dataclass of numbers, text, None, numeric arrays, tuples, dicts and other records.
+
+    A subclass's `tag` and field names are part of the run folder's format.
+    """
+
+    tag: ClassVar[str]
+
+    def __init_subclass__(cls, tag: str | None = None) -> None:
+        if tag:
+            cls.tag = tag
+            _TYPES[tag] = cls
+
+
+def pack(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    """`value` as JSON, with each array appended to `arrays` and replaced by its position."""
+    if isinstance(value, Record):
+        return {"type": value.tag} | {f.name: pack(getattr(value, f.name), arrays) for f in fields(value)}
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"type": "array", "index": len(arrays) - 1}
+    if isinstance(value, Mapping):
+        return {"type": "dict", "items": {key: pack(item, arrays) for key, item in value.items()}}
+    if isinstance(value, tuple | list):
+        return [pack(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def unpack(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    """The inverse of `pack`; lists come back as tuples. Only imported record types can be built."""
+    if isinstance(value, list):
+        return tuple(unpack(item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if value["type"] == "array":
+        return arrays[value["index"]]
+    if value["type"] == "dict":
+        return {key: unpack(item, arrays) for key, item in value["items"].items()}
+    return _TYPES[value["type"]](
+        **{key: unpack(item, arrays) for key, item in value.items() if key != "type"}
+    )
+
+
+def as_saved(record: R) -> tuple[R, int]:
+    """`record` as loading would give it back, and the bytes in its arrays.
+
+    BLAS sums a strided array in another order than a packed one, so without this a model could
+    predict other last digits in a worker, in the parent and after loading.
+    """
+    arrays: list[NDArray[Any]] = []
+    packed = pack(record, arrays)
+    arrays = [np.asarray(array, order="C") for array in arrays]
+    return unpack(packed, arrays), sum(array.nbytes for array in arrays)

@@ -1,0 +1,1 @@
+"""Candidates to tasks, and tasks to predictions."""

@@ -1,0 +1,141 @@
+"""What a worker does: fit a group of candidates on some folds, and predict."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.columns import Column
+from geoml.errors import FitError
+from geoml.models import kind_named
+from geoml.models.base import Fit, Sample
+from geoml.models.preprocessing import Transform, fit_encoding, fit_target_scale
+from geoml.optimizers.settings import OptimizerSettings
+from geoml.predictors.blend import Blend
+from geoml.predictors.prepared import Encoding, Prepared, TargetScale
+from geoml.records import Record, as_saved
+from geoml.settings import Settings
+
+_NO_PREDICTOR = Blend((), np.empty(0))
+
+
+@dataclass(frozen=True)
+class WorkerTable:
+    """The table, as workers get it."""
+
+    X: Floats
+    y: Floats
+    inputs: tuple[Column, ...]
+    target: str
+    blocks: Ints
+    grouped: bool
+    file_rows: Ints
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit's rows: a fold's, or with `number` None the whole training part."""
+
+    number: int | None
+    fitted: Ints
+    predicted: Ints
+    seed: int
+    delivered: bool  # its predictor is, or is part of, the candidate's model
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str  # the same in every attempt at this run, and different for every task of it
+    label: str
+    kind: str
+    group: tuple[Settings, ...]
+    transform: Transform
+    optimizer: OptimizerSettings
+    folds: tuple[Fold, ...]
+    keep_bytes: tuple[float, ...]  # for each candidate: a larger predictor is not sent back
+    seconds: float  # an estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Record, tag="outcome"):
+    """One candidate on one fold: a fit with its predictions, or the cause of failure."""
+
+    fit: Fit | None = None
+    predicted: Floats | None = None
+    kept: bool = False  # `fit` holds its predictor
+    failure: str | None = None
+    foreseen: bool = True  # the failure lies in the spec or the data, not in geoml or the machine
+
+
+@dataclass(frozen=True, eq=False)
+class TaskResult(Record, tag="task_result"):
+    outcomes: tuple[tuple[Outcome, ...], ...]  # by candidate, then by fold
+    seconds: float
+
+
+def perform(task: Task, rows: WorkerTable) -> TaskResult:
+    start = time.perf_counter()
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        try:
+            outcomes = _fit_and_predict(task, rows)
+        except (MemoryError, OSError, ImportError):
+            raise  # the machine's fault: recording it would make the tables depend on the machine
+        except Exception as error:
+            outcomes = ((_failed(error),) * len(task.folds),) * len(task.group)
+    return TaskResult(outcomes, time.perf_counter() - start)
+
+
+def _fit_and_predict(task: Task, rows: WorkerTable) -> tuple[tuple[Outcome, ...], ...]:
+    encodings = [fit_encoding(rows.X[fold.fitted], rows.inputs, task.transform) for fold in task.folds]
+    scales = [fit_target_scale(rows.y[fold.fitted], task.transform) for fold in task.folds]
+    prepared = list(zip(task.folds, encodings, scales, strict=True))
+    fits = kind_named(task.kind).fit(task.group, [_sample(task, rows, *each) for each in prepared])
+    return tuple(
+        tuple(_outcome(fit, rows, keep_bytes, *each) for fit, each in zip(by_fold, prepared, strict=True))
+        for by_fold, keep_bytes in zip(fits, task.keep_bytes, strict=True)
+    )
+
+
+def _sample(task: Task, rows: WorkerTable, fold: Fold, encoding: Encoding, scale: TargetScale) -> Sample:
+    sources: Sequence[Column] = [rows.inputs[index] for index in encoding.source]
+    return Sample(
+        X=encoding.apply(rows.X[fold.fitted]),
+        y=scale.forward(rows.y[fold.fitted]),
+        names=tuple(column.name for column in sources),
+        levels=tuple(
+            None if column.levels is None else column.levels[int(level)]
+            for column, level in zip(sources, encoding.level, strict=True)
+        ),
+        target=rows.target,
+        blocks=rows.blocks[fold.fitted],
+        grouped=rows.grouped,
+        rows=rows.file_rows[fold.fitted],
+        whole=fold.number is None,
+        seed=fold.seed,
+        optimizer=task.optimizer,
+    )
+
+
+def _outcome(
+    fit: Fit | FitError,
+    rows: WorkerTable,
+    keep_bytes: float,
+    fold: Fold,
+    encoding: Encoding,
+    scale: TargetScale,
+) -> Outcome:
+    if isinstance(fit, FitError):
+        return _failed(fit)
+    left_out = None if fit.left_out is None else scale.back(fit.left_out)
+    fit, size = as_saved(replace(fit, predictor=Prepared(encoding, scale, fit.predictor), left_out=left_out))
+    predicted = fit.predictor.predict(rows.X[fold.predicted])
+    kept = fold.delivered and size <= keep_bytes
+    return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)
+
+
+def _failed(error: Exception) -> Outcome:
+    foreseen = isinstance(error, FitError)
+    return Outcome(failure=str(error) if foreseen else f"{type(error).__name__}: {error}", foreseen=foreseen)

@@ -1,0 +1,104 @@
+"""Every fit goes through here: to the checkpoint if it is there, or else to an engine, longest first."""
+
+import math
+import multiprocessing
+import time
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from geoml.engine import signals
+from geoml.engine.allocation import can_fork
+from geoml.engine.base import Engine
+from geoml.errors import UserError
+from geoml.records import as_saved
+from geoml.runs.checkpoint import Checkpoint
+from geoml.study.fitting.progress import Journal
+from geoml.study.fitting.tasks import Task, TaskResult, WorkerTable, perform
+
+# The estimated work for which a worker is worth starting: one that is forked, and one that imports anew.
+_FORKED_SECONDS, _FRESH_SECONDS = 0.04, 1.5
+# Short tasks travel together, in bundles of a length between these.
+_SHORT_BUNDLE_SECONDS, _LONG_BUNDLE_SECONDS = 0.002, 0.03
+_BUNDLES_A_WORKER = 4
+
+
+def open_engine(
+    rows: WorkerTable, seconds: float, jobs: int | None, cores: int, scheduler: str | None
+) -> Engine:
+    """Without `jobs`, as many of the `cores` as a study of that many `seconds` can use."""
+    if scheduler is not None:
+        if not find_spec("distributed"):
+            raise UserError(
+                '--scheduler needs Dask, the extra `cluster`. Add it with: pip install "dask[distributed]".'
+            )
+        from geoml.engine.cluster import Cluster
+
+        return Cluster(_perform_all, rows, scheduler)
+    count = jobs or min(cores, math.ceil(seconds / (_FORKED_SECONDS if can_fork() else _FRESH_SECONDS)))
+    # A worker of the caller's own multiprocessing pool may start no process.
+    if count > 1 and not multiprocessing.current_process().daemon:
+        from geoml.engine.pool import Pool
+
+        return Pool(_perform_all, rows, count)
+    return Engine(_perform_all, rows)
+
+
+class Workers:
+    def __init__(self, engine: Engine, checkpoint: Checkpoint, journal: Journal) -> None:
+        self._engine, self._checkpoint, self._journal = engine, checkpoint, journal
+        self._batch = 0
+        self.timings: list[dict[str, Any]] = []  # a row for each task
+        self.seconds = 0.0  # spent in `run`; the rest of a study's time is this process's own work
+
+    def run(self, tasks: Sequence[Task]) -> list[TaskResult]:
+        """The results, in the order of `tasks`."""
+        began = time.perf_counter()
+        by_key = {task.key: task for task in tasks}
+        results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
+        for key, result in results.items():
+            self._count(by_key[key], result, restored=True)
+        bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
+        for done in self._engine.map(bundles) if bundles else ():
+            # A fit that a signal cut short could pass for a failed candidate.
+            signals.check()
+            for key, result in done:
+                results[key] = result
+                self._checkpoint.add(key, result, result.seconds)
+                self._count(by_key[key], result, restored=False)
+        self._batch += bool(tasks)
+        self.seconds += time.perf_counter() - began
+        return [results[task.key] for task in tasks]
+
+    def _count(self, task: Task, result: TaskResult, restored: bool) -> None:
+        self._journal.advance(task.seconds, restored)
+        self.timings.append(
+            {
+                "batch": self._batch,
+                "model": task.label,
+                "fits": len(task.group) * len(task.folds),
+                "estimate": round(task.seconds, 5),
+                "seconds": round(result.seconds, 5),
+                "restored": restored,
+            }
+        )
+
+
+def _bundles(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
+    """Longest first. Even a small batch, such as a round of tuning, reaches every worker."""
+    share = sum(task.seconds for task in tasks) / (_BUNDLES_A_WORKER * max(workers, 1))
+    full = min(max(share, _SHORT_BUNDLE_SECONDS), _LONG_BUNDLE_SECONDS)
+    bundles: list[list[Task]] = []
+    load = full
+    for task in sorted(tasks, key=lambda task: -task.seconds):
+        if load >= full:
+            bundles.append([])
+            load = 0.0
+        bundles[-1].append(task)
+        load += task.seconds
+    return bundles
+
+
+def _perform_all(bundle: list[Task], rows: WorkerTable) -> list[tuple[str, TaskResult]]:
+    # As the checkpoint would give them back, and without what predictors cache as they predict.
+    return [(task.key, as_saved(perform(task, rows))[0]) for task in bundle]

@@ -1,0 +1,1 @@
+"""Starting a run, resuming it, and what is written when."""

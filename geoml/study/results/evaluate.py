@@ -1,0 +1,69 @@
+"""A saved run against new measurements, which are treated as a test part."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from geoml.arrays import derive_seed
+from geoml.data.splits import find_blocks
+from geoml.data.table import NewRows
+from geoml.errors import listed
+from geoml.evaluation.bootstrap import Bootstrap
+from geoml.evaluation.checks import Check, CheckResult, apply_checks
+from geoml.evaluation.metrics import METRICS, interval_scores, score
+from geoml.runs.folder import Run
+from geoml.runs.model import LEVEL
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    row: dict[str, Any]  # `model`, `rows`, `outside_domain`, and the figures under their bare names
+    metrics: list[str]
+    verdicts: list[CheckResult]
+    notices: list[str]
+
+
+def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Evaluation:
+    assert rows.y is not None
+    label = run.models.label(model)
+    answer, notices = run.answer(rows, label, level, None)
+    predicted, lower, upper = (answer[name].to_numpy() for name in ("predicted", "lower", "upper"))
+    board = run.table("leaderboard")
+    metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
+    figures = score(metrics, rows.y, predicted) | interval_scores(rows.y, lower, upper)
+    group = run.spec["dataset"]["group"]
+    known = group and set(group) <= set(rows.frame.columns)
+    groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy() if known else None
+    bootstrap = Bootstrap(rows.y, find_blocks(rows.X, groups, True), derive_seed(run.spec["seed"], "test"))
+    for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
+        figures |= {f"{name}_low": low, f"{name}_high": high}
+    if repeated := _rows_trained_on(run, rows):
+        notices.append(f"{repeated} of these rows were trained on, which flatters the scores.")
+    counts = {"model": label, "rows": len(rows.y), "outside_domain": int(answer["outside_domain"].sum())}
+    # The run's checks on coverage and width were written for its own level.
+    usual = answer if level == LEVEL else run.answer(rows, label, LEVEL, None)[0]
+    checked = figures | interval_scores(rows.y, usual["lower"].to_numpy(), usual["upper"].to_numpy())
+    columns = _as_held_out(checked)
+    lines = [line for line in run.spec["checks"] if Check.parse(line).column in columns]
+    if idle := [line for line in run.spec["checks"] if line not in lines]:
+        notices.append(f"Not checked, since new rows have no such figure: {listed(idle)}.")
+    verdicts = apply_checks(lines, columns)
+    return Evaluation(counts | figures, metrics, verdicts, notices)
+
+
+def _as_held_out(figures: dict[str, float]) -> dict[str, float]:
+    """The figures under the name of every held-out part, so that a run without a test part has a gate too."""
+    # One table is one repeat, so a check on the mean over repeats is a check on it.
+    return {
+        f"{part}_{name}{suffix}": value
+        for name, value in figures.items()
+        for part in ("cv", "validation", "test")
+        for suffix in ("", "_mean")
+    }
+
+
+def _rows_trained_on(run: Run, rows: NewRows) -> int:
+    X, y, _ = run.training()
+    trained = {row.tobytes() for row in np.column_stack([X, y])}
+    return sum(row.tobytes() in trained for row in np.column_stack([rows.X, np.asarray(rows.y)]))

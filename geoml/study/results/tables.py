@@ -1,0 +1,165 @@
+"""The tables that record a contest: candidates, predictions, weights and searches."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoml.evaluation.optimizer_comparison import compare
+from geoml.evaluation.parsimony import simplest_within_noise
+from geoml.optimizers.record import SearchRecord, rounding_noise
+from geoml.predictors.blend import Blend
+from geoml.spec.schema import ENSEMBLE
+from geoml.study.prepare import Study
+from geoml.study.results.predictions import PartPredictions
+from geoml.study.selection.model_selection import ModelSelection
+
+Row = dict[str, Any]
+
+
+def candidate_table(study: Study, contest: ModelSelection) -> pd.DataFrame:
+    rows = []
+    for label, field in contest.fields.items():
+        entry, winner = study.spec.entries[label], field.winner
+        varied = [*dict.fromkeys(name for grid in entry.grid for name in grid), *entry.tune]
+        places = iter(range(len(field.candidates)))
+        for number, candidate in enumerate(field.candidates):
+            params = candidate.params.model_dump(mode="json")
+            row: Row = {"model": label, "candidate": number, "params": json.dumps(params, ensure_ascii=False)}
+            row |= {
+                f"{part}_{name}": v for part, scores in candidate.scores.items() for name, v in scores.items()
+            }
+            if field.rating and not candidate.failure:
+                row |= field.rating.columns(next(places)) | {"parameters": candidate.parameters}
+            status = f"failed: {candidate.failure}" if candidate.failure else "ok"
+            setting = "; ".join(f"{name}={_compact(params[name])}" for name in varied)
+            rows.append(
+                row
+                | {
+                    "selected": candidate is winner,
+                    "status": status,
+                    "setting": setting,
+                    "fallback": candidate.fell_back,
+                }
+            )
+    fullest = max(rows, key=len)  # a failed candidate has no scores
+    return with_whole_rates(pd.DataFrame(rows, columns=list(fullest)))
+
+
+def _compact(value: Any) -> str:
+    if isinstance(value, list):
+        return "-".join(map(_compact, value))
+    if value is None:
+        return "null"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def with_whole_rates(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rates are written as whole numbers, also in a column where some are missing."""
+    return frame.astype({name: "Int64" for name in frame.columns if name == "frm" or name.endswith("_rate")})
+
+
+def prediction_table(
+    study: Study, contest: ModelSelection, parts: Mapping[str, PartPredictions]
+) -> pd.DataFrame:
+    pieces = []
+    for label in contest.finalists:
+        for part, evidence in parts.items():
+            lower, upper = evidence.intervals.get(label, (np.nan, np.nan))
+            columns = {
+                "model": label,
+                "part": part,
+                "row": evidence.rows,
+                "measured": study.table.y[evidence.rows],
+                "predicted": np.where(
+                    np.isfinite(evidence.predicted[label]), evidence.predicted[label], np.nan
+                ),
+                "lower": lower,
+                "upper": upper,
+                "fold": np.nan if evidence.folds is None else evidence.folds,
+            }
+            pieces.append(pd.DataFrame(columns))
+    return pd.concat(pieces, ignore_index=True).astype({"fold": "Int64"})
+
+
+def weight_rows(contest: ModelSelection) -> list[Row]:
+    blend = contest.finalists[ENSEMBLE].predictor if ENSEMBLE in contest.finalists else None
+    if not isinstance(blend, Blend):
+        return []
+    fell_back = contest.finalists[ENSEMBLE].fell_back
+    members = [label for label in contest.finalists if label != ENSEMBLE]
+    return [
+        {"model": label, "weight": weight, "intercept": blend.intercept, "fallback": fell_back}
+        for label, weight in zip(members, blend.weights, strict=True)
+    ]
+
+
+def kind_tables(contest: ModelSelection) -> dict[str, list[Row]]:
+    """What the kinds report of their own fits, such as coefficients and equations."""
+    tables: dict[str, list[Row]] = {}
+    for label, field in contest.fields.items():
+        winner = field.winner
+        for number, candidate in enumerate(field.candidates):
+            if not candidate.failure and (fit := candidate.whole):
+                marks = {"selected": candidate is winner, "fallback": candidate.fell_back}
+                for name, rows in fit.tables.items():
+                    own = [{"model": label, "candidate": number, **row} | marks for row in rows]
+                    tables.setdefault(name, []).extend(own)
+    # A published correlation has nothing to simplify: the question is which form to fit.
+    simplest = simplest_within_noise([row for row in tables.get("equations", []) if row["coefficients"]])
+    for row in tables.get("equations", []):
+        row["simplest"] = row is simplest
+    return tables
+
+
+def all_searches(contest: ModelSelection) -> list[tuple[str, SearchRecord]]:
+    of_fits = [
+        (label, record)
+        for label, field in contest.fields.items()
+        for candidate in field.fitted
+        if candidate.whole
+        for record in candidate.whole.searches
+    ]
+    return of_fits + contest.searches
+
+
+def search_tables(searches: list[tuple[str, SearchRecord]]) -> dict[str, pd.DataFrame]:
+    tables = {name: pd.DataFrame(rows) for name, rows in compare(searches).items()}
+    tables["optimizers"] = pd.DataFrame(
+        [row for label, record in searches for row in _repeats(label, record)]
+    )
+    if histories := [_history(label, record) for label, record in searches if record.history.shape[1] > 1]:
+        tables["convergence"] = pd.concat(histories, ignore_index=True)
+    return tables
+
+
+def _identity(label: str, record: SearchRecord) -> Row:
+    return {"model": label, "problem": record.problem, "optimizer": record.optimizer}
+
+
+def _repeats(label: str, record: SearchRecord) -> Iterator[Row]:
+    for repeat, (evaluations, objective) in enumerate(
+        zip(record.evaluations, record.objectives, strict=True)
+    ):
+        # On exact data both are rounding noise, and their ratio would say nothing.
+        excess = objective - record.best_known if objective > rounding_noise(record.history) else 0.0
+        yield _identity(label, record) | {
+            "repeat": repeat,
+            "evaluations": evaluations,
+            "objective": objective,
+            "best_known": record.best_known,
+            "gap": excess / record.best_known if record.best_known else np.inf if excess else 0.0,
+            "fallback": record.fell_back,
+        }
+
+
+def _history(label: str, record: SearchRecord) -> pd.DataFrame:
+    repeats, points = record.history.shape
+    columns = {
+        "repeat": np.arange(repeats).repeat(points),
+        "evaluations": np.tile(record.history_evaluations, repeats),
+        "objective": record.history.ravel(),
+    }
+    return pd.DataFrame(_identity(label, record) | columns)

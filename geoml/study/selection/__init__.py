@@ -1,0 +1,1 @@
+"""Ranking by FRM, blending, and calibrating what is delivered."""

@@ -1,0 +1,44 @@
+"""FRM over the parts and metrics that the spec rates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.evaluation.frm import best_rated, rates
+from geoml.evaluation.metrics import METRICS
+from geoml.spec.schema import Spec
+from geoml.study.fitting.candidates import Scores
+
+
+@dataclass(frozen=True)
+class Rating:
+    rates: dict[str, Floats]  # by `<part>_<metric>`, one for each of those rated
+    frm: Floats
+    best: int
+
+    def columns(self, index: int) -> dict[str, int | None]:
+        """One row's rates and their sum, for a table."""
+        rated = {f"{name}_rate": values[index] for name, values in self.rates.items()} | {
+            "frm": self.frm[index]
+        }
+        return {name: None if np.isnan(value) else int(value) for name, value in rated.items()}
+
+
+def rate(scores: Sequence[Scores], parameters: Sequence[float], parts: Sequence[str], spec: Spec) -> Rating:
+    by_column = {
+        f"{part}_{metric}": rates(METRICS[metric].merit(np.array([each[part][metric] for each in scores])))
+        for part in parts
+        for metric in spec.rated_metrics
+    }
+    frm = np.nansum(list(by_column.values()), axis=0)
+    rmse = np.array([sum(each[part]["rmse"] for part in selecting_parts(parts)) for each in scores])
+    # Where every metric is undefined the candidates are not tied but unrated, and the smallest must not win.
+    sizes = np.array(parameters) if frm.any() else np.zeros(len(frm))
+    return Rating(by_column, frm, best_rated(frm, sizes, rmse))
+
+
+def selecting_parts(parts: Sequence[str]) -> list[str]:
+    """The out-of-sample ones among the ranking parts, so that memorising the training rows wins nothing."""
+    return [part for part in parts if part != "train"] or ["train"]
