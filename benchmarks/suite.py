@@ -29,7 +29,8 @@ def write_fold(table: pd.DataFrame, fold: int, folder: Path) -> pd.Series:
     folder.mkdir(parents=True, exist_ok=True)
     rows[~held].to_csv(folder / "train.csv", index=False)
     rows[held].drop(columns=target).to_csv(folder / "test.csv", index=False)
-    spec = {"dataset": {"path": "train.csv", "target": target}, "split": {"test": 0}}
+    # The folds part the ages of a mix, so the rows are scored as independent ones.
+    spec = {"dataset": {"path": "train.csv", "target": target, "group": []}, "split": {"test": 0}}
     (folder / "spec.yaml").write_text(json.dumps(spec))
     return rows.loc[held, target]
 
