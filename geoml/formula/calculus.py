@@ -32,6 +32,7 @@ _SLOPES: dict[str, Callable[[Node, Node], Node]] = {
     "log10": lambda f, u: _apply("/", Number(1 / math.log(10)), u),
     "sqrt": lambda f, u: _apply("/", Number(0.5), f),
     "abs": lambda f, u: _apply("-", _apply(">", u, ZERO), _apply("<", u, ZERO)),
+    "floor": lambda f, u: ZERO,
     "sin": lambda f, u: _apply("cos", u),
     "cos": lambda f, u: _apply("neg", _apply("sin", u)),
     "tan": lambda f, u: _apply("+", ONE, _apply("*", f, f)),

@@ -25,6 +25,8 @@ def to_excel(formula: Formula, cells: Mapping[str, str]) -> str:
                 return f"-{write(inner)}" if binding(inner) == ATOM else f"-({write(inner)})"
             case Apply("==" | "!=" as sign, pair) if any(isinstance(side, Text) for side in pair):
                 return f"IF({call('exact', pair)},{'1,0' if sign == '==' else '0,1'})"
+            case Apply("floor", operands):
+                return call("int", operands)
             case Apply("and" | "or" | "not" as word, operands):
                 return f"IF({call(word, operands)},1,0)"
         if node.operator in COMPARISONS:

@@ -76,6 +76,8 @@ def _write(node: Node) -> str:
             return rf"\sqrt{{{_write(inner)}}}"
         case Apply("abs", (inner,)):
             return rf"\left|{_write(inner)}\right|"
+        case Apply("floor", (inner,)):
+            return rf"\left\lfloor {_write(inner)}\right\rfloor"
     if node.operator in BINDING:
         return f" {_SIGNS.get(node.operator, node.operator)} ".join(sides(node, _write, _BRACKETS))
     function = _FUNCTIONS.get(node.operator, "\\" + node.operator)

@@ -45,6 +45,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log10": np.log10,
     "sqrt": np.sqrt,
     "abs": np.abs,
+    "floor": np.floor,
     "sin": np.sin,
     "cos": np.cos,
     "tan": np.tan,
