@@ -10,8 +10,8 @@ LAYERS = [
     "",  # the modules directly in geoml/
     "formula",
     "engine",
-    "optimizers",
     "predictors",
+    "optimizers",
     "data",
     "data.parsing",
     "data.readers",
