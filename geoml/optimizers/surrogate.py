@@ -4,42 +4,62 @@ A Latin hypercube comes first. Each later batch is chosen by expected improvemen
 process (Jones, Schonlau and Welch 1998), every pick being taken as known before the next.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from geoml.arrays import Floats
+from geoml.optimizers.gaussian_process import GaussianProcess, fit_process
 from geoml.optimizers.state import SearchState
 
-_KERNELS_TRIED = 32
+# Length scales, in sides of the box. Each round tries random steps from the last round's, in logarithms.
+_FIRST_LENGTH = 0.4
+_SHORTEST_LENGTH = 0.03
+_LONGEST_LENGTH = 10.0
+_LENGTHS_TRIED = 16
+_LENGTH_STEP = 0.5
+# A weak normal prior on the logarithm of each length.
+_USUAL_LENGTH = 0.5
+_LENGTH_PRIOR_VARIANCE = 2.0
+
+# The points among which a batch is chosen: this many around the best, and half as many anywhere.
 _CANDIDATES = 600
+_WIDEST_RADIUS = 0.4
+_NARROWEST_SHARE = 0.01  # of the widest
+
+_LOGISTIC_SCALE = 1.702  # 1 / (1 + exp(-1.702 z)) is within 0.01 of the normal distribution function
+_LEAST_EXPONENT = -700  # exp underflows soon below it
 
 
-def search(arena: SearchState) -> None:
-    d = arena.dimensions
-    start = max(2 * d + 2, arena.budget // 4)
-    start = min(arena.budget, start + -start % arena.population)
-    x = (arena.uniform(start, d).argsort(axis=1) + arena.uniform(start, d)) / start
-    values = arena.evaluate(x)
-    # For each run, the logarithms of a length for each dimension and of the noise.
-    kernels = np.tile(np.log([0.4] * d + [1e-3]), (len(x), 1))
-    for _ in arena.rounds():
-        candidates, nudges = _candidates(arena), arena.normal(_KERNELS_TRIED, d + 1)
-        batch = np.empty((len(x), arena.population, d))
-        for run in arena.runs:
+def search(state: SearchState) -> None:
+    x = _latin_hypercube(state)
+    values = state.evaluate(x)
+    lengths = np.full((len(x), state.dimensions), _FIRST_LENGTH)
+    for _ in state.rounds():
+        candidates = _candidates(state)
+        steps = _LENGTH_STEP * state.normal(_LENGTHS_TRIED, state.dimensions)
+        batch = np.empty((len(x), state.population, state.dimensions))
+        for run in state.runs:
             y = _warp(values[run])
-            kernels[run] = _likeliest(kernels[run], nudges[run], x[run], y)
-            batch[run] = _Process(x[run], y, kernels[run]).most_promising(candidates[run], arena.population)
-        values = np.concatenate([values, arena.evaluate(batch)], axis=1)
+            process = _fit(x[run], y, lengths[run], steps[run])
+            lengths[run] = 1 / process.stretch
+            batch[run] = _most_promising(process, y.min(), candidates[run], state.population)
+        values = np.concatenate([values, state.evaluate(batch)], axis=1)
         x = np.concatenate([x, batch], axis=1)
 
 
-def _candidates(arena: SearchState) -> Floats:
+def _latin_hypercube(state: SearchState) -> Floats:
+    """A quarter of the budget in whole batches, with one point in each slice of every dimension."""
+    count = max(2 * state.dimensions + 2, state.budget // 4)
+    count = min(state.budget, count + -count % state.population)
+    slices = state.uniform(count, state.dimensions).argsort(axis=1)
+    return (slices + state.uniform(count, state.dimensions)) / count
+
+
+def _candidates(state: SearchState) -> Floats:
     """Points from the whole box, and at every distance from the best."""
-    count = max(_CANDIDATES, 2 * arena.population)
-    radius = 0.4 * 0.01 ** arena.uniform(count, 1)
-    near = arena.best + radius * arena.normal(count, arena.dimensions)
-    return np.concatenate([arena.uniform(count // 2, arena.dimensions), near.clip(0, 1)], axis=1)
+    count = max(_CANDIDATES, 2 * state.population)
+    radius = _WIDEST_RADIUS * _NARROWEST_SHARE ** state.uniform(count, 1)
+    near = state.best + radius * state.normal(count, state.dimensions)
+    return np.concatenate([state.uniform(count // 2, state.dimensions), near.clip(0, 1)], axis=1)
 
 
 def _warp(values: Floats) -> Floats:
@@ -52,54 +72,36 @@ def _warp(values: Floats) -> Floats:
     return (y - y.mean()) / y.std()
 
 
-def _matern(squared_distance: Floats) -> Floats:
-    r = np.sqrt(5 * squared_distance)
-    return (1 + r + r * r / 3) * np.exp(-r)
+def _fit(x: Floats, y: Floats, lengths: Floats, steps: Floats) -> GaussianProcess:
+    """The most probable process, with `lengths` as they are or after one of the `steps`."""
+    tried = np.vstack([lengths, lengths * np.exp(steps)]).clip(_SHORTEST_LENGTH, _LONGEST_LENGTH)
+    penalties = (np.log(tried / _USUAL_LENGTH) ** 2).sum(axis=1) / (2 * _LENGTH_PRIOR_VARIANCE)
+    return fit_process(x, y, 1 / tried, penalties=penalties)
 
 
-def _likeliest(kernel: Floats, nudges: Floats, x: Floats, y: Floats) -> Floats:
-    """The best of `kernel` and some neighbours, by marginal likelihood under a weak prior on the lengths."""
-    n, d = x.shape
-    tried = np.vstack([kernel, kernel + nudges * ([0.5] * d + [2.0])])
-    tried = tried.clip(np.log([0.03] * d + [1e-7]), np.log([10.0] * d + [0.5]))
-    gaps = (x[:, None] - x) ** 2
-    losses = []
-    for logs in tried:
-        factor = np.linalg.cholesky(_matern(gaps @ np.exp(-2 * logs[:d])) + np.exp(logs[d]) * np.eye(n))
-        misfit = np.sum(np.linalg.solve(factor, y) ** 2) + 1e-12
-        prior = np.sum((logs[:d] - np.log(0.5)) ** 2) / 4
-        losses.append(n / 2 * np.log(misfit) + np.log(factor.diagonal()).sum() + prior)
-    return tried[np.argmin(losses)]
+def _most_promising(process: GaussianProcess, best: float, candidates: Floats, count: int) -> Floats:
+    """Picks one at a time, each believed to turn out as predicted (Ginsbourger, Le Riche and Carraro 2010).
+
+    That leaves the means as they are, and takes c c' / (variance + noise) from the covariance, with c the
+    covariance with the pick. So the next pick lies elsewhere.
+    """
+    mean, sd = process.predict(candidates)
+    variance = sd**2
+    explained = np.empty((0, len(candidates)))  # c / sqrt(variance + noise) of each pick so far
+    picks: list[int] = []
+    for _ in range(count):
+        gain = _log_expected_improvement(best - mean, np.sqrt(variance))
+        gain[picks] = -np.inf
+        pick = int(gain.argmax())
+        picks.append(pick)
+        best = min(best, mean[pick])
+        shared = process.covariance(candidates[[pick]], candidates)[0] - explained[:, pick] @ explained
+        explained = np.vstack([explained, shared / np.sqrt(variance[pick] + process.noise)])
+        variance = np.maximum(variance - explained[-1] ** 2, np.finfo(float).eps * process.signal)
+    return candidates[picks]
 
 
-@dataclass(frozen=True)
-class _Process:
-    x: Floats
-    y: Floats
-    kernel: Floats
-
-    def most_promising(self, candidates: Floats, count: int) -> Floats:
-        noise = np.exp(self.kernel[-1])
-        factor = np.linalg.cholesky(self._covariance(self.x, self.x) + noise * np.eye(len(self.x)))
-        whitened = np.linalg.solve(factor, np.column_stack([self.y, self._covariance(self.x, candidates)]))
-        residuals, explained = whitened[:, 0], whitened[:, 1:]
-        mean, amplitude = residuals @ explained, np.mean(residuals**2) + 1e-12
-        best, picks = self.y.min(), list[int]()
-        for _ in range(count):
-            variance = np.maximum(1 - np.sum(explained**2, axis=0), 1e-12)
-            gain = _log_expected_improvement(best - mean, np.sqrt(amplitude * variance))
-            gain[picks] = -np.inf
-            picks.append(pick := int(gain.argmax()))
-            shared = self._covariance(candidates[[pick]], candidates)[0] - explained[:, pick] @ explained
-            explained = np.vstack([explained, shared / np.sqrt(variance[pick] + noise)])
-            best = min(best, mean[pick])
-        return candidates[picks]
-
-    def _covariance(self, a: Floats, b: Floats) -> Floats:
-        return _matern((a[:, None] - b) ** 2 @ np.exp(-2 * self.kernel[:-1]))
-
-
-def _log_expected_improvement(margin: Floats, spread: Floats) -> Floats:
-    """With a logistic in place of the normal distribution, whose integral is a softplus."""
-    scale = spread / 1.702
-    return np.log(scale * np.logaddexp(0, np.maximum(margin / scale, -700)))
+def _log_expected_improvement(margin: Floats, sd: Floats) -> Floats:
+    """ln E[max(margin + sd z, 0)], with a logistic z for the normal one: s ln(1 + exp(margin / s))."""
+    scale = sd / _LOGISTIC_SCALE
+    return np.log(scale * np.logaddexp(0, np.maximum(margin / scale, _LEAST_EXPONENT)))
