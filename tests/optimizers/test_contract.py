@@ -177,6 +177,8 @@ def test_an_algorithms_own_key_changes_its_search(name, key):
 
 
 @pytest.mark.parametrize("function", [ellipsoid, cone])
-def test_auto_makes_the_most_of_sixty_evaluations(function):
-    medians = {name: np.median(run(name, function, evaluations=60, repeats=5).values) for name in ALGORITHMS}
-    assert medians.pop("auto") < min(medians.values())
+def test_auto_in_sixty_evaluations_usually_beats_random_search_in_six_hundred(function):
+    """Were the two alike, 16 wins in 20 pairs of independent searches would come once in 170 times."""
+    found = run("auto", function, evaluations=60, repeats=20)
+    chance = run("random", function, seeds=[1], evaluations=600, repeats=20)
+    assert np.count_nonzero(found.values < chance.values) >= 16
