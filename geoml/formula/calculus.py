@@ -1,12 +1,14 @@
 """Symbolic derivatives of arithmetic. They reuse the formula's subtrees, which `compute` evaluates once."""
 
-import math
-import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
+from functools import cache
 
+from geoml.formula.operators import OPERATORS
+from geoml.formula.parser import parse
 from geoml.formula.tree import Apply, Name, Node, Number
 
-ZERO, ONE = Number(0.0), Number(1.0)
+ZERO = Number(0.0)
+ONE = Number(1.0)
 
 
 def _apply(operator: str, *operands: Node) -> Node:
@@ -25,30 +27,12 @@ def _apply(operator: str, *operands: Node) -> Node:
     return Apply(operator, operands)
 
 
-# The slope of f(u), from f and u.
-_SLOPES: dict[str, Callable[[Node, Node], Node]] = {
-    "exp": lambda f, u: f,
-    "ln": lambda f, u: _apply("/", ONE, u),
-    "log10": lambda f, u: _apply("/", Number(1 / math.log(10)), u),
-    "sqrt": lambda f, u: _apply("/", Number(0.5), f),
-    "abs": lambda f, u: _apply("-", _apply(">", u, ZERO), _apply("<", u, ZERO)),
-    "floor": lambda f, u: ZERO,
-    "sin": lambda f, u: _apply("cos", u),
-    "cos": lambda f, u: _apply("neg", _apply("sin", u)),
-    "tan": lambda f, u: _apply("+", ONE, _apply("*", f, f)),
-    "atan": lambda f, u: _apply("/", ONE, _apply("+", ONE, _apply("*", u, u))),
-    "tanh": lambda f, u: _apply("-", ONE, _apply("*", f, f)),
-}
-
-
 def derivative(node: Node, name: str) -> Node:
     if not isinstance(node, Apply):
         return ONE if node == Name(name) else ZERO
     changes = [derivative(operand, name) for operand in node.operands]
     if all(change == ZERO for change in changes):
         return ZERO
-    if node.operator in ("+", "-", "neg"):
-        return _apply(node.operator, *changes)
     total: Node = ZERO
     for slope, change in zip(_partials(node), changes, strict=True):
         total = _apply("+", total, _apply("*", slope, change))
@@ -56,25 +40,28 @@ def derivative(node: Node, name: str) -> Node:
 
 
 def _partials(node: Apply) -> list[Node]:
-    """The node's slope against each of its operands."""
-    match node.operator, node.operands:
-        case "*", (u, v):
-            return [v, u]
-        case "/", (u, v):
-            return [_apply("/", ONE, v), _apply("neg", _apply("/", node, v))]
-        case "^", (u, v):
-            # The floor makes the slope of 0^v zero, where 0 * ln 0 would be undefined.
-            logarithm = _apply("ln", _apply("max", u, Number(sys.float_info.min)))
-            return [_apply("*", v, _apply("^", u, _apply("-", v, ONE))), _apply("*", node, logarithm)]
-        case "min" | "max", operands:
-            return [_apply("==", operand, node) for operand in operands]
-    return [_SLOPES[node.operator](node, node.operands[0])]
+    """The node's derivative against each of its operands."""
+    operator = OPERATORS[node.operator]
+    if operator.arity is None:  # one formula serves every operand
+        return [_replaced(_parsed(operator.partials[0]), {"f": node, "u": u}) for u in node.operands]
+    meanings = {"f": node, **dict(zip("uv", node.operands, strict=False))}
+    return [_replaced(_parsed(partial), meanings) for partial in operator.partials]
+
+
+@cache
+def _parsed(partial: str) -> Node:
+    return parse(partial, comparisons=True).root
 
 
 def at_zero(node: Node, names: Collection[str]) -> Node:
     """What is left of the node when these names are 0."""
+    return _replaced(node, dict.fromkeys(names, ZERO))
+
+
+def _replaced(node: Node, replacements: Mapping[str, Node]) -> Node:
+    """The node with names replaced, and simplified. Untouched subtrees stay the same objects."""
     if not isinstance(node, Apply):
-        return ZERO if isinstance(node, Name) and node.name in names else node
-    operands = [at_zero(operand, names) for operand in node.operands]
+        return replacements.get(node.name, node) if isinstance(node, Name) else node
+    operands = [_replaced(operand, replacements) for operand in node.operands]
     untouched = all(new is old for new, old in zip(operands, node.operands, strict=True))
     return node if untouched else _apply(node.operator, *operands)

@@ -2,41 +2,37 @@
 
 from collections.abc import Mapping
 
-from geoml.formula.text import fold_signs, number_text, quote_text, sides
-from geoml.formula.tree import ATOM, BINDING, COMPARISONS, Apply, Formula, Name, Node, Number, Text, binding
+from geoml.formula.operators import ATOM, OPERATORS
+from geoml.formula.printer import Printer, binding
+from geoml.formula.text import number_text, quote_text
+from geoml.formula.tree import Apply, Formula, Name, Number, Text
+
+# Excel's own = ignores case.
+_TEXT_COMPARISONS = {"==": "IF(EXACT($all),1,0)", "!=": "IF(EXACT($all),0,1)"}
 
 
 def to_excel(formula: Formula, cells: Mapping[str, str]) -> str:
-    """The formula without its leading `=`, with each name replaced by its cell or defined name.
+    """The formula without its leading `=`, with each name replaced by its cell or defined name."""
+    return _ExcelPrinter(cells).write(formula)
 
-    Excel reads -x^2 as (-x)^2 and a^b^c as (a^b)^c, so both are bracketed; and its `=` ignores
-    case, so quoted text is compared with EXACT. A condition is 1 or 0, as in the formula language.
-    """
 
-    def write(node: Node) -> str:
-        match node:
-            case Number(value):
-                return number_text(value).upper()
-            case Name(name):
-                return cells[name]
-            case Text(text):
-                return quote_text(text)
-            case Apply("neg", (inner,)):
-                return f"-{write(inner)}" if binding(inner) == ATOM else f"-({write(inner)})"
-            case Apply("==" | "!=" as sign, pair) if any(isinstance(side, Text) for side in pair):
-                return f"IF({call('exact', pair)},{'1,0' if sign == '==' else '0,1'})"
-            case Apply("floor", operands):
-                return call("int", operands)
-            case Apply("and" | "or" | "not" as word, operands):
-                return f"IF({call(word, operands)},1,0)"
-        if node.operator in COMPARISONS:
-            spelt = {"==": "=", "!=": "<>"}.get(node.operator, node.operator)
-            return f"IF({spelt.join(sides(node, write))},1,0)"
-        if node.operator in BINDING:
-            return node.operator.join(sides(node, write))
-        return call(node.operator, node.operands)
+class _ExcelPrinter(Printer):
+    separator = ","
 
-    def call(function: str, operands: tuple[Node, ...]) -> str:
-        return f"{function.upper()}({','.join(map(write, operands))})"
+    def __init__(self, cells: Mapping[str, str]) -> None:
+        self._cells = cells
 
-    return write(fold_signs(formula.root))
+    def leaf(self, node: Number | Name | Text) -> str:
+        if isinstance(node, Number):
+            return number_text(node.value).upper()
+        return self._cells[node.name] if isinstance(node, Name) else quote_text(node.text)
+
+    def template(self, node: Apply) -> str:
+        if node.operator in _TEXT_COMPARISONS and any(isinstance(side, Text) for side in node.operands):
+            return _TEXT_COMPARISONS[node.operator]
+        return OPERATORS[node.operator].excel
+
+    def needs_brackets(self, node: Apply, position: int, written: str) -> bool:
+        if node.operator == "neg":  # Excel reads -x^2 as (-x)^2
+            return binding(node.operands[0]) != ATOM
+        return super().needs_brackets(node, position, written)

@@ -3,20 +3,11 @@
 import re
 import unicodedata
 
-from geoml.formula.text import fold_signs, number_text, sides
-from geoml.formula.tree import BINDING, Apply, Formula, Name, Node, Number, Text, binding
+from geoml.formula.operators import OPERATORS
+from geoml.formula.printer import Printer
+from geoml.formula.text import number_text
+from geoml.formula.tree import Apply, Formula, Name, Number, Text
 
-_BRACKETS = r"\left(%s\right)"
-_SIGNS = {
-    "*": r"\cdot",
-    "==": "=",
-    "!=": r"\neq",
-    "<=": r"\leq",
-    ">=": r"\geq",
-    "and": r"\wedge",
-    "or": r"\vee",
-}
-_FUNCTIONS = {"log10": r"\log_{10}", "atan": r"\arctan"}
 _ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{} "},
     **{character: f"{{{character}}}" for character in "<>=:+*,;"},  # or they are spaced as operators
@@ -37,7 +28,7 @@ _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 def to_latex(formula: Formula) -> str:
     """Math without the enclosing dollars."""
-    return _write(fold_signs(formula.root))
+    return _LatexPrinter().write(formula)
 
 
 def _escaped(character: str) -> str:
@@ -53,32 +44,20 @@ def _upright(text: str) -> str:
     return rf"\mathrm{{{''.join(map(_escaped, text))}}}"
 
 
-def _write(node: Node) -> str:
-    match node:
-        case Number(value):
-            return re.sub(r"e(.+)", r" \\times 10^{\1}", number_text(value))
-        case Name(name):
-            return name if re.fullmatch("[A-Za-z]", name) else _upright(name)
-        case Text(text):
-            return _upright(text)
-        case Apply("pi"):
-            return r"\pi"
-        case Apply("neg" | "not" as operator, (inner,)):
-            written = _BRACKETS % _write(inner) if binding(inner) <= binding(node) else _write(inner)
-            return ("-" if operator == "neg" else r"\neg ") + written
-        case Apply("/", (above, below)):
-            return rf"\frac{{{_write(above)}}}{{{_write(below)}}}"
-        case Apply("^", (base, exponent)):
-            written = _write(base)
-            bare = not isinstance(base, Apply) and not re.search(r"^-|\^|'", written)
-            return f"{written if bare else _BRACKETS % written}^{{{_write(exponent)}}}"
-        case Apply("sqrt", (inner,)):
-            return rf"\sqrt{{{_write(inner)}}}"
-        case Apply("abs", (inner,)):
-            return rf"\left|{_write(inner)}\right|"
-        case Apply("floor", (inner,)):
-            return rf"\left\lfloor {_write(inner)}\right\rfloor"
-    if node.operator in BINDING:
-        return f" {_SIGNS.get(node.operator, node.operator)} ".join(sides(node, _write, _BRACKETS))
-    function = _FUNCTIONS.get(node.operator, "\\" + node.operator)
-    return function + _BRACKETS % ", ".join(map(_write, node.operands))
+class _LatexPrinter(Printer):
+    brackets = r"\left(%s\right)"
+
+    def leaf(self, node: Number | Name | Text) -> str:
+        if isinstance(node, Number):
+            return re.sub(r"e(.+)", r" \\times 10^{\1}", number_text(node.value))
+        if isinstance(node, Text):
+            return _upright(node.text)
+        return node.name if re.fullmatch("[A-Za-z]", node.name) else _upright(node.name)
+
+    def template(self, node: Apply) -> str:
+        return OPERATORS[node.operator].latex
+
+    def needs_brackets(self, node: Apply, position: int, written: str) -> bool:
+        if node.operator == "^":  # a second superscript is an error in LaTeX
+            return isinstance(node.operands[position], Apply) or bool(re.search(r"^-|\^|'", written))
+        return super().needs_brackets(node, position, written)

@@ -3,20 +3,9 @@
 import math
 
 from geoml.errors import suggest
+from geoml.formula.operators import COMPARISONS, FUNCTIONS, INFIX, MINUS, NOT
 from geoml.formula.tokens import Token, tokens
-from geoml.formula.tree import (
-    BINDING,
-    COMPARISONS,
-    FUNCTIONS,
-    Apply,
-    Formula,
-    FormulaError,
-    Name,
-    Node,
-    Number,
-    Text,
-    walk,
-)
+from geoml.formula.tree import Apply, Formula, FormulaError, Name, Node, Number, Text, walk
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 100
@@ -77,11 +66,11 @@ class _Parser:
             raise FormulaError(_TOO_DEEP)
         left = self.operand(depth + 1)
         compared: Node | None = None
-        while (sign := self.sign()) != "not" and BINDING.get(sign, 0) > weakest:
+        while (sign := self.sign()) in INFIX and INFIX[sign].binding > weakest:
             token = self.pending.pop()
             if sign in COMPARISONS and not self.comparisons:
                 raise FormulaError(f"The comparison {_place(token)} is not allowed here: only arithmetic is.")
-            right = self.expression(BINDING[sign] - (sign == "^"), depth + 1)
+            right = self.expression(INFIX[sign].binding - (sign == "^"), depth + 1)
             if sign in COMPARISONS and compared is not None:
                 _refuse_nested_chain(compared)
                 left = Apply("and", (left, Apply(sign, (compared, right))))
@@ -114,12 +103,12 @@ class _Parser:
                 self.expect("sign", ")")
                 return inner
             case "sign", "+":
-                return self.expression(BINDING["neg"], depth)
+                return self.expression(MINUS, depth)
             case "sign", "-":
-                inner = self.expression(BINDING["neg"], depth)
+                inner = self.expression(MINUS, depth)
                 return Number(-inner.value) if isinstance(inner, Number) else Apply("neg", (inner,))
             case "sign", "not":
-                return Apply("not", (self.expression(BINDING["not"], depth),))
+                return Apply("not", (self.expression(NOT, depth),))
             case "end", _:
                 raise FormulaError("The formula ends where a number or a name should follow.")
         raise FormulaError(f"A number or a name is missing before {_place(token)}.")
@@ -136,7 +125,7 @@ class _Parser:
             self.pending.pop()
             operands.append(self.expression(0, depth))
         self.expect("sign", ")")
-        several = function in ("min", "max")
+        several = FUNCTIONS[function].arity is None
         if several != (len(operands) > 1):
             raise FormulaError(f"{token.value} takes {'two values or more' if several else 'one value'}.")
         return Apply(function, tuple(operands))

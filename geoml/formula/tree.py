@@ -1,13 +1,14 @@
 """A formula as a tree, and its value."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from geoml.arrays import Floats
+from geoml.formula.operators import OPERATORS
 
 
 class FormulaError(ValueError):
@@ -39,51 +40,6 @@ class Apply:
 
 Node = Number | Name | Text | Apply
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "exp": np.exp,
-    "ln": np.log,
-    "log10": np.log10,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "floor": np.floor,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "atan": np.arctan,
-    "tanh": np.tanh,
-    "min": lambda *values: reduce(np.minimum, values),
-    "max": lambda *values: reduce(np.maximum, values),
-}
-COMPARISONS: dict[str, Callable[..., Any]] = {
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-}
-_TESTS = COMPARISONS | {"and": np.logical_and, "or": np.logical_or, "not": np.logical_not}
-_ARITHMETIC: dict[str, Callable[..., Any]] = FUNCTIONS | {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "neg": np.negative,
-    "pi": lambda: np.pi,
-}
-
-# How tightly each operator binds. Everything else binds as an atom.
-BINDING = {"or": 1, "and": 2, "not": 3, "+": 5, "-": 5, "*": 6, "/": 6, "neg": 7, "^": 8}
-BINDING |= dict.fromkeys(COMPARISONS, 4)
-ATOM = 9
-
-
-def binding(node: Node) -> int:
-    if isinstance(node, Number) and node.value < 0:
-        return BINDING["neg"]
-    return BINDING.get(node.operator, ATOM) if isinstance(node, Apply) else ATOM
-
 
 def walk(node: Node) -> Iterator[Node]:
     """Every node, the leaves in the order they were written."""
@@ -114,10 +70,7 @@ def compute(node: Node, values: Mapping[str, Any], known: dict[int, Any]) -> Any
         return node.text
     if id(node) not in known:
         operands = [compute(operand, values, known) for operand in node.operands]
-        if node.operator in _TESTS:
-            known[id(node)] = np.asarray(_TESTS[node.operator](*operands), dtype=float)
-        else:
-            known[id(node)] = _ARITHMETIC[node.operator](*operands)
+        known[id(node)] = OPERATORS[node.operator].compute(*operands)
     return known[id(node)]
 
 

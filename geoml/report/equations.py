@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 from geoml.formula import Formula, parse
-from geoml.formula.text import fold_signs, number_text, sides
-from geoml.formula.tree import BINDING, Apply, Name, Node, Number, Text, binding
+from geoml.formula.operators import OPERATORS
+from geoml.formula.printer import Printer
+from geoml.formula.text import number_text
+from geoml.formula.tree import Apply, Name, Number, Text
 from geoml.report.report_data import ReportData
-
-_SIGNS = {"*": "·", "-": "−", "==": "=", "!=": "≠"}
 
 
 @dataclass(frozen=True)
@@ -48,25 +48,19 @@ def leading_equation(f: ReportData) -> ReportEquation | None:
 
 
 def to_html(formula: Formula) -> Markup:
-    return Markup(_write(fold_signs(formula.root)))
+    return Markup(_HtmlPrinter().write(formula))
 
 
-def _write(node: Node) -> str:
-    match node:
-        case Number(value):
-            digits, _, power = number_text(value).replace("-", "−").partition("e")
+class _HtmlPrinter(Printer):
+    def leaf(self, node: Number | Name | Text) -> str:
+        if isinstance(node, Number):
+            digits, _, power = number_text(node.value).replace("-", "−").partition("e")
             return f"{digits}×10<sup>{power}</sup>" if power else digits
-        case Name(name):
-            return f"<var>{escape(name)}</var>"
-        case Text(text):
-            return f"“{escape(text)}”"
-        case Apply("pi"):
-            return "π"
-        case Apply("neg", (inner,)):
-            return f"−({_write(inner)})" if binding(inner) <= binding(node) else f"−{_write(inner)}"
-        case Apply("^", (_, exponent)):
-            base = sides(node, _write)[0]
-            return f"{f'({base})' if base.endswith('</sup>') else base}<sup>{_write(exponent)}</sup>"
-    if node.operator in BINDING:
-        return f" {escape(_SIGNS.get(node.operator, node.operator))} ".join(sides(node, _write))
-    return f"{node.operator}({', '.join(map(_write, node.operands))})"
+        return f"<var>{escape(node.name)}</var>" if isinstance(node, Name) else f"“{escape(node.text)}”"
+
+    def template(self, node: Apply) -> str:
+        return OPERATORS[node.operator].html
+
+    def needs_brackets(self, node: Apply, position: int, written: str) -> bool:
+        second_superscript = node.operator == "^" and written.endswith("</sup>")
+        return second_superscript or super().needs_brackets(node, position, written)

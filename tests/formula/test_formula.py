@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from geoml.formula import Formula, FormulaError, parse, quote, to_excel, to_latex, to_text
 from geoml.formula.calculus import derivative
-from geoml.formula.tree import FUNCTIONS
+from geoml.formula.operators import FUNCTIONS
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 ARITHMETIC = st.recursive(
