@@ -112,7 +112,7 @@ def test_derivatives_match_differences(text):
     formula, x = parse(text), np.array([0.2, 0.9, 1.4])
     above, below = (formula.evaluate({"a": 0.6 + step, "x": x}) for step in (1e-6, -1e-6))
     slope = Formula(derivative(formula.root, "a")).evaluate({"a": 0.6, "x": x})
-    assert slope == pytest.approx((above - below) / 2e-6, rel=1e-6)
+    assert np.broadcast_to(slope, x.shape) == pytest.approx((above - below) / 2e-6, rel=1e-6)
 
 
 def test_numbers_are_written_in_with_their_signs():

@@ -3,11 +3,13 @@
 import numpy as np
 
 from geoml.arrays import Floats
+from geoml.elimination import Regression, backward_elimination, regress
 
 # A column is redundant once the chosen ones explain all but this share of its variance.
 _REDUNDANT = 1e-6
 # Below this share of the target's variance, what is left is rounding.
 _EXACT = 1e-13
+_TARGET = -1  # its place among the columns
 
 
 def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int) -> list[int]:
@@ -22,17 +24,14 @@ def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int
     gram = both.T @ both
     price = max(np.log(blocks), 2 * np.log(Z.shape[1] or 1))
 
-    def criterion(chosen: list[int]) -> float:
-        count = len(chosen)
-        left = max(_unexplained(gram, chosen), _EXACT)
+    def criterion(regression: Regression) -> float:
+        count = len(regression.columns)
+        left = max(regression.unexplained, _EXACT)
         return blocks * np.log(left) + price * count * blocks / max(blocks - count - 2, 1)
 
     chosen = _added(gram, min(most, blocks - 2, max(1, blocks // 2)))
-    sets = [chosen[:count] for count in range(len(chosen) + 1)]
-    while chosen:
-        chosen = _without_weakest(gram, chosen)
-        sets.append(chosen)
-    return sorted(min(sets, key=criterion))
+    forward = [regress(gram, chosen[:count], _TARGET) for count in range(len(chosen) + 1)]
+    return sorted(min([*forward, *backward_elimination(gram, chosen, _TARGET)], key=criterion).columns)
 
 
 def _added(gram: Floats, most: int) -> list[int]:
@@ -46,14 +45,3 @@ def _added(gram: Floats, most: int) -> list[int]:
         chosen.append(best)
         left = left - np.outer(left[best], left[best]) / left[best, best]
     return chosen
-
-
-def _without_weakest(gram: Floats, chosen: list[int]) -> list[int]:
-    inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
-    weakest = np.argmin((inverse @ gram[chosen, -1]) ** 2 / inverse.diagonal())
-    return chosen[:weakest] + chosen[weakest + 1 :]
-
-
-def _unexplained(gram: Floats, chosen: list[int]) -> float:
-    shared = gram[chosen, -1]
-    return float(gram[-1, -1] - shared @ np.linalg.solve(gram[np.ix_(chosen, chosen)], shared))
