@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -48,3 +49,19 @@ def _as_list(value: Any) -> Any:
 
 # `group: mix` means `group: [mix]`.
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+
+
+def _open_end(value: Any) -> Any:
+    infinite = str(value).lower().lstrip("+-.") in ("inf", "infinity")
+    return None if infinite else value
+
+
+def _rising(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    low, high = ends
+    if low is not None and high is not None and low >= high:
+        raise ValueError(f"a range is [low, high], and {low:g} is not below {high:g}")
+    return ends
+
+
+End = Annotated[float | None, BeforeValidator(_open_end)]
+Ends = Annotated[tuple[End, End], AfterValidator(_rising)]  # [low, high]; None is an open end

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable
 
 from geoml.errors import listed
@@ -34,6 +35,14 @@ def fixed(value: float | None, places: int = 3) -> str:
 def as_measured(value: float) -> str:
     """Six digits at most, and no added zeros."""
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e9 else short_exponent(f"{value + 0.0:.6g}")
+
+
+def as_factor(log_error: float) -> str:
+    """An error of the natural logarithm, as the ratio that it stands for: 0.59 is "a factor of 1.8"."""
+    if not abs(log_error) < math.log(sys.float_info.max):
+        return UNDEFINED
+    factor = math.exp(abs(log_error))
+    return f"a factor of {rounded(factor, 2 if factor >= 1.5 else 3)}"
 
 
 def percent(share: float) -> str:

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from geoml.cli.terminal import console, new_table, show_titled
 from geoml.design.solve import Answer, Proposals
-from geoml.wording import rounded
+from geoml.wording import as_factor, rounded
 
 
 def show_answer(answer: Answer) -> None:
@@ -29,9 +29,11 @@ def show_answer(answer: Answer) -> None:
     if answer.relations:
         console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")
     if count:
+        allowance = rounded(answer.allowance, 2)
+        if answer.variables.schema.scale.log:
+            allowance = as_factor(answer.allowance)
         console.print(
-            f"The first bound allows {rounded(answer.allowance, 2)} for the search's optimism. "
-            "Confirm an option with a trial."
+            f"The first bound allows {allowance} for the search's optimism. Confirm an option with a trial."
         )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from geoml.errors import listed
-from geoml.settings import OneOrMore, Settings
+from geoml.settings import Ends, OneOrMore, Settings
 
 MISSING_RULES = ("drop", "median", "zero")
 MissingRule = Literal["drop", "median", "zero"]
@@ -27,6 +27,14 @@ class DatasetSettings(Settings):
     )
     group: OneOrMore[str] = Field(
         (), description="Rows that agree in these columns stay on one side of every split."
+    )
+    scale: Literal["auto", "linear", "log"] = Field(
+        "auto",
+        description="`log` fits and scores ln(target); `auto` takes it if the target spans decades.",
+    )
+    limits: Ends | None = Field(
+        None,
+        description="[low, high] that the target can be; null is an open end. Default: from the table.",
     )
     sheet: str | None = Field(None, description="The workbook's sheet. Default: the one with the target.")
     encoding: str | None = Field(

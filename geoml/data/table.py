@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.records import Record
+from geoml.scale import LINEAR, Scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +27,7 @@ class Schema(Record, tag="schema"):
     sources: tuple[Column, ...] = ()
     replace: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
     missing: Mapping[str, str] = field(default_factory=dict)  # by column
+    scale: Scale = LINEAR
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Table:
 
     schema: Schema
     X: Floats
-    y: Floats
+    y: Floats  # on the schema's scale
     frame: pd.DataFrame  # these rows with every column, to be written as data.csv
     copy_settings: DatasetSettings  # every default filled in; reads data.csv back to the same X, y and groups
     file_rows: Ints  # each row's 1-based number in the user's file
@@ -54,6 +56,12 @@ class Table:
     excluded: tuple[Exclusion, ...]
     notices: tuple[str, ...]
     by: str | None = None  # the column of `frame` that `dataset.by` names
+    unscaled: Floats | None = None  # what `y` was before a study put it on its scale
+
+    @property
+    def measured(self) -> Floats:
+        """The target in its own units."""
+        return self.y if self.unscaled is None else self.unscaled
 
 
 @dataclass(frozen=True)

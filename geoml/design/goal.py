@@ -42,6 +42,11 @@ class GoalConstraint:
         models, (X, y, rows) = run.models, run.training()
         self.models, self.label, self.goal = models, label, goal
         self.calibration = models.calibrations[label]
+        self.scale = models.schema.scale  # which predictions, margins and errors are on
+        if self.scale.log and goal.value <= 0:
+            raise UserError(f"This run's scale is logarithmic, so the goal must be above 0, not {goal}.")
+        self.threshold = float(self.scale.forward(goal.value))
+        y = self.scale.forward(y)
         if shortfall := self.calibration.shortfall(goal.probability, one_sided=True):
             raise UserError(f"{shortfall} Lower --confidence, or test more specimens.")
         seen = sample_rows(len(X), _MOST_ROWS)
@@ -63,7 +68,7 @@ class GoalConstraint:
         if table.empty:
             return None
         table = table.set_index("row").loc[rows]
-        own = (table["measured"] - table["predicted"]).to_numpy() / scales
+        own = (self.scale.forward(table["measured"]) - self.scale.forward(table["predicted"])) / scales
         apart = own - self.referee.fold_errors(table["fold"].to_numpy()) / scales
         size = max(float(apart @ apart), 1e-300)
         weight = float(own @ apart) / size
@@ -77,7 +82,7 @@ class GoalConstraint:
         allowance = np.abs(self.calibration.score(goal.probability)) * scales
         unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / self.familiar)
         overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
-        margin = goal.side * (predicted - goal.value) - allowance * np.maximum(unfamiliar, 1) - overrated
+        margin = goal.side * (predicted - self.threshold) - allowance * np.maximum(unfamiliar, 1) - overrated
         return Assessment(predicted, margin, self.doubt_share * doubt)
 
     def optimism(self, X: Floats, rank: Callable[[Floats], Floats]) -> float:
@@ -92,4 +97,5 @@ class GoalConstraint:
         return max(0.0, float(np.mean(errors[np.arange(len(errors)), winners] / verdict.doubt[winners])))
 
     def bound(self, predicted: Floats, margin: Floats) -> Floats:
-        return self.calibration.floored(self.goal.value + self.goal.side * margin, predicted)
+        """In the target's units."""
+        return self.scale.back(self.calibration.floored(self.threshold + self.goal.side * margin, predicted))

@@ -46,7 +46,8 @@ class DesignSearch:
         self._bands = find_bands(region.variables.space.numbers(region.variables.training))
         self._batches: list[Tried] = []
         self._faults: list[Floats] = []
-        self._spread = float(region.variables.measured[region.variables.training_rows].std()) or 1.0
+        measured = region.variables.measured[region.variables.training_rows]
+        self._spread = float(judge.scale.forward(measured).std()) or 1.0
         self._cost_centre, self._cost_spread = 0.0, 1.0
 
     def run(self, count: int) -> Tried:

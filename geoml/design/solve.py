@@ -42,7 +42,7 @@ class Answer:
     options: Proposals  # best first; none where nothing qualifies
     closest: Proposals  # the one with the best bound
     worth_testing: Proposals
-    allowance: float  # for the search, at the first option or else the closest
+    allowance: float  # on the scale, for the search, at the first option or else the closest
     relations: list[str]
     notices: list[str]
 
@@ -93,9 +93,8 @@ def solve(
     def settings(chosen: Tried) -> Proposals:
         bound = judge.bound(chosen.predicted, search.margins(chosen))
         nearest = _nearest_tested(variables, judge, chosen.V)
-        return Proposals(
-            chosen.V, chosen.predicted, bound, chosen.cost if cost else chosen.cost * np.nan, nearest
-        )
+        predicted = judge.scale.back(chosen.predicted)
+        return Proposals(chosen.V, predicted, bound, chosen.cost if cost else chosen.cost * np.nan, nearest)
 
     margins = search.margins(tried)
     options = search.distinct(tried.take(margins >= 0), count)
@@ -104,7 +103,7 @@ def solve(
     hopeful = tried.take((goal.side * tried.predicted + _HOPE * tried.doubt).argmax(axis=0, keepdims=True))
     allowance = search.optimism * float((options if len(options.V) else closest).doubt[0])
     best = goal.side * float((goal.side * variables.measured).max())
-    if (goal.side * (options.predicted - best) > 0).any():
+    if (goal.side * (judge.scale.back(options.predicted) - best) > 0).any():
         notices.append(
             f"Some predictions pass the best result ever measured, {best:g}: they rest on the model alone."
         )

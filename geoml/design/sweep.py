@@ -85,6 +85,7 @@ def sweep(
     predicted, scales = models.predict(label, variables.inputs(V[allowed]))
     values = np.full((2, len(V)), np.nan)
     values[:, allowed] = predicted, calibration.quantile(predicted, scales, probability)
+    values = models.schema.scale.back(values)
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]

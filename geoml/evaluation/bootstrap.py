@@ -6,6 +6,7 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.metrics import weighted_scores
+from geoml.scale import LINEAR, Scale
 
 LEAST_BLOCKS = 5
 _RESAMPLES = 1000
@@ -16,8 +17,9 @@ _MOST_CELLS = 4_000_000
 class Bootstrap:
     """Resamples of whole blocks. Every model is scored on the same ones, so differences are paired."""
 
-    def __init__(self, measured: Floats, blocks: Ints, seed: int) -> None:
+    def __init__(self, measured: Floats, blocks: Ints, seed: int, scale: Scale = LINEAR) -> None:
         self.measured = measured
+        self._scale = scale
         _, block_of_row = np.unique(blocks, return_inverse=True)
         self.blocks = int(block_of_row.max()) + 1
         resamples = int(np.clip(_MOST_CELLS // len(measured), _LEAST_RESAMPLES, _RESAMPLES))
@@ -29,7 +31,7 @@ class Bootstrap:
 
     def intervals(self, names: Iterable[str], predicted: Floats) -> dict[str, tuple[float, float]]:
         """A 95 % percentile interval for each metric."""
-        scores = weighted_scores(names, self.measured, predicted, self._weights)
+        scores = weighted_scores(names, self.measured, predicted, self._weights, self._scale)
         return {name: self._interval(values) for name, values in scores.items()}
 
     def rmse_difference(self, first: Floats, second: Floats) -> tuple[float, float]:

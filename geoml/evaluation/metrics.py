@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from geoml.arrays import Floats
+from geoml.scale import LINEAR, Scale
 
 
 class Pairs:
@@ -77,6 +78,7 @@ class Metric:
     compute: Callable[[Pairs], Floats]
     best: Literal["high", "low", "zero"]
     in_target_units: bool = False
+    relative: bool = False  # a share of the measured value, and so never taken of a logarithm
 
     def merit(self, values: Floats) -> Floats:
         """Values turned so that higher is better."""
@@ -93,33 +95,43 @@ METRICS = {
     "ase": Metric("ASE", mse, "low"),
     "mae": Metric("MAE", mae, "low", True),
     "bias": Metric("bias", lambda p: p.mean(p.error), "zero", True),
-    "mape": Metric("MAPE", lambda p: 100 * mare(p), "low"),
-    "mare": Metric("MARE", mare, "low"),
-    "wmape": Metric("WMAPE", lambda p: mae(p) / p.mean(np.abs(p.measured)), "low"),
+    "mape": Metric("MAPE", lambda p: 100 * mare(p), "low", relative=True),
+    "mare": Metric("MARE", mare, "low", relative=True),
+    "wmape": Metric("WMAPE", lambda p: mae(p) / p.mean(np.abs(p.measured)), "low", relative=True),
     "u95": Metric("U95", lambda p: 1.96 * np.sqrt(p.variance(p.error) + mse(p)), "low", True),
-    "a20": Metric("a20", lambda p: share_within(p, 0.2), "high"),
-    "a10": Metric("a10", lambda p: share_within(p, 0.1), "high"),
+    "a20": Metric("a20", lambda p: share_within(p, 0.2), "high", relative=True),
+    "a10": Metric("a10", lambda p: share_within(p, 0.1), "high", relative=True),
     "ioa": Metric("IOA", lambda p: agreement(p, p.mean(p.measured)), "high"),
     "ios": Metric("IOS", lambda p: agreement(p, p.mean(p.predicted)), "high"),
-    "scatter_index": Metric("SI", lambda p: rmse(p) / p.mean(p.measured), "zero"),
+    "scatter_index": Metric("SI", lambda p: rmse(p) / p.mean(p.measured), "zero", relative=True),
     "rsr": Metric("RSR", lambda p: np.sqrt(1 - r2(p)), "low"),
 }
 
 
 def weighted_scores(
-    names: Iterable[str], measured: Floats, predicted: Floats, weights: Floats | None
+    names: Iterable[str], measured: Floats, predicted: Floats, weights: Floats | None, scale: Scale = LINEAR
 ) -> dict[str, Floats]:
-    """Each metric under each row of `weights`. One missing prediction leaves them all undefined."""
+    """Each metric under each row of `weights`, from values on `scale`.
+
+    One missing prediction leaves them all undefined.
+    """
     with np.errstate(all="ignore"):
-        pairs = Pairs(measured, predicted, weights)
-        values = {name: METRICS[name].compute(pairs)[:, 0] for name in names}
+        on_scale = Pairs(measured, predicted, weights)
+        in_units = Pairs(scale.units(measured), scale.units(predicted), weights) if scale.log else on_scale
+        values = {}
+        for name in names:
+            metric = METRICS[name]
+            values[name] = metric.compute(in_units if metric.relative else on_scale)[:, 0]
     complete = np.isfinite(predicted).all()
     return {name: np.where(np.isfinite(value) & complete, value, np.nan) for name, value in values.items()}
 
 
-def score(names: Iterable[str], measured: Floats, predicted: Floats) -> dict[str, float]:
+def score(
+    names: Iterable[str], measured: Floats, predicted: Floats, scale: Scale = LINEAR
+) -> dict[str, float]:
     return {
-        name: float(value[0]) for name, value in weighted_scores(names, measured, predicted, None).items()
+        name: float(value[0])
+        for name, value in weighted_scores(names, measured, predicted, None, scale).items()
     }
 
 

@@ -42,6 +42,7 @@ class Sample:
     whole: bool  # the whole training part, not a fold of it
     seed: int
     optimizer: OptimizerSettings
+    log: bool = False  # errors count on the logarithm of the target
 
     def draw(self, max_rows: int) -> tuple[Ints, tuple[str, ...]]:
         """The positions of that many rows at most, and a notice if that leaves some out."""
@@ -72,7 +73,9 @@ class Kind(Generic[P]):
     title: ClassVar[str]  # as a methods paragraph names it: "random forest (Breiman 2001)"
     # The delivered model is a fit on the whole training part, or the average of the fold models.
     final: ClassVar[Literal["refit", "average"]] = "refit"
+    # A kind that writes an equation takes none: it gets the target in its own units, on any scale.
     takes_transform: ClassVar[bool] = True
+    log_defaults: ClassVar[Mapping[str, Any]] = {}  # the parameters whose default differs under `scale: log`
     least_rows: ClassVar[int] = 8  # in the training part
 
     def share_key(self, params: P, shape: Shape) -> Hashable:

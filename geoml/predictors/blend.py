@@ -7,6 +7,7 @@ import numpy as np
 
 from geoml.arrays import Floats
 from geoml.predictors.base import Predictor
+from geoml.scale import LINEAR, Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class Blend(Predictor, tag="blend"):
     weights: Floats
     intercept: float = 0.0
     nonnegative: bool = False
+    scale: Scale = LINEAR  # whose limits it keeps to
 
     def predict(self, X: Floats) -> Floats:
         return self.combine(lambda index: self.members[index].predict(X), len(X))
@@ -24,4 +26,4 @@ class Blend(Predictor, tag="blend"):
         total = np.full(rows, self.intercept)
         for index in np.flatnonzero(self.weights):
             total += self.weights[index] * predictions_of(int(index))
-        return np.maximum(total, 0) if self.nonnegative else total
+        return self.scale.clip(np.maximum(total, 0) if self.nonnegative else total)

@@ -7,6 +7,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor, in_blocks
 from geoml.records import Record
+from geoml.scale import LINEAR, Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,16 @@ class TargetScale(Record, tag="target_scale"):
     scatter: float = 0.0
     # Above this value on the model's scale the way back is a straight line, which tames extrapolation.
     straight_above: float | None = None
+    centre: float = 0.0  # is taken off y first
 
     def forward(self, y: Floats) -> Floats:
+        y = y - self.centre
         return y**self.power if self.power else np.log(y)
 
     def back(self, z: Floats) -> Floats:
+        return self._expected(z) + self.centre
+
+    def _expected(self, z: Floats) -> Floats:
         if self.power == 1:
             return np.maximum(z, 0) if self.nonnegative else z
         if not self.scatter:
@@ -63,10 +69,19 @@ class Prepared(Predictor, tag="prepared"):
     encoding: Encoding
     scale: TargetScale
     inner: Predictor
+    study_scale: Scale = LINEAR  # which its predictions are on, and within the limits of
+    in_units: bool = False  # `inner` is an equation for the target itself, whatever the study's scale
 
     def predict(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
             return in_blocks(self._predict_block, X, len(self.encoding.source))
 
     def _predict_block(self, X: Floats) -> Floats:
-        return self.scale.back(self.inner.predict(self.encoding.apply(X)))
+        return self.to_study_scale(self.inner.predict(self.encoding.apply(X)))
+
+    def to_study_scale(self, learned: Floats) -> Floats:
+        """What `inner` gives, as a prediction."""
+        values = self.scale.back(learned)
+        if self.in_units:
+            values = self.study_scale.forward(values)
+        return self.study_scale.clip(values)

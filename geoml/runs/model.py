@@ -1,4 +1,4 @@
-"""A run's models, and what they say of new rows."""
+"""A run's models, and what they say of new rows. All is on the study's scale, except `answer`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -55,7 +55,8 @@ class SavedModels(Record, tag="models"):
 
     def interval(self, label: str, X: Floats, predicted: Floats, level: float = LEVEL) -> Floats:
         """The lower and the upper ends around these predictions, as two rows."""
-        return self.calibrations[label].interval(predicted, self.predict(label, X)[1], level)
+        scales = self.predict(label, X)[1]
+        return self.schema.scale.clip(self.calibrations[label].interval(predicted, scales, level))
 
     def answer(
         self, X: Floats, label: str, level: float, design: float | None
@@ -72,6 +73,7 @@ class SavedModels(Record, tag="models"):
         if design is not None:
             columns["design"] = calibration.quantile(predicted, scales, design)
             shortfalls.append(calibration.shortfall(design, one_sided=True))
+        columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
         reasons = self.domain.reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
         notices = [text for text in shortfalls if text]

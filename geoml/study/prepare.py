@@ -18,6 +18,7 @@ from geoml.spec.messages import Problem
 from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
 from geoml.spec.schema import Entry, Spec
 from geoml.study.partition import Partition, Partitioner
+from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale, with_log_defaults
 
 _LEAST_WEIGHTING_ROWS = 3
 
@@ -43,8 +44,13 @@ def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
     if spec.models is None:
         spec = with_portfolio(spec, shape_of(table, partition.main.train))
     problems += _entry_problems(spec, table, partition)
+    scale = resolve_scale(spec, table, partition.main.train)
+    problems += scale_problems(spec, table, partition.main.train, scale)
     if problems:
         raise UserError(*located(document, problems))
+    table = table_on_scale(table, scale)
+    if scale.log:
+        spec = with_log_defaults(spec, document)
     return Study(with_part_defaults(spec, partition.parts), table, partition)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from types import MappingProxyType
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class CurveKind(Kind[CurveParams]):
     Params = CurveParams
     title = "curve fit"
     takes_transform = False
+    log_defaults = MappingProxyType({"loss": "log"})
     least_rows = 2
 
     def batches_folds(self, shape: Shape) -> bool:

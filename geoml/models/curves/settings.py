@@ -1,28 +1,12 @@
 """The parameters of the kind `curve`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from geoml.formula import parse
 from geoml.models.curves.forms import FORMS
-from geoml.settings import Settings
-
-
-def _open_end(value: Any) -> Any:
-    infinite = str(value).lower().lstrip("+-.") in ("inf", "infinity")
-    return None if infinite else value
-
-
-def _rising(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
-    low, high = ends
-    if low is not None and high is not None and low >= high:
-        raise ValueError(f"a range is [low, high], and {low:g} is not below {high:g}")
-    return ends
-
-
-End = Annotated[float | None, BeforeValidator(_open_end)]
-Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+from geoml.settings import Ends, Settings
 
 
 class CurveParams(Settings):
@@ -31,18 +15,18 @@ class CurveParams(Settings):
         description="linear, power, exponential, quadratic, logarithmic, or any formula over the columns.",
     )
     x: str | None = Field(None, description="The input of a named form; needed only when there are several.")
-    bounds: dict[str, Range] = Field(
+    bounds: dict[str, Ends] = Field(
         {}, description="[low, high] for any coefficient; null leaves an end open."
     )
     start: dict[str, float] = Field({}, description="Values for `auto` to try besides its own starts.")
     loss: Literal["squared", "log"] = Field(
-        "squared", description="`log` minimises the squared error of the logarithm, and predicts a median."
+        "squared",
+        description="`log` minimises the squared error of the logarithm, and predicts a median. "
+        "It is the default where `dataset.scale` is `log`.",
     )
     citation: str | None = Field(None, description="Where the formula was published.")
     published: dict[str, float] = Field({}, description="The scores that its authors report, e.g. {r2: 0.9}.")
-    valid: dict[str, Range] = Field(
-        {}, description="Its published range of validity, e.g. {RMR: [23, null]}."
-    )
+    valid: dict[str, Ends] = Field({}, description="Its published range of validity, e.g. {RMR: [23, null]}.")
 
     @field_validator("formula")
     @classmethod

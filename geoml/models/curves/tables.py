@@ -11,7 +11,7 @@ from geoml.models.base import Row
 from geoml.models.curves.fitting import Solution, rows_text
 from geoml.models.curves.inference import Inference
 from geoml.models.curves.least_squares import refit
-from geoml.models.curves.settings import Range
+from geoml.settings import Ends
 
 _DROPPED = 0.2
 _VAGUE = 10
@@ -129,7 +129,7 @@ def _rounded(solution: Solution) -> Floats:
     return solution.values
 
 
-def _range_text(name: str, ends: Range) -> str:
+def _range_text(name: str, ends: Ends) -> str:
     low, high = (None if end is None else f"{end:.10g}" for end in ends)
     if low and high:
         return f"{name} {low} to {high}"

@@ -10,11 +10,13 @@ from geoml.errors import FitError, listed
 from geoml.formula import quote
 from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Kind, Row, Sample, Shape
-from geoml.models.linear.laws import Law, fit_products, fit_sum
+from geoml.models.linear.laws import Law, fit_log_line, fit_products, fit_sum
 from geoml.settings import Settings
 
 # The natural logarithm of a factor that is too large or small to work with by hand.
 _STEEP = 20
+# On a logarithmic scale, the laws of each form: with the inputs as they are, as logarithms, or as either.
+_LOGGED_INPUTS = {"linear": [[False]], "power": [[True]], "auto": [[False], [True], [False, True]]}
 
 
 class EquationParams(Settings):
@@ -33,13 +35,21 @@ class EquationKind(Kind[EquationParams]):
         return 0.01 + 1e-6 * shape.rows * shape.columns
 
     def fit_one(self, params: EquationParams, sample: Sample) -> Fit:
-        unit = np.abs(sample.y).max() or 1.0
-        law = min(_laws(params, sample), key=lambda law: np.sum(((law.left_out - sample.y) / unit) ** 2))
+        law = min(_laws(params, sample), key=lambda law: _left_out_error(law, sample))
         tables = {"equations": [_row(law, sample)]} if sample.whole else {}
         return Fit(law.predictor, len(law.line.slopes) + 1, tables=tables, left_out=law.left_out)
 
 
+def _left_out_error(law: Law, sample: Sample) -> float:
+    if sample.log:
+        return float(np.sum(np.log(law.left_out / sample.y) ** 2))
+    unit = np.abs(sample.y).max() or 1.0  # so that no square overflows
+    return float(np.sum(((law.left_out - sample.y) / unit) ** 2))
+
+
 def _laws(params: EquationParams, sample: Sample) -> list[Law]:
+    if sample.log:
+        return [fit_log_line(sample, params.max_terms, logged) for logged in _LOGGED_INPUTS[params.form]]
     never_negative = bool(sample.y.min() >= 0)
     laws = [] if params.form == "power" else [fit_sum(sample, params.max_terms, never_negative)]
     if params.form != "linear" and never_negative and sample.y.any():

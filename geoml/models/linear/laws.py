@@ -1,11 +1,11 @@
 """The two laws that can be checked by hand: a sum of terms, and a product of powers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 from geoml.models.base import Sample
 from geoml.models.linear.left_out import left_out_residuals
 from geoml.models.linear.stepwise import choose_columns
@@ -49,8 +49,7 @@ def fit_products(sample: Sample, most: int) -> Iterator[Law]:
     """A product of powers for each kind of scatter. Each fits the mean, so a zero target does no harm."""
     unit = sample.y.mean()
     y = sample.y / unit
-    numbers = [level is None for level in sample.levels]
-    every = _columns(sample, np.where(numbers, [log_shift(column) for column in sample.X.T], np.nan))
+    every = _columns(sample, _log_shifts(sample))
     start = y if y.min() > 0 else y + 0.05
     for power in _VARIANCE_POWERS if y.min() > 0 else _VARIANCE_POWERS[1:]:
         encoding = _narrowed(every, sample, np.log(start), start ** (2 - power), most)
@@ -58,6 +57,29 @@ def fit_products(sample: Sample, most: int) -> Iterator[Law]:
             line, left_out = fitted
             line = Linear(line.slopes, line.intercept + float(np.log(unit)))
             yield Law(encoding, line, TargetScale(0.0), unit * np.exp(np.minimum(left_out, 30)))
+
+
+def fit_log_line(sample: Sample, most: int, logged: Sequence[bool]) -> Law:
+    """Least squares of ln y, which predicts the median: y = c * product of x^b and exp(b x).
+
+    Each input is offered as its logarithm for a True in `logged`, and as it is for a False.
+    """
+    count = sample.X.shape[1]
+    shifts = _log_shifts(sample)
+    terms = {(column, log and not np.isnan(shifts[column])) for column in range(count) for log in logged}
+    source, is_log = map(np.array, zip(*sorted(terms), strict=True))
+    every = _columns(sample, np.where(is_log, shifts[source], np.nan), source)
+    y = np.log(sample.y)
+    weights = np.ones(len(y))
+    encoding = _narrowed(every, sample, y, weights, most)
+    line, left_out = _least_squares(encoding.apply(sample.X), y, weights, sample)
+    return Law(encoding, line, TargetScale(0.0), np.exp(left_out))
+
+
+def _log_shifts(sample: Sample) -> Floats:
+    """NaN for a column that has no logarithm."""
+    numbers = [level is None for level in sample.levels]
+    return np.where(numbers, [log_shift(column) for column in sample.X.T], np.nan)
 
 
 def _reweighted(
@@ -94,9 +116,12 @@ def _weighted_line(Z: Floats, y: Floats, weights: Floats) -> tuple[Linear, Float
     return Linear(slopes, float(solution[0] - slopes @ standard.centre)), root
 
 
-def _columns(sample: Sample, shifts: Floats) -> Encoding:
+def _columns(sample: Sample, shifts: Floats, source: Ints | None = None) -> Encoding:
+    """By default, each column of the sample once."""
+    if source is None:
+        source = np.arange(len(shifts))
     blank = np.full(len(shifts), np.nan)
-    return Encoding(np.arange(len(shifts)), blank, blank, shifts, (sample.X.min(axis=0) + shifts) / 10)
+    return Encoding(source, blank, blank, shifts, (sample.X.min(axis=0)[source] + shifts) / 10)
 
 
 def _narrowed(every: Encoding, sample: Sample, y: Floats, weights: Floats, most: int) -> Encoding:
@@ -106,10 +131,12 @@ def _narrowed(every: Encoding, sample: Sample, y: Floats, weights: Floats, most:
     # A category seen in one block would be a term that only restates that block's result.
     usable = np.flatnonzero(
         [
-            column.any() and (level is None or np.ptp(sample.blocks[column > 0]) > 0)
-            for column, level in zip(Z.T, sample.levels, strict=True)
+            column.any() and (sample.levels[source] is None or np.ptp(sample.blocks[column > 0]) > 0)
+            for column, source in zip(Z.T, every.source, strict=True)
         ]
     )
     blocks = len(np.unique(sample.blocks))
     kept = usable[choose_columns(Z[:, usable], standardised(y)[0], weights, blocks, most)]
-    return Encoding(kept, every.level[kept], every.fill[kept], every.log_shift[kept], every.log_floor[kept])
+    return Encoding(
+        every.source[kept], every.level[kept], every.fill[kept], every.log_shift[kept], every.log_floor[kept]
+    )

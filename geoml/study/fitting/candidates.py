@@ -95,7 +95,10 @@ def recover_predictors(winners: Sequence[Candidate], workers: Workers) -> None:
 
 def score_parts(predictions: Mapping[str, Floats], planner: Planner) -> Scores:
     y, metrics = planner.study.table.y, planner.study.spec.scored_metrics
-    return {part: score(metrics, y[rows], predictions[part]) for part, rows in planner.split.parts.items()}
+    scale = planner.study.table.schema.scale
+    return {
+        part: score(metrics, y[rows], predictions[part], scale) for part, rows in planner.split.parts.items()
+    }
 
 
 def _average(members: Sequence[Predictor]) -> Predictor:

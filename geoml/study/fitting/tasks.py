@@ -17,6 +17,7 @@ from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale
 from geoml.records import Record, as_saved
+from geoml.scale import LINEAR, Scale
 from geoml.settings import Settings
 
 _NO_PREDICTOR = Blend((), np.empty(0))
@@ -33,6 +34,7 @@ class WorkerTable:
     blocks: Ints
     grouped: bool
     file_rows: Ints
+    scale: Scale = LINEAR  # of `y`
 
 
 @dataclass(frozen=True)
@@ -90,20 +92,36 @@ def perform(task: Task, rows: WorkerTable) -> TaskResult:
 
 def _fit_and_predict(task: Task, rows: WorkerTable) -> tuple[tuple[Outcome, ...], ...]:
     encodings = [fit_encoding(rows.X[fold.fitted], rows.inputs, task.transform) for fold in task.folds]
-    scales = [fit_target_scale(rows.y[fold.fitted], task.transform) for fold in task.folds]
+    scales = [_target_scale(task, rows, fold) for fold in task.folds]
     prepared = list(zip(task.folds, encodings, scales, strict=True))
     fits = kind_named(task.kind).fit(task.group, [_sample(task, rows, *each) for each in prepared])
     return tuple(
-        tuple(_outcome(fit, rows, keep_bytes, *each) for fit, each in zip(by_fold, prepared, strict=True))
+        tuple(
+            _outcome(task, fit, rows, keep_bytes, *each) for fit, each in zip(by_fold, prepared, strict=True)
+        )
         for by_fold, keep_bytes in zip(fits, task.keep_bytes, strict=True)
     )
 
 
+def _in_units(task: Task) -> bool:
+    return not kind_named(task.kind).takes_transform
+
+
+def _target_scale(task: Task, rows: WorkerTable, fold: Fold) -> TargetScale:
+    y = rows.y[fold.fitted]
+    if not rows.scale.log:
+        return fit_target_scale(y, task.transform)
+    # A logarithm takes no second transform. Its sign depends on the units, so it is centred, lest a kind
+    # take it for a quantity that is never negative.
+    return TargetScale() if _in_units(task) else TargetScale(centre=float(y.mean()))
+
+
 def _sample(task: Task, rows: WorkerTable, fold: Fold, encoding: Encoding, scale: TargetScale) -> Sample:
     sources: Sequence[Column] = [rows.inputs[index] for index in encoding.source]
+    y = scale.forward(rows.y[fold.fitted])
     return Sample(
         X=encoding.apply(rows.X[fold.fitted]),
-        y=scale.forward(rows.y[fold.fitted]),
+        y=rows.scale.units(y) if _in_units(task) else y,
         names=tuple(column.name for column in sources),
         levels=tuple(
             None if column.levels is None else column.levels[int(level)]
@@ -116,10 +134,12 @@ def _sample(task: Task, rows: WorkerTable, fold: Fold, encoding: Encoding, scale
         whole=fold.number is None,
         seed=fold.seed,
         optimizer=task.optimizer,
+        log=rows.scale.log,
     )
 
 
 def _outcome(
+    task: Task,
     fit: Fit | FitError,
     rows: WorkerTable,
     keep_bytes: float,
@@ -129,8 +149,9 @@ def _outcome(
 ) -> Outcome:
     if isinstance(fit, FitError):
         return _failed(fit)
-    left_out = None if fit.left_out is None else scale.back(fit.left_out)
-    fit, size = as_saved(replace(fit, predictor=Prepared(encoding, scale, fit.predictor), left_out=left_out))
+    predictor = Prepared(encoding, scale, fit.predictor, rows.scale, _in_units(task))
+    left_out = None if fit.left_out is None else predictor.to_study_scale(fit.left_out)
+    fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out))
     predicted = fit.predictor.predict(rows.X[fold.predicted])
     kept = fold.delivered and size <= keep_bytes
     return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)

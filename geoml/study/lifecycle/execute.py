@@ -90,5 +90,12 @@ def _rows(study: Study) -> WorkerTable:
     table, schema = study.table, study.table.schema
     grouped = table.groups is not None
     return WorkerTable(
-        table.X, table.y, schema.inputs, schema.target.name, study.partition.blocks, grouped, table.file_rows
+        table.X,
+        table.y,
+        schema.inputs,
+        schema.target.name,
+        study.partition.blocks,
+        grouped,
+        table.file_rows,
+        schema.scale,
     )

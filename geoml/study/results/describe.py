@@ -38,7 +38,7 @@ def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
     parts = {"all": np.arange(len(table.y))} | study.partition.main.parts
     parts.pop("cv", None)
     for column, values in zip(
-        (*table.schema.inputs, table.schema.target), (*table.X.T, table.y), strict=True
+        (*table.schema.inputs, table.schema.target), (*table.X.T, table.measured), strict=True
     ):
         for part, rows in parts.items():
             yield (
@@ -75,7 +75,7 @@ def sensitivity_rows(study: Study, predictor: Predictor) -> Iterator[dict[str, A
         numeric = column.levels is None
         yield {
             "feature": column.name,
-            "cosine_amplitude": cosine_amplitude(values, table.y) if numeric else np.nan,
+            "cosine_amplitude": cosine_amplitude(values, table.measured) if numeric else np.nan,
             "pearson": correlation(values, table.y) if numeric else np.nan,
             "permutation_importance": rise,
             "part": part,

@@ -64,6 +64,8 @@ def with_whole_rates(frame: pd.DataFrame) -> pd.DataFrame:
 def prediction_table(
     study: Study, contest: ModelSelection, parts: Mapping[str, PartPredictions]
 ) -> pd.DataFrame:
+    """In the target's units."""
+    scale = study.table.schema.scale
     pieces = []
     for label in contest.finalists:
         for part, evidence in parts.items():
@@ -72,12 +74,12 @@ def prediction_table(
                 "model": label,
                 "part": part,
                 "row": evidence.rows,
-                "measured": study.table.y[evidence.rows],
+                "measured": study.table.measured[evidence.rows],
                 "predicted": np.where(
-                    np.isfinite(evidence.predicted[label]), evidence.predicted[label], np.nan
+                    np.isfinite(evidence.predicted[label]), scale.back(evidence.predicted[label]), np.nan
                 ),
-                "lower": lower,
-                "upper": upper,
+                "lower": scale.back(lower),
+                "upper": scale.back(upper),
                 "fold": np.nan if evidence.folds is None else evidence.folds,
             }
             pieces.append(pd.DataFrame(columns))

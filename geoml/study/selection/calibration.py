@@ -43,5 +43,5 @@ def _calibrate(contest: ModelSelection, label: str, domain: Domain, planner: Pla
         table.y[rows],
         folds=split.folds,
         groups=None if table.groups is None else planner.study.partition.blocks[rows],
-        nonnegative=bool(table.y[split.train].min() >= 0),
+        nonnegative=table.schema.scale.nonnegative,
     )

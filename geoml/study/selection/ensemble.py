@@ -41,8 +41,9 @@ def fit_ensemble(
         fitted = [(np.full(len(winners), 1 / len(winners)), 0.0)]
     predictors = tuple(winner.predictor for winner in winners)
     floored = any(study.spec.entries[winner.label].transform.nonnegative for winner in winners)
-    nonnegative = floored and bool(study.table.y[split.train].min() >= 0)
-    blends = [Blend(predictors, weights, intercept, nonnegative) for weights, intercept in fitted]
+    scale = study.table.schema.scale
+    nonnegative = floored and not scale.log and bool(study.table.y[split.train].min() >= 0)
+    blends = [Blend(predictors, weights, intercept, nonnegative, scale) for weights, intercept in fitted]
     predictions = {part: _combine(blends[0], columns) for part, columns in members.items()}
     for fold, blend in enumerate(blends[1:]):
         held: Ints = np.flatnonzero(split.folds == fold)
