@@ -33,13 +33,15 @@ def exact_weights(gram: Floats) -> Floats:
     The least of u'Gu + (sum u - 1)^2 over u >= 0 is a multiple of them, which makes this a non-negative
     least-squares problem. Each member is measured in its own RMSE, so a wild one costs no precision.
     """
+    from scipy.optimize import nnls
+
     rmse = np.sqrt(gram.diagonal())
     if (perfect := rmse == 0).any():
         return perfect / perfect.sum()
     eigenvalues, eigenvectors = np.linalg.eigh(gram / rmse / rmse[:, None])
     root = np.sqrt(eigenvalues.clip(0))[:, None] * eigenvectors.T
     worth = rmse.min() / rmse
-    shares = worth * _nonnegative_least_squares(np.vstack([root, worth]), np.eye(len(gram) + 1)[-1])
+    shares = worth * nnls(np.vstack([root, worth]), np.eye(len(gram) + 1)[-1])[0]
     return shares / shares.sum()
 
 
@@ -47,25 +49,3 @@ def _rmse(shares: Floats, grams: Floats) -> Floats:
     """Of the weights u / sum u, for `shares` of shape (problems, points, members)."""
     u = shares + _TINY
     return np.sqrt(np.einsum("rpm,rpm->rp", u @ grams, u).clip(0)) / (u @ np.ones(u.shape[2]))
-
-
-def _nonnegative_least_squares(A: Floats, b: Floats) -> Floats:
-    """Lawson and Hanson's active set. scipy has it, but takes longer to import than most studies to blend."""
-    x = np.zeros(A.shape[1])
-    for _ in range(10 * len(x)):
-        slope = np.where(x > 0, 0, A.T @ (b - A @ x))
-        if slope.max() <= 1e-15:
-            break
-        free = x > 0
-        free[slope.argmax()] = True
-        while True:
-            goal = np.zeros_like(x)
-            goal[free] = np.linalg.lstsq(A[:, free], b)[0]
-            if not (blocked := np.flatnonzero(goal < 0)).size:
-                break
-            # Go as far towards the goal as stays non-negative, and fix the member that stops the way.
-            reach = x[blocked] / (x - goal)[blocked]
-            x = np.maximum(x + reach.min() * (goal - x), 0)
-            free[blocked[reach.argmin()]] = False
-        x = goal
-    return x
