@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from models.learners import fitted, friedman, rmse, sample_of, share_key
-from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import (
+    ExtraTreesRegressor,
+    GradientBoostingRegressor,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
 from sklearn.tree import DecisionTreeRegressor
 
 from geoml.models import kind_named
-from geoml.models.trees import exact
-from geoml.models.trees.histograms import Histograms
 from geoml.models.trees.scaled import Nodes, Scaled
 from geoml.records import pack, unpack
 
@@ -55,19 +58,11 @@ def test_cart_is_scikit_learns_tree(depth, min_leaf):
     assert ours.leaf_count == theirs.get_n_leaves()
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_trees_grown_together_on_resampled_rows_with_ties_are_scikit_learns(seed, monkeypatch):
-    rng = np.random.default_rng(seed)
-    monkeypatch.setattr(exact, "CELLS_AT_ONCE", [10, 10**6][seed % 2])
-    rows, columns, min_leaf, depth = (int(rng.integers(1, top)) for top in (200, 7, 6, 12))
-    X, y = rng.integers(rng.integers(1, 20, columns), size=(rows, columns)) / 8, rng.normal(size=rows)
-    times_drawn = rng.multinomial(rows, np.full(rows, 1 / rows), size=4)
-    scaled = Scaled.of(X, y)
-    trees = exact.ExactTrees(scaled.Z, scaled.y, columns, min_leaf, depth, rng).grow(times_drawn)
-    for tree, times in zip(trees, times_drawn, strict=True):
-        theirs = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=min_leaf, random_state=0)
-        expected = theirs.fit(X, y, sample_weight=times).predict(X[times > 0])
-        assert scaled.predictor([tree]).predict(X[times > 0]) == pytest.approx(expected)
+def test_a_row_drawn_twice_counts_once_towards_min_leaf():
+    X, y = friedman(200, noise=1)
+    for seed in range(5):
+        tree = fitted("rf", X, y, seed, ntree=1, min_leaf=6)
+        assert np.unique(tree.predict(X), return_counts=True)[1].min() >= 6
 
 
 def test_a_split_that_gains_nothing_is_taken_for_the_sake_of_the_next():
@@ -87,16 +82,50 @@ def test_boosting_without_chance_is_scikit_learns(splits):
     theirs = GradientBoostingRegressor(n_estimators=25, max_depth=3, min_samples_leaf=8).fit(X, y)
     settings = {"learning_rate": 0.1, "max_depth": 3, "min_leaf": 8, "subsample": 1, "mtry_share": 1}
     ours = fitted("gbm", X, y, ntree=25, splits=splits, **settings)
-    assert ours.predict(X) == pytest.approx(theirs.predict(X), 1e-9)
+    assert ours.predict(X) == pytest.approx(theirs.predict(X), 1e-7)
 
 
-def test_a_histogram_tree_predicts_the_leaves_that_it_reported_while_growing():
-    X, y = friedman(3000, noise=1)
-    scaled = Scaled.of(X, y)
-    drawn = np.arange(0, 3000, 2)
-    tree, leaves = Histograms(scaled.Z, 3, 40, 7, np.random.default_rng(0)).grow(drawn, scaled.y)
-    assert scaled.predictor([tree]).predict(X) == pytest.approx(tree.value[leaves] * scaled.y_unit)
-    assert np.unique(leaves[drawn], return_counts=True)[1].min() >= 40
+every_booster = pytest.mark.parametrize("splits", ["random", "best", "histogram"])
+
+
+@every_booster
+def test_each_boosted_tree_is_grown_on_rows_of_its_own(splits):
+    """A full tree at a learning rate of 1 fits exactly the rows drawn for it, and no others."""
+    X, y = friedman(40, noise=1)
+    settings = {"learning_rate": 1, "max_depth": 12, "min_leaf": 1, "subsample": 0.25, "mtry_share": 1}
+    first, second = (
+        np.isclose(fitted("gbm", X, y, ntree=count, splits=splits, **settings).predict(X), y, atol=1e-4)
+        for count in (1, 2)
+    )
+    assert first.sum() == 10
+    assert 10 <= second.sum() < 20
+    assert (second & ~first).any()
+
+
+@every_booster
+@pytest.mark.parametrize(("min_leaf", "leaves"), [(20, 2), (21, 1)])
+def test_min_leaf_counts_the_rows_drawn_for_a_boosted_tree(splits, min_leaf, leaves):
+    x = np.arange(80.0)
+    model = fitted("gbm", x[:, None], x, ntree=200, splits=splits, subsample=0.5, min_leaf=min_leaf)
+    assert (np.diff(model.starts).max() + 1) // 2 == leaves
+
+
+@pytest.mark.parametrize(("mtry", "share"), [(1, 1 / 5), (3, 3 / 5), (5, 1)])
+def test_binned_boosting_tries_mtry_columns_at_a_split(mtry, share):
+    X = friedman(100)[0]
+    model = fitted(
+        "gbm", X, X[:, 2], ntree=300, splits="histogram", learning_rate=1e-4, max_depth=1, mtry=mtry
+    )
+    assert np.mean(model.feature[model.starts[:-1]] == 2) == pytest.approx(share, abs=0.09)
+
+
+def test_binned_boosting_is_scikit_learns_on_more_values_than_bins():
+    X, y = friedman(1500, noise=1)
+    X, new = X.astype(np.float32).astype(float), friedman(1000, seed=1)[0]
+    theirs = HistGradientBoostingRegressor(max_iter=10, max_depth=4, min_samples_leaf=30).fit(X, y)
+    settings = {"learning_rate": 0.1, "max_depth": 4, "min_leaf": 30, "subsample": 1, "mtry_share": 1}
+    ours = fitted("gbm", X, y, ntree=10, splits="histogram", **settings)
+    assert ours.predict(new) == pytest.approx(theirs.predict(new), 1e-6)
 
 
 @pytest.mark.parametrize(
@@ -134,13 +163,15 @@ def test_rules_in_the_inputs_own_units_give_the_predictions():
     assert by_rules == pytest.approx(tree.predict(X), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["rf", "extra_trees", "gbm"])
-def test_a_candidate_does_not_depend_on_the_rest_of_its_grid(name):
+@pytest.mark.parametrize(
+    ("name", "params"), [("rf", {}), ("extra_trees", {}), ("gbm", {}), ("gbm", {"splits": "histogram"})]
+)
+def test_a_candidate_does_not_depend_on_the_rest_of_its_grid(name, params):
     X, y = friedman(60, noise=1)
     kind = kind_named(name)
-    together = kind.fit([kind.Params(ntree=count) for count in (5, 110, 12)], [sample_of(X, y)])
+    together = kind.fit([kind.Params(ntree=count, **params) for count in (5, 110, 12)], [sample_of(X, y)])
     for count, (fit,) in zip((5, 110, 12), together, strict=True):
-        assert np.array_equal(fit.predictor.predict(X), fitted(name, X, y, ntree=count).predict(X))
+        assert np.array_equal(fit.predictor.predict(X), fitted(name, X, y, ntree=count, **params).predict(X))
 
 
 @pytest.mark.parametrize("name", ["rf", "extra_trees", "gbm"])

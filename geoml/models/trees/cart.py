@@ -8,9 +8,9 @@ from pydantic import Field
 from geoml.arrays import Floats
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.trees.bins import binned
-from geoml.models.trees.exact import ExactTrees
 from geoml.models.trees.params import MaxDepth, MinLeaf, tree_seconds
 from geoml.models.trees.scaled import Nodes, Scaled
+from geoml.models.trees.scikit import growing
 from geoml.settings import Settings
 
 
@@ -40,14 +40,14 @@ class Cart(Kind[CartParams]):
 
 
 def _grow(params: CartParams, Z: Floats, y: Floats, seed: int) -> Nodes:
-    trees = ExactTrees(Z, y, Z.shape[1], params.min_leaf, params.max_depth, np.random.default_rng(seed))
-    return trees.grow(np.ones((1, len(y)), dtype=int))[0]
+    with growing(seed, "best", Z.shape[1], params.min_leaf, params.max_depth) as grower:
+        return grower.grow(Z, y)
 
 
 def _grow_on_bins(params: CartParams, scaled: Scaled, bins: int, seed: int) -> Nodes:
     """Grow on bin numbers, then put each split on the edge that it stands for."""
     numbers, edges, first_edge = binned(scaled.Z, bins)
-    nodes = _grow(params, numbers.astype(float).T, scaled.y, seed)
+    nodes = _grow(params, numbers.astype(np.float32).T, scaled.y, seed)
     splits = nodes.left >= 0
     edge = first_edge[nodes.feature[splits]] + nodes.threshold[splits].astype(np.intp)
     nodes.threshold[splits] = edges[edge]

@@ -37,7 +37,7 @@ class Forest(Kind[F]):
     """A smaller forest is the first trees of a larger one, so one fit answers every `ntree`."""
 
     def trees(self, params: F, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
-        """At least `ntree` trees, of which none depends on `ntree`."""
+        """`ntree` trees, of which none depends on `ntree`."""
         raise NotImplementedError
 
     def share_key(self, params: F, shape: Shape) -> Hashable:
@@ -58,4 +58,4 @@ class Forest(Kind[F]):
     def _grow(self, params: F, sample: Sample) -> Trees:
         scaled = Scaled.of(sample.X, sample.y)
         mtry = columns_tried(params.mtry, params.mtry_share, sample.X.shape[1])
-        return scaled.predictor(self.trees(params, scaled, mtry, sample.seed)[: params.ntree])
+        return scaled.predictor(self.trees(params, scaled, mtry, sample.seed))

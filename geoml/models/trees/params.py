@@ -1,9 +1,11 @@
 """The keys that the tree kinds share."""
 
 from math import log2
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
+
+from geoml.settings import Settings
 
 TreeCount = Annotated[int, Field(ge=1, le=20_000, description="Trees.")]
 MaxDepth = Annotated[
@@ -14,6 +16,19 @@ Mtry = Annotated[
     int | None, Field(ge=1, description="Columns tried at each split; more than there are means all.")
 ]
 MtryShare = Annotated[float, Field(gt=0, le=1, description="The share of columns tried, without `mtry`.")]
+
+
+class BoostingParams(Settings):
+    ntree: TreeCount = 300
+    learning_rate: float = Field(0.06, gt=0, le=1, description="The share of each tree that is added.")
+    max_depth: int = Field(6, ge=1, le=12, description="Splits from root to leaf at most.")
+    min_leaf: MinLeaf = 2
+    subsample: float = Field(0.7, gt=0, le=1, description="The share of rows drawn for each tree.")
+    mtry: Mtry = None
+    mtry_share: MtryShare = 0.6
+    splits: Literal["auto", "random", "best", "histogram"] = Field(
+        "auto", description="Thresholds tried: one a column, all, or 254; `auto` goes by the number of rows."
+    )
 
 
 def columns_tried(mtry: int | None, share: float, columns: int) -> int:

@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from geoml.models.trees.exact import CELLS_AT_ONCE, ExactTrees
 from geoml.models.trees.forest import Forest, ForestParams
 from geoml.models.trees.params import MtryShare
 from geoml.models.trees.scaled import Nodes, Scaled
-
-# Trees are grown in whole batches, whatever `ntree` is. These sizes waste little on its usual values.
-_BATCHES = (100, 50, 25, 10, 5, 2, 1)
+from geoml.models.trees.scikit import growing
 
 
 class RandomForestParams(ForestParams):
@@ -21,14 +18,13 @@ class RandomForest(Forest[RandomForestParams]):
 
     def trees(self, params: RandomForestParams, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
         rng = np.random.default_rng(seed)
-        grower = ExactTrees(scaled.Z, scaled.y, mtry, params.min_leaf, params.max_depth, rng)
         rows = len(scaled.y)
-        draws = min(rows, params.max_rows)
-        batch = next((size for size in _BATCHES if size * draws * mtry <= CELLS_AT_ONCE), 1)
-        trees: list[Nodes] = []
-        while len(trees) < params.ntree:
-            drawn = rng.integers(rows, size=(batch, draws))
-            trees += grower.grow(np.array([np.bincount(line, minlength=rows) for line in drawn]))
+        trees = []
+        with growing(seed, "best", mtry, params.min_leaf, params.max_depth) as grower:
+            for _ in range(params.ntree):
+                drawn = rng.integers(rows, size=min(rows, params.max_rows))
+                times_drawn = np.bincount(drawn, minlength=rows).astype(float)
+                trees.append(grower.grow(scaled.Z, scaled.y, times_drawn))
         return trees
 
 

@@ -16,8 +16,9 @@ class Grower:
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
 
-    def grow(self, Z: Floats, y: Floats) -> Nodes:
-        tree = self._estimator.fit(Z, y, check_input=False).tree_
+    def grow(self, Z: Floats, y: Floats, weights: Floats | None = None) -> Nodes:
+        """`Z` must be float32. A row of no weight is left out."""
+        tree = self._estimator.fit(Z, y, sample_weight=weights, check_input=False).tree_
         # Copies, since a view would keep the whole of scikit-learn's much larger tree alive.
         return Nodes(
             tree.children_left.astype(np.int32),
