@@ -10,27 +10,37 @@ from numpy.typing import NDArray
 R = TypeVar("R", bound="Record")
 
 _TYPES: dict[str, type["Record"]] = {}
+_BUILT_IN_TAGS = ("array", "dict")
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
     """A frozen dataclass of numbers, text, None, numeric arrays, tuples, dicts and other records.
 
-    A subclass's `tag` and field names are part of the run folder's format.
+    A subclass's `tag` and field names are part of the run folder's format. Each needs a tag of its
+    own, or it would be loaded as another class. A base class that is never saved says `abstract=True`.
     """
 
     tag: ClassVar[str]
 
-    def __init_subclass__(cls, tag: str | None = None) -> None:
-        if tag:
-            cls.tag = tag
-            _TYPES[tag] = cls
+    def __init_subclass__(cls, tag: str | None = None, abstract: bool = False) -> None:
+        if abstract:
+            return
+        if not tag:
+            raise TypeError(f'The record {cls.__name__} needs a tag: class {cls.__name__}(..., tag="name").')
+        if tag in _TYPES or tag in _BUILT_IN_TAGS:
+            raise TypeError(f'The record {cls.__name__} cannot have the tag "{tag}", which is taken.')
+        cls.tag = tag
+        _TYPES[tag] = cls
 
 
 def pack(value: Any, arrays: list[NDArray[Any]]) -> Any:
     """`value` as JSON, with each array appended to `arrays` and replaced by its position."""
     if isinstance(value, Record):
-        return {"type": value.tag} | {f.name: pack(getattr(value, f.name), arrays) for f in fields(value)}
+        if "tag" not in vars(type(value)):
+            raise TypeError(f"The record {type(value).__name__} is abstract, and cannot be saved.")
+        packed = {field.name: pack(getattr(value, field.name), arrays) for field in fields(value)}
+        return {"type": value.tag} | packed
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"type": "array", "index": len(arrays) - 1}

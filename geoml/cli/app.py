@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from geoml.cli import chart, check, evaluate, predict, report, run, solve, start
-from geoml.cli.edits import blaming_edits
 from geoml.cli.endings import exit_status
 from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
@@ -30,7 +29,7 @@ for command in (
     report.compare,
     check.schema,
 ):
-    app.command()(blaming_edits(command))
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -31,17 +31,18 @@ def chart(
     from geoml.design.figure import draw
     from geoml.design.sweep import sweep
     from geoml.files import write_whole
-    from geoml.runs.folder import SYNTHETIC, load
+    from geoml.runs.folder import load
+    from geoml.runs.synthetic import marked, with_notice
 
     run = load(folder)
     numbers = sweep(run, x, by, y, fixes or (), design, model)
     stem = "_".join(re.sub(r"\W+", "-", name)[:40].strip("-") for name in ("chart", x, by, y) if name)
     picture, table_file = _files(output, stem, folder)
     content, table = draw(numbers, picture.suffix[1:].lower(), run.synthetic), numbers.table()
-    deliver_csv(table.assign(synthetic=True) if run.synthetic else table, table_file)
+    deliver_csv(marked(table, run.synthetic), table_file)
     write_whole(picture, content)
     print(picture, table_file, sep="\n")
-    show_notices([SYNTHETIC] * run.synthetic + numbers.notices)
+    show_notices(with_notice(numbers.notices, run.synthetic))
 
 
 def _files(output: Path | None, stem: str, folder: Path) -> tuple[Path, Path]:

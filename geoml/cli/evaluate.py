@@ -22,15 +22,16 @@ def evaluate(
     from geoml.cli.results_view import show_checks, show_evaluation
     from geoml.cli.terminal import deliver_csv, show_notices
     from geoml.data.loading.new_rows import read_new
-    from geoml.runs.folder import SYNTHETIC, load
+    from geoml.runs.folder import load
+    from geoml.runs.synthetic import marked, with_notice
     from geoml.study.results.evaluate import evaluate_run
 
     run = load(folder)
     rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)
     evaluation = evaluate_run(run, rows, model, level)
     if output or not sys.stdout.isatty():
-        deliver_csv(pd.DataFrame([evaluation.row]), output, [table, folder])
+        deliver_csv(marked(pd.DataFrame([evaluation.row]), run.synthetic), output, [table, folder])
     show_evaluation(run, evaluation, level)
-    show_notices([SYNTHETIC] * run.synthetic + evaluation.notices)
+    show_notices(with_notice(evaluation.notices, run.synthetic))
     if not show_checks(evaluation.verdicts):
         raise typer.Exit(3)

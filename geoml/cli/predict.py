@@ -23,7 +23,8 @@ def predict(
     """Predict new rows, with intervals and a flag for extrapolation."""
     from geoml.cli.terminal import deliver_csv, show_notices
     from geoml.data.loading.new_rows import read_new
-    from geoml.runs.folder import SYNTHETIC, load
+    from geoml.runs.folder import load
+    from geoml.runs.synthetic import with_notice
 
     run = load(folder)
     rows = read_new(table, run.models.schema, sheet=sheet, encoding=encoding)
@@ -31,4 +32,4 @@ def predict(
     deliver_csv(answer, output, [table, folder])
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
-    show_notices([SYNTHETIC] * run.synthetic + notices)
+    show_notices(with_notice(notices, run.synthetic))

@@ -24,16 +24,16 @@ def show_results(run: Run) -> None:
     candidates, board, choosing = (
         run.table("candidates"),
         run.table("leaderboard"),
-        run.info["choosing_parts"],
+        run.metadata.choosing_parts,
     )
     rated = [name.removesuffix("_rate") for name in board.columns if name.endswith("_rate")]
     fitted = candidates[candidates["status"] == "ok"]
     for label, entry in fitted.groupby("model", sort=False):
         if len(entry) > 1:
             settings = _without_common_keys(list(entry["setting"]))
-            most = _MOST_TUNED if run.spec["models"][label]["tune"] else _MOST_CANDIDATES
+            most = _MOST_TUNED if run.spec.entries[str(label)].tune else _MOST_CANDIDATES
             show_frm(f"{label}: FRM by {settings[0]}", entry, settings[1:], rated, choosing, most)
-    part = run.info["headline"]["part"]
+    part = run.headline.part
     held_out = [f"{part}_{name}" for name in ("r2", "rmse", "coverage", "width")]
     extra = [name for name in held_out if name in board and name not in rated and board[name].notna().any()]
     names = [
@@ -50,8 +50,8 @@ def show_results(run: Run) -> None:
     _show_equations(run.table("equations"))
     _show_optimizers(run.table("optimizer_tests"))
     console.print()
-    show_notices(run.info["notices"])
-    show_passes(run.info["checks"])
+    show_notices(run.metadata.notices)
+    show_passes(run.metadata.checks)
     console.print(closing_line(run), style="bold")
 
 
@@ -63,7 +63,8 @@ def _without_common_keys(settings: list[str]) -> list[str]:
 
 def _show_weights(run: Run) -> None:
     weights = run.table("weights")
-    if weights.empty:
+    ensemble = run.spec.blend
+    if weights.empty or not ensemble:
         return
     table = new_table()
     table.show_header = False
@@ -72,9 +73,9 @@ def _show_weights(run: Run) -> None:
         table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(20 * min(1, max(0, weight))), "blue"))
     if intercept := weights["intercept"].iloc[0]:
         table.add_row("  (intercept)", rounded(intercept))
-    ensemble, searches = run.spec["ensemble"], run.table("optimizers")
-    title = f"Ensemble weights ({ensemble['method']}, on {ensemble['part']})"
-    if ensemble["method"] == "weighted":
+    searches = run.table("optimizers")
+    title = f"Ensemble weights ({ensemble.method}, on {ensemble.part})"
+    if ensemble.method == "weighted":
         search = searches[searches["problem"] == "weights"].sort_values("gap").iloc[0]
         if search["optimizer"] == "auto" or search["fallback"]:
             title += ": the exact optimum"
@@ -110,23 +111,23 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
 
 
 def closing_line(run: Run) -> str:
-    headline, data = run.info["headline"], run.info["data"]
-    error, spread, fit = rounded(headline["rmse"], 3), "", headline["r2"]
-    if headline["rmse_sd"] is not None:
-        error = f"{rounded(headline['rmse_mean'], 3)} (SD {rounded(headline['rmse_sd'], 2)})"
-        fit = headline["r2_mean"]
-    elif headline["rmse_low"] is not None:
-        spread = f" ({rounded(headline['rmse_low'], 3)} to {rounded(headline['rmse_high'], 3)})"
+    headline, data = run.headline, run.metadata.data
+    error, spread, fit = rounded(headline.rmse, 3), "", headline.r2
+    if headline.rmse_sd is not None:
+        error = f"{rounded(headline.rmse_mean, 3)} (SD {rounded(headline.rmse_sd, 2)})"
+        fit = headline.r2_mean
+    elif headline.rmse_low is not None:
+        spread = f" ({rounded(headline.rmse_low, 3)} to {rounded(headline.rmse_high, 3)})"
     r2 = "undefined" if fit is None else f"{fit:.3f}"
-    caveats = ["used for choosing"] * headline["used_for_choosing"] + ["synthetic"] * run.synthetic
-    start = f"{data['target_label']}: {headline['model']}, {headline['part']} RMSE {error}"
+    caveats = ["used for choosing"] * headline.used_for_choosing + ["synthetic"] * run.synthetic
+    start = f"{data.target_label}: {headline.model}, {headline.part} RMSE {error}"
     # The least needed goes first, to keep it on one line.
     lines = [", ".join([start + extra, *caveats]) for extra in (f"{spread}, R² {r2}", f", R² {r2}", "")]
     return next((line for line in lines if len(line) <= console.width), lines[-1])
 
 
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
-    row, part = evaluation.row, run.info["headline"]["part"]
+    row, part = evaluation.row, run.headline.part
     own = run.table("leaderboard").set_index("model").loc[row["model"]].to_dict()
     if level != LEVEL:
         own |= {f"{part}_coverage": None, f"{part}_width": None}
@@ -140,19 +141,19 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
         spread = "" if pd.isna(low) else f"{rounded(low)} to {rounded(high)}"
         table.add_row(label, rounded(row[name]), spread, "" if pd.isna(before) else rounded(before))
     rows = counted(row["rows"], "new row")
-    show_titled(f"{run.info['data']['target_label']}: {row['model']} on {rows}", table)
+    show_titled(f"{run.metadata.data.target_label}: {row['model']} on {rows}", table)
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
     show_passes(evaluation.verdicts)
 
 
 def show_passes(verdicts: Sequence[CheckResult]) -> None:
-    if passed := sum(verdict["passed"] for verdict in verdicts):
+    if passed := sum(verdict.passed for verdict in verdicts):
         console.print(f"Checks passed: {passed} of {len(verdicts)}.")
 
 
 def show_checks(verdicts: Sequence[CheckResult]) -> bool:
     """Whether all passed. Failures are printed even under --quiet."""
-    failed = [verdict for verdict in verdicts if not verdict["passed"]]
+    failed = [verdict for verdict in verdicts if not verdict.passed]
     for verdict in failed:
-        print(f"Check failed: {verdict['check']}. It is {rounded(verdict['value'], 6)}.", file=sys.stderr)
+        print(f"Check failed: {verdict.check}. It is {rounded(verdict.value, 6)}.", file=sys.stderr)
     return not failed

@@ -75,7 +75,7 @@ def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
             progress.close()
         if not quiet:
             show_results(done)
-        passed = show_checks(done.info["checks"])
+        passed = show_checks(done.metadata.checks)
     finally:
         # Also when the run stops early: that is when a script needs the path most.
         if progress.folder and progress.folder.exists():

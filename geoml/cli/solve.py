@@ -31,17 +31,18 @@ def solve(
     from geoml.cli.solve_view import show_answer
     from geoml.cli.terminal import deliver_csv, show_notices
     from geoml.design import solve as design
-    from geoml.runs.folder import SYNTHETIC, load
+    from geoml.runs.folder import load
+    from geoml.runs.synthetic import marked, with_notice
 
     goal = design.read_goal(at_least, at_most, confidence)
     run = load(folder)
     # A run does not record where its table lay, only what it was called.
-    if output is not None and output.name == run.info["data"]["file"] and output.exists():
+    if output is not None and output.name == run.metadata.data.file and output.exists():
         raise UserError(f"{output} has the name of this run's table, and is not overwritten. Choose another.")
     answer = design.solve(run, goal, fixes or (), minimize, model, options)
     table = answer.table()
-    deliver_csv(table.assign(synthetic=True) if run.synthetic else table, output, [folder])
+    deliver_csv(marked(table, run.synthetic), output, [folder])
     show_answer(answer)
-    show_notices([SYNTHETIC] * run.synthetic + answer.notices)
+    show_notices(with_notice(answer.notices, run.synthetic))
     if table.empty:
         raise typer.Exit(3)

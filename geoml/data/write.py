@@ -7,7 +7,7 @@ does text that already looks escaped, which makes the escape reversible.
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
@@ -39,10 +39,10 @@ def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
         destination.write("".join([f"{line}\n" if line else '""\n' for line in lines]))
 
 
-def read_csv(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
+def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFrame:
     """A table that `write_csv` wrote. The `text` columns stay text, with "" for an empty cell."""
     frame = pd.read_csv(
-        path,
+        source,
         encoding="utf-8",
         dtype={escape(name): str for name in text},
         keep_default_na=False,

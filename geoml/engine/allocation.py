@@ -4,8 +4,8 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
 
 # The cores on this node, each scheduler's most specific variable first.
 _CORE_VARIABLES = (
@@ -20,7 +20,8 @@ _CORE_VARIABLES = (
 )
 
 
-class Job(TypedDict):
+@dataclass(frozen=True)
+class Job:
     id: str  # with its cluster and its array task
     restart: int
 

@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 from geoml.errors import UserError
 
@@ -19,7 +19,8 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 _LINE = re.compile(r"\s*(\w+)\s*(>=|<=|==|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
 
-class CheckResult(TypedDict):
+@dataclass(frozen=True)
+class CheckResult:
     check: str
     value: float | None  # None where the figure is undefined
     passed: bool

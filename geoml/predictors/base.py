@@ -12,7 +12,7 @@ _CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor(Record):
+class Predictor(Record, abstract=True):
     """A fitted model as plain arrays: the only prediction path, during a run and after loading.
 
     `predict` uses numpy alone, takes any number of rows in bounded memory, and ends even when

@@ -21,6 +21,7 @@ from geoml.report.style import COLUMN, drawing, render, save
 from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Run
+from geoml.runs.synthetic import marked
 
 PAGE, WORKBOOK, LATEX = "report.html", "report.xlsx", "report.tex"
 FIGURES, TABLES = "figures", "report_tables"
@@ -106,4 +107,4 @@ def _compact(svg: bytes) -> bytes:
 def _save_csv(table: ReportTable, folder: Path, synthetic: bool) -> None:
     if table.csv:
         with replacing(folder / f"{table.csv}.csv") as temporary:
-            write_csv(table.frame.assign(synthetic=True) if synthetic else table.frame, temporary)
+            write_csv(marked(table.frame, synthetic), temporary)

@@ -27,8 +27,10 @@ class Comparison:
 
 class _Entrant:
     def __init__(self, run: Run) -> None:
-        self.run, self.headline = run, run.info["headline"]
-        self.settings = {key: value for key, value in _flat(run.spec) if key not in _NO_SETTINGS}
+        self.run, self.headline = run, run.headline
+        self.settings = {
+            key: value for key, value in _flat(run.spec.model_dump(mode="json")) if key not in _NO_SETTINGS
+        }
 
     @cached_property
     def data(self) -> pd.DataFrame:
@@ -37,18 +39,18 @@ class _Entrant:
     @cached_property
     def split(self) -> tuple[Any, ...]:
         """What the headline was trained on and scored on."""
-        part, rows = self.headline["part"], self.run.table("predictions")
-        scored = rows[(rows["model"] == self.headline["model"]) & (rows["part"] == part)]
+        part, rows = self.headline.part, self.run.table("predictions")
+        scored = rows[(rows["model"] == self.headline.model) & (rows["part"] == part)]
         folds = pd.factorize(scored["fold"])[0]
         return part, scored["row"].tolist(), folds.tolist(), self.run.training()[2].tolist()
 
     def same_data(self, other: "_Entrant") -> bool:
         """A derived column more or less makes no other data."""
-        mine, theirs = self.run.info["data"], other.run.info["data"]
-        if mine["target"] != theirs["target"] or not np.array_equal(self.run.matrix.y, other.run.matrix.y):
+        mine, theirs = self.run.metadata.data, other.run.metadata.data
+        if mine.target != theirs.target or not np.array_equal(self.run.matrix.y, other.run.matrix.y):
             return False
         shared = self.data.columns.intersection(other.data.columns)
-        return mine["sha256"] == theirs["sha256"] or self.data[shared].equals(other.data[shared])
+        return mine.sha256 == theirs.sha256 or self.data[shared].equals(other.data[shared])
 
     def same_split(self, other: "_Entrant") -> bool:
         return self.same_data(other) and self.split == other.split
@@ -57,12 +59,13 @@ class _Entrant:
         return self.settings | {"seed": ""} == other.settings | {"seed": ""} and self.same_data(other)
 
     def scores(self) -> dict[str, Any]:
-        part, run = self.headline["part"], self.run
-        board = run.table("leaderboard").set_index("model").loc[self.headline["model"]]
-        metrics = {name: board.get(f"{part}_{name}") for name in run.spec["metrics"]}
+        part, run = self.headline.part, self.run
+        board = run.table("leaderboard").set_index("model").loc[self.headline.model]
+        metrics = {name: board.get(f"{part}_{name}") for name in run.spec.metrics}
         names = ("model", "part", "rows", "used_for_choosing", "rmse", "rmse_low", "rmse_high", "r2")
-        row = {"target": run.info["data"]["target_label"]} | {name: self.headline[name] for name in names}
-        row |= metrics | {name: self.headline[name] for name in ("coverage", "width")}
+        headline = self.headline.model_dump()
+        row = {"target": run.metadata.data.target_label} | {name: headline[name] for name in names}
+        row |= metrics | {name: headline[name] for name in ("coverage", "width")}
         return row | {"synthetic": run.synthetic}
 
 
@@ -76,7 +79,7 @@ def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 def _differing(entrants: Sequence[_Entrant]) -> dict[str, list[str]]:
     """Each setting's value in each run. An entry that only some runs have counts once, under `models`."""
-    entries = [list(each.run.spec["models"]) for each in entrants]
+    entries = [list(each.run.spec.entries) for each in entrants]
     partial = {f"models.{label}." for own in entries for label in own if any(label not in e for e in entries)}
     keys = dict.fromkeys(key for each in entrants for key in each.settings)
     values = {"models": [", ".join(own) for own in entries]}
@@ -100,9 +103,7 @@ def _over_seeds(entrants: Sequence[_Entrant], table: pd.DataFrame) -> pd.DataFra
     """For each run, its set's figures; blank for a run alone. A seed that was run twice counts once."""
     sets = pd.Series(_sets(entrants, _Entrant.same_but_seed))
     scores = (
-        table[["rmse", "r2"]]
-        .astype(float)
-        .assign(set=sets, seed=[each.run.spec["seed"] for each in entrants])
+        table[["rmse", "r2"]].astype(float).assign(set=sets, seed=[each.run.spec.seed for each in entrants])
     )
     rows: dict[Any, dict[str, float]] = {}
     for number, own in scores.drop_duplicates(["set", "seed"]).groupby("set"):

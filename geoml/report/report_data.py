@@ -14,6 +14,8 @@ from geoml.evaluation.metrics import METRICS
 from geoml.report.explain import Explanation, explain
 from geoml.report.palette import PALETTE
 from geoml.runs.folder import Run
+from geoml.runs.synthetic import SYNTHETIC_COLUMN
+from geoml.spec.schema import EnsembleSettings
 from geoml.wording import rounded
 
 CHOOSING = "* Used for choosing the model."
@@ -45,28 +47,28 @@ def _natural(name: str) -> list[str]:
 
 class ReportData:
     def __init__(self, run: Run) -> None:
-        self.info, self.spec, self.synthetic = run.info, run.spec, run.synthetic
+        self.info, self.spec, self.synthetic = run.metadata, run.spec, run.synthetic
         self.saved, self.X, self.y, self.data = run.models, run.matrix.X, run.matrix.y, run.data()
-        self._tables = {name: run.table(name) for name in run.info["tables"]}
+        self._tables = {name: run.table(name) for name in run.metadata.tables}
         self.inputs, self.target = self.saved.schema.inputs, self.saved.schema.target
         self.train = np.flatnonzero(self.table("rows")["part"] == "train")
         self.labels: list[str] = list(self.table("leaderboard")["model"])
         self.selected = self.saved.selected
-        self.parts: list[str] = list(run.info["parts"])
-        self.headline: dict[str, Any] = run.info["headline"]
-        self.part: str = self.headline["part"]
-        self.metrics: list[str] = self.spec["metrics"]
-        self.by: str | None = run.info["data"]["by"]
+        self.parts: list[str] = list(run.metadata.parts)
+        self.headline = run.headline
+        self.part = self.headline.part
+        self.metrics = list(self.spec.metrics)
+        self.by = run.metadata.data.by
         self._predictions = {
             key: Predictions(*(rows[name].to_numpy() for name in ("row", *Predictions._fields[1:])))
             for key, rows in self.table("predictions").groupby(["model", "part"], sort=False)
         }
         # The selected model has the first colour in every report.
-        order = dict.fromkeys([self.selected, *self.labels, *self.spec["models"]])
+        order = dict.fromkeys([self.selected, *self.labels, *self.spec.entries])
         self.colours = {label: PALETTE[place % len(PALETTE)] for place, label in enumerate(order)}
 
     def table(self, name: str) -> pd.DataFrame:
-        return self._tables.get(name, pd.DataFrame()).drop(columns="synthetic", errors="ignore")
+        return self._tables.get(name, pd.DataFrame()).drop(columns=SYNTHETIC_COLUMN, errors="ignore")
 
     def records(self, name: str) -> list[dict[Any, Any]]:
         return self.table(name).to_dict("records")
@@ -76,11 +78,11 @@ class ReportData:
         return self._predictions[label, part or self.part]
 
     def starred(self, part: str) -> str:
-        return part + "*" * (part in self.info["choosing_parts"])
+        return part + "*" * (part in self.info.choosing_parts)
 
     def star_note(self, parts: Iterable[str]) -> str:
         """The footnote that `starred` calls for, if it does."""
-        return CHOOSING if set(parts) & set(self.info["choosing_parts"]) else ""
+        return CHOOSING if set(parts) & set(self.info.choosing_parts) else ""
 
     def in_units(self, words: str) -> str:
         return f"{words} ({self.target.unit})" if self.target.unit else words
@@ -95,16 +97,20 @@ class ReportData:
 
     def described(self, label: str) -> str:
         """What kind of model an entry is."""
-        entry, own = self.spec["models"][label], self.table("candidates").query("model == @label")
-        if entry["kind"] != "curve" or own["parameters"].fillna(1).any():
-            return self.info["kinds"][label]["title"]
-        source = entry["params"].get("citation")
+        entry, own = self.spec.entries[label], self.table("candidates").query("model == @label")
+        if entry.kind != "curve" or own["parameters"].fillna(1).any():
+            return self.info.kinds[label].title
+        source = entry.params.get("citation")
         return "a given relation" + f" ({source})" * bool(source)
+
+    @property
+    def ensemble(self) -> EnsembleSettings:
+        return self.spec.ensemble or EnsembleSettings(method="none")
 
     @property
     def unit_of_chance(self) -> str:
         """What the bootstrap resamples."""
-        if self.spec["dataset"]["group"]:
+        if self.spec.dataset.group:
             return "groups"
         return "sets of replicates" if self.table("rows")["block"].duplicated().any() else "rows"
 

@@ -20,7 +20,7 @@ _LAST = ("Predictions", "Data")
 def workbook(f: ReportData, tables: Sequence[ReportTable]) -> bytes:
     content = io.BytesIO()
     book = Workbook(content, {"in_memory": True})
-    started = datetime.fromisoformat(f.info["started"]).replace(tzinfo=None)
+    started = datetime.fromisoformat(f.info.started).replace(tzinfo=None)
     book.set_properties({"created": started})  # so that drawing it again gives the same file
     _summary(
         Worksheet(book, _SUMMARY, f.synthetic), f, [table for table in tables if table.sheet == _SUMMARY]
@@ -40,7 +40,7 @@ def _summary(sheet: Worksheet, f: ReportData, tables: Sequence[ReportTable]) -> 
     sheet.widen(0, 60)
     sheet.widen(1, 60)
     sheet.say(f"Predicting {f.target.label}", **TITLE)
-    for text in filter(None, (*answer.sentences(f), f.info["data"]["source"], *answer.notices(f))):
+    for text in filter(None, (*answer.sentences(f), f.info.data.source, *answer.notices(f))):
         sheet.paragraph(text)
     sheet.line += 1
     for table in tables:

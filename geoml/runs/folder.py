@@ -1,5 +1,6 @@
 """Reading a run folder. Nothing here runs code from it, or follows a path out of it."""
 
+import io
 import json
 import warnings
 from collections.abc import Iterator
@@ -7,9 +8,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
 
 import pandas as pd
+from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from geoml.arrays import Floats, Ints
@@ -19,39 +22,31 @@ from geoml.data.write import read_csv
 from geoml.errors import UserError
 from geoml.records import R
 from geoml.runs import bundle
-from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix, checksum
+from geoml.runs.checksums import as_written
+from geoml.runs.info import OWN_CHECKSUM, Headline, RunInfo, own_checksum
+from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
 from geoml.runs.model import LEVEL, SavedModels
+from geoml.runs.synthetic import marked
 
-SYNTHETIC = "The data is synthetic: no figure of this run describes a real material."
-
-
-class MissingFactError(KeyError):
-    """A key that run.json does not have."""
-
-
-class _Facts(dict[str, Any]):
-    """An object of run.json. No checksum covers that file, so a key that it lacks is the sign of an edit."""
-
-    def __missing__(self, key: str) -> NoReturn:
-        raise MissingFactError(key)
+if TYPE_CHECKING:
+    from geoml.spec.schema import Spec
 
 
 class Run:
-    """A run folder. It can stand wherever a path can."""
+    """A run folder. It can stand wherever a path can.
+
+    `info` is run.json as plain values, for users' programs. geoml itself reads `metadata`.
+    """
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         if not (self.path / INFO).is_file():
             raise UserError(f"{self.path} is not a run folder: it has no {INFO}.")
-        with self._reading(INFO) as file:
-            self.info: dict[str, Any] = json.loads(file.read_bytes(), object_hook=_Facts)
-            if self.info["format"] > FORMAT:
-                raise UserError(
-                    f"{self.path} has format {self.info['format']}, from a newer geoml. "
-                    f"This one reads formats up to {FORMAT}: upgrade it."
-                )
-            self.status: str = self.info["status"]
-            self.synthetic: bool = self.info["data"]["synthetic"]
+        with self._decoding(INFO):
+            self.info: dict[str, Any] = json.loads(self._file(INFO).read_bytes())
+            self.metadata = self._checked_metadata(dict(self.info))
+        self.status = self.metadata.status
+        self.synthetic = self.metadata.data.synthetic
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -82,26 +77,21 @@ class Run:
         self, rows: NewRows, model: str | None, level: float, design: float | None
     ) -> tuple[pd.DataFrame, list[str]]:
         """What `predict` gives for rows that are already read, and the notices that go with it."""
-        models = self.models
-        with self._reading(f"{MODELS}/models.json"):
-            added, notices = models.answer(rows.X, models.label(model), level, design)
+        added, notices = self.models.answer(rows.X, self.models.label(model), level, design)
         added = _with_gaps(added, rows) if rows.unanswered else added
-        added |= {"synthetic": True} if self.synthetic else {}
         # The user's own column of such a name is kept, beside ours.
         frame = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
-        return frame.assign(**added), [*rows.notices, *notices]
+        return marked(frame.assign(**added), self.synthetic), [*rows.notices, *notices]
 
     def table(self, name: str) -> pd.DataFrame:
         """tables/<name>.csv; empty where this run has no such table."""
-        if name not in self.info["tables"]:
+        if name not in self.metadata.tables:
             return pd.DataFrame()
-        with self._reading(f"{TABLES}/{name}.csv") as file:
-            return read_csv(file, TEXT_COLUMNS)
+        return read_csv(io.BytesIO(self._read(f"{TABLES}/{name}.csv")), TEXT_COLUMNS)
 
     def data(self) -> pd.DataFrame:
         """data.csv: the rows used, with all of the user's columns."""
-        with self._reading(DATA) as file:
-            return read_csv(file, self.info["data"]["text_columns"])
+        return read_csv(io.BytesIO(self._read(DATA)), self.metadata.data.text_columns)
 
     def training(self) -> tuple[Floats, Floats, Ints]:
         """X and y of the training part, and its row numbers in data.csv."""
@@ -109,13 +99,19 @@ class Run:
         train = rows["row"][rows["part"] == "train"].to_numpy()
         return self.matrix.X[train], self.matrix.y[train], train
 
-    @cached_property
-    def spec(self) -> dict[str, Any]:
-        """spec.yaml as plain values: a later schema never stands between a user and an old run."""
-        import yaml
+    @property
+    def headline(self) -> Headline:
+        if self.metadata.headline is None:
+            raise UserError(f"{self.path / INFO} has no headline: the run has no results yet.")
+        return self.metadata.headline
 
-        with self._reading(SPEC) as file:
-            return yaml.safe_load(file.read_bytes())
+    @cached_property
+    def spec(self) -> "Spec":
+        """spec.yaml, with every setting as the run had it."""
+        from geoml.runs.saved_spec import read_spec  # imports every model kind, which `predict` can spare
+
+        with self._decoding(SPEC):
+            return read_spec(self._read(SPEC), self.metadata.format)
 
     @cached_property
     def models(self) -> SavedModels:
@@ -125,42 +121,63 @@ class Run:
     def matrix(self) -> Matrix:
         return self._record("matrix", Matrix)
 
-    def edited(self) -> list[Path]:
-        """The files that are not as the run wrote them."""
-        return [self.path / member for member in self.info["checksums"] if not self._is_intact(member)]
-
-    def _is_intact(self, member: str) -> bool:
-        with self._reading(member) as file:
-            return checksum(file.read_bytes()) == self.info["checksums"][member]
+    def _checked_metadata(self, content: dict[str, Any]) -> RunInfo:
+        if content["format"] > FORMAT:
+            raise UserError(
+                f"{self.path} has format {content['format']}, from a newer geoml. "
+                f"This one reads formats up to {FORMAT}: upgrade it."
+            )
+        if content["format"] > 1 and content.pop(OWN_CHECKSUM) != own_checksum(content):
+            raise self._damage(INFO, f"it does not match its {OWN_CHECKSUM}")
+        return RunInfo.model_validate(content)
 
     def _record(self, name: str, expected: type[R]) -> R:
-        contents = []
-        for member in (f"{MODELS}/{name}.json", f"{MODELS}/{name}.npz"):
-            with self._reading(member) as file:
-                contents.append(file.read_bytes())
-                if checksum(contents[-1]) != self.info["checksums"][member]:
-                    raise ValueError(f"its checksum is not the one in {INFO}")
-        with self._reading(f"{MODELS}/{name}.json"):
-            record = bundle.decode(*contents)
-            if not isinstance(record, expected):
-                raise TypeError("it holds something else")
+        description = f"{MODELS}/{name}.json"
+        with self._decoding(description):
+            record = bundle.decode(self._read(description), self._read(f"{MODELS}/{name}.npz"))
+        if not isinstance(record, expected):
+            raise self._damage(description, "it holds something else")
         return record
 
-    @contextmanager
-    def _reading(self, member: str) -> Iterator[Path]:
-        """A file of the folder. Whatever goes wrong while it is read is that file's damage."""
+    def _read(self, member: str) -> bytes:
+        """A file of the folder as the run wrote it. Every file is read through here, and so is checked."""
+        content = self._file(member).read_bytes()
+        if member not in self.metadata.checksums and self.metadata.format == 1:
+            return content  # the first folders of format 1 have no checksums of their result tables
+        original = as_written(content, self.metadata.checksums.get(member, ""))
+        if original is None:
+            raise self._damage(member, f"its checksum is not the one in {INFO}")
+        return original
+
+    def _file(self, member: str) -> Path:
         file = self.path / member
         if not file.resolve().is_relative_to(self.path.resolve()):
             raise UserError(f"{file} is a link that leads out of the run folder, and is not followed.")
         if not file.is_file():
             raise UserError(f"{file} is missing: the run folder is damaged. Copy it again, whole.")
+        return file
+
+    @contextmanager
+    def _decoding(self, member: str) -> Iterator[None]:
+        """For a block that only turns the file's bytes into objects, so that a failure is the file's."""
         try:
-            yield file
-        except (UserError, MemoryError):
+            yield
+        except UserError:
             raise
-        except Exception as error:
-            cause = f"{error} is unknown or missing" if isinstance(error, KeyError) else str(error)
-            raise UserError(f"{file} is damaged or was edited: {cause}.") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(step) for step in first["loc"])
+            raise self._damage(member, f"{key}: {first['msg']}") from error
+        except KeyError as error:
+            raise self._damage(member, f"{error} is unknown or missing") from error
+        except (ValueError, TypeError, IndexError, BadZipFile) as error:
+            raise self._damage(member, str(error)) from error
+
+    def _damage(self, member: str, cause: str) -> UserError:
+        return UserError(
+            f"{self.path / member} is damaged or was edited: {cause}.",
+            "Put it back as it was, or run the study again.",
+        )
 
 
 def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:

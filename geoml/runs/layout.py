@@ -1,14 +1,14 @@
 """The names in a run folder, and its format's version."""
 
-import hashlib
 from dataclasses import dataclass
 
 from geoml.arrays import Floats
 from geoml.records import Record
 
 # Raise this when a release could not read, or would misread, what the new code writes: a record's tag or
-# fields, a key of run.json, a table's columns. With it, add a migration to `folder` and a test fixture.
-FORMAT = 1
+# fields, a key of run.json, a table's columns. With it, add a test fixture, and say what older folders
+# mean: by a default of the new field, or for a setting in `saved_spec`.
+FORMAT = 2
 
 INFO = "run.json"
 SPEC = "spec.yaml"
@@ -22,11 +22,6 @@ TEXT_COLUMNS = (
     "formula", "expression", "equation", "coefficient", "note", "problem",
     "validity", "citation", "published", "setting",
 )  # fmt: skip
-
-
-def checksum(content: bytes) -> str:
-    """As run.json records it."""
-    return hashlib.sha256(content).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

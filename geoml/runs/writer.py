@@ -1,12 +1,10 @@
 """Writing a run folder."""
 
 import io
-import json
 import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import copy
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -21,8 +19,11 @@ from geoml.files import temporary_name, write_whole
 from geoml.records import Record
 from geoml.runs import bundle
 from geoml.runs.checkpoint import CHECKPOINT
-from geoml.runs.layout import INFO, MODELS, TABLES, checksum
+from geoml.runs.checksums import checksum
+from geoml.runs.info import RunInfo
+from geoml.runs.layout import INFO, MODELS, TABLES
 from geoml.runs.lock import LOCK
+from geoml.runs.synthetic import marked
 
 Files = dict[str, bytes]  # by path within the folder
 
@@ -42,8 +43,7 @@ def spec_bytes(spec: Mapping[str, Any]) -> bytes:
 
 
 def table_file(name: str, frame: pd.DataFrame, synthetic: bool) -> Files:
-    # A table is often copied away from its folder, so each says it for itself.
-    return {f"{TABLES}/{name}.csv": csv_bytes(frame.assign(synthetic=True) if synthetic else frame)}
+    return {f"{TABLES}/{name}.csv": csv_bytes(marked(frame, synthetic))}
 
 
 def record_files(name: str, record: Record) -> Files:
@@ -55,23 +55,14 @@ def checksums(files: Files) -> dict[str, str]:
     return {member: checksum(content) for member, content in files.items()}
 
 
-def changed(folder: Path, expected: Mapping[str, str]) -> list[Path]:
-    """The files that are missing, or that have another checksum."""
-    return [
-        file
-        for member, recorded in expected.items()
-        if not (file := folder / member).is_file() or checksum(file.read_bytes()) != recorded
-    ]
-
-
 def folder_suffix(name: str) -> str:
     """What follows the time in the name of a study's folders."""
     return "_" + re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].rstrip(".")
 
 
-def new_folder(out: Path, info: Mapping[str, Any], files: Files) -> Path:
+def new_folder(out: Path, name: str, files: Files) -> Path:
     """The folder appears with these files in it, or not at all: one that exists can be resumed."""
-    wanted = out / f"{datetime.now():%Y%m%d-%H%M%S}{folder_suffix(info['name'])}"
+    wanted = out / f"{datetime.now():%Y%m%d-%H%M%S}{folder_suffix(name)}"
     hidden = temporary_name(wanted)
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -79,7 +70,7 @@ def new_folder(out: Path, info: Mapping[str, Any], files: Files) -> Path:
     except OSError as error:
         raise UserError(f"No run folder can be made in {out}: {error.strerror}.") from None
     try:
-        for member, content in (files | {INFO: _info_bytes(info)}).items():
+        for member, content in files.items():
             (hidden / member).parent.mkdir(exist_ok=True)
             (hidden / member).write_bytes(content)
         return _claim(hidden, wanted)
@@ -102,20 +93,18 @@ def _claim(hidden: Path, wanted: Path) -> Path:
         folder = wanted.with_name(f"{wanted.name}_{next(numbers)}")
 
 
-def _info_bytes(info: Mapping[str, Any]) -> bytes:
-    return (json.dumps(info, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
-
-
 class RunWriter:
     """For whoever holds the folder's lock."""
 
-    def __init__(self, path: Path, info: dict[str, Any]) -> None:
-        self.path, self.info = path, copy(info)
+    def __init__(self, path: Path, info: RunInfo) -> None:
+        self.path = path
+        self.info = info
 
-    def update(self, **facts: Any) -> None:
+    def update(self, **fields: Any) -> None:
         """Change run.json."""
-        write_whole(self.path / INFO, _info_bytes(self.info | facts))
-        self.info |= facts
+        info = self.info.changed(**fields)
+        write_whole(self.path / INFO, info.to_bytes())
+        self.info = info
 
     def write(self, files: Files) -> None:
         for member, content in files.items():

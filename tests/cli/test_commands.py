@@ -57,20 +57,12 @@ def test_predict_prints_csv_and_never_overwrites_its_input(folder, tmp_path):
     assert "predicted" not in (tmp_path / "new.csv").read_text()
 
 
-@pytest.mark.parametrize(
-    ("member", "old", "new", "status"),
-    [
-        ("tables/leaderboard.csv", "true", "TRUE", 0),
-        ("tables/leaderboard.csv", "model", "Model", 2),
-        ("run.json", '"headline"', '"title"', 2),
-    ],
-)
-def test_an_edit_is_named_if_it_stops_a_command(folder, tmp_path, member, old, new, status):
-    file = Path(shutil.copytree(folder, tmp_path / "edited")) / member
-    file.write_text(file.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+def test_an_edited_table_stops_the_commands_that_read_it(folder, tmp_path):
+    file = Path(shutil.copytree(folder, tmp_path / "edited")) / "tables/leaderboard.csv"
+    file.write_bytes(file.read_bytes().replace(b"true", b"TRUE"))
     done = command("evaluate", tmp_path / "edited", folder / "data.csv")
-    assert done.returncode == status
-    assert (f"{file} is damaged or was edited" in done.stderr) == bool(status)
+    assert done.returncode == 2
+    assert f"{file} is damaged or was edited" in done.stderr
     assert len(geoml.load(tmp_path / "edited").predict(table(3))) == 3
 
 
@@ -81,6 +73,7 @@ def test_evaluate_scores_new_rows_and_applies_the_checks(folder, tmp_path):
     (row,) = pd.read_csv(io.StringIO(passed.stdout)).itertuples()
     answer = geoml.load(folder).predict(new)
     assert passed.returncode == 0
+    assert row.synthetic
     assert row.rmse == pytest.approx(root_mean_squared_error(new[TARGET], answer["predicted"]))
     assert row.coverage == new[TARGET].between(answer["lower"], answer["upper"]).mean()
     assert row.outside_domain == answer["outside_domain"].sum()

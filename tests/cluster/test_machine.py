@@ -62,9 +62,7 @@ def test_cores_keep_to_the_cgroup_quota(listing, files, cores, sixteen_cores, tm
 
 def test_runs_that_start_together_get_a_folder_each(tmp_path):
     with ThreadPoolExecutor(32) as threads:
-        folders = list(
-            threads.map(lambda n: new_folder(tmp_path, {"name": "a"}, {"n": b"%d" % n}), range(32))
-        )
+        folders = list(threads.map(lambda n: new_folder(tmp_path, "a", {"n": b"%d" % n}), range(32)))
     assert [int((folder / "n").read_text()) for folder in folders] == list(range(32))
     assert set(tmp_path.iterdir()) == set(folders)
 

@@ -11,6 +11,7 @@ from studies import lab_table, run_study
 
 import geoml
 from geoml.errors import UserError
+from geoml.runs.layout import FORMAT
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_damage_is_named(folder, member):
 
 
 def test_a_newer_format_is_refused(folder):
-    edit_info(folder, lambda info: info.update(format=2))
+    edit_info(folder, lambda info: info.update(format=FORMAT + 1))
     with pytest.raises(UserError, match="newer geoml"):
         geoml.load(folder)
 

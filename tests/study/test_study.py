@@ -234,7 +234,7 @@ def test_every_kind_learns_saves_and_reproduces(tmp_path, kind):
     scored, _ = wide(run, "test")
     saved = geoml.load(run).predict(run.data())["predicted"][scored.index]
     assert saved.tolist() == pytest.approx(scored[kind].tolist(), rel=1e-9)
-    assert run.spec["models"][kind]["params"] == json.loads(run.table("candidates")["params"][0])
+    assert run.spec.entries[kind].params == json.loads(run.table("candidates")["params"][0])
     assert table_bytes(geoml.run(run.path / "spec.yaml", out=tmp_path, jobs=1, report=False)) == table_bytes(
         run
     )

@@ -35,7 +35,7 @@ _MISS: Look = {"color": "#B3261E", "marker": "X", "markersize": 4.5}
 
 def _by_part(f: ReportData, canvas: Canvas, axes: Axes, label: str, residuals: bool) -> str:
     """Draws a model's rows of every part, and returns what the caption must say of that."""
-    crowd = sum(f.info["parts"].values())
+    crowd = sum(f.info.parts.values())
     for part in sorted(f.parts, key=lambda part: part == f.part):
         each = f.of(label, part)
         look = part_look(part, MUTED if f.by else f.colours[label], part == f.part)
@@ -91,7 +91,7 @@ def other_models(f: ReportData) -> Iterator[ReportFigure]:
 
 def by_specimen(f: ReportData) -> Iterator[ReportFigure]:
     parts = [part for part in f.parts if part != "cv" or f.part == "cv"]
-    wide = max(f.info["parts"][part] for part in parts) > 70
+    wide = max(f.info.parts[part] for part in parts) > 70
     canvas = Canvas(f"By specimen: {f.selected}", f.synthetic, PAGE if wide else COLUMN)
     colour, file_rows, cut = f.colours[f.selected], f.table("rows")["file_row"].to_numpy(), False
     for part in parts:

@@ -88,7 +88,7 @@ def bands(f: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]
         return (np.log(fitted), jacobian / fitted[:, None]) if log else (fitted, jacobian)
 
     (fitted, jacobian), (centre, gradients) = linearised(x), linearised(grid)
-    groups = f.table("rows")["block"].to_numpy()[f.train] if f.spec["dataset"]["group"] else None
+    groups = f.table("rows")["block"].to_numpy()[f.train] if f.spec.dataset.group else None
     widths = half_widths(jacobian, (np.log(y) if log else y) - fitted, gradients, groups)
     ends = [centre + np.outer([-1, 1], width) for width in widths]
     return [np.exp(each) for each in ends] if log else ends

@@ -68,7 +68,7 @@ def percentage_histograms(f: ReportData) -> Iterator[ReportFigure]:
 
         for label, by_part in batch:
             axes = canvas.panel("Error (%)", "Rows (%)", label)
-            edges = bin_edges(2 * f.headline["rows"], *_limits(by_part.values()))
+            edges = bin_edges(2 * f.headline.rows, *_limits(by_part.values()))
             for part, values in by_part.items():
                 shares = 100 * np.histogram(values, edges)[0] / len(values)
                 colour = PART_COLOURS[part]

@@ -73,7 +73,7 @@ def score_analysis(f: ReportData) -> Iterator[ReportFigure]:
     criteria = ranking.rated(board)
     canvas = Canvas("Score analysis", f.synthetic)
     axes = canvas.rows(list(board["model"]), "Sum of rates (FRM)")
-    reached, hues = np.zeros(len(board)), dict(zip(f.spec["ranking"]["metrics"], cycle(_HUES)))
+    reached, hues = np.zeros(len(board)), dict(zip(f.spec.rated_metrics, cycle(_HUES)))
     parts = list(dict.fromkeys(part for part, _ in reversed(criteria)))
     for part, metric in criteria:
         rates = board[f"{part}_{metric}_rate"].fillna(0).to_numpy(float)

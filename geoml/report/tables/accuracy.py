@@ -47,7 +47,7 @@ def scores(f: ReportData) -> Iterator[ReportTable]:
             Heading(f"{part}_width", f.in_units("width"), group="90 % prediction intervals"),
         ]
         headings = [_MODEL, *_metrics(f, [*f.metrics, "r2", "rmse"], f"{part}_"), *filled(frame, extra)]
-        title = f"Scores on {counted(f.info['parts'][part], f.starred(part) + ' row')}"
+        title = f"Scores on {counted(f.info.parts[part], f.starred(part) + ' row')}"
         meaning = {
             "train": "In-sample: new rows will do worse. ",
             "cv": "Each row is predicted out of fold. ",
@@ -167,7 +167,7 @@ def worst(f: ReportData) -> Iterator[ReportTable]:
 def held_out(f: ReportData) -> Iterator[ReportTable]:
     for part in (part for part in ("test", "validation") if part in f.parts):
         title = f"The {f.starred(part)} specimens, as {f.selected} predicts them"
-        yield from _specimen_table(f, "Held out", title, part, np.arange(f.info["parts"][part]))
+        yield from _specimen_table(f, "Held out", title, part, np.arange(f.info.parts[part]))
 
 
 def predictions(f: ReportData) -> Iterator[ReportTable]:

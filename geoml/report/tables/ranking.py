@@ -68,8 +68,8 @@ def failures(f: ReportData) -> Iterator[ReportTable]:
 def weights(f: ReportData) -> Iterator[ReportTable]:
     if (frame := f.table("weights")).empty:
         return
-    ensemble, first = f.spec["ensemble"], frame.iloc[0]
-    note = "" if ensemble["method"] == "mean" else f"Fitted on the {ensemble['part']} predictions."
+    ensemble, first = f.ensemble, frame.iloc[0]
+    note = "" if ensemble.method == "mean" else f"Fitted on the {ensemble.part} predictions."
     note += " Fallback: these are the reference optimum's." * bool(first["fallback"])
     frame = frame.sort_values("weight", ascending=False, kind="stable")
     if first["intercept"]:

@@ -17,7 +17,7 @@ _SHOWN = 32
 
 
 def tree_rules(f: ReportData) -> Iterator[ReportTable]:
-    trees = [label for label in f.labels if f.spec["models"].get(label, {}).get("kind") == "cart"]
+    trees = [label for label in f.labels if label in f.spec.entries and f.spec.entries[label].kind == "cart"]
     for number, label in enumerate(trees, 1):
         model = f.saved.predictors[label]
         if not (isinstance(model, Prepared) and isinstance(model.inner, Trees)):

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from geoml.engine import signals
-from geoml.engine.allocation import allowed_cores, slurm_job
+from geoml.engine.allocation import allowed_cores
 from geoml.errors import UserError
 from geoml.runs.folder import Run
+from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
 from geoml.runs.writer import new_folder
 from geoml.study.fitting.planning import estimated_seconds
@@ -19,6 +20,7 @@ from geoml.study.fitting.progress import Progress
 from geoml.study.fitting.tasks import WorkerTable
 from geoml.study.fitting.workers import open_engine
 from geoml.study.lifecycle.opening import opening_files, saved_study
+from geoml.study.lifecycle.opening_info import opening_info
 from geoml.study.lifecycle.requeue import reclaim
 from geoml.study.lifecycle.session import RunSession
 from geoml.study.prepare import Study
@@ -38,13 +40,13 @@ class Options:
 
 
 def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
-    info, files = opening_files(study)
-    info |= {"report": options.report, "job": slurm_job(), "attempts": 1}
+    files = opening_files(study)
+    info = opening_info(study, files, options.report)
 
     def claim(locks: ExitStack) -> tuple[Path, bool]:
         if folder := reclaim(out, info, locks):
             return folder, False
-        folder = new_folder(out, info, files)
+        folder = new_folder(out, info.name, files | {INFO: info.to_bytes()})
         locks.enter_context(locked(folder))
         return folder, True
 

@@ -1,45 +1,40 @@
 """The files that a run starts from, and the study that they give back when it is resumed."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from geoml.errors import UserError
+from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
 from geoml.runs.layout import DATA, FORMAT, SPEC, TABLES, Matrix
-from geoml.runs.writer import Files, changed, checksums, csv_bytes, record_files, spec_bytes, table_file
-from geoml.study.lifecycle.opening_info import opening_facts
+from geoml.runs.writer import Files, csv_bytes, record_files, spec_bytes, table_file
 from geoml.study.prepare import Study, prepare
 from geoml.study.results.describe import excluded_table, row_table
 
 OPENING_TABLES = ("rows", "excluded")
 
 
-def opening_files(study: Study) -> tuple[dict[str, Any], Files]:
-    """What run.json says at first, and the other files of a new folder."""
+def opening_files(study: Study) -> Files:
+    """The files of a new folder, but for run.json."""
     table, synthetic = study.table, study.spec.dataset.synthetic
     dataset = table.copy_settings.model_copy(update={"path": DATA})
-    files = {
+    return {
         SPEC: spec_bytes(study.spec.model_copy(update={"dataset": dataset}).model_dump(mode="json")),
         DATA: csv_bytes(table.frame),
         **table_file("rows", row_table(study), synthetic),
         **table_file("excluded", excluded_table(table), synthetic),
         **record_files("matrix", Matrix(table.X, table.y)),
     }
-    info: dict[str, Any] = {"format": FORMAT, "status": "running", **opening_facts(study)}
-    info |= {"checksums": checksums(files), "tables": OPENING_TABLES}
-    info["data"]["sha256"] = info["checksums"][DATA]
-    return info, files
-
-
-def stamp_of(info: Mapping[str, Any]) -> str:
-    """Equal for runs of the same spec on the same rows."""
-    return info["checksums"][SPEC] + info["checksums"][DATA]
 
 
 def saved_study(run: Run) -> Study:
+    if run.metadata.format < FORMAT:
+        raise UserError(
+            f"{run.path} was begun by geoml {run.metadata.versions['geoml']}, whose fits and defaults differ "
+            "from this release's, so the two cannot share a run.",
+            f"Resume it with that release, or start anew: geoml run {run.path / SPEC}",
+        )
     _refuse_changes(run)
     study = prepare(run.path / SPEC)
     table, matrix = study.table, run.matrix
@@ -56,7 +51,8 @@ def _refuse_changes(run: Run) -> None:
     if link := next((path for path in run.path.rglob("*") if path.is_symlink()), None):
         raise UserError(f"{link} is a link, and resuming would write through it. Remove it first.")
     members = [SPEC, DATA, *(f"{TABLES}/{name}.csv" for name in OPENING_TABLES)]
-    if files := changed(run.path, {member: run.info["checksums"].get(member) for member in members}):
+    checksums = {member: run.metadata.checksums.get(member, "") for member in members}
+    if files := changed_files(run.path, checksums):
         raise UserError(
             f"{files[0]} was {'edited' if files[0].exists() else 'removed'} after the run began, so the run "
             f"cannot go on. Put it back as it was, or start anew: geoml run {run.path / SPEC}"

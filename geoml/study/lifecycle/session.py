@@ -14,11 +14,13 @@ from geoml.engine.versions import library_versions, version_changes
 from geoml.errors import UserError
 from geoml.files import remove_leftovers
 from geoml.runs.checkpoint import Checkpoint
+from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
-from geoml.runs.writer import RunWriter, changed, checksums, csv_bytes, record_files, table_file
+from geoml.runs.info import Timings
+from geoml.runs.writer import RunWriter, checksums, csv_bytes, record_files, table_file
 from geoml.study.fitting.progress import Journal, Progress
 from geoml.study.fitting.workers import Workers
-from geoml.study.lifecycle.opening import OPENING_TABLES, stamp_of
+from geoml.study.lifecycle.opening import OPENING_TABLES
 from geoml.study.prepare import Study
 from geoml.study.results.run_study import run_study
 
@@ -29,14 +31,14 @@ class RunSession:
     """Use as a context manager: whatever ends it early gets into run.json, with a note on how to go on."""
 
     def __init__(self, folder: Path, new: bool, progress: Progress) -> None:
-        self._writer, self._new = RunWriter(folder, Run(folder).info), new
+        self._writer, self._new = RunWriter(folder, Run(folder).metadata), new
         self._journal = Journal(folder, progress)
 
     def __enter__(self) -> "RunSession":
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if self._writer.info["status"] == "complete":
+        if self._writer.info.status == "complete":
             self._writer.drop_lock()
         elif isinstance(error, UserError) and self._new and not (self.fitted or signals.received()):
             shutil.rmtree(self._writer.path, ignore_errors=True)
@@ -50,11 +52,11 @@ class RunSession:
     def fitted(self) -> bool:
         """The tables and the models are saved and sound, and only the report can be missing."""
         info = self._writer.info
-        return "timings" in info and not changed(self._writer.path, info["checksums"])
+        return info.headline is not None and not changed_files(self._writer.path, info.checksums)
 
     def begin(self) -> bool:
         """Whether there is anything to do."""
-        if self._writer.info["status"] == "complete":
+        if self._writer.info.status == "complete":
             return False
         self._journal.say(f"{'Started' if self._new else 'Resuming'} {self._writer.path.name}")
         if not self._new:
@@ -64,18 +66,19 @@ class RunSession:
     def _take_over(self) -> None:
         info = self._writer.info
         remove_leftovers(self._writer.path)
-        info.pop("error", None)
         notices = []
-        if changes := version_changes(info["versions"], library_versions()):
+        if changes := version_changes(info.versions, library_versions()):
             notices = [
                 f"Resumed under other library versions: {changes}. Figures can differ from an unbroken run's."
             ]
             self._journal.warn(notices[0])
-        self._writer.update(status="running", attempts=info["attempts"] + 1, notices=self._with(notices))
+        self._writer.update(
+            status="running", error=None, attempts=info.attempts + 1, notices=self._with(notices)
+        )
 
     def fit(self, study: Study, engine: Engine, seconds: float) -> None:
         began = time.perf_counter()
-        checkpoint = Checkpoint(self._writer.path, stamp_of(self._writer.info))
+        checkpoint = Checkpoint(self._writer.path, self._writer.info.stamp)
         workers = Workers(engine, checkpoint, self._journal)
         with checkpoint.saving(), self._journal.following(seconds, engine.describe):
             results = run_study(study, workers)
@@ -87,35 +90,42 @@ class RunSession:
         if restored := int(times["restored"].sum()):
             self._journal.say(f"{restored:,} of {len(times):,} tasks came from the checkpoint")
         self._writer.update(
-            **results.facts,
-            checksums=self._writer.info["checksums"] | checksums(files),
+            parts=results.parts,
+            choosing_parts=results.choosing_parts,
+            headline=results.headline,
+            checks=results.checks,
+            checksums=self._writer.info.checksums | checksums(files),
             tables=[*OPENING_TABLES, *results.tables],
             notices=self._with([*results.notices, *engine.notices]),
-            timings={
-                "engine": engine.name,
-                "jobs": engine.workers,
-                "study_seconds": round(time.perf_counter() - began, 3),
-                "fitting_seconds": round(workers.seconds, 3),
-                "checkpoint_seconds": round(checkpoint.seconds, 3),
-            },
+            timings=Timings(
+                engine=engine.name,
+                jobs=engine.workers,
+                study_seconds=round(time.perf_counter() - began, 3),
+                fitting_seconds=round(workers.seconds, 3),
+                checkpoint_seconds=round(checkpoint.seconds, 3),
+            ),
         )
 
     def finish(self, report: bool, cores: int) -> None:
         self._writer.drop_checkpoint()
-        notices, timings = [], self._writer.info["timings"] | {"cores": cores}
-        if report and self._writer.info["report"]:
+        notices = []
+        report_seconds = None
+        if report and self._writer.info.report:
             from geoml.report.build import write_report
 
             self._journal.stage("Drawing the report")
             began = time.perf_counter()
             notices = write_report(Run(self._writer.path))
-            timings["report_seconds"] = round(time.perf_counter() - began, 3)
+            report_seconds = round(time.perf_counter() - began, 3)
         signals.check()
-        for verdict in self._writer.info["checks"]:
-            outcome = "passed" if verdict["passed"] else "failed"
-            value = "undefined" if verdict["value"] is None else verdict["value"]
-            self._journal.record(f"Check {outcome}: {verdict['check']}. It is {value}.")
+        for verdict in self._writer.info.checks:
+            outcome = "passed" if verdict.passed else "failed"
+            value = "undefined" if verdict.value is None else verdict.value
+            self._journal.record(f"Check {outcome}: {verdict.check}. It is {value}.")
         self._journal.say("Finished")
+        timings = self._writer.info.timings
+        if timings:
+            timings = timings.model_copy(update={"cores": cores, "report_seconds": report_seconds})
         self._writer.update(status="complete", notices=self._with(notices), timings=timings)
 
     def _mark(self, error: BaseException) -> None:
@@ -127,4 +137,4 @@ class RunSession:
             self._writer.update(status="failed", error=f"{type(error).__name__}: {error}")
 
     def _with(self, notices: list[str]) -> list[str]:
-        return list(dict.fromkeys([*self._writer.info["notices"], *notices]))
+        return list(dict.fromkeys([*self._writer.info.notices, *notices]))

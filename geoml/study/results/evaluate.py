@@ -32,10 +32,10 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     board = run.table("leaderboard")
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
     figures = score(metrics, rows.y, predicted) | interval_scores(rows.y, lower, upper)
-    group = run.spec["dataset"]["group"]
+    group = list(run.spec.dataset.group or ())
     known = group and set(group) <= set(rows.frame.columns)
     groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy() if known else None
-    bootstrap = Bootstrap(rows.y, find_blocks(rows.X, groups, True), derive_seed(run.spec["seed"], "test"))
+    bootstrap = Bootstrap(rows.y, find_blocks(rows.X, groups, True), derive_seed(run.spec.seed, "test"))
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _rows_trained_on(run, rows):
@@ -45,8 +45,8 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     usual = answer if level == LEVEL else run.answer(rows, label, LEVEL, None)[0]
     checked = figures | interval_scores(rows.y, usual["lower"].to_numpy(), usual["upper"].to_numpy())
     columns = _as_held_out(checked)
-    lines = [line for line in run.spec["checks"] if Check.parse(line).column in columns]
-    if idle := [line for line in run.spec["checks"] if line not in lines]:
+    lines = [line for line in run.spec.checks if Check.parse(line).column in columns]
+    if idle := [line for line in run.spec.checks if line not in lines]:
         notices.append(f"Not checked, since new rows have no such figure: {listed(idle)}.")
     verdicts = apply_checks(lines, columns)
     return Evaluation(counts | figures, metrics, verdicts, notices)

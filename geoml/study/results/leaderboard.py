@@ -8,6 +8,7 @@ import numpy as np
 from geoml.arrays import derive_seed
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.metrics import interval_scores, score
+from geoml.runs.info import Headline
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import BASELINE
 from geoml.study.prepare import Study
@@ -111,7 +112,7 @@ class Leaderboard:
                 "verdict": "within noise" if slight else "cannot tell" if np.isnan(low) else verdict,
             }
 
-    def headline(self) -> Row:
+    def headline(self) -> Headline:
         part = self.headline_part
         names = (
             "rmse",
@@ -126,12 +127,13 @@ class Leaderboard:
         )
         figures = {name: self.selected.get(f"{part}_{name}", np.nan) for name in names}
         figures["baseline_rmse"] = self.baseline[f"{part}_rmse"]
-        return {
-            "model": self._contest.selected,
-            "part": part,
-            "rows": len(self._measured[part]),
-            "used_for_choosing": part in self.choosing_parts,
-        } | {name: float(value) if np.isfinite(value) else None for name, value in figures.items()}
+        return Headline(
+            model=self._contest.selected,
+            part=part,
+            rows=len(self._measured[part]),
+            used_for_choosing=part in self.choosing_parts,
+            **{name: float(value) if np.isfinite(value) else None for name, value in figures.items()},
+        )
 
 
 def _or_inf(value: float) -> float:

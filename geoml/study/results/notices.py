@@ -12,8 +12,8 @@ from geoml.errors import listed
 from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import score
 from geoml.evaluation.sensitivity import correlation
-from geoml.runs.folder import SYNTHETIC
 from geoml.runs.model import LEVEL, SavedModels
+from geoml.runs.synthetic import SYNTHETIC
 from geoml.spec.schema import BASELINE, ENSEMBLE
 from geoml.study.prepare import Study
 from geoml.study.results.leaderboard import Leaderboard

@@ -1,11 +1,11 @@
 """From a prepared study to all that its run folder holds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from geoml.evaluation.checks import apply_checks
+from geoml.evaluation.checks import CheckResult, apply_checks
+from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
 from geoml.study.fitting.planning import Planner
 from geoml.study.fitting.workers import Workers
@@ -22,7 +22,10 @@ from geoml.study.selection.model_selection import select_model
 class Results:
     models: SavedModels
     tables: dict[str, pd.DataFrame]
-    facts: dict[str, Any]  # for run.json
+    parts: dict[str, int]  # the number of rows in each
+    choosing_parts: list[str]
+    headline: Headline
+    checks: list[CheckResult]
     notices: list[str]
 
 
@@ -52,11 +55,12 @@ def run_study(study: Study, workers: Workers) -> Results:
         **{name: pd.DataFrame(each) for name, each in rows.items()},
         **tables.search_tables(tables.all_searches(contest)),
     }
-    facts = {
-        "parts": {part: len(evidence.rows) for part, evidence in parts.items()},
-        "choosing_parts": board.choosing_parts,
-        "headline": board.headline(),
-        "checks": apply_checks(study.spec.checks, board.selected),
-    }
-    notices = [*fit_notices(contest), *score_notices(study, board, models, parts)]
-    return Results(models, {name: frame for name, frame in frames.items() if len(frame)}, facts, notices)
+    return Results(
+        models=models,
+        tables={name: frame for name, frame in frames.items() if len(frame)},
+        parts={part: len(predictions.rows) for part, predictions in parts.items()},
+        choosing_parts=board.choosing_parts,
+        headline=board.headline(),
+        checks=apply_checks(study.spec.checks, board.selected),
+        notices=[*fit_notices(contest), *score_notices(study, board, models, parts)],
+    )
