@@ -13,3 +13,8 @@ Mask = NDArray[np.bool_]
 def derive_seed(*identity: object) -> int:
     """A 32-bit seed from values whose `repr` is stable: numbers, text and tuples of them."""
     return int.from_bytes(hashlib.blake2b(repr(identity).encode(), digest_size=4).digest())
+
+
+def sample_rows(count: int, most: int, seed: int = 0) -> Ints:
+    """At most `most` of `count` row numbers, in order. With one seed, a larger sample holds a smaller one."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

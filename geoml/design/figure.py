@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.sweep import Sweep
 from geoml.errors import UserError, listed
-from geoml.evaluation.space import sample_rows
 from geoml.report.palette import FAINT, INK, MUTED, colour
 from geoml.report.style import PAGE, SMALL, drawing, mark_synthetic, render
 

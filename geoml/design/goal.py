@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.reference_gp import fit_referee
 from geoml.errors import UserError
-from geoml.evaluation.space import sample_rows
 from geoml.runs.folder import Run
 
 _MOST_ROWS = 800  # for the referee, whose cost is cubic

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
-from geoml.evaluation.space import Space, sample_rows
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.evaluation.space import Space
 from geoml.predictors.base import Predictor
 from geoml.predictors.kernel import correlation, squared_distances
 

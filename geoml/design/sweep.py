@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Mask
+from geoml.arrays import Floats, Mask, sample_rows
 from geoml.design.limits import Limit, read_limits
 from geoml.design.region import Region
 from geoml.design.variables import Variables
 from geoml.errors import UserError
-from geoml.evaluation.space import nearest_rows, sample_rows
+from geoml.evaluation.space import nearest_rows
 from geoml.runs.folder import Run
 
 COLUMNS = ("predicted", "design")

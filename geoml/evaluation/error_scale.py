@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
-from geoml.evaluation.space import Space, nearest_rows, sample_rows
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.evaluation.space import Space, nearest_rows
 from geoml.predictors.base import in_blocks
 from geoml.records import Record
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
+from geoml.arrays import sample_rows as sample_rows
 from geoml.columns import Column
 from geoml.records import Record
 
@@ -100,8 +101,3 @@ def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats
             squares[block, rank] = pairs[rows, found]
             pairs[rows, found] = np.inf
     return np.sqrt(np.maximum(squares + (points**2).sum(axis=1, keepdims=True), 0)), positions
-
-
-def sample_rows(count: int, most: int) -> Ints:
-    """At most `most` of `count` row numbers, in order, and always the same ones."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])

@@ -4,9 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-import numpy as np
-
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.optimizers.record import SearchRecord
@@ -48,8 +46,8 @@ class Sample:
         """The positions of that many rows at most, and a notice if that leaves some out."""
         count = len(self.y)
         notice = f"fitted on {max_rows:,} of {count:,} rows. Raise max_rows to use more."
-        drawn = np.random.default_rng(self.seed).permutation(count)[:max_rows]
-        return np.sort(drawn), (notice,) if count > max_rows else ()
+        notices = (notice,) if count > max_rows else ()
+        return sample_rows(count, max_rows, self.seed), notices
 
 
 @dataclass(frozen=True, eq=False)

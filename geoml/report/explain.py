@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
-from geoml.evaluation.space import sample_rows
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Prepared

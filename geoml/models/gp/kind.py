@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, sample_rows
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.gp.learn import Learned, leading_columns, learn
 from geoml.models.gp.params import GaussianParams
@@ -26,13 +26,13 @@ class GaussianProcess(Kind[GaussianParams]):
 
     def fit_one(self, params: GaussianParams, sample: Sample) -> Fit:
         X, y = sample.X, sample.y
-        shuffled = np.random.default_rng(sample.seed).permutation(len(y))
-        seen = np.sort(shuffled[: params.search_rows])
+        seen = sample_rows(len(y), params.search_rows, sample.seed)
         columns = np.flatnonzero(Standard.of(X[seen]).factor)
         if not len(columns) or not standardised(y[seen])[2]:
             return Fit(Linear(np.zeros(X.shape[1]), float(y.mean())), 1)
         learned = learn(params, sample, leading_columns(params, sample, columns, seen), seen)
-        return Fit(_posterior(learned, sample, X[np.sort(shuffled[: params.centres])]), learned.count)
+        centres = X[sample_rows(len(y), params.centres, sample.seed)]
+        return Fit(_posterior(learned, sample, centres), learned.count)
 
 
 def _posterior(learned: Learned, sample: Sample, centres: Floats) -> GaussianMean:
