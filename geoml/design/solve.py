@@ -15,9 +15,9 @@ from geoml.design.region import Region
 from geoml.design.search import Cost, DesignSearch, Tried
 from geoml.design.variables import Variables
 from geoml.errors import UserError
-from geoml.evaluation.space import nearest_rows
 from geoml.formula import Formula, FormulaError, parse
 from geoml.formula.tree import Name, substitute
+from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
 
 NEAREST = 2

@@ -11,7 +11,7 @@ from geoml.design.limits import Limit, read_limits
 from geoml.design.region import Region
 from geoml.design.variables import Variables
 from geoml.errors import UserError
-from geoml.evaluation.space import nearest_rows
+from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
 
 COLUMNS = ("predicted", "design")

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats, Ints, sample_rows
-from geoml.evaluation.space import Space, nearest_rows
+from geoml.evaluation.space import Space
 from geoml.predictors.base import in_blocks
+from geoml.predictors.neighbours import nearest_rows
 from geoml.records import Record
 
 _MOST_REFERENCES = 1500

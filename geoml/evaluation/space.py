@@ -8,10 +8,10 @@ import numpy as np
 from geoml.arrays import Floats, Ints, Mask
 from geoml.arrays import sample_rows as sample_rows
 from geoml.columns import Column
+from geoml.predictors.neighbours import nearest_rows as nearest_rows
 from geoml.records import Record
 
 _CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range
-_PAIRS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,22 +82,3 @@ def fit_space(X: Floats, inputs: Sequence[Column]) -> Space:
 
 def nearest_level(values: Floats, levels: Floats) -> Floats:
     return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
-
-
-def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats, Ints]:
-    """The distances and positions of each point's `count` nearest references, nearest first."""
-    count = min(count, len(references))
-    squares = np.empty((len(points), count))
-    positions = np.empty((len(points), count), dtype=np.intp)
-    lengths, doubled = (references**2).sum(axis=1), -2 * references.T
-    step = max(16, _PAIRS_AT_ONCE // len(references))
-    for start in range(0, len(points), step):
-        block = slice(start, start + step)
-        pairs = points[block] @ doubled
-        pairs += lengths
-        rows = np.arange(len(pairs))
-        for rank in range(count):  # quicker than a partition for the few neighbours wanted
-            found = positions[block, rank] = pairs.argmin(axis=1)
-            squares[block, rank] = pairs[rows, found]
-            pairs[rows, found] = np.inf
-    return np.sqrt(np.maximum(squares + (points**2).sum(axis=1, keepdims=True), 0)), positions

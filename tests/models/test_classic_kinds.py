@@ -48,6 +48,13 @@ def test_tied_neighbours_all_count():
     assert model.predict(np.array([[0.2]])) == [2]
 
 
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_hundreds_of_tied_neighbours_all_count(weights):
+    x, y = np.arange(900.0) % 3, np.arange(900.0) ** 2
+    predicted = fitted("knn", x[:, None], y, k=2, weights=weights).predict(np.array([[0.0], [0.2], [1.5]]))
+    assert predicted == pytest.approx([y[x == 0].mean(), y[x == 0].mean(), y[x > 0].mean()])
+
+
 def test_svr_says_when_it_leaves_rows_out():
     kind = kind_named("svr")
     assert "20 of 30 rows" in kind.fit_one(kind.Params(max_rows=20), sample_of(*friedman(30))).notices[0]
