@@ -106,10 +106,7 @@ class Region:
             excess = np.abs(allowed.clip(limit.low, limit.high) - values) / self.variables.space.span[index]
             beyond.append(excess * (index not in self.pins))
         X = self.variables.inputs(V)
-        return [
-            *beyond,
-            np.maximum(self.domain.remoteness(X) - 1, 0) + self.domain.space.strays(X).any(axis=1),
-        ]
+        return [*beyond, self.domain.excess(X)]
 
     @cached_property
     def _tolerances(self) -> Floats:

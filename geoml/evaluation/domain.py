@@ -1,20 +1,33 @@
-"""Where the training rows are, and so where a prediction rests on measurements."""
+"""Where the training rows are, and so where a prediction rests on measurements.
 
-from collections.abc import Sequence
+A row is inside the domain when each input is within its tested range, it keeps every rule that the
+training rows keep, a training row is near, and it lies within their envelope.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geoml.arrays import Floats, Mask
+from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.columns import UNSEEN, Column
-from geoml.evaluation.space import Space, fit_space, nearest_rows, sample_rows
+from geoml.evaluation.domain_rules import DomainRule
+from geoml.evaluation.rule_finding import find_rules
+from geoml.evaluation.space import Space, fit_space
 from geoml.predictors.base import in_blocks
+from geoml.predictors.neighbours import nearest_rows
 from geoml.records import Record
 
 _MOST_REFERENCES = 2000
+_BARELY_COVERED = 0.99  # a row this remote from the sampled references becomes one
 _LEAST_RADIUS = 0.15  # of an input's range: however dense the table, a smaller gap is no reason to warn
 _LEAST_THICKNESS = 0.02  # likewise, across a relation that the training inputs keep exactly
-_MARGIN = 1.5
+_FARTHER_NEIGHBOUR = 5
+_ROWS_PER_NEIGHBOUR = 10  # a shorter table looks at a nearer neighbour
+_USUAL_GAP = 0.9  # quantiles among the training rows
+_USUAL_REACH = 0.95
+_MARGIN_OVER_USUAL = 1.5
+_MARGIN_OVER_FARTHEST = 1.2
 _FAR = "this combination is far from every training row"
 
 
@@ -36,23 +49,38 @@ class Domain(Record, tag="domain"):
     references: Floats  # training rows; every other one is within `radius` of one of these
     radius: float
     envelope: Ellipsoid
+    rules: tuple[DomainRule, ...] = ()
+    unused: tuple[int, ...] = ()  # the inputs that the model does not read, and is not judged on
+
+    def used_part(self, X: Floats) -> Floats:
+        return _blanked(X, self.unused)
 
     def reasons(self, X: Floats) -> list[str]:
-        """Why each row is outside the domain; "" for a row inside."""
+        """Why each row is outside the domain, by the plainest tests that it fails; "" for a row inside."""
+        X = self.used_part(X)
         strays = self.space.strays(X)
+        broken = [(rule, rule.excess(X) > 0) for rule in self.rules]
         reasons = [""] * len(X)
         for row in np.flatnonzero(self.outside(X)):
-            causes = [self._cause(int(column), X[row, column]) for column in np.flatnonzero(strays[row])]
+            causes = [self._stray_reason(int(index), X[row, index]) for index in np.flatnonzero(strays[row])]
+            if not causes:
+                causes = [rule.reason(X[row], self.inputs) for rule, rows in broken if rows[row]]
             reasons[row] = "; ".join(causes) or _FAR
         return reasons
 
     def outside(self, X: Floats) -> Mask:
-        outside = np.asarray(self.space.strays(X).any(axis=1))
-        outside[~outside] = self.remoteness(X[~outside]) > 1
-        return outside
+        return self.excess(X) > 0
 
-    def remoteness(self, X: Floats) -> Floats:
-        """How unlike the training rows each combination is: above 1, it is outside."""
+    def excess(self, X: Floats) -> Floats:
+        """0 for a row inside. Outside it grows with the distance, which leads a search back."""
+        X = self.used_part(X)
+        excess = np.maximum(self._remoteness(X) - 1, 0) + self.space.strays(X).any(axis=1)
+        for rule in self.rules:
+            excess += rule.excess(X)
+        return excess
+
+    def _remoteness(self, X: Floats) -> Floats:
+        """The larger of the gap to the nearest reference and the reach in the envelope: 1 at the edge."""
         references = self.space.place(self.references)
 
         def measure(rows: Floats) -> Floats:
@@ -61,25 +89,43 @@ class Domain(Record, tag="domain"):
 
         return in_blocks(measure, X, references.shape[1])
 
-    def _cause(self, index: int, value: float) -> str:
-        column, low, high = self.inputs[index], self.space.low[index], self.space.high[index]
+    def _stray_reason(self, index: int, value: float) -> str:
+        column = self.inputs[index]
         if column.levels is not None:
             level = "this value" if value == UNSEEN else f'"{column.levels[int(value)]}"'
             return f"{column.name}: no training row has {level}"
+        low = self.space.low[index]
+        high = self.space.high[index]
         side = "below" if value < low else "above"
         return f"{column.name} {value:.10g} is {side} the training range, {low:.10g} to {high:.10g}"
 
 
-def fit_domain(X: Floats, inputs: Sequence[Column]) -> Domain:
+def fit_domain(
+    X: Floats, inputs: Sequence[Column], groups: Ints | None = None, unused: Collection[int] = ()
+) -> Domain:
     """The domain of the training rows `X`, none of which is outside it."""
+    unused = tuple(sorted(unused))
+    X = _blanked(X, unused)
     space = fit_space(X, inputs)
     distinct = np.unique(space.filled(X), axis=0)
     references = distinct[sample_rows(len(distinct), _MOST_REFERENCES)]
-    envelope = _fit_envelope(space.numbers(distinct))
-    domain = Domain(tuple(inputs), space, references, _radius(space.place(references)), envelope)
+    domain = Domain(
+        inputs=tuple(inputs),
+        space=space,
+        references=references,
+        radius=_radius(space.place(references)),
+        envelope=_fit_envelope(space.numbers(distinct)),
+        rules=tuple(find_rules(X, inputs, space, groups)),
+        unused=unused,
+    )
     if len(references) == len(distinct):
         return domain
-    return replace(domain, references=np.vstack([references, distinct[domain.remoteness(distinct) > 0.99]]))
+    uncovered = distinct[domain._remoteness(distinct) > _BARELY_COVERED]
+    return replace(domain, references=np.vstack([references, uncovered]))
+
+
+def _blanked(X: Floats, columns: Sequence[int]) -> Floats:
+    return np.where(np.isin(np.arange(X.shape[1]), columns), np.nan, X)
 
 
 def _radius(points: Floats) -> float:
@@ -88,19 +134,27 @@ def _radius(points: Floats) -> float:
     The fifth neighbour counts too, because the nearest are often the same mix at other ages, and
     a new mix has none of those.
     """
-    gaps = nearest_rows(points, points, 2 + min(4, len(points) // 10))[0]
-    nearest, farther = gaps[:, min(1, len(points) - 1)], gaps[:, -1]
-    return max(_LEAST_RADIUS, _MARGIN * float(np.quantile(nearest, 0.9)), float(np.quantile(farther, 0.9)))
+    neighbours = min(_FARTHER_NEIGHBOUR, 1 + len(points) // _ROWS_PER_NEIGHBOUR)
+    gaps = nearest_rows(points, points, 1 + neighbours)[0]  # the first is the row itself
+    nearest = np.quantile(gaps[:, min(1, len(points) - 1)], _USUAL_GAP)
+    farther = np.quantile(gaps[:, -1], _USUAL_GAP)
+    return max(_LEAST_RADIUS, _MARGIN_OVER_USUAL * float(nearest), float(farther))
 
 
 def _fit_envelope(numbers: Floats) -> Ellipsoid:
+    """A surface of equal Mahalanobis distance D from the rows' mean, a little beyond them all.
+
+    A new row did not shape the envelope, so each training row is also measured as if it had not either.
+    By the Sherman-Morrison formula, that is about D^2 / (1 - h), with the leverage h = (D^2 + 1) / n.
+    """
     count, width = numbers.shape
     centre = numbers.mean(axis=0)
     centred = numbers - centre
     variances, directions = np.linalg.eigh(centred.T @ centred / count + _LEAST_THICKNESS**2 * np.eye(width))
     axes = directions / np.sqrt(variances)
     squares = ((centred @ axes) ** 2).sum(axis=1)
-    # A new row did not shape the envelope, so each training row is measured as if it had not either.
-    left_out = squares / np.maximum(1 - (squares + 1) / count, 1 / count**2)
-    surface = max(1.0, 1.2 * np.sqrt(squares.max()), _MARGIN * np.sqrt(np.quantile(left_out, 0.95)))
-    return Ellipsoid(centre, axes / surface)
+    leverages = (squares + 1) / count
+    left_out_squares = squares / np.maximum(1 - leverages, 1 / count**2)
+    farthest = np.sqrt(squares.max())
+    usual = np.sqrt(np.quantile(left_out_squares, _USUAL_REACH))
+    return Ellipsoid(centre, axes / max(1.0, _MARGIN_OVER_FARTHEST * farthest, _MARGIN_OVER_USUAL * usual))

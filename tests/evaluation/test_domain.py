@@ -33,7 +33,7 @@ def test_a_broken_correlation_is_far_however_many_other_inputs_there_are(others)
     X[:, 1] = X[:, 0] + 0.1 * X[:, 1]
     new = np.full((2, 2 + others), 0.5)
     new[1, :2] = 0.25, 0.8
-    assert fit_domain(X, numbers(2 + others)).reasons(new) == ["", FAR]
+    assert fit_domain(X - 2, numbers(2 + others)).reasons(new - 2) == ["", FAR]
 
 
 def test_the_hole_of_a_ring_is_far():
@@ -42,12 +42,81 @@ def test_the_hole_of_a_ring_is_far():
     assert domain.reasons(np.array([[0, 0], [0.7, 0.7]])) == [FAR, ""]
 
 
-def test_a_dose_tested_only_on_another_soil_is_far():
-    doses = np.linspace(0, 20, 60)
-    domain = fit_domain(
-        np.column_stack([doses, doses > 10]), [Column("dose"), Column("soil", levels=("a", "b"))]
+def test_a_dose_tested_only_on_another_soil_is_outside():
+    rng = np.random.default_rng(0)
+    doses = np.linspace(0, 20, 81)
+    X = np.column_stack([doses, doses > 10, rng.uniform(size=(81, 6))])
+    domain = fit_domain(X, [Column("dose"), Column("soil", levels=("a", "b")), *numbers(6)])
+    new = np.column_stack([[14, 14, 10.5, np.nan], [0, 1, 0, 0], np.full((4, 6), 0.5)])
+    assert domain.reasons(new) == ['dose 14 was not tested with soil "a", which has 0 to 10', "", "", ""]
+
+
+def test_a_stress_that_no_pile_of_that_length_has_is_outside():
+    rng = np.random.default_rng(0)
+    length = np.append(rng.uniform(3, 45, 58), [3, 45])
+    X = np.column_stack(
+        [length * np.append(rng.uniform(8, 13, 58), [8, 13]), length, rng.uniform(30, 40, 60)]
     )
-    assert domain.reasons(np.array([[18.0, 0], [18, 1]])) == [FAR, ""]
+    domain = fit_domain(X, [Column("stress"), Column("length"), Column("phi")])
+    assert domain.reasons(np.array([[116, 5.8, 35], [60, 5.8, 35]])) == [
+        "stress / length is 20.0, and the training rows have 8.00 to 13.0",
+        "",
+    ]
+
+
+def test_water_is_judged_against_the_whole_binder():
+    rng = np.random.default_rng(0)
+    binder = rng.uniform(250, 900, 150)
+    water = binder * np.append(rng.uniform(0.25, 0.5, 148), [0.25, 0.5])
+    X = np.column_stack([binder[:, None] * rng.dirichlet([3, 1, 1], 150), water, rng.uniform(500, 900, 150)])
+    domain = fit_domain(X, [Column(name) for name in ("cement", "ash", "slag", "water", "sand")])
+    assert domain.reasons(np.array([[200, 50, 50, 252, 700], [200, 50, 50, 130, 700]])) == [
+        "water / (cement + ash + slag) is 0.840, and the training rows have 0.250 to 0.500",
+        "",
+    ]
+
+
+def test_additions_that_were_never_used_together_are_outside():
+    rng = np.random.default_rng(0)
+    blends = np.array([[1, 1, 0, 0], [0, 1, 1, 0], [1, 0, 1, 1], [0, 0, 0, 0]])
+    X = blends.repeat(30, axis=0) * rng.uniform(1, 20, (120, 4))
+    domain = fit_domain(X, [Column(name) for name in ("slag", "ash", "lime", "fibre")])
+    assert domain.reasons(np.array([[3.0, 3, 3, 0], [3, 3, 0, 3], [3, 0, 3, 0], [3, 3, np.nan, 0]])) == [
+        "no training row has slag, ash and lime together",
+        "no training row has ash and fibre together",
+        "",
+        "",
+    ]
+
+
+def soils_by_doses(soils):
+    properties = np.random.default_rng(0).uniform([30, 40], [60, 100], (soils, 2)).round(1)
+    rows = [[*soil, dose, 100 - dose, age] for soil in properties for dose in (3, 6, 9) for age in (7, 28)]
+    return np.array(rows), [Column(name) for name in ("LL", "fines", "cement", "soil", "age")]
+
+
+def test_a_new_soil_among_a_few_is_outside_but_a_new_dose_is_not():
+    X, inputs = soils_by_doses(7)
+    new = np.array([[*X[:, :2].mean(axis=0), 6, 94, 7], [*X[0, :2] + 0.1, 5, 95, 14]])
+    assert fit_domain(X, inputs).reasons(new) == [
+        "a new material: the training rows have only 7 combinations of LL and fines",
+        "",
+    ]
+
+
+def test_a_new_soil_is_inside_where_errors_were_measured_on_enough_whole_soils():
+    X, inputs = soils_by_doses(12)
+    new = np.array([[*X[:, :2].mean(axis=0), 6, 94, 7]])
+    assert not fit_domain(X, inputs, groups=np.arange(len(X)) // 6).outside(new)[0]
+    assert fit_domain(X, inputs, groups=np.arange(len(X)) // 2).outside(new)[0]
+
+
+def test_an_unused_input_is_not_judged():
+    X = np.random.default_rng(0).uniform(size=(50, 2))
+    domain = fit_domain(
+        np.column_stack([X, np.zeros(50)]), [*numbers(2), Column("soil", levels=("a",))], unused=[1, 2]
+    )
+    assert domain.outside(np.array([[0.5, 99, UNSEEN], [99, 0.5, 0]])).tolist() == [False, True]
 
 
 def test_between_the_levels_of_a_grid_is_inside():
@@ -62,10 +131,10 @@ def test_between_the_levels_of_a_grid_is_inside():
 def test_few_ordinary_rows_are_called_far(rows, width, ages):
     rng, shares = np.random.default_rng(1), []
     for _ in range(10):
-        mixes = rng.normal(size=(rows + 100, width)).repeat(ages, axis=0)
+        mixes = rng.normal(10, size=(rows + 100, width)).repeat(ages, axis=0)
         X = np.column_stack([mixes, np.tile(np.arange(ages), rows + 100)])
         reasons = fit_domain(X[: rows * ages], numbers(width + 1)).reasons(X[rows * ages :])
-        shares.append(np.mean([reason == FAR for reason in reasons]))
+        shares.append(np.mean([bool(reason) and "training range" not in reason for reason in reasons]))
     assert np.mean(shares) < 0.03
 
 
@@ -77,6 +146,19 @@ def test_no_training_row_is_outside(rows):
     domain = fit_domain(X, numbers(6))
     assert not any(domain.reasons(X))
     assert len(domain.references) < 2500
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_training_row_breaks_a_rule(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(3, 80)
+    soil = rng.integers(0, 4, rows)
+    size = rng.lognormal(size=rows)
+    additions = rng.integers(0, 3, (rows, 4)) * (rng.random((rows, 4)) < 0.4)
+    X = np.column_stack([soil, rng.random((4, 2))[soil], size, size * rng.uniform(2, 3, rows), additions])
+    X[:, 1:][rng.random((rows, 8)) < rng.choice([0, 0.1, 0.6])] = np.nan
+    domain = fit_domain(X, [Column("soil", levels=tuple("abcd")), *numbers(8)])
+    assert not any(rule.excess(X).any() for rule in domain.rules)
 
 
 def test_nearest_rows_agree_with_scipy():

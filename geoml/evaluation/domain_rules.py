@@ -1,0 +1,149 @@
+"""What all training rows have in common beyond their ranges, in terms that an engineer would check.
+
+Each rule is a small record over a few columns. A blank never breaks one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask
+from geoml.columns import Column
+from geoml.records import Record
+from geoml.wording import as_measured, joined, rounded
+
+_SAME_MATERIAL = 0.02  # of each property's range: room for rounding
+_IMMOVABLE = 1e9  # the weight of an input that may not move, where the others have 1
+
+
+@dataclass(frozen=True, eq=False)
+class DomainRule(Record, abstract=True):
+    def excess(self, X: Floats) -> Floats:
+        """0 where a row keeps the rule. Elsewhere it grows with the breach, which leads a search back."""
+        raise NotImplementedError
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        """How this row breaks the rule."""
+        raise NotImplementedError
+
+    def nearest(self, X: Floats, movable: Mask) -> Floats:
+        """The rows with their `movable` inputs put where the rule holds, if chance would never hit that."""
+        return X
+
+
+@dataclass(frozen=True, eq=False)
+class RatioRange(DomainRule, tag="ratio_range"):
+    """One input over another or over a sum of others, such as water over binder, stays as tested."""
+
+    numerator: int
+    denominator: Ints
+    low: float  # as tested
+    high: float
+    leeway: float  # the factor by which a ratio may pass them
+
+    def ratios(self, X: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return X[:, self.numerator] / X[:, self.denominator].sum(axis=1)
+
+    def excess(self, X: Floats) -> Floats:
+        return _beyond(self.ratios(X), self.low / self.leeway, self.high * self.leeway)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        divisor = " + ".join(inputs[index].name for index in self.denominator)
+        if len(self.denominator) > 1:
+            divisor = f"({divisor})"
+        return (
+            f"{inputs[self.numerator].name} / {divisor} is {rounded(self.ratios(row[None])[0], 3)}, "
+            f"and the training rows have {rounded(self.low, 3)} to {rounded(self.high, 3)}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryRange(DomainRule, tag="category_range"):
+    """Within one category, a number stays in the range that this category was tested in."""
+
+    category: int
+    level: float
+    column: int
+    low: float  # as tested
+    high: float
+    leeway: float  # by which a value may pass them
+
+    def excess(self, X: Floats) -> Floats:
+        beyond = _beyond(X[:, self.column], self.low - self.leeway, self.high + self.leeway)
+        return np.where(X[:, self.category] == self.level, beyond, 0.0)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        category = inputs[self.category]
+        level = (
+            as_measured(self.level) if category.levels is None else f'"{category.levels[int(self.level)]}"'
+        )
+        tested = as_measured(self.low)
+        if self.high > self.low:
+            tested += f" to {as_measured(self.high)}"
+        value = f"{inputs[self.column].name} {as_measured(row[self.column])}"
+        return f"{value} was not tested with {category.name} {level}, which has {tested}"
+
+
+@dataclass(frozen=True, eq=False)
+class KnownBlends(DomainRule, tag="known_blends"):
+    """The additions in a row, which are inputs that may be 0, were all used together in some training row."""
+
+    columns: Ints
+    blends: Mask  # (blends, columns): the additions that each has. None is part of another
+    largest: Floats  # dose of each addition
+
+    def excess(self, X: Floats) -> Floats:
+        """The least that must be taken out, in shares of the largest doses."""
+        return (self._doses(X) @ ~self.blends.T).min(axis=1)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        clash = self._doses(row[None])[0] > 0
+        for place in np.flatnonzero(clash):  # name only the additions that it takes
+            clash[place] = False
+            clash[place] = self.blends[:, clash].all(axis=1).any()
+        return f"no training row has {joined(inputs[index].name for index in self.columns[clash])} together"
+
+    def nearest(self, X: Floats, movable: Mask) -> Floats:
+        movable = movable[self.columns]
+        losses = self._doses(X) * np.where(movable, 1.0, _IMMOVABLE)
+        kept = self.blends[(losses @ ~self.blends.T).argmin(axis=1)]
+        nearest = X.copy()
+        nearest[:, self.columns] = np.where(kept | ~movable, X[:, self.columns], 0.0)
+        return nearest
+
+    def _doses(self, X: Floats) -> Floats:
+        return np.nan_to_num(X[:, self.columns] / self.largest).clip(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class KnownMaterials(DomainRule, tag="known_materials"):
+    """Inputs that only describe a few materials, as LL and fines do seven soils, are those of one of them."""
+
+    columns: Ints
+    materials: Floats  # (materials, columns)
+
+    def excess(self, X: Floats) -> Floats:
+        return np.maximum(self._gaps(X).max(axis=2).min(axis=1) - _SAME_MATERIAL, 0)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        names = joined(inputs[index].name for index in self.columns)
+        return f"a new material: the training rows have only {len(self.materials)} combinations of {names}"
+
+    def nearest(self, X: Floats, movable: Mask) -> Floats:
+        movable = movable[self.columns]
+        distances = self._gaps(X) @ np.where(movable, 1.0, _IMMOVABLE)
+        nearest = X.copy()
+        nearest[:, self.columns[movable]] = self.materials[distances.argmin(axis=1)][:, movable]
+        return nearest
+
+    def _gaps(self, X: Floats) -> Floats:
+        """(rows, materials, columns), in shares of each column's range."""
+        gaps = np.abs(X[:, None, self.columns] - self.materials) / np.ptp(self.materials, axis=0)
+        return np.nan_to_num(gaps)
+
+
+def _beyond(values: Floats, low: float, high: float) -> Floats:
+    """How far each value is outside a range, in widths of it."""
+    return np.nan_to_num(np.abs(values - values.clip(low, high)) / (high - low)).clip(max=1)

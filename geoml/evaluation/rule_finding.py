@@ -1,0 +1,222 @@
+"""Finding the rules of a domain in its training rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask, sample_rows
+from geoml.columns import Column
+from geoml.evaluation.domain_rules import CategoryRange, DomainRule, KnownBlends, KnownMaterials, RatioRange
+from geoml.evaluation.space import Space
+
+_FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
+_LEAST_LEEWAY_OF_CATEGORY = 0.25  # of the category's own range
+_LEAST_LEEWAY_OF_INPUT = 0.1  # of the input's whole range
+
+_FEWEST_ROWS = 8  # for a ratio to be more than chance
+_MOST_ROWS = 300  # that the search for ratios reads
+_MOST_TERMS = 4  # in a ratio's denominator
+_MOST_SUMS = 3000  # of one length, that are tried as denominators
+_TERM_PRICE = 1.5  # the factor by which one more term must make a ratio steadier
+_ALIKE_IN_SIZE = 20  # the largest values of a sum's terms are within this factor
+_TELLING = 0.05  # the share of shuffled rows that a ratio must flag
+_LEAST_RATIO_LEEWAY = 1.1
+
+_MOST_MATERIALS = 15
+_ROWS_PER_MATERIAL = 3
+_ENOUGH_GROUPS = 9  # for a 90 % interval of a new one
+_SHARED_VALUES = 1.25  # combinations for each value of an input: two soils may have one liquid limit
+_FEWER_THAN_CHANCE = 1.5
+_ROUNDING = 0.02  # of an input's range
+
+
+def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints | None) -> list[DomainRule]:
+    """Rules that every row of `X` keeps."""
+    numeric = np.flatnonzero(~space.categorical & (space.high > space.low)).tolist()
+    stated = [index for index in numeric if not inputs[index].formula]
+    additions = [index for index in stated if space.low[index] == 0]
+    distinct = X[np.unique(space.filled(X), axis=0, return_index=True)[1]]
+    materials = list(_materials(X, stated, min(_MOST_MATERIALS, len(distinct) // _ROWS_PER_MATERIAL), groups))
+    properties = {index for rule in materials for index in rule.columns}
+    amounts = [index for index in stated if space.low[index] >= 0 and index not in properties]
+    return [
+        *materials,
+        *_blends(distinct, additions, space),
+        *_ratios(distinct, amounts, inputs, space),
+        *_category_ranges(distinct, numeric, space),
+    ]
+
+
+def _leeway(count: int) -> float:
+    """How far past the range of `count` values an ordinary new one may fall, in widths of that range.
+
+    A new value from a uniform law lies over t widths outside with the probability
+    p = 2 / ((n + 1) (1 + t)^(n - 1)). This is t at p = `_FALSE_ALARMS`: 1.9 for 5 values, 0.09 for 30.
+    """
+    return max(0.0, math.pow(2 / ((count + 1) * _FALSE_ALARMS), 1 / max(count - 1, 1)) - 1)
+
+
+def _blends(X: Floats, additions: list[int], space: Space) -> Iterator[KnownBlends]:
+    if len(additions) < 2:
+        return
+    used = np.unique(X[:, additions] > 0, axis=0)
+    blends: list[Mask] = []
+    for blend in used[np.argsort(-used.sum(axis=1), kind="stable")]:
+        if not blends or not np.all(blend <= blends, axis=1).any():
+            blends.append(blend)
+    if len(blends) > 1:
+        yield KnownBlends(np.array(additions), np.array(blends), space.high[additions])
+
+
+def _category_ranges(X: Floats, numeric: list[int], space: Space) -> Iterator[CategoryRange]:
+    """A number with two values, such as a source coded 0 or 1, counts as a category."""
+    for category, levels in enumerate(space.levels):
+        if levels is None or not (space.categorical[category] or len(levels) == 2):
+            continue
+        for level in levels:
+            rows = X[X[:, category] == level]
+            for column in numeric:
+                values = rows[~np.isnan(rows[:, column]), column]
+                if column == category or len(values) < 2:
+                    continue
+                low, high = float(values.min()), float(values.max())
+                widths = max(_leeway(len(values)), _LEAST_LEEWAY_OF_CATEGORY)
+                leeway = max(widths * (high - low), _LEAST_LEEWAY_OF_INPUT * space.span[column])
+                if low - leeway > space.low[column] or high + leeway < space.high[column]:
+                    yield CategoryRange(category, float(level), column, low, high, float(leeway))
+
+
+def _ratios(X: Floats, amounts: list[int], inputs: Sequence[Column], space: Space) -> Iterator[RatioRange]:
+    """For each positive input, the other input and the sum of others that it keeps the steadiest ratio to.
+
+    A ratio a / s is the steadier the less var(ln a - ln s) / (var ln a + var ln s) is. That is 1 where a
+    and s are unrelated, and 0 where they are in proportion.
+    """
+    sample = space.filled(X[sample_rows(len(X), _MOST_ROWS)])
+    sums = [terms for terms in _sums(amounts, inputs, space) if sample[:, terms].sum(axis=1).min() > 0]
+    if len(sums) < 2:
+        return
+    logs = np.log([sample[:, terms].sum(axis=1) for terms in sums])
+    logs -= logs.mean(axis=1, keepdims=True)
+    variances = np.maximum((logs**2).mean(axis=1), np.finfo(float).tiny)
+    lengths = np.array([len(terms) for terms in sums])
+    tried = set()
+    for place in np.flatnonzero(lengths == 1):
+        (numerator,) = sums[place]
+        covariances = logs @ logs[place] / len(sample)
+        unsteadiness = np.maximum(1 - 2 * covariances / (variances[place] + variances), _ROUNDING**2)
+        ranked = [sums[other] for other in np.argsort(unsteadiness * _TERM_PRICE**lengths, kind="stable")]
+        ranked = [terms for terms in ranked if numerator not in terms]
+        singles = [terms for terms in ranked if len(terms) == 1]
+        for terms in (*ranked[:1], *singles[:1]):
+            involved = frozenset([numerator, *terms])
+            if involved not in tried and (rule := _telling_ratio(X, numerator, terms)):
+                yield _as_usually_written(rule, inputs)
+            tried.add(involved)
+
+
+def _as_usually_written(rule: RatioRange, inputs: Sequence[Column]) -> RatioRange:
+    """Of two inputs in one unit, the smaller over the larger: water over binder."""
+    unit = inputs[rule.numerator].unit
+    if (
+        unit is None
+        or [inputs[index].unit for index in rule.denominator] != [unit]
+        or rule.low * rule.high <= 1
+    ):
+        return rule
+    return RatioRange(
+        int(rule.denominator[0]), np.array([rule.numerator]), 1 / rule.high, 1 / rule.low, rule.leeway
+    )
+
+
+def _sums(amounts: list[int], inputs: Sequence[Column], space: Space) -> Iterator[list[int]]:
+    """Each input alone, then the sets of inputs that are alike in unit and size, as a binder's parts are."""
+    yield from ([index] for index in amounts)
+    for length in range(2, _MOST_TERMS + 1):
+        if math.comb(len(amounts), length) > _MOST_SUMS:
+            return
+        for terms in map(list, combinations(amounts, length)):
+            sizes = space.high[terms]
+            if (
+                len({inputs[index].unit for index in terms}) == 1
+                and sizes.max() <= _ALIKE_IN_SIZE * sizes.min()
+            ):
+                yield terms
+
+
+def _telling_ratio(X: Floats, numerator: int, denominator: list[int]) -> RatioRange | None:
+    """The ratio's range, if it flags many rows whose numerator is that of another row."""
+    parts = np.column_stack([X[:, numerator], X[:, denominator].sum(axis=1)])
+    parts = np.unique(parts[~np.isnan(parts).any(axis=1)], axis=0)
+    if len(parts) < _FEWEST_ROWS or parts.min() <= 0:
+        return None
+    ratios = parts[:, 0] / parts[:, 1]
+    low, high = float(ratios.min()), float(ratios.max())
+    leeway = max(_LEAST_RATIO_LEEWAY, (high / low) ** _leeway(len(parts)))
+    above, below = parts[sample_rows(len(parts), _MOST_ROWS)].T
+    shuffled = above[:, None] / below
+    if np.mean((shuffled < low / leeway) | (shuffled > high * leeway)) < _TELLING:
+        return None
+    return RatioRange(numerator, np.array(denominator), low, high, leeway)
+
+
+def _materials(X: Floats, numeric: list[int], most: int, groups: Ints | None) -> Iterator[KnownMaterials]:
+    """Sets of inputs that change only together, among `most` combinations of values or fewer."""
+    counts = {index: len(_combinations(X[:, [index]])) for index in numeric}
+    left = sorted((index for index in numeric if counts[index] <= most), key=counts.__getitem__, reverse=True)
+    while left:
+        first = left.pop(0)
+        others = [other for other in left if _change_together(X[:, [first, other]])]
+        left = [index for index in left if index not in others]
+        if all(_is_one_dose(_combinations(X[:, [first, other]])) for other in others):
+            continue
+        columns = np.array(sorted([first, *others]))
+        materials = _combinations(X[:, columns])
+        if not 2 <= len(materials) <= most or not np.ptp(materials, axis=0).all():
+            continue
+        if not _errors_are_of_new_materials(X[:, columns], groups):
+            yield KnownMaterials(columns, materials)
+
+
+def _change_together(pairs: Floats) -> bool:
+    """Whether each of two columns all but settles the other, where chance would have mixed their values.
+
+    Values with the shares p and q meet by chance in one of n rows with the probability 1 - (1 - p q)^n.
+    """
+    pairs = pairs[~np.isnan(pairs).any(axis=1)]
+    shares = [np.unique(values, return_counts=True)[1] / len(pairs) for values in pairs.T]
+    by_chance = (1 - (1 - np.outer(*shares)) ** len(pairs)).sum()
+    seen = len(_combinations(pairs))
+    fewer, more = sorted(map(len, shares))
+    settled = seen <= _SHARED_VALUES * more and 2 * fewer > more
+    return bool(settled and _FEWER_THAN_CHANCE * seen <= by_chance)
+
+
+def _is_one_dose(pairs: Floats) -> bool:
+    """Cement and soil that add up to 100 are one dose, which may lie between those tested.
+
+    So are two columns with a fixed difference, ratio or product.
+    """
+    forms = [pairs]
+    if len(positive := pairs[(pairs > 0).all(axis=1)]) >= max(2, len(pairs) - 1):
+        forms.append(np.log(positive))
+    return any(
+        np.ptp(first + sign * second) <= _ROUNDING * np.ptp(first)
+        for first, second in map(np.transpose, forms)
+        for sign in (1, -1)
+    )
+
+
+def _errors_are_of_new_materials(properties: Floats, groups: Ints | None) -> bool:
+    """So they are where each material is held out whole, and there are enough to give an interval."""
+    count = len(_combinations(properties))
+    if groups is None or count < _ENOUGH_GROUPS:
+        return False
+    return len(_combinations(np.column_stack([properties, groups]))) == count
+
+
+def _combinations(values: Floats) -> Floats:
+    """The distinct rows that have no blank."""
+    return np.unique(values[~np.isnan(values).any(axis=1)], axis=0)
