@@ -7,7 +7,7 @@ from rich.text import Text
 
 from geoml.cli.terminal import console, new_table, show_titled
 from geoml.evaluation.metrics import METRICS
-from geoml.wording import counted, rounded
+from geoml.wording import as_score, counted
 
 _MOST_NAME_WIDTH = 30
 _PALE, _DEEP = (236, 244, 252), (66, 146, 208)
@@ -49,7 +49,7 @@ def pages_of(
     pages: list[list[str]] = [[]]
     room = full = console.width - _name_width(names) - len(" FRM ")
     for column in columns:
-        width = 1 + max(map(len, [*_heading(column, choosing).split("\n"), *map(_short, frame[column])]))
+        width = 1 + max(map(len, [*_heading(column, choosing).split("\n"), *map(_cell_text, frame[column])]))
         if width > room and pages[-1]:
             pages.append([])
             room = full
@@ -78,7 +78,7 @@ def _heading(column: str, choosing: list[str]) -> str:
 
 def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
     rates = frame.get(f"{column}_rate")
-    texts = [Text(_short(value)) for value in shown[column]]
+    texts = [Text(_cell_text(value)) for value in shown[column]]
     if rates is not None and rates.notna().all():
         for text, rate in zip(texts, shown[f"{column}_rate"], strict=True):
             share = (rate - rates.min()) / (rates.max() - rates.min()) if rates.nunique() > 1 else 1
@@ -87,7 +87,5 @@ def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
     return texts
 
 
-def _short(value: float) -> str:
-    if pd.isna(value):
-        return "-"
-    return f"{value:.3f}" if 0.1 <= abs(value) < 1 else rounded(value, 4 if abs(value) >= 1 else 3)
+def _cell_text(value: float) -> str:
+    return "-" if pd.isna(value) else as_score(value)

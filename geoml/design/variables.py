@@ -22,6 +22,7 @@ from geoml.errors import UserError, listed, suggest
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse
 from geoml.runs.folder import Run
+from geoml.wording import compact
 
 _SIGNIFICANT = 5  # digits of an input's range, where the table is not rounded at all
 
@@ -106,7 +107,10 @@ class Variables:
     def text(self, index: int, value: float) -> str:
         if self.columns[index].levels is not None:
             return str(self.cells(index, np.array([value]))[0] or "")
-        return "" if np.isnan(value) else f"{value:.{4 if self.columns[index].formula else 8}g}"
+        if np.isnan(value):
+            return ""
+        is_derived = bool(self.columns[index].formula)
+        return compact(value, 4 if is_derived else 8)
 
     def _tidy(self, index: int, values: Floats) -> Cells:
         whole = self.columns[index].levels is None and (values % 1 == 0).all() and (abs(values) < 1e15).all()

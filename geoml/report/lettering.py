@@ -10,7 +10,7 @@ from matplotlib.font_manager import findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
 from geoml.report.style import FONT_SIZE
-from geoml.wording import short_exponent
+from geoml.wording import in_steps, with_minus
 
 TICK_SIZE = 7
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -71,7 +71,7 @@ def ticks(low: float, high: float, length: float, along: bool) -> tuple[list[flo
         every = MaxNLocator(most, steps=steps).tick_values(low, high)
         step = every[1] - every[0]
         values = [float(value) for value in every if low - 1e-9 * step <= value <= high + 1e-9 * step]
-        labels = _labels(values, step)
+        labels = [with_minus(in_steps(value, step)) for value in values]
         needed = max(width_of(label, TICK_SIZE) for label in ["", *labels]) + 0.07 if along else 0.13
         if needed <= length * step / (high - low):
             return values, labels
@@ -83,14 +83,3 @@ def decades(low: float, high: float, length: float) -> tuple[list[float], list[s
     first, last = math.ceil(math.log10(low)), math.floor(math.log10(high))
     powers = range(first, last + 1, math.ceil(0.3 * math.log10(high / low) / length))
     return [10.0**power for power in powers], ["10" + str(power).translate(_RAISED) for power in powers]
-
-
-def _labels(values: list[float], step: float) -> list[str]:
-    digits, _, power = f"{step:.1e}".partition("e")
-    places = (not digits.endswith("0")) - int(power)
-    values = [round(value, places) + 0.0 for value in values]
-    if -5 < places < 5:
-        labels = [f"{value:.{max(places, 0)}f}" for value in values]
-    else:
-        labels = [short_exponent(np.format_float_scientific(value, 12, trim="-")) for value in values]
-    return [label.replace("-", "−").replace("0e0", "0") for label in labels]

@@ -13,6 +13,7 @@ from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings
 from geoml.spec.schema import TUNING_EVALUATIONS, Entry, Range
+from geoml.wording import significant
 
 Point = dict[str, Any]
 
@@ -63,7 +64,7 @@ def _along(span: Range, share: float, whole: bool) -> float:
     value = low * (high / low) ** share if span.log else low + share * (high - low)
     if whole:
         return min(max(round(value), math.ceil(span.low)), math.floor(span.high))
-    return min(max(float(f"{value:.6g}"), span.low), span.high)
+    return min(max(significant(value, 6), span.low), span.high)
 
 
 def tuning_optimizer(entry: Entry, top_level: OptimizerSettings) -> OptimizerSettings:

@@ -15,6 +15,7 @@ from geoml.spec.schema import ENSEMBLE
 from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.selection.model_selection import ModelSelection
+from geoml.wording import compact
 
 Row = dict[str, Any]
 
@@ -34,7 +35,7 @@ def candidate_table(study: Study, contest: ModelSelection) -> pd.DataFrame:
             if field.rating and not candidate.failure:
                 row |= field.rating.columns(next(places)) | {"parameters": candidate.parameters}
             status = f"failed: {candidate.failure}" if candidate.failure else "ok"
-            setting = "; ".join(f"{name}={_compact(params[name])}" for name in varied)
+            setting = "; ".join(f"{name}={_parameter_text(params[name])}" for name in varied)
             rows.append(
                 row
                 | {
@@ -48,12 +49,12 @@ def candidate_table(study: Study, contest: ModelSelection) -> pd.DataFrame:
     return with_whole_rates(pd.DataFrame(rows, columns=list(fullest)))
 
 
-def _compact(value: Any) -> str:
+def _parameter_text(value: Any) -> str:
     if isinstance(value, list):
-        return "-".join(map(_compact, value))
+        return "-".join(map(_parameter_text, value))
     if value is None:
         return "null"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return compact(value) if isinstance(value, float) else str(value)
 
 
 def with_whole_rates(frame: pd.DataFrame) -> pd.DataFrame:
