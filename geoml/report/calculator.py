@@ -21,27 +21,28 @@ _EXAMPLES = 5
 _LINES = 20
 _MOST_EQUATIONS = 40
 _LONGEST_FORMULA = 8192  # Excel's limit
+_INPUT_COLOUR = "#FFF6CC"
 _BORDER = {"border": 1, "border_color": RULE, "align": "center"}
 
 
-def write_calculator(sheet: Worksheet, f: ReportData, equations: list[ReportEquation]) -> None:
-    results = dict(_results(f, equations[:_MOST_EQUATIONS]))
-    columns = _columns(f, [name for formula in results.values() for name in formula.names])
+def write_calculator(sheet: Worksheet, report: ReportData, equations: list[ReportEquation]) -> None:
+    results = dict(_results(report, equations[:_MOST_EQUATIONS]))
+    columns = _columns(report, [name for formula in results.values() for name in formula.names])
     derived = {each.name: parse(each.formula, comparisons=True) for each in columns if each.formula}
-    examples = _examples(f, columns)
-    sheet.say(f"Calculate {f.target.label}", **TITLE)
-    sheet.say(f"{equations[0].model}: {f.target.name} = {to_text(equations[0].rounded)}")
+    examples = _examples(report, columns)
+    sheet.say(f"Calculate {report.target.label}", **TITLE)
+    sheet.say(f"{equations[0].model}: {report.target.name} = {to_text(equations[0].rounded)}")
     sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
     sheet.say("The first rows hold training specimens as examples.", **NOTE)
     labels = [*(each.label for each in columns), *results, "Inside the training ranges"]
     sheet.header(labels, ["center"] * len(labels))
     sheet.cells.freeze_panes(sheet.line, 0)
-    lists = {
-        column.name: _offer(sheet, place, len(labels) + 1 + place, sorted(set(f.cells(column)[f.train])))
-        for place, column in enumerate(columns)
-        if column.levels and column in f.inputs and not column.formula
-    }
-    digits = number_format(decimals(float(np.abs(f.y).mean())))
+    level_cells = {}
+    for place, column in enumerate(columns):
+        if column.levels and column in report.inputs and not column.formula:
+            levels = sorted(set(report.cells(column)[report.train]))
+            level_cells[column.name] = _drop_down(sheet, place, len(labels) + 1 + place, levels)
+    digits = number_format(decimals(float(np.abs(report.y).mean())))
     for line in range(_LINES):
         example = examples[line] if line < len(examples) else None
         row = _Row(sheet, columns, example)
@@ -52,58 +53,71 @@ def write_calculator(sheet: Worksheet, f: ReportData, equations: list[ReportEqua
                 row.ask(place, column)
         for place, formula in enumerate(results.values(), len(columns)):
             row.calculate(place, formula, num_format=digits, bold=place == len(columns))
-        row.check_ranges(len(labels) - 1, f, lists)
+        row.check_ranges(len(labels) - 1, report, level_cells)
         sheet.line += 1
 
 
-def _results(f: ReportData, equations: list[ReportEquation]) -> Iterator[tuple[str, Formula]]:
-    """By heading. An ensemble of equations is an equation too."""
+def _results(report: ReportData, equations: list[ReportEquation]) -> Iterator[tuple[str, Formula]]:
+    """By heading."""
+    if ensemble := _ensemble_formula(report, equations):
+        yield f"{report.selected} (selected)", ensemble
+    for number, equation in enumerate(equations, 1):
+        heading = equation.model
+        if not equation.winner:
+            heading += f", {equation.form} (equation {number})"
+        elif equation.model == report.selected:
+            heading += " (selected)"
+        yield heading, equation.exact
+
+
+def _ensemble_formula(report: ReportData, equations: list[ReportEquation]) -> Formula | None:
+    """A selected ensemble whose members are all equations is an equation too."""
     winners = {each.model: each.exact.root for each in equations if each.winner}
-    blend, weights = f.saved.predictors[f.selected], f.records("weights")
-    members = [row for row in weights if row["weight"]]
-    if members and isinstance(blend, Blend) and all(row["model"] in winners for row in members):
-        total: Node = Number(blend.intercept)
-        for row in members:
-            total = Apply("+", (total, Apply("*", (Number(row["weight"]), winners[row["model"]]))))
-        yield (
-            f"{f.selected} (selected)",
-            Formula(Apply("max", (Number(0), total)) if blend.nonnegative else total),
-        )
-    for number, each in enumerate(equations, 1):
-        chosen = " (selected)" * (each.model == f.selected)
-        yield each.model + (chosen if each.winner else f", {each.form} (equation {number})"), each.exact
+    blend = report.saved.predictors[report.selected]
+    members = [row for row in report.records("weights") if row["weight"]]
+    if not (members and isinstance(blend, Blend) and all(row["model"] in winners for row in members)):
+        return None
+    total: Node = Number(blend.intercept)
+    for row in members:
+        term = Apply("*", (Number(row["weight"]), winners[row["model"]]))
+        total = Apply("+", (total, term))
+    if blend.nonnegative:
+        total = Apply("max", (Number(0), total))
+    return Formula(total)
 
 
-def _columns(f: ReportData, names: list[str]) -> list[Column]:
+def _columns(report: ReportData, names: list[str]) -> list[Column]:
     """Those named, and those that they are derived from."""
-    known = {column.name: column for column in (*f.saved.schema.sources, *f.inputs)}
+    known = {column.name: column for column in (*report.saved.schema.sources, *report.inputs)}
     needed: set[str] = set()
     while names:
-        if (name := names.pop()) not in needed:
-            needed.add(name)
-            names += parse(text, comparisons=True).names if (text := known[name].formula) else ()
-    return sorted(
-        (each for each in known.values() if each.name in needed), key=lambda each: bool(each.formula)
-    )
+        column = known[names.pop()]
+        if column.name not in needed and column.formula:
+            names += parse(column.formula, comparisons=True).names
+        needed.add(column.name)
+    columns = [column for column in known.values() if column.name in needed]
+    return sorted(columns, key=lambda column: bool(column.formula))
 
 
-def _examples(f: ReportData, columns: list[Column]) -> list[dict[Any, Any]]:
+def _examples(report: ReportData, columns: list[Column]) -> list[dict[Any, Any]]:
     def cells(column: Column) -> Any:
-        if column in f.inputs:
-            return f.cells(column)
-        own = f.data[column.name]
+        if column in report.inputs:
+            return report.cells(column)
+        own = report.data[column.name]
         return own.astype(str) if column.levels else pd.to_numeric(own, errors="coerce")
 
-    frame = pd.DataFrame({column.name: cells(column) for column in columns}, index=f.data.index)
-    return frame.iloc[f.train].dropna().head(_EXAMPLES).to_dict("records")
+    frame = pd.DataFrame({column.name: cells(column) for column in columns}, index=report.data.index)
+    return frame.iloc[report.train].dropna().head(_EXAMPLES).to_dict("records")
 
 
-def _offer(sheet: Worksheet, place: int, aside: int, levels: list[str]) -> str:
+def _drop_down(sheet: Worksheet, place: int, hidden: int, levels: list[str]) -> str:
     """A drop-down list of a category's levels. Returns their cells, which are in a hidden column."""
     for line, level in enumerate(levels):
-        sheet.put(line, aside, level)
-    sheet.cells.set_column(aside, aside, None, None, {"hidden": True})
-    source = ":".join(xl_rowcol_to_cell(line, aside, True, True) for line in (0, len(levels) - 1))
+        sheet.put(line, hidden, level)
+    sheet.cells.set_column(hidden, hidden, None, None, {"hidden": True})
+    source = ":".join(
+        xl_rowcol_to_cell(line, hidden, row_abs=True, col_abs=True) for line in (0, len(levels) - 1)
+    )
     rule = {"validate": "list", "source": source}
     sheet.cells.data_validation(sheet.line, place, sheet.line + _LINES - 1, place, rule)
     return source
@@ -113,40 +127,48 @@ class _Row:
     """One specimen's cells. Formulas carry their values, for viewers that do not calculate."""
 
     def __init__(self, sheet: Worksheet, columns: list[Column], example: Mapping[str, Any] | None) -> None:
-        self._sheet, self._columns, self._example = sheet, columns, example
+        self._sheet = sheet
+        self._columns = columns
+        self._example = example
         self._cells = {each.name: xl_rowcol_to_cell(sheet.line, at) for at, each in enumerate(columns)}
 
     def ask(self, place: int, column: Column) -> None:
-        sheet, value = self._sheet, self._example[column.name] if self._example else None
-        look = _BORDER | {"bg_color": "#FFF6CC", "num_format": "@" if column.levels else "General"}
+        sheet = self._sheet
+        value = self._example[column.name] if self._example else None
+        style = _BORDER | {"bg_color": _INPUT_COLOUR, "num_format": "@" if column.levels else "General"}
         if isinstance(value, str):
-            sheet.put(sheet.line, place, value, **look)
+            sheet.put(sheet.line, place, value, **style)
         else:
-            sheet.cells.write(sheet.line, place, value, sheet.look(**look))
+            sheet.cells.write(sheet.line, place, value, sheet.style(**style))
 
-    def calculate(self, place: int, formula: Formula, **look: Any) -> None:
-        value = None if self._example is None else float(formula.evaluate(self._example))
-        shown = "" if value is None else value if np.isfinite(value) else "#NUM!"
-        self._write(place, formula.names, to_excel(formula, self._cells), shown, **look)
+    def calculate(self, place: int, formula: Formula, **style: Any) -> None:
+        shown: float | str = ""
+        if self._example is not None:
+            value = float(formula.evaluate(self._example))
+            shown = value if np.isfinite(value) else "#NUM!"
+        self._write(place, formula.names, to_excel(formula, self._cells), shown, **style)
 
-    def check_ranges(self, place: int, f: ReportData, lists: Mapping[str, str]) -> None:
-        tests = [f"SUMPRODUCT(--EXACT({self._cells[name]},{levels}))>0" for name, levels in lists.items()]
-        for column in (each for each in self._columns if each in f.inputs and not each.levels):
-            values, cell = f.values(column)[f.train], self._cells[column.name]
-            tests.append(f"{cell}>={float(np.nanmin(values))!r},{cell}<={float(np.nanmax(values))!r}".upper())
+    def check_ranges(self, place: int, report: ReportData, level_cells: Mapping[str, str]) -> None:
+        tests = [f"SUMPRODUCT(--EXACT({self._cells[name]},{cells}))>0" for name, cells in level_cells.items()]
+        for column in self._columns:
+            if column in report.inputs and not column.levels:
+                cell = self._cells[column.name]
+                values = report.values(column)[report.train]
+                low, high = float(np.nanmin(values)), float(np.nanmax(values))
+                tests.append(f"{cell}>={low!r},{cell}<={high!r}".upper())
         body = f'IF(AND({",".join(tests) or "TRUE"}),"yes","NO")'
         self._write(place, tuple(self._cells), body, "" if self._example is None else "yes")
 
-    def _write(self, place: int, names: tuple[str, ...], body: str, value: Any, **look: Any) -> None:
+    def _is_given(self, column: Column) -> str:
+        cell = self._cells[column.name]
+        return f'{cell}<>""' if column.levels else f"ISNUMBER({cell})"
+
+    def _write(self, place: int, names: tuple[str, ...], body: str, value: Any, **style: Any) -> None:
         """A spreadsheet takes a blank for 0, so nothing is calculated until every input is there."""
         sheet = self._sheet
-        given = [
-            f'{self._cells[each.name]}<>""' if each.levels else f"ISNUMBER({self._cells[each.name]})"
-            for each in self._columns
-            if each.name in names
-        ]
+        given = [self._is_given(column) for column in self._columns if column.name in names]
         formula = f'=IF(AND({",".join(given)}),{body},"")' if given else f"={body}"
         if len(formula) > _LONGEST_FORMULA:
             sheet.cells.write_string(sheet.line, place, "too long for Excel")
         else:
-            sheet.cells.write_formula(sheet.line, place, formula, sheet.look(**_BORDER, **look), value)
+            sheet.cells.write_formula(sheet.line, place, formula, sheet.style(**_BORDER, **style), value)

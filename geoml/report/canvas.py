@@ -1,27 +1,47 @@
-"""A figure with a title, a grid of panels, a key and a footnote, each given the room that its text needs."""
+"""A figure with a title, a grid of panels, a key and a footnote, each given the room that its text needs.
+
+matplotlib's constrained layout is not used: it draws a figure's text to measure it, which is slower, and it
+neither wraps text nor finds the figure's height. Lengths are inches, from the top left corner.
+"""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
 
 from geoml.arrays import Floats
-from geoml.report.lettering import BOLD, TICK_SIZE, decades, height_of, ticks, width_of, wrapped
+from geoml.report.lettering import BOLD, height_of, width_of, wrapped
 from geoml.report.palette import MUTED
-from geoml.report.style import COLUMN, FONT_SIZE, SMALL, mark_synthetic
+from geoml.report.panel import ROW_PADDING, Panel
+from geoml.report.style import COLUMN, FONT_SIZE, SMALL, TICK_SIZE, TITLE_SIZE, Style, mark_synthetic
 
 T = TypeVar("T")
+_Grid = dict[tuple[int, int], Panel]  # by line and column
+
 _EDGE = 0.06
-_TITLE_SIZE = 8.5
-_SWATCH = 0.18
+_RIGHT_MARGIN = 0.2  # the last number of an axis reaches into it
+_SYNTHETIC_MARK = 0.7  # its width, which the title leaves free
+_LEAST_MARGIN = 0.12  # on the left of a panel
+_USUAL_MARGIN = 0.45
 _GUTTER = 0.3  # between panels whose numbers could meet
+_COLUMN_GAP = 0.08
+_LAYOUT_PASSES = 3
+_CLOSE_GUESS = 0.1
+# The share of the figure's width that the names of rows may take.
+SHARED_NAMES = 0.38
+_OWN_NAMES = 0.3
+_SAMPLE = 0.18  # the width of a key's line or swatch
+_KEY_GAP = 0.04  # above the key
+_KEY_COLUMN_GAP = 0.1
+_KEY_LINE_GAP = 0.025
+_TEXT_GAP = 0.03  # before a key's label, and above the note
+_FOOT = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,14 +54,11 @@ class ReportFigure:
     on_page: bool = True
 
 
-@dataclass
-class Panel:
-    axes: Axes
-    x: str
-    y: str
-    title: str
-    rows: list[str] = field(default_factory=list)  # names down the y axis, in place of numbers
-    numbered: str = "xy"  # the axes that get round numbers; the others keep the ticks that they were given
+class _KeyEntry(NamedTuple):
+    left: float
+    middle: float
+    label: str
+    style: Style
 
 
 def file_name(kind: str, number: int, label: str = "") -> str:
@@ -53,20 +70,25 @@ def in_batches(items: Sequence[T], most: int = 8) -> Iterator[tuple[int, Sequenc
     """Numbered batches of about one size, for figures of panels in two columns."""
     pairs = math.ceil(len(items) / 2)
     batches = math.ceil(2 * pairs / most)
-    for at in range(batches):
-        yield at + 1, items[2 * math.ceil(at * pairs / batches) : 2 * math.ceil((at + 1) * pairs / batches)]
+    for batch in range(batches):
+        start = 2 * math.ceil(batch * pairs / batches)
+        end = 2 * math.ceil((batch + 1) * pairs / batches)
+        yield batch + 1, items[start:end]
 
 
 class Canvas:
-    """Add panels and draw on them, then call `plate`, which lays all out. Lengths are inches."""
+    """Add panels and draw on them, then call `finish`, which lays all out."""
 
     def __init__(self, title: str, synthetic: bool, width: float = COLUMN, columns: int = 1) -> None:
         self.figure = Figure()
-        self.panels: list[Panel | None] = []
+        self.panels: list[Panel | None] = []  # None leaves a place in the grid empty
         self.note = ""
-        self._title, self._synthetic, self._width, self._columns = title, synthetic, width, columns
-        self._keys: dict[str, dict[str, Any]] = {}
-        self._swatches: dict[str, dict[str, Any]] = {}
+        self._title = title
+        self._synthetic = synthetic
+        self._width = width
+        self._columns = columns
+        self._keys: dict[str, Style] = {}
+        self._swatches: dict[str, Style] = {}
 
     def panel(self, x: str = "", y: str = "", title: str = "", numbered: str = "xy") -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1))
@@ -75,126 +97,104 @@ class Canvas:
 
     def rows(self, names: Sequence[str], x: str = "", title: str = "", numbered: str = "x") -> Axes:
         """A panel with a row for each name, at 0, 1, 2... from the top. Only its first column shows them."""
-        axes = self.figure.add_axes((0, 0, 1, 1), ylim=(len(names) - 0.4, -0.6))
+        reach = 0.5 + ROW_PADDING
+        axes = self.figure.add_axes((0, 0, 1, 1), ylim=(len(names) - 1 + reach, -reach))
         axes.tick_params(axis="y", length=0, pad=4)
         self.panels.append(Panel(axes, x, "", title, list(names), numbered))
         return axes
 
-    def key(self, label: str, **line: Any) -> None:
+    def key(self, label: str, **style: Any) -> None:
         """An entry of the key, drawn as a line with these properties."""
-        self._keys.setdefault(label, line)
+        self._keys.setdefault(label, style)
 
     def swatch(self, label: str, colour: str) -> None:
         self._swatches.setdefault(label, {"color": colour, "marker": "s", "markersize": 5.5, "linestyle": ""})
 
-    def plate(
-        self, name: str, caption: str, shape: float = 0.72, row: float = 0.17, on_page: bool = True
+    def finish(
+        self, name: str, caption: str, aspect: float = 0.72, row_height: float = 0.17, on_page: bool = True
     ) -> ReportFigure:
-        """`shape` is a panel's height over its width, and `row` the least height of a named row."""
+        """`aspect` is a panel's height over its width, and `row_height` the least of a named row."""
         columns = min(self._columns, len(self.panels))
-        cells = {divmod(at, columns): panel for at, panel in enumerate(self.panels) if panel}
+        grid = {divmod(place, columns): panel for place, panel in enumerate(self.panels) if panel}
         size = FONT_SIZE if columns == 1 else TICK_SIZE
-        across, lefts = self._columns_for(cells, columns, shape, size)
-        heights, above, below = np.zeros((3, max(cells)[0] + 1))
-        for (line, _), panel in cells.items():
-            pitch = max([row, *(height_of(text, TICK_SIZE) + 0.04 for text in panel.rows)])
-            heights[line] = max(
-                heights[line], max(0.45, (len(panel.rows) + 0.2) * pitch if panel.rows else across * shape)
-            )
-            top, bottom = _dress_x(panel, across, size)
-            above[line], below[line] = max(above[line], top), max(below[line], bottom)
-        title = wrapped(self._title, (self._width - 0.2 - 0.7 * self._synthetic) / BOLD, _TITLE_SIZE, 3)
-        tops = _EDGE + height_of(title, _TITLE_SIZE) + np.cumsum(above + heights + below) - heights - below
-        self._finish(title, tops[-1] + heights[-1] + below[-1])
-        for (line, column), panel in cells.items():
-            left, bottom = self._at(lefts[column], tops[line] + heights[line])
-            right, top = self._at(lefts[column] + across, tops[line])
+        width, lefts = self._lay_out_columns(grid, columns, aspect, size)
+
+        heights, above, below = np.zeros((3, max(line for line, _ in grid) + 1))
+        for (line, _), panel in grid.items():
+            heights[line] = max(heights[line], panel.height(width * aspect, row_height))
+            below[line] = max(below[line], panel.write_x_axis(width, size))
+            above[line] = max(above[line], panel.write_title(width))
+        title = self._wrapped_title()
+        ends = _EDGE + height_of(title, TITLE_SIZE) + np.cumsum(above + heights + below)
+        tops = ends - heights - below
+
+        self._write_surroundings(title, ends[-1])
+        for (line, column), panel in grid.items():
+            left, bottom = self._fractions(lefts[column], tops[line] + heights[line])
+            right, top = self._fractions(lefts[column] + width, tops[line])
             panel.axes.set_position((left, bottom, right - left, top - bottom))
         return ReportFigure(name, caption, self.figure, on_page)
 
-    def _columns_for(
-        self, cells: dict[tuple[int, int], Panel], columns: int, shape: float, size: float
-    ) -> tuple[float, Floats]:
+    def _lay_out_columns(self, grid: _Grid, columns: int, aspect: float, size: float) -> tuple[float, Floats]:
         """Writes the y axes. Returns the panels' width, and where each column of them starts."""
-        shared = len({tuple(panel.rows) for panel in cells.values()}) == 1
-        room = self._width * (0.38 if shared else 0.3 / columns)
-        for panel in cells.values():
-            lines = 3 if len(panel.rows) < 15 else 2 if len(panel.rows) < 25 else 1
-            panel.rows = [wrapped(name, room, TICK_SIZE, lines) for name in panel.rows]
+        same_rows = len({tuple(panel.row_names) for panel in grid.values()}) == 1
+        all_named = all(panel.row_names for panel in grid.values())
+        names_share = SHARED_NAMES if same_rows else _OWN_NAMES / columns
+        for panel in grid.values():
+            panel.wrap_row_names(self._width * names_share)
         # The text sets the margins, which set the height that the text must fit: start from a guess.
-        across = (self._width - 0.2) / columns - 0.45
-        for _ in range(3):
-            guess, margins = across, np.full(columns, _GUTTER if shared and cells[0, 0].rows else 0.12)
-            for (_, column), panel in cells.items():
-                margin = _dress_y(panel, guess * shape, size, named=not (shared and column))
-                margins[column] = max(margins[column], margin + 0.08 * bool(column))
-            across = (self._width - margins.sum() - _EDGE - 0.2) / columns
-            if across > guess - 0.1 or all(panel.rows for panel in cells.values()):
+        width = (self._width - _RIGHT_MARGIN) / columns - _USUAL_MARGIN
+        for _ in range(_LAYOUT_PASSES):
+            guess = width
+            margins = np.full(columns, _GUTTER if same_rows and all_named else _LEAST_MARGIN)
+            for (_, column), panel in grid.items():
+                margin = panel.write_y_axis(guess * aspect, size, show_names=column == 0 or not same_rows)
+                if column > 0:
+                    margin += _COLUMN_GAP
+                margins[column] = max(margins[column], margin)
+            width = (self._width - margins.sum() - _EDGE - _RIGHT_MARGIN) / columns
+            if all_named or width > guess - _CLOSE_GUESS:
                 break
-        return across, _EDGE + np.cumsum(margins + across) - across
+        return width, _EDGE + np.cumsum(margins + width) - width
 
-    def _at(self, left: float, down: float) -> tuple[float, float]:
-        return left / self._width, 1 - down / self.figure.get_figheight()
-
-    def _finish(self, title: str, down: float) -> None:
-        """Sizes the figure, whose panels end at `down`, and writes all that is not in them."""
-        room, entries = self._width - 2 * _EDGE, []
-        down += 0.04
-        for group in (self._keys, self._swatches):
-            labels = [wrapped(label, room - _SWATCH - 0.2, SMALL, 2) for label in group]
-            cell = max((width_of(label, SMALL) for label in labels), default=0) + _SWATCH + 0.1
-            pitch = max((height_of(label, SMALL) for label in labels), default=0) + 0.025
-            across = max(1, int(room / cell))
-            for place, (label, line) in enumerate(zip(labels, group.values(), strict=True)):
-                entries.append(
-                    (_EDGE + place % across * cell, down + (place // across + 0.5) * pitch, label, line)
-                )
-            down += math.ceil(len(labels) / across) * pitch
-        note = wrapped(self.note, room, SMALL, 6)
-        self.figure.set_size_inches(self._width, down + height_of(note, SMALL) + _EDGE + 0.02)
-        self.figure.text(*self._at(_EDGE, _EDGE), title, va="top", size=_TITLE_SIZE, weight="bold")
-        self.figure.text(*self._at(_EDGE, down + 0.03), note, va="top", size=SMALL, color=MUTED)
-        for left, middle, label, line in entries:
-            points = [self._at(left + share * _SWATCH, middle) for share in (0, 0.5, 1)]
-            self.figure.add_artist(Line2D(*zip(*points, strict=True), markevery=[1], **line))
-            self.figure.text(*self._at(left + _SWATCH + 0.03, middle), label, va="center", size=SMALL)
+    def _wrapped_title(self) -> str:
+        room = self._width - _RIGHT_MARGIN
         if self._synthetic:
-            mark_synthetic(self.figure)
+            room -= _SYNTHETIC_MARK
+        return wrapped(self._title, room / BOLD, TITLE_SIZE, most_lines=3)
 
+    def _lay_out_key(self, top: float) -> tuple[list[_KeyEntry], float]:
+        """The lines and then the swatches, each in as many columns as fit, and where they end."""
+        room = self._width - 2 * _EDGE
+        entries = []
+        for styles in filter(None, (self._keys, self._swatches)):
+            labels = [wrapped(label, room - _SAMPLE - _RIGHT_MARGIN, SMALL, most_lines=2) for label in styles]
+            cell_width = max(width_of(label, SMALL) for label in labels) + _SAMPLE + _KEY_COLUMN_GAP
+            pitch = max(height_of(label, SMALL) for label in labels) + _KEY_LINE_GAP
+            columns = max(1, int(room / cell_width))
+            for place, (label, style) in enumerate(zip(labels, styles.values(), strict=True)):
+                line, column = divmod(place, columns)
+                entries.append(
+                    _KeyEntry(_EDGE + column * cell_width, top + (line + 0.5) * pitch, label, style)
+                )
+            top += math.ceil(len(labels) / columns) * pitch
+        return entries, top
 
-def _dress_y(panel: Panel, height: float, size: float, named: bool) -> float:
-    """Sets the y axis' text, and returns its width."""
-    axes = panel.axes
-    if panel.rows:
-        names = panel.rows if named else []
-        axes.set_yticks(range(len(names)), names)
-    elif "y" in panel.numbered:
-        axes.set_yticks(*ticks(*axes.get_ylim(), height, along=False))
-    numbers = max((width_of(text.get_text(), TICK_SIZE) for text in axes.get_yticklabels()), default=0)
-    label = wrapped(panel.y, height, size)
-    _set_label(axes, "y", label, numbers + 0.1, size)
-    return numbers + 0.07 + height_of(label, size) + 0.04 * bool(label)
+    def _write_surroundings(self, title: str, panels_end: float) -> None:
+        """Sizes the figure, and writes all that is not in a panel."""
+        figure = self.figure
+        entries, key_end = self._lay_out_key(panels_end + _KEY_GAP)
+        note = wrapped(self.note, self._width - 2 * _EDGE, SMALL, most_lines=6)
+        figure.set_size_inches(self._width, key_end + height_of(note, SMALL) + _EDGE + _FOOT)
+        figure.text(*self._fractions(_EDGE, _EDGE), title, va="top", size=TITLE_SIZE, weight="bold")
+        figure.text(*self._fractions(_EDGE, key_end + _TEXT_GAP), note, va="top", size=SMALL, color=MUTED)
+        for left, middle, label, style in entries:
+            points = [self._fractions(left + share * _SAMPLE, middle) for share in (0, 0.5, 1)]
+            figure.add_artist(Line2D(*zip(*points, strict=True), markevery=[1], **style))
+            figure.text(*self._fractions(left + _SAMPLE + _TEXT_GAP, middle), label, va="center", size=SMALL)
+        if self._synthetic:
+            mark_synthetic(figure)
 
-
-def _dress_x(panel: Panel, width: float, size: float) -> tuple[float, float]:
-    """Sets the title and the x axis' text, and returns the room that they need above and below."""
-    axes = panel.axes
-    if axes.get_xscale() == "log":
-        axes.minorticks_off()
-        axes.set_xticks(*decades(*axes.get_xlim(), width))
-    elif "x" in panel.numbered:
-        axes.set_xticks(*ticks(*axes.get_xlim(), width, along=True))
-    numbers = max((height_of(text.get_text(), TICK_SIZE) for text in axes.get_xticklabels()), default=0)
-    label, title = wrapped(panel.x, width + 0.1, size), wrapped(panel.title, width, TICK_SIZE, 3)
-    _set_label(axes, "x", label, numbers + 0.09, size)
-    axes.set_title(title, size=TICK_SIZE, weight="normal", pad=3)
-    below = (numbers + 0.07) * bool(numbers) + (height_of(label, size) + 0.05) * bool(label)
-    return height_of(title, TICK_SIZE) + 0.08, below
-
-
-def _set_label(axes: Axes, which: str, text: str, distance: float, size: float) -> None:
-    """At a known distance from the panel, which saves matplotlib from measuring every tick."""
-    axis, shift = (axes.xaxis, (0.0, -distance)) if which == "x" else (axes.yaxis, (-distance, 0.0))
-    axis.set_label_text(text, size=size)
-    x, y = (0.5, 0.0) if which == "x" else (0.0, 0.5)
-    axis.set_label_coords(x, y, axes.transAxes + ScaledTranslation(*shift, axes.figure.dpi_scale_trans))
+    def _fractions(self, left: float, down: float) -> tuple[float, float]:
+        """A place as matplotlib takes it: in shares of the figure, from its bottom left corner."""
+        return left / self._width, 1 - down / self.figure.get_figheight()

@@ -10,6 +10,7 @@ from geoml.formula.printer import Printer
 from geoml.formula.text import number_text
 from geoml.formula.tree import Apply, Name, Number, Text
 from geoml.report.report_data import ReportData
+from geoml.wording import with_minus
 
 
 @dataclass(frozen=True)
@@ -23,28 +24,32 @@ class ReportEquation:
     validity: str
 
 
-def equations(f: ReportData) -> list[ReportEquation]:
+def equations(report: ReportData) -> list[ReportEquation]:
     """The selected model's first, then the other winners, then the rest."""
     found = [
         ReportEquation(
-            row["model"],
-            row["formula"],
-            parse(row["expression"], comparisons=True),
-            parse(row["equation"].removeprefix(f"{f.target.name} = "), comparisons=True),
-            row["selected"],
-            not row["coefficients"],
-            row["validity"],
+            model=row["model"],
+            form=row["formula"],
+            exact=parse(row["expression"], comparisons=True),
+            rounded=parse(row["equation"].removeprefix(f"{report.target.name} = "), comparisons=True),
+            winner=row["selected"],
+            published=not row["coefficients"],
+            validity=row["validity"],
         )
-        for row in f.records("equations")
+        for row in report.records("equations")
     ]
-    return sorted(found, key=lambda each: (not each.winner, each.model != f.selected))
+    return sorted(found, key=lambda each: (not each.winner, each.model != report.selected))
 
 
-def leading_equation(f: ReportData) -> ReportEquation | None:
+def leading_equation(report: ReportData) -> ReportEquation | None:
     """The selected model's, or else the fitted one that ranks highest."""
-    frm = {row["model"]: row["frm"] for row in f.records("leaderboard")}
-    own = [each for each in equations(f) if each.winner and (each.model == f.selected or not each.published)]
-    return max(own, key=lambda each: (each.model == f.selected, frm[each.model]), default=None)
+    frm = {row["model"]: row["frm"] for row in report.records("leaderboard")}
+    winners = [each for each in equations(report) if each.winner]
+    for equation in winners:
+        if equation.model == report.selected:
+            return equation
+    fitted = [each for each in winners if not each.published]
+    return max(fitted, key=lambda each: frm[each.model], default=None)
 
 
 def to_html(formula: Formula) -> Markup:
@@ -54,9 +59,11 @@ def to_html(formula: Formula) -> Markup:
 class _HtmlPrinter(Printer):
     def leaf(self, node: Number | Name | Text) -> str:
         if isinstance(node, Number):
-            digits, _, power = number_text(node.value).replace("-", "−").partition("e")
+            digits, _, power = with_minus(number_text(node.value)).partition("e")
             return f"{digits}×10<sup>{power}</sup>" if power else digits
-        return f"<var>{escape(node.name)}</var>" if isinstance(node, Name) else f"“{escape(node.text)}”"
+        if isinstance(node, Name):
+            return f"<var>{escape(node.name)}</var>"
+        return f"“{escape(node.text)}”"
 
     def template(self, node: Apply) -> str:
         return OPERATORS[node.operator].html

@@ -1,39 +1,21 @@
 """report.tex: the equations, main tables and methods, to paste from. It also compiles as it is."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from geoml.formula import Formula, to_latex
 from geoml.formula.tree import Name
 from geoml.report import answer, methods
 from geoml.report.equations import equations
+from geoml.report.latex_text import declarations, escaped
 from geoml.report.report_data import ReportData
-from geoml.report.table import Cell, ReportTable
+from geoml.report.table import Cell, Heading, ReportTable
 
 _MOST_COLUMNS = 10
 _MOST_EQUATIONS = 40
 _LONGEST_CELL = 40
-_ESCAPES = {character: "\\" + character for character in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
-    "'": r"\textquotesingle{}",
-    "`": r"\textasciigrave{}",
-    # After the end of a table's row, these two would be read as its options.
-    "[": "{[}",
-    "*": "{*}",
-    "−": "$-$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "≈": r"$\approx$",
-    "∆": r"$\Delta$",
-    "ϕ": r"$\phi$",
-}
+_LONGEST_DISPLAY = 160  # characters of an equation that still fits one line
+_TABLES_AT_ONCE = 12  # LaTeX holds only so many tables that wait for a place
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=20mm]{geometry}
 \usepackage{amsmath,booktabs,graphicx,iftex,lmodern}
@@ -43,90 +25,82 @@ _PREAMBLE = r"""\documentclass{article}
 \newcommand{\fitted}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}"""
 
 
-def escaped(text: str) -> str:
-    """Text that comes out as typed."""
-    written = "".join(map(_character, unicodedata.normalize("NFC", text)))
-    return re.sub(r"([-,])(?=\1)", r"\1{}", written)  # -- and ,, are ligatures
-
-
-def _character(character: str) -> str:
-    if not character.isprintable():
-        return " "
-    if character in _ESCAPES or character.isascii():
-        return _ESCAPES.get(character, character)
-    kind, _, plain = unicodedata.decomposition(character).partition(" ")
-    if kind in ("<sub>", "<super>") and " " not in plain:
-        return rf"\text{kind[1:-1]}script{{{_character(chr(int(plain, 16)))}}}"
-    maths = to_latex(Formula(Name(character)))
-    return character if character in maths else f"${maths}$"
-
-
 def _cell(cell: Cell) -> str:
     words = escaped(cell.text)
-    if cell.style != "text":
-        words = re.sub(r"(?<=\d)e(-?\d+)", r"$\\times10^{\1}$", re.sub("^-", "$-$", words))
-    words += f" ({cell.rate})" * (cell.rate is not None)
-    return rf"\textbf{{{words}}}" if cell.strong else words
+    if cell.format != "text":
+        words = re.sub("^-", "$-$", words)
+        words = re.sub(r"(?<=\d)e(-?\d+)", r"$\\times10^{\1}$", words)
+    words += cell.rate_suffix
+    return rf"\textbf{{{words}}}" if cell.bold else words
 
 
 def _heading(label: str) -> str:
-    return escaped(label) if len(label) <= _LONGEST_CELL else rf"\parbox[b]{{35mm}}{{{escaped(label)}}}"
+    if len(label) > _LONGEST_CELL:
+        return rf"\parbox[b]{{35mm}}{{{escaped(label)}}}"
+    return escaped(label)
+
+
+def _alignment(heading: Heading, cells: Sequence[Cell]) -> str:
+    if heading.format != "text":
+        return "r"
+    longest = max(len(cell.text) for cell in cells)
+    return "p{60mm}" if longest > _LONGEST_CELL else "l"
+
+
+def _caption(table: ReportTable, synthetic: bool) -> str:
+    title = f"{table.title} (synthetic data)" if synthetic else table.title
+    caption = f"{title}. {table.note}"
+    if table.shown < len(table.frame):
+        caption += f" The first {table.shown} of {len(table.frame):,} rows."
+    return escaped(caption.strip())
 
 
 def _table(table: ReportTable, synthetic: bool) -> Iterator[str]:
     rows = table.rows(table.shown)
-    sides = [
-        "r"
-        if heading.style != "text"
-        else "p{60mm}"
-        if max(len(c.text) for c in cells) > _LONGEST_CELL
-        else "l"
-        for heading, cells in zip(table.headings, zip(*rows, strict=True), strict=True)
-    ]
-    cut = f" The first {len(rows)} of {len(table.frame):,} rows." * (len(rows) < len(table.frame))
-    caption = f"{table.title}{' (synthetic data)' * synthetic}. {table.note}{cut}"
-    yield rf"\begin{{table}}[htbp]\centering\small\caption{{{escaped(caption.strip())}}}\smallskip"
-    yield rf"\fitted{{\begin{{tabular}}{{{''.join(sides)}}}\toprule"
+    columns = zip(*rows, strict=True)
+    alignments = "".join(map(_alignment, table.headings, columns))
+    yield rf"\begin{{table}}[htbp]\centering\small\caption{{{_caption(table, synthetic)}}}\smallskip"
+    yield rf"\fitted{{\begin{{tabular}}{{{alignments}}}\toprule"
     if groups := table.groups():
-        yield (
-            " & ".join(rf"\multicolumn{{{span}}}{{c}}{{{_heading(name)}}}" for name, span in groups) + r" \\"
-        )
+        spans = [rf"\multicolumn{{{span}}}{{c}}{{{_heading(name)}}}" for name, span in groups]
+        yield " & ".join(spans) + r" \\"
     yield " & ".join(_heading(heading.label) for heading in table.headings) + r" \\ \midrule"
     yield from (" & ".join(map(_cell, row)) + r" \\" for row in rows)
     yield r"\bottomrule\end{tabular}}\end{table}"
 
 
-def _equations(f: ReportData) -> Iterator[str]:
-    for each in equations(f)[:_MOST_EQUATIONS]:
-        maths = f"{to_latex(Formula(Name(f.target.name)))} = {to_latex(each.rounded)}"
-        name = each.model + f", {each.form}" * (not each.published)
-        yield escaped(name + f", for {each.validity}" * bool(each.validity) + ":")
-        if len(maths) < 160:
+def _equations(report: ReportData) -> Iterator[str]:
+    for equation in equations(report)[:_MOST_EQUATIONS]:
+        name = equation.model
+        if not equation.published:
+            name += f", {equation.form}"
+        if equation.validity:
+            name += f", for {equation.validity}"
+        yield escaped(f"{name}:")
+        maths = f"{to_latex(Formula(Name(report.target.name)))} = {to_latex(equation.rounded)}"
+        if len(maths) < _LONGEST_DISPLAY:
             yield rf"\begin{{equation}}{maths}\end{{equation}}"
-        else:  # a line cannot break inside \left and \right
-            yield rf"\begin{{flushleft}}${re.sub(r'.(?:left|right)(?=[()])', '', maths)}$\end{{flushleft}}"
+        else:
+            breakable = re.sub(r"\\(?:left|right)(?=[()])", "", maths)  # no line breaks between these two
+            yield rf"\begin{{flushleft}}${breakable}$\end{{flushleft}}"
 
 
-def _body(f: ReportData, tables: Sequence[ReportTable]) -> Iterator[str]:
-    yield rf"\section*{{Predicting {escaped(f.target.label)}}}"
-    yield from (escaped(text) + "\n" for text in (" ".join(answer.sentences(f)), *answer.notices(f)))
-    yield from _equations(f)
+def _body(report: ReportData, tables: Sequence[ReportTable]) -> Iterator[str]:
+    yield rf"\section*{{Predicting {escaped(report.target.label)}}}"
+    yield from (
+        escaped(text) + "\n" for text in (" ".join(answer.sentences(report)), *answer.notices(report))
+    )
+    yield from _equations(report)
     yield r"\section*{Methods}"
-    paragraphs = methods.paragraphs(f)
+    paragraphs = methods.paragraphs(report)
     yield from (escaped(text) + "\n" for text in (*paragraphs, *methods.references(paragraphs)))
     pieces = [piece for table in tables if table.paper for piece in table.pieces(_MOST_COLUMNS)]
     for number, piece in enumerate(pieces):
-        # LaTeX holds only so many tables that wait for a place.
-        yield "" if number % 12 else r"\clearpage"
-        yield from _table(piece, f.synthetic)
+        yield r"\clearpage" if number % _TABLES_AT_ONCE == 0 else ""
+        yield from _table(piece, report.synthetic)
 
 
-def latex(f: ReportData, tables: Sequence[ReportTable]) -> bytes:
-    body = "\n".join(_body(f, tables))
-    lines = [_PREAMBLE]
-    if others := sorted({character for character in body if not character.isascii()}):
-        lines.append("% pdfLaTeX prints the code of a character that it lacks; XeLaTeX takes any font.")
-        lines.append(r"\newcommand{\orcode}[2]{\ifPDFTeX\ifcsname u8:\detokenize{#1}\endcsname\else")
-        lines.append(r"  \DeclareUnicodeCharacter{#2}{[U+#2]}\fi\fi}")
-        lines += [rf"\orcode{{{character}}}{{{ord(character):04X}}}" for character in others]
-    return "\n".join([*lines, r"\begin{document}", body, r"\end{document}", ""]).encode()
+def latex(report: ReportData, tables: Sequence[ReportTable]) -> bytes:
+    body = "\n".join(_body(report, tables))
+    lines = [_PREAMBLE, *declarations(body), r"\begin{document}", body, r"\end{document}", ""]
+    return "\n".join(lines).encode()

@@ -1,85 +1,77 @@
-"""Fitting text into a figure without drawing it first, which would double the time. Lengths are inches."""
+"""Measuring and wrapping a figure's text from the font's metrics, without drawing it. Lengths are inches."""
 
-import math
 import re
 import unicodedata
 from functools import cache
 
 import numpy as np
 from matplotlib.font_manager import findfont, get_font
-from matplotlib.ticker import MaxNLocator
 
-from geoml.report.style import FONT_SIZE
-from geoml.wording import in_steps, with_minus
+from geoml.report.style import FONT, FONT_SIZE
 
-TICK_SIZE = 7
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BOLD = 1.14  # how much wider bold letters are
+_POINTS_PER_INCH = 72
+_LINE_SPACING = 1.22  # in font sizes
+_UNKNOWN_WIDTH = 1.15  # of a character that another font will set, in font sizes
+_PROBE_SIZE = 100
+_FIXED_POINT = 65536  # FreeType's unit of an unhinted width is this part of a pixel
+_LONGEST_LINE = 400  # characters: more fit on no line
+_LAST_BREAK = re.compile(r".+(?= )|.+[_/-](?=.)")  # at a space, or else after a joining sign
 
 
 @cache
-def _advance(character: str) -> float:
+def _character_width(character: str) -> float:
     """As a share of the font's size."""
-    font = get_font(findfont("DejaVu Sans"))
-    if unicodedata.east_asian_width(character) in "WF" or not font.get_char_index(ord(character)):
-        return 1.15
-    font.set_size(100, 72)
-    return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100
+    font = get_font(findfont(FONT))
+    is_wide = unicodedata.east_asian_width(character) in "WF"
+    if is_wide or not font.get_char_index(ord(character)):
+        return _UNKNOWN_WIDTH
+    font.set_size(_PROBE_SIZE, _POINTS_PER_INCH)
+    return font.load_char(ord(character)).linearHoriAdvance / _FIXED_POINT / _PROBE_SIZE
 
 
 def width_of(text: str, size: float = FONT_SIZE) -> float:
-    return max(sum(map(_advance, line)) for line in text.split("\n")) * size / 72
+    widest = max(sum(map(_character_width, line)) for line in text.split("\n"))
+    return widest * size / _POINTS_PER_INCH
 
 
 def height_of(text: str, size: float = FONT_SIZE) -> float:
-    return (text.count("\n") + 1) * size * 1.22 / 72 if text else 0.0
+    lines = text.count("\n") + 1 if text else 0
+    return lines * size * _LINE_SPACING / _POINTS_PER_INCH
 
 
-def wrapped(text: str, width: float, size: float = FONT_SIZE, lines: int = 4) -> str:
-    """In at most `lines` lines. What does not fit goes from the middle, since the end holds the unit."""
-    broken = [line for each in text.split("\n") for line in _lines(" ".join(each.split()), width, size)]
-    if len(broken) > lines:
-        room = width - width_of("…", size)
-        kept = " ".join(broken[lines - 1 :])
-        head = kept[: _fitting(kept, room / 2, size)] if lines == 1 else ""
-        tail = _fitting(kept[::-1], room - width_of(head, size), size)
-        broken[lines - 1 :] = [f"{head}…{kept[-tail:]}"]
-    return "\n".join(broken)
+def wrapped(text: str, width: float, size: float = FONT_SIZE, most_lines: int = 4) -> str:
+    """What does not fit goes from the middle, since the end of a name holds its unit."""
+    lines = []
+    for paragraph in text.split("\n"):
+        lines += _lines(" ".join(paragraph.split()), width, size)
+    if len(lines) > most_lines:
+        rest = " ".join(lines[most_lines - 1 :])
+        lines[most_lines - 1 :] = [_shortened(rest, width, size, keep_start=most_lines == 1)]
+    return "\n".join(lines)
 
 
-def _fitting(text: str, width: float, size: float) -> int:
+def _shortened(text: str, width: float, size: float, keep_start: bool) -> str:
+    room = width - width_of("…", size)
+    start = text[: _characters_within(text, room / 2, size)] if keep_start else ""
+    kept = _characters_within(text[::-1], room - width_of(start, size), size)
+    return f"{start}…{text[-kept:]}"
+
+
+def _characters_within(text: str, width: float, size: float) -> int:
     """How many of the first characters fit: one at least."""
-    reach = np.cumsum([_advance(character) for character in text[:400]]) * size / 72
-    return max(1, int(np.searchsorted(reach, width + 1e-9)))
+    widths = [_character_width(character) for character in text[:_LONGEST_LINE]]
+    ends = np.cumsum(widths) * size / _POINTS_PER_INCH
+    return max(1, int(np.searchsorted(ends, width + 1e-9)))
 
 
 def _lines(text: str, width: float, size: float) -> list[str]:
     lines = []
     while text:
-        end = _fitting(text, width, size)
-        if end < len(text) and (words := re.match(r".+(?= )|.+[_/-](?=.)", text[: end + 1])):
-            end = words.end()
+        end = _characters_within(text, width, size)
+        whole_words = _LAST_BREAK.match(text[: end + 1])
+        if end < len(text) and whole_words:
+            end = whole_words.end()
         lines.append(text[:end])
         text = text[end:].lstrip()
     return lines
-
-
-def ticks(low: float, high: float, length: float, along: bool) -> tuple[list[float], list[str]]:
-    """Round values and their labels for an axis of this length, with the labels `along` it or across."""
-    steps = [1, 2, 5, 10] if 5 < high - low < 25 else [1, 2, 2.5, 5, 10]  # no 2.5 on an axis of counts
-    for most in range(int(np.clip(length / 0.33, 4, 7)), 0, -1):
-        every = MaxNLocator(most, steps=steps).tick_values(low, high)
-        step = every[1] - every[0]
-        values = [float(value) for value in every if low - 1e-9 * step <= value <= high + 1e-9 * step]
-        labels = [with_minus(in_steps(value, step)) for value in values]
-        needed = max(width_of(label, TICK_SIZE) for label in ["", *labels]) + 0.07 if along else 0.13
-        if needed <= length * step / (high - low):
-            return values, labels
-    return values[-1:], labels[-1:]
-
-
-def decades(low: float, high: float, length: float) -> tuple[list[float], list[str]]:
-    """As `ticks`, along a logarithmic axis."""
-    first, last = math.ceil(math.log10(low)), math.floor(math.log10(high))
-    powers = range(first, last + 1, math.ceil(0.3 * math.log10(high / low) / length))
-    return [10.0**power for power in powers], ["10" + str(power).translate(_RAISED) for power in powers]

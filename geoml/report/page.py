@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from geoml.report import answer, methods
 from geoml.report.contents import ANSWER
@@ -35,11 +35,11 @@ Item = ReportTable | Picture
 def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
     """Runs of narrow figures, which stand side by side, and of all else."""
     shown = (item for item in items if isinstance(item, Picture) or item.shown)
-    for kind, run in groupby(shown, lambda item: isinstance(item, Picture) and not item.wide):
-        yield "pair" if kind else "stack", list(run)
+    for narrow, run in groupby(shown, lambda item: isinstance(item, Picture) and not item.wide):
+        yield "pair" if narrow else "stack", list(run)
 
 
-def page(f: ReportData, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("geoml.report", "assets"),
         autoescape=True,
@@ -47,17 +47,23 @@ def page(f: ReportData, sections: Mapping[str, Sequence[Item]], failures: Sequen
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"maths": to_html, "anchor": lambda title: re.sub(r"\W+", "-", title.lower())}
+    environment.filters["maths"] = to_html
+    environment.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())
     environment.tests["picture"] = lambda item: isinstance(item, Picture)
+    return environment.get_template("page.html")
+
+
+def page(report: ReportData, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
     blocks = {title: list(_blocks(items)) for title, items in sections.items() if title != ANSWER}
-    paragraphs, equation = methods.paragraphs(f), leading_equation(f)
-    html = environment.get_template("page.html").render(
-        f=f,
-        sentences=list(answer.sentences(f)),
-        key_figures=list(answer.key_figures(f)),
-        notices=[*answer.notices(f), *failures],
+    paragraphs = methods.paragraphs(report)
+    equation = leading_equation(report)
+    html = _template().render(
+        report=report,
+        sentences=list(answer.sentences(report)),
+        key_figures=list(answer.key_figures(report)),
+        notices=[*answer.notices(report), *failures],
         equation=equation,
-        equation_error=equation and answer.error_of(f, equation.model),
+        equation_error=equation and answer.error_of(report, equation.model),
         opening=sections[ANSWER],
         sections={title: each for title, each in blocks.items() if each},
         methods=paragraphs,

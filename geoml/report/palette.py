@@ -10,6 +10,7 @@ MUTED = "#66727F"
 FAINT = "#B4BCC5"
 STEEL = "#4F7391"  # the data, before any model
 RULE = "#E3E7EB"
+WARNING = "#A3400A"
 
 
 def colour(index: int) -> str:
@@ -18,4 +19,5 @@ def colour(index: int) -> str:
 
 def tint(full: str, strength: float) -> str:
     """Between white, at 0, and the full colour, at 1."""
-    return "#" + "".join(f"{round(255 + strength * (part - 255)):02X}" for part in bytes.fromhex(full[1:]))
+    channels = [round(255 + strength * (channel - 255)) for channel in bytes.fromhex(full[1:])]
+    return "#" + bytes(channels).hex().upper()

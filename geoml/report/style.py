@@ -21,14 +21,20 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from geoml.files import write_whole
-from geoml.report.palette import INK, MUTED, PALETTE, RULE
+from geoml.report.palette import INK, MUTED, PALETTE, RULE, WARNING
 
 # A journal's column and its full text width, in inches.
 COLUMN = 3.5
 PAGE = 7.2
+FONT = "DejaVu Sans"
+# Sizes of text, in points.
+TITLE_SIZE = 8.5
 FONT_SIZE = 7.5
+TICK_SIZE = 7
 SMALL = 6.5
 FORMATS = ("svg", "png", "pdf")
+
+Style = dict[str, Any]  # matplotlib's properties of a line or its markers
 
 _DPI = {"svg": 220, "png": 300, "pdf": 300}  # in vector files, of crowded points only
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -44,17 +50,25 @@ _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 @cache
 def _settings() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
-    ticks = {"color": MUTED, "labelcolor": INK, "labelsize": 7, "major.size": 2.5, "major.width": 0.6}
+    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")}
+    ticks = {
+        "color": MUTED,
+        "labelcolor": INK,
+        "labelsize": TICK_SIZE,
+        "major.size": 2.5,
+        "major.width": 0.6,
+        "major.pad": 2,
+    }
     return {
-        **{key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")},
-        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (ticks | {"major.pad": 2}).items()},
+        **defaults,
+        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in ticks.items()},
         # Users' text is never mathematics, and stays text in an SVG file.
         "text.parse_math": False,
         "svg.fonttype": "none",
         "svg.hashsalt": "geoml",
         "pdf.fonttype": 42,
         "font.family": ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in installed)],
-        "font.sans-serif": ["DejaVu Sans", "Arial"],
+        "font.sans-serif": [FONT, "Arial"],
         "font.size": FONT_SIZE,
         "text.color": INK,
         "text.hinting": "none",
@@ -101,7 +115,7 @@ def mark_synthetic(figure: Figure) -> None:
         ha="right",
         va="top",
         size=SMALL,
-        color="#A3400A",
+        color=WARNING,
     )
 
 
@@ -109,7 +123,9 @@ def render(figure: Figure, extension: str) -> bytes:
     """The file's content, in one of `FORMATS`. The same figure gives the same bytes."""
     content = io.BytesIO()
     figure.savefig(content, format=extension, dpi=_DPI[extension], metadata=_UNDATED[extension])
-    return _NOT_XML.sub(b" ", content.getvalue()) if extension == "svg" else content.getvalue()
+    if extension == "svg":
+        return _NOT_XML.sub(b" ", content.getvalue())
+    return content.getvalue()
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -9,40 +9,50 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from geoml.arrays import Floats
 from geoml.report.palette import tint
 from geoml.wording import as_measured, decimals, fixed, percent, rounded
 
 # `aligned` gives a whole column the same places; `rounded` gives each cell four digits.
-Style = Literal["text", "aligned", "rounded", "fixed", "measured", "percent"]
-_SHADE = "#7DB9E0"
+CellFormat = Literal["text", "aligned", "rounded", "fixed", "measured", "percent"]
+_FIXED_PLACES = 3
+_SHADE = "#7DB9E0"  # of the highest rate
+_FADING = 0.94  # how much of it the lowest rate loses
 
 
 @dataclass(frozen=True)
 class Heading:
     key: str  # a column of the frame
     label: str
-    style: Style = "aligned"
+    format: CellFormat = "aligned"
     group: str = ""  # a heading above several
     rates: str | None = None  # the column by which its cells are shaded
 
 
 class Cell(NamedTuple):
     value: Any  # text, a number, or None
-    style: Style
+    format: CellFormat
     places: int | None  # None for a power of ten
     shade: str | None
     rate: int | None
-    strong: bool
+    bold: bool
 
     @property
     def text(self) -> str:
-        if self.style == "text":
+        if self.format == "text":
             return self.value or ""
         if self.value is None:
             return "–"
-        if self.style in ("measured", "percent"):
-            return as_measured(self.value) if self.style == "measured" else percent(self.value)
+        if self.format == "measured":
+            return as_measured(self.value)
+        if self.format == "percent":
+            return percent(self.value)
         return rounded(self.value) if self.places is None else fixed(self.value, self.places)
+
+    @property
+    def rate_suffix(self) -> str:
+        """What follows the text where the rate has no place of its own."""
+        return "" if self.rate is None else f" ({self.rate})"
 
 
 @dataclass(frozen=True)
@@ -59,32 +69,41 @@ class ReportTable:
 
     def rows(self, most: int) -> list[list[Cell]]:
         frame = self.frame.head(most)
-        strong = list(frame["selected"]) if "selected" in frame else [False] * len(frame)
-        columns = [self._cells(heading, strong) for heading in self.headings]
+        bold = list(frame["selected"]) if "selected" in frame else [False] * len(frame)
+        columns = [self._cells(heading, bold) for heading in self.headings]
         return [list(row) for row in zip(*columns, strict=True)]
 
-    def _cells(self, heading: Heading, strong: list[bool]) -> Iterator[Cell]:
-        column, style = self.frame[heading.key], heading.style
+    def _cells(self, heading: Heading, bold: list[bool]) -> Iterator[Cell]:
+        """The first cells of a column: one for each of `bold`."""
+        column = self.frame[heading.key]
         rates = self.frame[heading.rates].to_numpy(float, na_value=np.nan) if heading.rates else None
-        places = _common_places(column) if style == "aligned" else 3
-        for at, (value, bold) in enumerate(zip(column.head(len(strong)).tolist(), strong, strict=True)):
-            value, shade, rate = _plain(value, style), None, None
-            if rates is not None and not np.isnan(rates[at]):
-                shade = tint(_SHADE, 1 - 0.94 * (rates.max() - rates[at]) / (np.ptp(rates) or 1))
-                rate = None if heading.rates == heading.key else int(rates[at])
-            own = decimals(value) if style == "rounded" and value is not None else places
-            yield Cell(value, style, own, shade, rate, bold)
+        common_places = _common_places(column) if heading.format == "aligned" else _FIXED_PLACES
+        for row, raw in enumerate(column.head(len(bold)).tolist()):
+            value = _plain(raw, heading.format)
+            places = common_places
+            if heading.format == "rounded" and value is not None:
+                places = decimals(value)
+            shade = rate = None
+            if rates is not None and not np.isnan(rates[row]):
+                shade = _shade(rates[row], rates)
+                if heading.rates != heading.key:
+                    rate = int(rates[row])
+            yield Cell(value, heading.format, places, shade, rate, bold[row])
 
     def groups(self) -> list[tuple[str, int]]:
         """The upper headings and their spans; none if no column has one."""
         spans = [(name, len(list(run))) for name, run in groupby(each.group for each in self.headings)]
-        return spans if any(name for name, _ in spans) else []
+        has_groups = any(heading.group for heading in self.headings)
+        return spans if has_groups else []
 
     def pieces(self, most: int) -> list["ReportTable"]:
         """Side by side, in even pieces of at most `most` columns besides the keys, which each repeats."""
-        keys, rest = self.headings[: self.keys], self.headings[self.keys :]
-        size = math.ceil(len(rest) / math.ceil(len(rest) / most))
-        return [replace(self, headings=[*keys, *rest[at : at + size]]) for at in range(0, len(rest), size)]
+        keys = self.headings[: self.keys]
+        rest = self.headings[self.keys :]
+        pieces = math.ceil(len(rest) / most)
+        size = math.ceil(len(rest) / pieces)
+        starts = range(0, len(rest), size)
+        return [replace(self, headings=[*keys, *rest[start : start + size]]) for start in starts]
 
 
 def text(key: str, label: str) -> Heading:
@@ -97,7 +116,15 @@ def count(key: str, label: str) -> Heading:
 
 def filled(frame: pd.DataFrame, headings: Sequence[Heading]) -> list[Heading]:
     """The headings of the columns that this run has something in."""
-    return [h for h in headings if h.key in frame and (frame[h.key].notna() & (frame[h.key] != "")).any()]
+
+    def has_value(key: str) -> bool:
+        return key in frame and bool((frame[key].notna() & (frame[key] != "")).any())
+
+    return [heading for heading in headings if has_value(heading.key)]
+
+
+def _shade(rate: float, rates: Floats) -> str:
+    return tint(_SHADE, 1 - _FADING * (rates.max() - rate) / (np.ptp(rates) or 1))
 
 
 def _common_places(column: "pd.Series[Any]") -> int | None:
@@ -108,10 +135,15 @@ def _common_places(column: "pd.Series[Any]") -> int | None:
     # Four digits of the smaller values, unless that makes more than five of the larger.
     larger = decimals(float(sizes.quantile(0.75, "higher")), 5)
     smaller = decimals(float(sizes.quantile(0.25, "lower") or sizes.max()))
-    return larger if larger is None or smaller is None else min(smaller, larger)
+    if larger is None or smaller is None:
+        return larger
+    return min(smaller, larger)
 
 
-def _plain(value: Any, style: Style) -> Any:
-    if style == "text":
-        return None if pd.isna(value) else str(value)
-    return value if value is not pd.NA and value is not None and math.isfinite(value) else None
+def _plain(value: Any, cell_format: CellFormat) -> Any:
+    """Text or a finite number, or else None."""
+    if pd.isna(value):
+        return None
+    if cell_format == "text":
+        return str(value)
+    return value if math.isfinite(value) else None

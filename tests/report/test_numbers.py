@@ -15,10 +15,11 @@ from geoml.evaluation.shapley import exact_shapley, sampled_shapley
 from geoml.report.figures import agreement, errors
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures.taylor import taylor_diagram
-from geoml.report.lettering import ticks, width_of, wrapped
+from geoml.report.lettering import width_of, wrapped
 from geoml.report.report_data import ReportData
 from geoml.report.tables.inputs import responses, shapley
 from geoml.report.tables.rules import tree_rules
+from geoml.report.ticks import linear_ticks
 
 MEASURED, PREDICTED = np.array([10.0, 20, 30, 40, 50]), np.array([12.2, 16.4, 33, 41, 57])
 
@@ -185,7 +186,7 @@ def test_tick_labels_say_where_their_ticks_are():
     for _ in range(300):
         span = 10 ** rng.uniform(-9, 9)
         low = span * rng.choice([0, -0.5, 3, 1000]) * rng.uniform(0.5, 1)
-        values, labels = ticks(low, low + span, rng.uniform(0.8, 6), along=True)
+        values, labels = linear_ticks(low, low + span, rng.uniform(0.8, 6), horizontal=True)
         assert values
         assert [float(each.replace("−", "-")) for each in labels] == pytest.approx(
             values, rel=0, abs=span / 1e6
@@ -196,5 +197,5 @@ def test_wrapped_text_fits_and_keeps_its_start_and_its_unit():
     name = "Unconfined compressive strength of the stabilised specimen after saturation (kPa)"
     assert wrapped(name, 2).replace("\n", " ") == name
     for lines in (1, 2, 3):
-        cut = wrapped(name, 1, lines=lines)
+        cut = wrapped(name, 1, most_lines=lines)
         assert cut.startswith("Uncon") and cut.endswith("(kPa)") and width_of(cut) <= 1

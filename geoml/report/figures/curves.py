@@ -15,30 +15,33 @@ from geoml.formula.calculus import derivative
 from geoml.models.curves.forms import resolve
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.explain import across
-from geoml.report.figures.marks import DASHED, Look, box, class_dots, padded, span_input, thinning_note
+from geoml.report.figures.marks import DASHED, box, class_dots, padded, span_input, thinning_note
 from geoml.report.palette import FAINT, MUTED, tint
 from geoml.report.report_data import ReportData
+from geoml.report.style import Style
 
 Row = dict[str, Any]
 _POINTS = 60
 _MOST_FORMS = 24
-_DOT: Look = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
+_DOT: Style = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
 
 
-def _by_input(f: ReportData, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]]:
+def _by_input(report: ReportData, rows: list[Row]) -> Iterator[tuple[Column, list[Row]]]:
     """The equations that have a single numeric input, by that input."""
     names = [parse(row["expression"], comparisons=True).names for row in rows]
-    for column in f.inputs:
+    for column in report.inputs:
         own = [row for row, used in zip(rows, names, strict=True) if used == (column.name,)]
         if own and column.levels is None:
             yield column, own
 
 
-def _over_data(f: ReportData, canvas: Canvas, column: Column, title: str, panels: int) -> tuple[Axes, Floats]:
+def _over_data(
+    report: ReportData, canvas: Canvas, column: Column, title: str, panels: int
+) -> tuple[Axes, Floats]:
     """A panel of the training rows, and where to evaluate a curve for it."""
-    axes = canvas.panel(column.label, f.target.label, title)
-    x, y = f.values(column)[f.train], f.y[f.train]
-    class_dots(f, canvas, axes, f.train, x, y, len(x) * panels, **_DOT)
+    axes = canvas.panel(column.label, report.target.label, title)
+    x, y = report.values(column)[report.train], report.y[report.train]
+    class_dots(report, canvas, axes, report.train, x, y, len(x) * panels, **_DOT)
     span_input(axes, x)
     axes.set_ylim(padded(y, margin=0.2))
     return axes, across(x, _POINTS)
@@ -49,36 +52,38 @@ def _at(row: Row, values: dict[str, Floats]) -> Floats:
     return np.where(np.isfinite(found), found, np.nan)
 
 
-def relations(f: ReportData) -> Iterator[ReportFigure]:
-    winners = [row for row in f.records("equations") if row["selected"]]
-    for number, (column, rows) in enumerate(_by_input(f, winners), 1):
+def relations(report: ReportData) -> Iterator[ReportFigure]:
+    winners = [row for row in report.records("equations") if row["selected"]]
+    for number, (column, rows) in enumerate(_by_input(report, winners), 1):
         published = any(not row["coefficients"] for row in rows)
-        canvas = Canvas("Fitted and published relations" if published else "Fitted relations", f.synthetic)
-        axes, grid = _over_data(f, canvas, column, "", 1)
+        canvas = Canvas(
+            "Fitted and published relations" if published else "Fitted relations", report.synthetic
+        )
+        axes, grid = _over_data(report, canvas, column, "", 1)
         for row in rows:
-            look: Look = {"color": f.colours[row["model"]], "linewidth": 1.5}
-            look |= {} if row["coefficients"] else {"linewidth": 1, "linestyle": (0, (4, 1.5))}
-            axes.plot(grid, _at(row, {column.name: grid}), zorder=3, **look)
-            canvas.key(row["model"], **look)
+            style: Style = {"color": report.colours[row["model"]], "linewidth": 1.5}
+            style |= {} if row["coefficients"] else {"linewidth": 1, "linestyle": (0, (4, 1.5))}
+            axes.plot(grid, _at(row, {column.name: grid}), zorder=3, **style)
+            canvas.key(row["model"], **style)
         caption = "Each entry's winner over the training rows." + " Dashed ones were not fitted." * published
-        caption += " Curves that agree hide each other." * (len(rows) > 1) + thinning_note(len(f.train))
-        yield canvas.plate(file_name("relations", number, column.name), caption, shape=0.9)
+        caption += " Curves that agree hide each other." * (len(rows) > 1) + thinning_note(len(report.train))
+        yield canvas.finish(file_name("relations", number, column.name), caption, aspect=0.9)
 
 
-def bands(f: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]:
+def bands(report: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]:
     """The lower and upper ends of the 95 % confidence band, and of the prediction band."""
     own = (row["model"], row["candidate"])
     values = {
         each["coefficient"]: each["value"]
-        for each in f.records("coefficients")
+        for each in report.records("coefficients")
         if (each["model"], each["candidate"]) == own
     }
-    params = json.loads(f.table("candidates").set_index(["model", "candidate"])["params"][own])
-    names = [each.name for each in f.inputs]
+    params = json.loads(report.table("candidates").set_index(["model", "candidate"])["params"][own])
+    names = [each.name for each in report.inputs]
     curve = resolve(row["formula"], params.get("x") or column.name, names, names) if values else None
     if curve is None:
         return []
-    x, y, log = f.values(column)[f.train], f.y[f.train], row["loss"] == "log"
+    x, y, log = report.values(column)[report.train], report.y[report.train], row["loss"] == "log"
     x = np.where(np.isnan(x), np.nanmedian(x), x)
 
     def linearised(at: Floats) -> tuple[Floats, Floats]:
@@ -88,45 +93,55 @@ def bands(f: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]
         return (np.log(fitted), jacobian / fitted[:, None]) if log else (fitted, jacobian)
 
     (fitted, jacobian), (centre, gradients) = linearised(x), linearised(grid)
-    groups = f.table("rows")["block"].to_numpy()[f.train] if f.spec.dataset.group else None
+    groups = report.table("rows")["block"].to_numpy()[report.train] if report.spec.dataset.group else None
     widths = half_widths(jacobian, (np.log(y) if log else y) - fitted, gradients, groups)
     ends = [centre + np.outer([-1, 1], width) for width in widths]
     return [np.exp(each) for each in ends] if log else ends
 
 
-def fitted_forms(f: ReportData) -> Iterator[ReportFigure]:
-    for place, label in enumerate(f.labels, 1):
-        fitted = [row for row in f.records("equations") if row["model"] == label and row["coefficients"]]
-        forms = [(column, row) for column, rows in _by_input(f, fitted) for row in rows]
-        colour = f.colours[label]
+def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
+    for place, label in enumerate(report.labels, 1):
+        fitted = [row for row in report.records("equations") if row["model"] == label and row["coefficients"]]
+        forms = [(column, row) for column, rows in _by_input(report, fitted) for row in rows]
+        colour = report.colours[label]
         for number, batch in in_batches(forms[:_MOST_FORMS], 6):
-            canvas = Canvas(f"Fitted forms: {label}", f.synthetic, columns=2)
+            canvas = Canvas(f"Fitted forms: {label}", report.synthetic, columns=2)
             for column, row in batch:
                 title = row["formula"] + " (winner)" * (row["selected"] and len(forms) > 1)
-                axes, grid = _over_data(f, canvas, column, title, len(batch))
+                axes, grid = _over_data(report, canvas, column, title, len(batch))
                 axes.plot(grid, _at(row, {column.name: grid}), color=colour, linewidth=1, zorder=3)
                 shades = {"95 % confidence": 0.5, "95 % prediction": 0.16}
-                for (name, shade), ends in zip(shades.items(), bands(f, row, column, grid), strict=False):
+                for (name, shade), ends in zip(
+                    shades.items(), bands(report, row, column, grid), strict=False
+                ):
                     axes.fill_between(grid, *ends, color=tint(colour, shade), linewidth=0, zorder=shade)
                     canvas.swatch(name, tint(colour, shade))
             caption = "Each form over the training rows. The bands are those of linearised least squares."
-            yield canvas.plate(file_name(f"forms_{place:02}", number, label), caption, shape=0.85)
+            yield canvas.finish(file_name(f"forms_{place:02}", number, label), caption, aspect=0.85)
 
 
-def robustness(f: ReportData) -> Iterator[ReportFigure]:
-    columns = {column.name: f.values(column)[f.train] for column in f.inputs}
-    for place, label in enumerate(f.labels, 1):
-        rows = [row for row in f.records("robustness") if row["model"] == label][: 2 * _MOST_FORMS]
+def robustness(report: ReportData) -> Iterator[ReportFigure]:
+    columns = {column.name: report.values(column)[report.train] for column in report.inputs}
+    for place, label in enumerate(report.labels, 1):
+        rows = [row for row in report.records("robustness") if row["model"] == label][: 2 * _MOST_FORMS]
         if not rows:
             continue
-        canvas = Canvas(f"Loss of 20 % of rows: {label}", f.synthetic)
-        axes = canvas.rows([row["formula"] for row in rows[::2]], f.in_units("Predicted − measured"))
+        canvas = Canvas(f"Loss of 20 % of rows: {label}", report.synthetic)
+        axes = canvas.rows([row["formula"] for row in rows[::2]], report.in_units("Predicted − measured"))
         axes.axvline(0, zorder=0, **DASHED)
         for at, row in enumerate(rows):
             whole = row["fit"] == "all"
-            colour = f.colours[label] if whole else MUTED
-            box(axes, _at(row, columns) - f.y[f.train], at // 2 + (-0.19 if whole else 0.19), colour, 0.3)
-        canvas.swatch("fitted on all rows", tint(f.colours[label], 0.6))
+            colour = report.colours[label] if whole else MUTED
+            box(
+                axes,
+                _at(row, columns) - report.y[report.train],
+                at // 2 + (-0.19 if whole else 0.19),
+                colour,
+                0.3,
+            )
+        canvas.swatch("fitted on all rows", tint(report.colours[label], 0.6))
         canvas.swatch("without a random 20 %", FAINT)
         caption = "Errors on all training rows. If a pair is alike, the form does not hang on a few rows."
-        yield canvas.plate(file_name("robustness", place, label), caption, row=0.36 if len(rows) > 2 else 0.7)
+        yield canvas.finish(
+            file_name("robustness", place, label), caption, row_height=0.36 if len(rows) > 2 else 0.7
+        )

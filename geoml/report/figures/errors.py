@@ -3,91 +3,128 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from geoml.arrays import Floats
 from geoml.evaluation.diagnostics import percentage_errors, rec_area, rec_curve
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
-from geoml.report.figures.marks import DASHED, PART_COLOURS, Look, bin_edges, histogram, padded
+from geoml.report.figures.marks import (
+    DASHED,
+    HEADROOM,
+    PART_COLOURS,
+    bin_edges,
+    histogram,
+    padded,
+    within_fences,
+)
 from geoml.report.palette import FAINT, INK, MUTED, tint
 from geoml.report.report_data import ReportData
+from geoml.report.style import Style
 from geoml.wording import rounded
 
-_MOST_STEPS = 300
+_MOST_STEPS = 300  # of a REC curve
+_PANELS = 6
+_NORMAL_REACH = 2.8  # how far a fitted normal is drawn, in SDs
+_FAR_OUTLIER = 4  # interquartile ranges beyond a quartile
+_NORMAL_IQR = 1.34  # the interquartile range of a normal, in SDs
+# In rows of the panel: what a model's violins take together, and where above its middle they start.
+_VIOLINS_HEIGHT = 0.84
+_VIOLINS_TOP = 0.46
+_FAINTEST_DENSITY = 0.01  # that is drawn, as a share of the peak
 
 
-def _errors(f: ReportData) -> dict[str, Floats]:
-    return {label: errors for label in f.labels if len(errors := f.of(label).known().errors)}
+def _errors(report: ReportData) -> dict[str, Floats]:
+    errors = {label: report.of(label).known().errors for label in report.labels}
+    return {label: values for label, values in errors.items() if len(values)}
 
 
-def error_histograms(f: ReportData) -> Iterator[ReportFigure]:
-    for number, batch in in_batches(list(_errors(f).items()), 6):
-        canvas = Canvas(f"Errors on the {f.starred(f.part)} rows", f.synthetic, columns=2)
+def error_histograms(report: ReportData) -> Iterator[ReportFigure]:
+    for number, batch in in_batches(list(_errors(report).items()), _PANELS):
+        canvas = Canvas(f"Errors on the {report.starred(report.part)} rows", report.synthetic, columns=2)
         for label, errors in batch:
-            mean, sd = errors.mean(), errors.std(ddof=1) if len(errors) > 1 else 0
-            x = f"{f.in_units('Error')}\nmean {f.amount(mean * (abs(mean) > sd / 1000))}, SD {f.amount(sd)}"
+            mean = errors.mean()
+            sd = errors.std(ddof=1) if len(errors) > 1 else 0
+            shown_mean = mean if abs(mean) > sd / 1000 else 0
+            x = f"{report.in_units('Error')}\nmean {report.amount(shown_mean)}, SD {report.amount(sd)}"
             axes = canvas.panel(x, "Rows", label)
-            edges = bin_edges(len(errors), *padded(errors, mean + np.array([-2.8, 2.8]) * sd, margin=0.01))
-            histogram(axes, errors, edges, tint(f.colours[label], 0.75))
+            normal_ends = mean + np.array([-_NORMAL_REACH, _NORMAL_REACH]) * sd
+            edges = bin_edges(len(errors), *padded(errors, normal_ends, margin=0.01))
+            histogram(axes, errors, edges, tint(report.colours[label], 0.75))
             if sd > 1e-9 * (edges[-1] - edges[0]):
-                at = np.linspace(edges[0], edges[-1], 60)
-                density = np.exp(-(((at - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
-                expected = density * len(errors) * (edges[1] - edges[0])
-                axes.plot(at, expected, color=INK, linewidth=0.8)
-                axes.set_ylim(0, max(axes.get_ylim()[1], 1.08 * expected.max()))
+                _draw_normal(axes, mean, sd, len(errors), edges)
         canvas.key("fitted normal", color=INK, linewidth=0.8)
-        canvas.note = f.star_note([f.part])
+        canvas.note = report.star_note([report.part])
         caption = "Histograms of predicted less measured, each with the normal of the same mean and SD."
-        yield canvas.plate(file_name("error_histograms", number), caption, shape=0.62)
+        yield canvas.finish(file_name("error_histograms", number), caption, aspect=0.62)
 
 
-def _percentages(f: ReportData, label: str) -> dict[str, Floats]:
-    known = {part: f.of(label, part).known() for part in f.parts}
-    found = {part: percentage_errors(each.measured, each.predicted) for part, each in known.items()}
-    return {part: values for part, values in found.items() if len(values)}
+def _draw_normal(axes: Axes, mean: float, sd: float, count: int, edges: Floats) -> None:
+    """The rows that a bin would hold if `count` errors were normal."""
+    x = np.linspace(edges[0], edges[-1], 60)
+    density = np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
+    expected = density * count * (edges[1] - edges[0])
+    axes.plot(x, expected, color=INK, linewidth=0.8)
+    axes.set_ylim(0, max(axes.get_ylim()[1], HEADROOM * expected.max()))
+
+
+def _percentages(report: ReportData) -> dict[str, dict[str, Floats]]:
+    """Percentage errors by model and part, where there are any."""
+    found: dict[str, dict[str, Floats]] = {}
+    for label in report.labels:
+        for part in report.parts:
+            known = report.of(label, part).known()
+            values = percentage_errors(known.measured, known.predicted)
+            if len(values):
+                found.setdefault(label, {})[part] = values
+    return found
 
 
 def _limits(samples: Iterable[Floats]) -> tuple[float, float]:
     """Wide enough for 0, and for each sample less the far outliers that a measured value near 0 makes."""
-    near = [np.array([-0.1, 0.1])]
-    for values in samples:
-        first, third = np.quantile(values, [0.25, 0.75])
-        near.append(values[np.abs(values - (first + third) / 2) <= 4.5 * (third - first)])
-    return padded(*near, margin=0.08)
+    near = [values[within_fences(values, _FAR_OUTLIER)] for values in samples]
+    return padded(np.array([-0.1, 0.1]), *near, margin=0.08)
 
 
-def _beyond(panels: list[list[Floats]]) -> str:
-    hidden = [(pooled := np.concatenate(samples)).clip(*_limits(samples)) != pooled for samples in panels]
-    count, total = sum(map(np.sum, hidden)), sum(map(len, hidden))
-    return f" Values beyond the axis: {count:,} of {total:,}." * bool(count)
+def _hidden_note(panels: list[list[Floats]]) -> str:
+    hidden = total = 0
+    for samples in panels:
+        pooled = np.concatenate(samples)
+        hidden += int((pooled.clip(*_limits(samples)) != pooled).sum())
+        total += len(pooled)
+    return f" Values beyond the axis: {hidden:,} of {total:,}." if hidden else ""
 
 
-def percentage_histograms(f: ReportData) -> Iterator[ReportFigure]:
-    models = [(label, by_part) for label in f.labels if (by_part := _percentages(f, label))]
-    for number, batch in in_batches(models, 6):
-        canvas = Canvas("Percentage errors by part", f.synthetic, columns=2)
-
+def percentage_histograms(report: ReportData) -> Iterator[ReportFigure]:
+    models = list(_percentages(report).items())
+    for number, batch in in_batches(models, _PANELS):
+        canvas = Canvas("Percentage errors by part", report.synthetic, columns=2)
         for label, by_part in batch:
             axes = canvas.panel("Error (%)", "Rows (%)", label)
-            edges = bin_edges(2 * f.headline.rows, *_limits(by_part.values()))
+            edges = bin_edges(2 * report.headline.rows, *_limits(by_part.values()))
             for part, values in by_part.items():
                 shares = 100 * np.histogram(values, edges)[0] / len(values)
                 colour = PART_COLOURS[part]
-                if part == f.parts[0]:
-                    axes.stairs(shares, edges, fill=True, color=tint(f.colours[label], 0.4))
-                    canvas.key(f"{f.starred(part)} (filled)", color=FAINT, linewidth=5, solid_capstyle="butt")
+                if part == report.parts[0]:
+                    axes.stairs(shares, edges, fill=True, color=tint(report.colours[label], 0.4))
+                    canvas.key(
+                        f"{report.starred(part)} (filled)", color=FAINT, linewidth=5, solid_capstyle="butt"
+                    )
                 else:
                     axes.stairs(shares, edges, color=colour, linewidth=0.9)
-                    canvas.key(f.starred(part), color=colour)
-        canvas.note = f.star_note(f.parts)
+                    canvas.key(report.starred(part), color=colour)
+        canvas.note = report.star_note(report.parts)
         caption = "Errors as a percentage of the measured value."
-        caption += _beyond([list(by_part.values()) for _, by_part in batch])
-        yield canvas.plate(file_name("percentage_histograms", number), caption, shape=0.62)
+        caption += _hidden_note([list(by_part.values()) for _, by_part in batch])
+        yield canvas.finish(file_name("percentage_histograms", number), caption, aspect=0.62)
 
 
 def _density(values: Floats, at: Floats) -> Floats:
-    """A Gaussian kernel estimate with Silverman's bandwidth, from binned values, scaled to a peak of 1."""
+    """A Gaussian kernel estimate with Silverman's bandwidth, from binned values, scaled to a peak of 1.
+
+    The bandwidth is 0.9 min(SD, IQR / 1.34) n^(-1/5) (Silverman 1986), and at least one step of `at`.
+    """
     first, third = np.quantile(values, [0.25, 0.75])
-    spread = min(values.std(), (third - first) / 1.34)
+    spread = min(values.std(), (third - first) / _NORMAL_IQR)
     step = at[1] - at[0]
     bandwidth = max(0.9 * spread * len(values) ** -0.2, step)
     counts = np.histogram(values, len(at), (at[0] - step / 2, at[-1] + step / 2))[0]
@@ -95,46 +132,50 @@ def _density(values: Floats, at: Floats) -> Floats:
     return density / (density.max() or 1)
 
 
-def violins(f: ReportData) -> Iterator[ReportFigure]:
-    models = {label: by_part for label in f.labels if (by_part := _percentages(f, label))}
+def violins(report: ReportData) -> Iterator[ReportFigure]:
+    models = _percentages(report)
     if not models:
         return
     samples = [values for by_part in models.values() for values in by_part.values()]
-    at, height = np.linspace(*_limits(samples), 101), 0.84 / len(f.parts)
-    canvas = Canvas("Half-violins of percentage error", f.synthetic)
+    at = np.linspace(*_limits(samples), 101)
+    height = _VIOLINS_HEIGHT / len(report.parts)
+    canvas = Canvas("Half-violins of percentage error", report.synthetic)
     axes = canvas.rows(list(models), "Error (%)")
     axes.axvline(0, zorder=0, **DASHED)
     for place, (label, by_part) in enumerate(models.items()):
         for part, values in by_part.items():
-            base, strength = place - 0.46 + (f.parts.index(part) + 1) * height, f.strength(part)
+            base = place - _VIOLINS_TOP + (report.parts.index(part) + 1) * height
+            strength = report.strength(part)
             density = _density(values, at)
-            outline = np.where(density > 0.01, base - 0.85 * height * density, np.nan)
-            axes.fill_between(at, base, outline, color=tint(f.colours[label], strength), linewidth=0)
+            outline = np.where(density > _FAINTEST_DENSITY, base - 0.85 * height * density, np.nan)
+            axes.fill_between(at, base, outline, color=tint(report.colours[label], strength), linewidth=0)
             quartiles = np.quantile(values, [0.25, 0.5, 0.75])
             axes.plot(quartiles, [base] * 3, "o-", color=INK, linewidth=0.8, markersize=1.8, markevery=[1])
-            canvas.swatch(f.starred(part), tint(MUTED, strength))
+            canvas.swatch(report.starred(part), tint(MUTED, strength))
     axes.set_xlim(at[0], at[-1])
-    canvas.note = f.star_note(f.parts)
+    canvas.note = report.star_note(report.parts)
     caption = "The density of percentage errors in each part, above its median and quartiles."
-    caption += _beyond([samples])
-    yield canvas.plate("percentage_violins", caption, row=0.12 + 0.14 * len(f.parts))
+    caption += _hidden_note([samples])
+    yield canvas.finish("percentage_violins", caption, row_height=0.12 + 0.14 * len(report.parts))
 
 
-def rec_curves(f: ReportData) -> Iterator[ReportFigure]:
-    if not (by_model := _errors(f)):
+def rec_curves(report: ReportData) -> Iterator[ReportFigure]:
+    by_model = _errors(report)
+    if not by_model:
         return
     limit = max(float(np.abs(errors).max()) for errors in by_model.values())
-    canvas = Canvas(f"REC curves, {f.starred(f.part)} rows", f.synthetic)
-    axes = canvas.panel(f.in_units("Tolerance"), "Rows within it (%)")
+    canvas = Canvas(f"REC curves, {report.starred(report.part)} rows", report.synthetic)
+    axes = canvas.panel(report.in_units("Tolerance"), "Rows within it (%)")
     for label, errors in by_model.items():
         tolerances, shares = rec_curve(errors, limit)
         kept = np.unique([*np.linspace(0, len(errors), _MOST_STEPS).astype(int), len(errors) + 1])
-        chosen = label == f.selected
-        look: Look = {"color": f.colours[label], "linewidth": 1.6 if chosen else 0.9, "zorder": 2 + chosen}
-        axes.step(tolerances[kept], 100 * shares[kept], where="post", **look)
-        canvas.key(f"{label}: {rounded(rec_area(errors, limit))}", **look)
+        style: Style = {"color": report.colours[label], "linewidth": 0.9, "zorder": 2}
+        if label == report.selected:
+            style |= {"linewidth": 1.6, "zorder": 3}
+        axes.step(tolerances[kept], 100 * shares[kept], where="post", **style)
+        canvas.key(f"{label}: {rounded(rec_area(errors, limit))}", **style)
     axes.set(xlim=(0, limit or 1), ylim=(0, 102))
     axes.grid()
-    canvas.note = f"Areas under the curves, up to {rounded(limit)}. {f.star_note([f.part])}"
+    canvas.note = f"Areas under the curves, up to {rounded(limit)}. {report.star_note([report.part])}"
     caption = "Regression error characteristic: the share of rows predicted within each tolerance."
-    yield canvas.plate("rec_curves", f"{caption} A larger area is better.")
+    yield canvas.finish("rec_curves", f"{caption} A larger area is better.")

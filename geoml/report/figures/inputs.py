@@ -19,42 +19,43 @@ _RUG = np.linspace(0, 1, 21)
 _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
 
-def sensitivity(f: ReportData) -> Iterator[ReportFigure]:
-    frame = f.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
+def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
+    frame = report.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
     frame, part = frame.head(_MOST_BARS), frame["part"].iloc[0]
     narrow = max(map(width_of, frame["feature"])) < 0.75
-    canvas = Canvas("Sensitivity to each input", f.synthetic, COLUMN if narrow else PAGE, 2)
+    canvas = Canvas("Sensitivity to each input", report.synthetic, COLUMN if narrow else PAGE, 2)
     names, cosines, rises = list(frame["feature"]), frame["cosine_amplitude"], frame["permutation_importance"]
     labels = ["categories" if np.isnan(value) else fixed(value) for value in cosines]
     axes = canvas.rows(names, "Cosine amplitude", numbered="")
     bars(axes, cosines, STEEL, labels)
     low = -1 if cosines.min() < 0 else 0
     axes.set(xlim=(low, 1.4 - 0.4 * low), xticks=np.linspace(low, 1, 3))
-    axes = canvas.rows(names, f.in_units(f"Permutation importance, {f.starred(part)}"))
-    bars(axes, rises, f.colours[f.selected], [f.amount(value) for value in rises], room=0.6)
-    canvas.note = f.star_note([part])
+    axes = canvas.rows(names, report.in_units(f"Permutation importance, {report.starred(part)}"))
+    bars(axes, rises, report.colours[report.selected], [report.amount(value) for value in rises], room=0.6)
+    canvas.note = report.star_note([part])
     caption = (
         "Cosine amplitude describes the data, and is high even for a constant input. Permutation importance "
-        f"is the rise in RMSE when an input is shuffled: what {f.selected} relies on.{f.cut_note(len(frame))}"
+        f"is the rise in RMSE when an input is shuffled: what {report.selected} relies on."
+        f"{report.cut_note(len(frame))}"
     )
-    yield canvas.plate("sensitivity", caption, row=0.2)
+    yield canvas.finish("sensitivity", caption, row_height=0.2)
 
 
-def shapley(f: ReportData) -> Iterator[ReportFigure]:
-    found = f.explanation
+def shapley(report: ReportData) -> Iterator[ReportFigure]:
+    found = report.explanation
     usable = np.isfinite(found.shapley).all(axis=1)
     if not usable.any():
         return
-    values, X = found.shapley[usable], f.X[found.rows[usable]]
+    values, X = found.shapley[usable], report.X[found.rows[usable]]
     sizes = np.abs(values).mean(axis=0)
     order = np.argsort(-sizes, kind="stable")[:_MOST_SWARMS]
-    names = [f.inputs[index].name for index in order]
-    canvas = Canvas(f"Shapley values: {f.selected}", f.synthetic)
-    axes = canvas.rows(names, f.in_units("Shapley value"))
+    names = [report.inputs[index].name for index in order]
+    canvas = Canvas(f"Shapley values: {report.selected}", report.synthetic)
+    axes = canvas.rows(names, report.in_units("Shapley value"))
     axes.axvline(0, zorder=0, **DASHED)
     y = np.arange(len(order)) + np.random.default_rng(0).uniform(-0.28, 0.28, (len(X), 1))
     thirds = np.floor(3 * pd.DataFrame(X[:, order]).rank().sub(0.5).to_numpy() / len(X))
-    thirds[:, [f.inputs[index].levels is not None for index in order]] = np.nan
+    thirds[:, [report.inputs[index].levels is not None for index in order]] = np.nan
     groups = [(f"{name} input", colour, thirds == at) for at, (name, colour) in enumerate(_THIRDS.items())]
     for name, colour, own in [*groups, ("category or blank", MUTED, np.isnan(thirds))]:
         if own.any():
@@ -62,60 +63,62 @@ def shapley(f: ReportData) -> Iterator[ReportFigure]:
             canvas.key(name, color=colour, marker="o", linestyle="none")
     caption = (
         f"How far each input moves the prediction from a typical one, {rounded(found.base)}, for "
-        f"{len(X)} specimens. Colours are thirds of the input's own values.{f.cut_note(len(order))}"
+        f"{len(X)} specimens. Colours are thirds of the input's own values.{report.cut_note(len(order))}"
     )
-    yield canvas.plate("shapley_values", caption, row=0.3 if len(order) > 2 else 0.7)
-    canvas = Canvas(f"Shapley importance: {f.selected}", f.synthetic)
-    axes = canvas.rows(names, f.in_units("Mean absolute Shapley value"))
-    bars(axes, sizes[order], f.colours[f.selected], [f.amount(size) for size in sizes[order]])
+    yield canvas.finish("shapley_values", caption, row_height=0.3 if len(order) > 2 else 0.7)
+    canvas = Canvas(f"Shapley importance: {report.selected}", report.synthetic)
+    axes = canvas.rows(names, report.in_units("Mean absolute Shapley value"))
+    bars(axes, sizes[order], report.colours[report.selected], [report.amount(size) for size in sizes[order]])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
-    yield canvas.plate("shapley_importance", caption + f.cut_note(len(order)), row=0.3)
+    yield canvas.finish("shapley_importance", caption + report.cut_note(len(order)), row_height=0.3)
 
 
-def _response_limits(f: ReportData) -> tuple[float, float]:
+def _response_limits(report: ReportData) -> tuple[float, float]:
     """One scale for all inputs, so that their effects compare."""
-    found = f.explanation.responses
+    found = report.explanation.responses
     return padded(*(values for each in found for values in (each.low, each.high, each.mean)), margin=0.09)
 
 
-def _response_plate(f: ReportData, canvas: Canvas, name: str) -> ReportFigure:
-    colour = f.colours[f.selected]
-    caption = f"Predicted {f.target.name} as one input runs through the values that it has in training."
-    if len(f.inputs) > 1:
+def _response_plate(report: ReportData, canvas: Canvas, name: str) -> ReportFigure:
+    colour = report.colours[report.selected]
+    caption = f"Predicted {report.target.name} as one input runs through the values that it has in training."
+    if len(report.inputs) > 1:
         canvas.key("mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
         caption += (
             " The others keep the values of training rows: where inputs are tied to each other, some of "
             "these combinations were never tested."
         )
-    return canvas.plate(name, caption + f.cut_note(len(f.explanation.responses)))
+    return canvas.finish(name, caption + report.cut_note(len(report.explanation.responses)))
 
 
-def responses(f: ReportData) -> Iterator[ReportFigure]:
-    colour, limits = f.colours[f.selected], _response_limits(f)
-    numeric = [each for each in f.explanation.responses if not each.column.levels and len(each.values)]
+def responses(report: ReportData) -> Iterator[ReportFigure]:
+    colour, limits = report.colours[report.selected], _response_limits(report)
+    numeric = [each for each in report.explanation.responses if not each.column.levels and len(each.values)]
     for number, batch in in_batches(numeric):
-        canvas = Canvas(f"Response to each input: {f.selected}", f.synthetic, columns=2)
+        canvas = Canvas(f"Response to each input: {report.selected}", report.synthetic, columns=2)
         for each in batch:
-            axes = canvas.panel(each.column.label, f.in_units("Predicted"))
+            axes = canvas.panel(each.column.label, report.in_units("Predicted"))
             axes.fill_between(each.values, each.low, each.high, color=tint(colour, 0.18), linewidth=0)
             axes.plot(each.values, each.mean, color=colour, marker="o" if len(each.values) == 1 else "")
-            marks = np.unique(np.nanquantile(f.values(each.column)[f.train], _RUG, method="nearest"))
+            marks = np.unique(
+                np.nanquantile(report.values(each.column)[report.train], _RUG, method="nearest")
+            )
             axes.plot(marks, [limits[0]] * len(marks), marker=2, color=FAINT, linestyle="")
             span_input(axes, each.values)
             axes.set_ylim(limits)
         canvas.note = "Grey ticks show where the training rows lie."
-        yield _response_plate(f, canvas, file_name("response", number))
+        yield _response_plate(report, canvas, file_name("response", number))
 
 
-def category_responses(f: ReportData) -> Iterator[ReportFigure]:
-    colour = f.colours[f.selected]
-    for number, batch in in_batches([each for each in f.explanation.responses if each.column.levels], 2):
-        canvas = Canvas(f"Response to categories: {f.selected}", f.synthetic)
+def category_responses(report: ReportData) -> Iterator[ReportFigure]:
+    colour = report.colours[report.selected]
+    for number, batch in in_batches([each for each in report.explanation.responses if each.column.levels], 2):
+        canvas = Canvas(f"Response to categories: {report.selected}", report.synthetic)
         for each in batch:
-            axes = canvas.rows(each.categories, f.in_units("Predicted"), each.column.name)
+            axes = canvas.rows(each.categories, report.in_units("Predicted"), each.column.name)
             places = range(len(each.values))
             axes.hlines(places, each.low, each.high, color=tint(colour, 0.22), linewidth=5)
             axes.plot(each.mean, places, "|", color=colour, markersize=7, markeredgewidth=1.4)
-            axes.set_xlim(_response_limits(f))
-        yield _response_plate(f, canvas, file_name("response_categories", number))
+            axes.set_xlim(_response_limits(report))
+        yield _response_plate(report, canvas, file_name("response_categories", number))

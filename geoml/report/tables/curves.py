@@ -9,20 +9,20 @@ from geoml.report.tables.ranking import with_fallbacks
 _MODEL, _FORM = text("model", "Model"), text("formula", "Form")
 
 
-def equations(f: ReportData) -> Iterator[ReportTable]:
-    if (frame := f.table("equations")).empty:
+def equations(report: ReportData) -> Iterator[ReportTable]:
+    if (frame := report.table("equations")).empty:
         return
-    candidates = f.table("candidates")
+    candidates = report.table("candidates")
     # Under `outer` only the winners have a test score.
-    part = next(part for part in (f.part, *reversed(f.parts)) if f"{part}_rmse" in candidates)
+    part = next(part for part in (report.part, *reversed(report.parts)) if f"{part}_rmse" in candidates)
     scores = candidates[["model", "candidate", f"{part}_r2", f"{part}_rmse"]]
     frame = with_fallbacks(frame.merge(scores, on=["model", "candidate"]))
-    group = f"{f.starred(part)} rows"
+    group = f"{report.starred(part)} rows"
     headings = [
         _MODEL,
         text("equation", "Equation"),
         Heading(f"{part}_r2", "R²", "fixed", group),
-        Heading(f"{part}_rmse", f.metric_label("rmse"), group=group),
+        Heading(f"{part}_rmse", report.metric_label("rmse"), group=group),
         Heading("aicc", "AICc"),
         text("citation", "Source"),
         text("published", "Its authors report"),
@@ -34,12 +34,12 @@ def equations(f: ReportData) -> Iterator[ReportTable]:
             f" The simplest within noise of the best, by AICc: {simplest['model']}, {simplest['formula']}."
         )
     yield ReportTable(
-        "Equations", "Equations", frame, filled(frame, headings), f"{note} {f.star_note([part])}"
+        "Equations", "Equations", frame, filled(frame, headings), f"{note} {report.star_note([part])}"
     )
 
 
-def coefficients(f: ReportData) -> Iterator[ReportTable]:
-    if (frame := f.table("coefficients")).empty:
+def coefficients(report: ReportData) -> Iterator[ReportTable]:
+    if (frame := report.table("coefficients")).empty:
         return
     headings = [
         _MODEL,
@@ -55,8 +55,8 @@ def coefficients(f: ReportData) -> Iterator[ReportTable]:
     yield ReportTable("Equations", "Coefficients", frame, filled(frame, headings), keys=3, paper=True)
 
 
-def robustness(f: ReportData) -> Iterator[ReportTable]:
+def robustness(report: ReportData) -> Iterator[ReportTable]:
     headings = [_MODEL, _FORM, text("fit", "Fit"), count("rows", "Rows fitted")]
-    headings += [Heading(name, f.metric_label(name)) for name in ("rmse", "mae", "bias")]
+    headings += [Heading(name, report.metric_label(name)) for name in ("rmse", "mae", "bias")]
     title, note = "Errors with and without 20 % of the rows", "Both fits are scored on all training rows."
-    yield ReportTable("Equations", title, f.table("robustness"), headings, note, shown=0)
+    yield ReportTable("Equations", title, report.table("robustness"), headings, note, shown=0)

@@ -11,9 +11,14 @@ from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.wording import as_measured, joined
 
+_MOST_LEVELS = 20
 
-def validity(f: ReportData) -> Iterator[ReportTable]:
-    rows = [{"column": column.label, "range": _range(f, column)} for column in (*f.inputs, f.target)]
+
+def validity(report: ReportData) -> Iterator[ReportTable]:
+    rows = [
+        {"column": column.label, "range": _range(report, column)}
+        for column in (*report.inputs, report.target)
+    ]
     rows[-1]["column"] += ", measured"
     yield ReportTable(
         "Summary",
@@ -25,16 +30,19 @@ def validity(f: ReportData) -> Iterator[ReportTable]:
     )
 
 
-def _range(f: ReportData, column: Column) -> str:
-    cells = pd.Series(f.cells(column)[f.train]).dropna()
+def _range(report: ReportData, column: Column) -> str:
+    cells = pd.Series(report.cells(column)[report.train]).dropna()
     if column.levels is not None:
-        return joined(sorted(set(cells)), 20)
-    return " to ".join(dict.fromkeys(map(as_measured, (cells.min(), cells.max())))) if len(cells) else "blank"
+        return joined(sorted(set(cells)), _MOST_LEVELS)
+    if cells.empty:
+        return "blank"
+    low, high = as_measured(cells.min()), as_measured(cells.max())
+    return low if low == high else f"{low} to {high}"
 
 
-def statistics(f: ReportData) -> Iterator[ReportTable]:
-    frame = f.table("summary")
-    frame["column"] = frame["column"].map({each.name: each.label for each in (*f.inputs, f.target)})
+def statistics(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("summary")
+    frame["column"] = frame["column"].map({each.name: each.label for each in (*report.inputs, report.target)})
     headings = [
         count("count", "Rows"),
         count("distinct", "Distinct"),
@@ -46,35 +54,36 @@ def statistics(f: ReportData) -> Iterator[ReportTable]:
         Heading("skewness", "Skewness", "fixed"),
         Heading("kurtosis", "Excess kurtosis", "fixed"),
     ]
-    name, whole = text("column", "Column"), frame["part"] == "all"
+    name = text("column", "Column")
+    whole = frame["part"] == "all"
     title = "Statistics of the data"
     yield ReportTable("Statistics", title, frame[whole], [name, *headings], paper=True)
     by_part = [name, text("part", "Part"), *headings]
     yield ReportTable("Statistics", f"{title}, by part", frame[~whole], by_part, shown=0)
 
 
-def left_out(f: ReportData) -> Iterator[ReportTable]:
-    frame = f.table("excluded")
+def left_out(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("excluded")
     headings = [text("where", "Where"), text("name", "Name"), text("reason", "Why")]
     yield ReportTable("Left out", "Rows and columns left out", frame, filled(frame, headings))
 
 
-def specimens(f: ReportData, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.DataFrame, list[Heading]]:
+def specimens(report: ReportData, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.DataFrame, list[Heading]]:
     """These rows' places, names and classes, and then their inputs."""
-    frame = f.table("rows").iloc[rows][["row", "file_row", "name"]].reset_index(drop=True)
+    frame = report.table("rows").iloc[rows][["row", "file_row", "name"]].reset_index(drop=True)
     headings = filled(frame, [count("file_row", "File row"), text("name", "Specimen")])
-    if f.by and f.by not in (column.name for column in inputs):
-        frame["class"] = np.asarray(f.classes)[rows]
-        headings.append(text("class", f.by))
+    if report.by and report.by not in (column.name for column in inputs):
+        frame["class"] = np.asarray(report.classes)[rows]
+        headings.append(text("class", report.by))
     # The keys are ours, so that no user's column can clash with another of the table.
-    cells = {f"input: {column.name}": f.cells(column)[rows] for column in inputs}
+    cells = {f"input: {column.name}": report.cells(column)[rows] for column in inputs}
     for key, column in zip(cells, inputs, strict=True):
         headings.append(Heading(key, column.label, "text" if column.levels else "measured"))
     return pd.concat([frame, pd.DataFrame(cells)], axis=1), headings
 
 
-def rows_used(f: ReportData) -> Iterator[ReportTable]:
-    frame, headings = specimens(f, np.arange(len(f.y)), f.inputs)
-    frame = frame.assign(measured=f.y, part=f.table("rows")["part"])
-    headings += [Heading("measured", f.target.label, "measured"), text("part", "Part")]
+def rows_used(report: ReportData) -> Iterator[ReportTable]:
+    frame, headings = specimens(report, np.arange(len(report.y)), report.inputs)
+    frame = frame.assign(measured=report.y, part=report.table("rows")["part"])
+    headings += [Heading("measured", report.target.label, "measured"), text("part", "Part")]
     yield ReportTable("Data", "The rows used", frame, headings, shown=0)

@@ -9,8 +9,9 @@ from geoml.report.tables.ranking import with_fallbacks
 _PROBLEM = text("problem", "Problem")
 
 
-def searches(f: ReportData) -> Iterator[ReportTable]:
-    if (repeats := f.table("optimizers")).empty:
+def searches(report: ReportData) -> Iterator[ReportTable]:
+    repeats = report.table("optimizers")
+    if repeats.empty:
         return
     frame = repeats.groupby(["model", "problem", "optimizer", "best_known"], sort=False, as_index=False).agg(
         repeats=("repeat", "size"),
@@ -20,7 +21,8 @@ def searches(f: ReportData) -> Iterator[ReportTable]:
         worst=("objective", "max"),
         fallback=("fallback", "any"),
     )
-    if len(summary := f.table("optimizer_summary")):
+    summary = report.table("optimizer_summary")
+    if len(summary):
         keys = ["model", "problem", "best"]
         frame = frame.merge(summary[[*keys, "share_reached"]].drop_duplicates(keys), on=keys, how="left")
     ends = ("best", "median", "worst") if len(summary) else ("best",)
@@ -37,12 +39,13 @@ def searches(f: ReportData) -> Iterator[ReportTable]:
     note = "For weights and coefficients the best known value is the reference optimum; tuning has none."
     frame = with_fallbacks(frame)
     yield ReportTable(
-        "Optimizers", "What each search reached", frame, filled(frame, headings), note, 3, paper=True
+        "Optimizers", "What each search reached", frame, filled(frame, headings), note, keys=3, paper=True
     )
 
 
-def tests(f: ReportData) -> Iterator[ReportTable]:
-    if (frame := f.table("optimizer_tests")).empty:
+def tests(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("optimizer_tests")
+    if frame.empty:
         return
     headings = [
         _PROBLEM,
@@ -53,7 +56,8 @@ def tests(f: ReportData) -> Iterator[ReportTable]:
         text("verdict", "Verdict"),
     ]
     overall = frame["test"] == "Friedman"
-    telling = frame[overall | frame["problem"].isin(frame["problem"][overall & frame["differ"]])]
+    with_difference = frame["problem"][overall & frame["differ"]]
+    telling = frame[overall | frame["problem"].isin(with_difference)]
     note = "Pairs are listed where the Friedman test finds a difference; report.xlsx has them all."
     yield ReportTable("", "Do the optimizers differ?", telling, filled(telling, headings), note, keys=3)
     yield ReportTable("Optimizers", "Tests between the optimizers", frame, headings, shown=0)

@@ -7,15 +7,17 @@ import pandas as pd
 
 from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
-from geoml.report.table import Heading, ReportTable, Style, filled, text
+from geoml.report.table import CellFormat, Heading, ReportTable, filled, text
 
 _SHADING = "A darker cell has a higher rate, and FRM is the sum of the rates."
 _BEST_SHOWN = 15
-_KEY = r"(?:^|; )(\w+)="
+_MODELS_SHOWN = 50
+_PARAMETER_NAME = r"(?:^|; )(\w+)="  # in a setting such as "depth=3; trees=50"
 
 
-def metric_style(name: str) -> Style:
-    return "fixed" if METRICS[name].best == "high" and name != "vaf" else "aligned"
+def metric_format(name: str) -> CellFormat:
+    is_about_one = METRICS[name].best == "high" and name != "vaf"
+    return "fixed" if is_about_one else "aligned"
 
 
 def rated(frame: pd.DataFrame) -> list[tuple[str, str]]:
@@ -30,47 +32,51 @@ def with_fallbacks(frame: pd.DataFrame, key: str = "model") -> pd.DataFrame:
 
 
 def _frm_table(
-    f: ReportData, sheet: str, title: str, frame: pd.DataFrame, name: Heading, bold: str
+    report: ReportData, sheet: str, title: str, frame: pd.DataFrame, name: Heading, bold: str
 ) -> ReportTable:
     headings = [name, Heading("frm", "FRM", "measured", rates="frm")]
     for part, metric in rated(frame):
         key = f"{part}_{metric}"
-        label, style = f.metric_label(metric), metric_style(metric)
-        headings.append(Heading(key, label, style, f.starred(part), f"{key}_rate"))
+        label = report.metric_label(metric)
+        headings.append(Heading(key, label, metric_format(metric), report.starred(part), rates=f"{key}_rate"))
     frame = with_fallbacks(frame, name.key).sort_values(["frm", "selected"], ascending=False, kind="stable")
-    note = f"{_SHADING} {bold} is in bold. {f.star_note(part for part, _ in rated(frame))}".strip()
-    shown = 50 if name.key == "model" else _BEST_SHOWN
+    note = f"{_SHADING} {bold} is in bold. {report.star_note(part for part, _ in rated(frame))}".strip()
+    shown = _MODELS_SHOWN if name.key == "model" else _BEST_SHOWN
     return ReportTable(sheet, title, frame, headings, note, keys=2, shown=shown, paper=True)
 
 
-def leaderboard(f: ReportData) -> Iterator[ReportTable]:
-    board, name = f.table("leaderboard"), text("model", "Model")
-    yield _frm_table(f, "Leaderboard", "Leaderboard", board, name, "The selected model")
+def leaderboard(report: ReportData) -> Iterator[ReportTable]:
+    board = report.table("leaderboard")
+    name = text("model", "Model")
+    yield _frm_table(report, "Leaderboard", "Leaderboard", board, name, "The selected model")
 
 
-def candidates(f: ReportData) -> Iterator[ReportTable]:
-    frame = f.table("candidates")
-
+def candidates(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("candidates")
     for label, entry in frame[frame["status"] == "ok"].groupby("model", sort=False):
         if len(entry) > 1:
             # The parameters' names head the column, and its cells keep only their values.
-            name = text("setting", ", ".join(re.findall(_KEY, entry["setting"].iloc[0])))
-            entry = entry.assign(setting=entry["setting"].str.replace(_KEY, ", ", regex=True).str[2:])
-            yield _frm_table(f, "Candidates", f"Candidates of {label}", entry, name, "The winner")
+            name = text("setting", ", ".join(re.findall(_PARAMETER_NAME, entry["setting"].iloc[0])))
+            values = entry["setting"].str.replace(_PARAMETER_NAME, ", ", regex=True)
+            entry = entry.assign(setting=values.str.removeprefix(", "))
+            yield _frm_table(report, "Candidates", f"Candidates of {label}", entry, name, "The winner")
 
 
-def failures(f: ReportData) -> Iterator[ReportTable]:
-    frame = f.table("candidates").query("status != 'ok'")
+def failures(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("candidates").query("status != 'ok'")
     headings = [text("model", "Model"), text("setting", "Candidate"), text("status", "Cause")]
     yield ReportTable("Candidates", "Candidates that failed", frame, filled(frame, headings), shown=10)
 
 
-def weights(f: ReportData) -> Iterator[ReportTable]:
-    if (frame := f.table("weights")).empty:
+def weights(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("weights")
+    if frame.empty:
         return
-    ensemble, first = f.ensemble, frame.iloc[0]
+    ensemble = report.ensemble
+    first = frame.iloc[0]
     note = "" if ensemble.method == "mean" else f"Fitted on the {ensemble.part} predictions."
-    note += " Fallback: these are the reference optimum's." * bool(first["fallback"])
+    if first["fallback"]:
+        note += " Fallback: these are the reference optimum's."
     frame = frame.sort_values("weight", ascending=False, kind="stable")
     if first["intercept"]:
         frame = pd.concat([frame, pd.DataFrame([{"model": "(intercept)", "weight": first["intercept"]}])])
@@ -78,16 +84,20 @@ def weights(f: ReportData) -> Iterator[ReportTable]:
     yield ReportTable("Summary", "Weights of the ensemble", frame, headings, note, paper=True)
 
 
-def comparisons(f: ReportData) -> Iterator[ReportTable]:
+def comparisons(report: ReportData) -> Iterator[ReportTable]:
     headings = [
         text("other", "Against"),
-        Heading("rmse_difference", f.in_units("Difference in RMSE")),
+        Heading("rmse_difference", report.in_units("Difference in RMSE")),
         Heading("low", "from", group="95 % interval"),
         Heading("high", "to", group="95 % interval"),
         text("verdict", "It is"),
     ]
     note = "A negative difference favours the selected model. (mean) always predicts the training mean."
-    title = f"The selected model against the others, on the same {f.starred(f.part)} rows"
+    title = f"The selected model against the others, on the same {report.starred(report.part)} rows"
     yield ReportTable(
-        "Leaderboard", title, f.table("comparisons"), headings, f"{note} {f.star_note([f.part])}"
+        "Leaderboard",
+        title,
+        report.table("comparisons"),
+        headings,
+        f"{note} {report.star_note([report.part])}",
     )
