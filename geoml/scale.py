@@ -42,14 +42,16 @@ class Scale(Record, tag="scale"):
 
     def back(self, scaled: ArrayLike) -> Floats:
         """From the scale to the target's units, within the limits."""
-        return _within(self.units(scaled), self.low, self.high)
+        values = self.units(scaled)
+        return np.where(np.isfinite(scaled), _within(values, self.low, self.high), values)
 
     def clip(self, scaled: Floats) -> Floats:
         """Values on the scale, brought within the limits."""
-        if not self.log:
-            return _within(scaled, self.low, self.high)
-        low, high = (np.log(end) if end and end > 0 else None for end in (self.low, self.high))
-        return _within(scaled, low, high)
+        ends = [self.low, self.high]
+        if self.log:
+            ends = [np.log(end) if end and end > 0 else None for end in ends]
+        # An overflow is a failure to predict, which a limit must not hide.
+        return np.where(np.isfinite(scaled), _within(scaled, *ends), scaled)
 
     def name_of(self, target: str) -> str:
         """What the scores are of: `k` or `ln k`."""
@@ -61,7 +63,6 @@ LINEAR = Scale()
 
 
 def _within(values: Floats, low: float | None, high: float | None) -> Floats:
-    """An overflow is left as it is: it is a failure to predict, which a limit must not hide."""
     if low is None and high is None:
         return values
-    return np.where(np.isfinite(values), np.clip(values, low, high), values)
+    return np.clip(values, low, high)

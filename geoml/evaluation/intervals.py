@@ -1,4 +1,10 @@
-"""Cross-conformal quantiles of a new result, from signed out-of-sample errors over their expected size."""
+"""Cross-conformal quantiles of a new result, from signed out-of-sample errors over their expected size.
+
+    bound(p) = predicted + score(p) * scale
+
+`scale` is the size of error expected at the row (`error_scale`), and `score(p)` is the quantile p of
+(measured - predicted) / scale among rows that the model was not fitted to (Vovk 2015).
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,6 +17,10 @@ from geoml.evaluation.space import Space
 from geoml.records import Record
 
 _MOST_FOLDS = 10
+_LEAST_GROUPS = 2  # Student's t needs one degree of freedom
+_GROUPS_IN_A_TAIL = 3  # the fewest beyond a bound, for the ranks alone to place it
+_LEAST_UNITS_FOR_SHAPE = 3  # with fewer there is no skewness to judge
+_ROUNDING = 1e-6  # so that 1 / (1 - 0.9) counts as 10
 
 
 def tails(level: float) -> tuple[float, float]:
@@ -20,16 +30,21 @@ def tails(level: float) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Ranks(Record, tag="ranks"):
+    """The distribution of a new score, as the known ones show it."""
+
     scores: Floats  # rising
     positions: Floats  # the probability that a new score falls below each
 
     @classmethod
     def of(cls, scores: Floats, weights: Floats) -> "Ranks":
-        """With weights of 1, the positions are the conformal i / (n + 1)."""
+        """position = (weight below + half its own + 1/2) / (all the weight + 1).
+
+        A new score is as likely to fall in any of the n + 1 gaps between n others, so with weights of 1
+        the i-th stands at i / (n + 1). Taking i / n would leave nothing beyond the largest.
+        """
         order = np.argsort(scores, kind="stable")
-        return cls(
-            scores[order], (np.cumsum(weights[order]) - weights[order] / 2 + 0.5) / (weights.sum() + 1)
-        )
+        weight_below = np.cumsum(weights[order]) - weights[order] / 2
+        return cls(scores[order], (weight_below + 0.5) / (weights.sum() + 1))
 
     def at(self, probability: float) -> float:
         return float(np.interp(probability, self.positions, self.scores))
@@ -45,90 +60,146 @@ class Calibration(Record, tag="calibration"):
     units: int  # rows, or groups
     grouped: bool
     nonnegative: bool
+    # The root mean square score, with each group counted alike. None where the ranks alone give the bounds.
+    group_rms: float | None = None
 
     def scales(self, space: Space, forecast: Forecast) -> Floats:
-        return np.ones(len(forecast.X)) if self.scale is None else self.scale.at(space, forecast)
+        if self.scale is None:
+            return np.ones(len(forecast.X))
+        return self.scale.at(space, forecast)
+
+    def bound(self, predicted: Floats, offsets: Floats) -> Floats:
+        """The values that lie `offsets`, each a score times a scale, from the predictions."""
+        return self.floored(predicted + offsets, predicted)
 
     def quantile(self, predicted: Floats, scales: Floats, probability: float) -> Floats:
         """What a new result falls below with this probability; NaN where the rows are too few."""
-        return self.floored(predicted + self.score(probability) * scales, predicted)
+        return self.bound(predicted, self.score(probability) * scales)
 
     def interval(self, predicted: Floats, scales: Floats, level: float) -> Floats:
-        """The lower and the upper ends, as two rows; NaN where the rows are too few."""
+        """The lower and the upper ends, as two rows; NaN where the rows are too few.
+
+        Where there are too few for each side alone, the errors of both are pooled: +/- the quantile
+        `level` of the absolute scores.
+        """
         ends = np.array([self.score(probability) for probability in tails(level)])
         if np.isnan(ends).any() and not self.shortfall(tails(level)[0]):
             ends = self.absolute.at(level) * np.array([-1, 1])
-        return self.floored(predicted + ends[:, None] * scales, predicted)
+        return self.bound(predicted, ends[:, None] * scales)
 
     def score(self, probability: float) -> float:
         """The quantile of the scores. A bias may widen one side, but never takes it past the prediction."""
         if self.shortfall(probability, one_sided=True):
             return math.nan
-        score = self.signed.at(probability)
-        return min(score, 0) if probability < 0.5 else max(score, 0) if probability > 0.5 else score
+        # The ranks of n units reach to n / (n + 1). Beyond it lie only the oddest rows of one group.
+        reach = 1 / (self.units + 1)
+        ranked = self.signed.at(float(np.clip(probability, reach, 1 - reach)))
+        if probability < 0.5:
+            return min(ranked, -self._least_margin(probability))
+        if probability > 0.5:
+            return max(ranked, self._least_margin(1 - probability))
+        return ranked
+
+    def _least_margin(self, tail: float) -> float:
+        """Student's bound for a new group, where few groups lie in the tail: t(1 - tail, G - 1) * rms.
+
+        Take G groups of one normal result each, with the sample SD s. A new result lies within
+        t * s * sqrt(1 + 1/G) of their mean. Predicting each from the others gives errors whose mean
+        square is s^2 * G / (G - 1), a little above s^2 * (1 + 1/G), so t * rms holds. More results in a
+        group only steady the rms, so G - 1 is the fewest degrees of freedom that it can have.
+        """
+        if self.group_rms is None or tail * (self.units + 1) >= _GROUPS_IN_A_TAIL:
+            return 0.0
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.units - 1, 1 - tail)) * self.group_rms
 
     def floored(self, values: Floats, predicted: Floats) -> Floats:
         """No bound is negative for a target that never is, unless the prediction itself is."""
-        return np.maximum(values, np.minimum(predicted, 0)) if self.nonnegative else values
+        if not self.nonnegative:
+            return values
+        return np.maximum(values, np.minimum(predicted, 0))
 
     def shortfall(self, probability: float, one_sided: bool = False) -> str | None:
         """Why an interval cannot end at this probability, or a one-sided value be given at it.
 
-        An interval takes half the rows, because the errors of both sides can be pooled for it.
+        A new score passes the largest of n with the probability 1 / (n + 1), so missing a share m takes
+        n >= 1/m - 1. An interval takes half the rows, because the errors of both sides can be pooled.
         """
-        missed = min(probability, 1 - probability) * (1 if one_sided else 2)
-        needed = max(1, math.ceil(1 / max(missed, 1e-17) - 1 - 1e-6))
+        tail = min(probability, 1 - probability)
+        missed = tail if one_sided else 2 * tail
+        needed = max(1, math.ceil(1 / max(missed, np.finfo(float).eps) - 1 - _ROUNDING))
+        if self.group_rms is not None:
+            needed = _LEAST_GROUPS
         if self.units >= needed:
             return None
         units = "groups" if self.grouped else "rows"
-        wanted = f"a {100 * (1 - missed):.8g} % {'one-sided bound' if one_sided else 'interval'}"
+        wanted = "one-sided bound" if one_sided else "interval"
         return (
-            f"Too few {units} for {wanted}: it takes {needed} with out-of-sample predictions, "
-            f"and this run has {self.units}."
+            f"Too few {units} for a {100 * (1 - missed):.8g} % {wanted}: it takes {needed} with "
+            f"out-of-sample predictions, and this run has {self.units}."
         )
 
 
 def calibrate(
     space: Space, forecast: Forecast, y: Floats, *, folds: Ints | None, groups: Ints | None, nonnegative: bool
 ) -> Calibration:
-    """From out-of-sample predictions: out-of-fold ones come with their `folds`."""
-    known, grouped = np.isfinite(forecast.predicted), groups is not None
+    """From out-of-sample predictions: out-of-fold ones come with their `folds`.
+
+    A row weighs 1 / the size of its group, since the next result comes from a new group, and that is no
+    more likely to resemble a large one than a small one.
+    """
+    known = np.isfinite(forecast.predicted)
+    grouped = groups is not None
     if not known.any():
         nothing = Ranks(np.empty(0), np.empty(0))
         return Calibration(None, nothing, nothing, 0, grouped, nonnegative)
-    X, predicted, disagreement = forecast
-    forecast = Forecast(X[known], predicted[known], None if disagreement is None else disagreement[known])
+    forecast = forecast.take(known)
     errors = y[known] - forecast.predicted
-    unit = np.arange(len(errors)) if groups is None else _codes(groups[known])
-    units = int(unit.max()) + 1
+    unit_of_row = np.arange(len(errors)) if groups is None else _codes(groups[known])
+    units = int(unit_of_row.max()) + 1
     if folds is not None:
         blocks = _codes(folds[known])
+    elif grouped:
+        blocks = unit_of_row
     else:  # replicates share their error, so they must not vouch for each other
-        blocks = unit if grouped else _codes(space.filled(forecast.X))
+        blocks = _codes(space.filled(forecast.X))
     scale, scales = fit_error_scale(space, forecast, errors, blocks % _MOST_FOLDS, units, nonnegative)
-    scores, weights = errors / scales, (1 / np.bincount(unit))[unit]  # each group weighs 1
+    scores = errors / scales
+    weights = 1 / np.bincount(unit_of_row)[unit_of_row]
     signed = _steadied(Ranks.of(scores, weights), scores, weights, units)
-    return Calibration(scale, signed, Ranks.of(np.abs(scores), weights), units, grouped, nonnegative)
+    absolute = Ranks.of(np.abs(scores), weights)
+    group_rms = float(np.sqrt(np.average(scores**2, weights=weights))) if grouped else None
+    return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms)
 
 
 def _steadied(ranks: Ranks, scores: Floats, weights: Floats, units: int) -> Ranks:
     """Towards Student's prediction bounds, as far as the scores look normal.
 
-    A tail quantile of a small table rests on two or three rows; a mean and a variance rest on all.
+    A tail quantile of a small table rests on two or three rows; a mean and a variance rest on all. So
+
+        quantile = w * (mean + SD * t(position, n - 1)) + (1 - w) * ranked score
+
+    where w is the probability of the normal law against one with a skewness and a kurtosis of its own.
+    Jarque and Bera's statistic JB is about twice the log-likelihood that those two would gain, and
+    Schwarz's criterion charges ln n for them. From prior odds of 1 to e, logit w = ln n - JB/2 - 1.
     """
     from scipy.special import expit, stdtrit
 
     mean = np.average(scores, weights=weights)
     spread = np.sqrt(np.average((scores - mean) ** 2, weights=weights))
-    if units < 3 or not spread > 0:
+    if units < _LEAST_UNITS_FOR_SHAPE or not spread > 0:
         return ranks
-    skewness, kurtosis = (np.average(((scores - mean) / spread) ** k, weights=weights) for k in (3, 4))
-    jarque_bera = len(scores) / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)
-    # Schwarz's odds for the normal law against one with two more parameters, from prior odds of 1 to e.
+    standard = (scores - mean) / spread
+    skewness = np.average(standard**3, weights=weights)
+    excess_kurtosis = np.average(standard**4, weights=weights) - 3
+    jarque_bera = len(scores) / 6 * (skewness**2 + excess_kurtosis**2 / 4)
     normal = expit(np.log(units) - jarque_bera / 2 - 1)
-    student = mean + spread * np.sqrt(units / (units - 1)) * stdtrit(units - 1, ranks.positions)
+    sample_sd = spread * np.sqrt(units / (units - 1))
+    student = mean + sample_sd * stdtrit(units - 1, ranks.positions)
     return replace(ranks, scores=normal * student + (1 - normal) * ranks.scores)
 
 
 def _codes(values: Floats | Ints) -> Ints:
+    """0, 1, 2 and so on, the same for equal values or rows."""
     return np.unique(values, axis=0, return_inverse=True)[1].ravel()

@@ -20,9 +20,14 @@ LEVEL = 0.9
 
 
 def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:
-    """An ensemble's prediction, and how far its members stray from it, each counted by its weight."""
+    """An ensemble's prediction, and how far its members stray from it.
+
+    disagreement^2 = sum of |w| * (member - prediction)^2 / sum of |w|. Members that rest on different
+    assumptions part where the rows do not hold them together, and there the error tends to be large.
+    """
     members = {int(index): predictions_of(int(index)) for index in np.flatnonzero(blend.weights)}
-    predicted, shares = blend.combine(members.__getitem__, len(X)), np.abs(blend.weights)
+    predicted = blend.combine(members.__getitem__, len(X))
+    shares = np.abs(blend.weights)
     variance = np.zeros(len(X))
     for index, member in members.items():
         variance += shares[index] / shares.sum() * (member - predicted) ** 2
@@ -38,9 +43,12 @@ class SavedModels(Record, tag="models"):
     selected: str
 
     def label(self, asked: str | None) -> str:
-        if asked is not None and asked not in self.predictors:
+        """The model that was asked for, or else the selected one."""
+        if asked is None:
+            return self.selected
+        if asked not in self.predictors:
             raise UserError(f"{asked} is not a model of this run. {suggest(asked, self.predictors)}")
-        return self.selected if asked is None else asked
+        return asked
 
     def predict(self, label: str, X: Floats) -> tuple[Floats, Floats]:
         """The predictions, NaN where the model has none, and the scale of their errors."""
@@ -61,7 +69,7 @@ class SavedModels(Record, tag="models"):
     def answer(
         self, X: Floats, label: str, level: float, design: float | None
     ) -> tuple[dict[str, Any], list[str]]:
-        """The columns that `predict` adds, and the notices that go with them."""
+        """The columns that `predict` adds, in the target's units, and the notices that go with them."""
         for option, value in (("level", level), ("design", design)):
             if value is not None and not 0 < value < 1:
                 raise UserError(f"The {option} is {value:g}, but must be between 0 and 1, such as 0.95.")
