@@ -25,8 +25,10 @@ class DatasetSettings(Settings):
     features: OneOrMore[str] | None = Field(
         None, description="The inputs. Default: every other usable column."
     )
-    group: OneOrMore[str] = Field(
-        (), description="Rows that agree in these columns stay on one side of every split."
+    group: OneOrMore[str] | None = Field(
+        None,
+        description="Rows that agree in these columns stay on one side of every split. "
+        "Default: found from the table. `[]` says that rows are independent.",
     )
     scale: Literal["auto", "linear", "log"] = Field(
         "auto",
@@ -47,6 +49,7 @@ class DatasetSettings(Settings):
         None, ge=1, description="The row that holds the columns' names. Default: the one with the target."
     )
     keep_summaries: bool = Field(False, description="Use rows that look like averages or totals of others.")
+    keep_extremes: bool = Field(False, description="Use rows with an input that looks mistyped.")
     categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
     units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
     missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(

@@ -27,6 +27,7 @@ class Schema(Record, tag="schema"):
     sources: tuple[Column, ...] = ()
     replace: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
     missing: Mapping[str, str] = field(default_factory=dict)  # by column
+    question: str = ""  # what the errors are those of, as in "on mixes never tested"; empty without groups
     scale: Scale = LINEAR
 
 

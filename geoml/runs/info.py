@@ -34,6 +34,7 @@ class DataInfo(_Section):
     by: str | None
     text_columns: list[str]  # of data.csv
     sha256: str  # of data.csv
+    question: str = ""  # as in "on mixes never tested"; empty where the rows are independent
 
 
 class KindInfo(_Section):

@@ -11,6 +11,9 @@ from geoml.data.write import write_csv
 from geoml.errors import UserError
 
 FILES = Path(__file__).parent / "files"
+ANSWERS = Path(__file__).parent / "answers"
+# Public tables that may not be redistributed. Tests of them skip without this folder.
+SHARED = Path(__file__).parents[3] / "shared"
 
 SOIL = """\
 Sample,Soil,water,cement,age,UCS
@@ -27,6 +30,10 @@ def save(folder, content, name="lab.csv"):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def save_frame(folder, frame):
+    return save(folder, frame.to_csv(index=False))
 
 
 def load(path, target="UCS", part_column=None, named=(), **settings):

@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 from data.tables import SOIL, assert_copy_reads_back, inputs, load, refusal, save, values
 
-from geoml.data.roles.mixes import mix_columns
-
 N = 24
 RANDOM = np.random.default_rng(0)
 
@@ -114,15 +112,10 @@ def test_numbers_as_categories(tmp_path):
     assert_copy_reads_back(table, tmp_path)
 
 
-def test_the_inputs_do_not_depend_on_the_values_of_the_target(tmp_path):
-    frame = pd.DataFrame({"a": RANDOM.normal(size=N), "b": RANDOM.normal(size=N)})
-    assert inputs(load(save(tmp_path, frame.assign(UCS=frame["a"]).to_csv(index=False)))) == ["a", "b"]
-
-
 def test_ages_of_one_mix(tmp_path):
     def found(**columns):
         table = load(save(tmp_path, pd.DataFrame(columns | {"UCS": range(N)}).to_csv(index=False)))
-        return mix_columns(table.schema.inputs, table.X)
+        return table.copy_settings.group or None
 
     cement = np.repeat(np.arange(8) * 1.5, 3)
     assert found(cement=cement, CT=cycle(7, 14, 28)) == ("cement",)

@@ -38,7 +38,6 @@ def test_the_spec_reads_the_table_and_says_what_it_found(capsys):
     spec = init(FILES / "average-row.xlsx")
     assert spec == Path("average-row.yaml")
     assert np.array_equal(table_of(spec).X, load(FILES / "clean.csv").X)
-    assert read(spec)["split"] == {"outer": 5}
     text = spec.read_text(encoding="utf-8")
     assert all(
         part in text for part in ("# 7 to 56", "Clay, Lœss, Silt", "known before the test", "Sample - names")

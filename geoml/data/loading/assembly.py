@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from geoml.arrays import Ints, Mask
+from geoml.arrays import Mask
 from geoml.columns import Column
 from geoml.data.parsing.cells import Cells, as_frame, label_key, text_of, tidy
 from geoml.data.parsing.labels import Labels
@@ -14,7 +13,9 @@ from geoml.data.prepare.selection import Selection, left_out
 from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import column_letter
 from geoml.data.roles.columns import NAMES, RUNNING
+from geoml.data.roles.groups import question
 from geoml.data.roles.inputs import name_column
+from geoml.data.roles.sources import group_codes
 from geoml.data.roles.summaries import has_summary_labels
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Schema, Table
@@ -42,13 +43,16 @@ def assemble(
     roles: dict[str, str | None],
 ) -> Table:
     rows, rules = selection.rows, request.rules
-    used = {name: _column(name, values, rows) for name in rules.closure([*inputs, request.target])}
+    used = {name: describe_column(name, values, rows) for name in rules.closure([*inputs, request.target])}
+    columns = tuple(used[name] for name in inputs)
+    X = values.matrix(columns, rows)
     schema = Schema(
-        tuple(used[name] for name in inputs),
+        columns,
         used[request.target],
         tuple(column for name, column in used.items() if name not in (*inputs, request.target)),
         {name: rules.replace[name] for name in used if name in rules.replace},
         {name: rules.missing[name] for name in used if name in rules.missing},
+        question=question(request, columns, X),
     )
     names = name_column(values, roles, used)
     parts = values.labels(request.part) if request.part else None
@@ -58,13 +62,13 @@ def assemble(
     idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
     return Table(
         schema,
-        values.matrix(schema.inputs, rows),
+        X,
         values.numbers(request.target)[rows],
         _frame(request, values, rows, used),
         _copy_settings(request, values, rows, inputs, used),
         selection.sheet.rows[rows],
         names,
-        _groups(request, values, rows),
+        group_codes(values, request.group, rows) if request.group else None,
         tuple(parts.per_row([PARTS.get(key) for key in parts.keys])[rows]) if parts else None,
         tuple(_exclusions(values, selection, reasons, names)),
         tuple(_notices(request, values, selection, idle, schema)),
@@ -82,7 +86,7 @@ def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
     }
 
 
-def _column(name: str, values: Values, rows: Mask) -> Column:
+def describe_column(name: str, values: Values, rows: Mask) -> Column:
     read, formula = values[name], values.rules.formulas.get(name)
     levels = read.data.levels(rows) if isinstance(read.data, Labels) else None
     return Column(name, read.unit or None, levels, to_text(formula) if formula else None)
@@ -115,6 +119,8 @@ def _copy_settings(
     text = [name for name, column in used.items() if column.levels]
     text += [name for name in request.group if name not in used and values.cells(name).dtype == object]
     shared = {old: new for old, new in settings.replace.items() if not isinstance(new, dict)}
+    needed = request.rules.closure([*used, *request.group])
+    rules = {name: rule for name, rule in request.rules.missing.items() if name in needed}
     return settings.model_copy(
         update={
             "path": "data.csv",
@@ -129,25 +135,13 @@ def _copy_settings(
             "keep_summaries": settings.keep_summaries or has_summary_labels(values.sheet.take(rows)),
             "categorical": tuple(text),
             "units": {name: column.unit for name, column in used.items() if column.unit},
-            "missing": request.own_missing or settings.missing,
+            "missing": rules | request.own_missing if request.own_missing else settings.missing,
             "replace": shared | request.own_replace,
             "where": None,
             "exclude": {},
-            "derive": {name: column.formula for name, column in used.items() if column.formula},
+            "derive": {name: to_text(request.formulas[name]) for name in needed if name in request.formulas},
         }
     )
-
-
-def _groups(request: Request, values: Values, rows: Mask) -> Ints | None:
-    """Numbered in order of appearance."""
-    if not request.group:
-        return None
-    groups = np.zeros(rows.sum(), np.intp)
-    for name in request.group:
-        labels = values.labels(name)
-        codes = pd.factorize(np.array(labels.keys, object))[0][labels.codes[rows]]
-        groups = pd.factorize(groups * len(labels.keys) + codes)[0]
-    return groups
 
 
 def _exclusions(
@@ -175,6 +169,7 @@ def _notices(
     yield from values.sheet.notices
     if selection.reasons:
         yield selection.summary()
+    yield from selection.notices
     if unused:
         reasons = listed(f"{name} ({why})" for name, why in unused.items())
         yield f"{left_out(len(unused), 'column')}: {reasons}."

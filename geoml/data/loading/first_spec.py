@@ -1,31 +1,25 @@
 """The short, commented spec that `geoml init` writes for a table."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from geoml.data.loading.load import load_table
 from geoml.data.overview import extent
 from geoml.data.parsing.cells import UNCALCULATED
 from geoml.data.prepare.faults import MISSING_CHOICES, Choices, Undecided, example_meaning, yaml_text
-from geoml.data.roles.mixes import mix_columns
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed
 from geoml.wording import counted
 
-SMALL_TABLE = 150  # 20 % of fewer rows is under 30
 TINY_TABLE = 11  # fewer rows leave `models: auto` too few to learn from
-FOLDS = 5
+_LONGEST_LIST = 80  # characters of names on one line
 
 
 def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
     """The spec's text, with `path` for its table, and the choices that it leaves open."""
     table, choices = _survey(settings)
-    group = _group(table)
     lines = [
         f"# Predicts {table.schema.target.label} from {len(table.y):,} rows of {Path(path).name}.",
         "# `geoml check` shows the table as understood; `geoml run` fits it and writes a report.",
@@ -35,9 +29,9 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}",
         *_features(table),
         *_left_out(table),
-        *_group_lines(group),
+        *_group_lines(table),
         *_choice_lines(choices, table),
-        *_study(table, group),
+        *_study(table),
     ]
     # A control character from the table would make the file no YAML, even in a comment.
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
@@ -80,30 +74,19 @@ def _left_out(table: Table) -> Iterator[str]:
     yield from (f"  #   {counted(count, 'row')} - {reason}" for reason, count in rows.items())
 
 
-def _group(table: Table) -> tuple[str, ...] | None:
-    """The proportions that make a mix or, where other inputs vary within one, a column that names it."""
-    if columns := mix_columns(table.schema.inputs, table.X):
-        return columns
-    for name in (item.name for item in table.excluded if item.what == "column"):
-        labels = table.frame[name]
-        if (
-            name.casefold().startswith("mix")
-            and labels.notna().all()
-            and FOLDS <= labels.nunique() <= len(labels) / 2
-        ):
-            return (name,)
-    return None
-
-
-def _group_lines(group: tuple[str, ...] | None) -> Iterator[str]:
-    if group:
-        yield "  # Several rows are one mix. Kept together, they make the reported errors those of a"
-        yield "  # mix never tested. Delete `group` to score other ages of mixes already tested."
-        names = list(map(yaml_text, group))
-        if sum(map(len, names)) < 80:
-            yield f"  group: [{', '.join(names)}]"
-        else:
-            yield from ["  group:", *(f"    - {name}" for name in names)]
+def _group_lines(table: Table) -> Iterator[str]:
+    settings = table.copy_settings
+    if not settings.group:
+        return
+    yield "  # Rows that agree in `group` belong together. They stay on one side of every split, so"
+    yield f"  # the errors are those {table.schema.question}. For independent rows, write `group: []`."
+    if settings.derive:
+        yield f"  derive: {_mapping({name: yaml_text(text) for name, text in settings.derive.items()})}"
+    names = list(map(yaml_text, settings.group))
+    if sum(map(len, names)) < _LONGEST_LIST:
+        yield f"  group: [{', '.join(names)}]"
+    else:
+        yield from ["  group:", *(f"    - {name}" for name in names)]
 
 
 def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
@@ -122,42 +105,34 @@ def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
     emptied = [
         name for name, own in meanings.items() if '""' in own.values() and name != table.schema.target.name
     ]
+    inputs = {column.name for column in table.schema.inputs}
+    unlabelled = {
+        name: "zero"
+        for name in table.copy_settings.group or ()
+        if name not in inputs and isinstance(rules := table.copy_settings.missing, dict) and name in rules
+    }
     if names := list(dict.fromkeys([*choices.blanks, *emptied])):
         counts = listed(
             f"{name} ({choices.blanks[name]})" if name in choices.blanks else name for name in names
         )
         yield f"  ## CHOOSE what to do with blanks in {counts}:"
         yield f"  ## {MISSING_CHOICES}."
-        yield f"  # missing: {_mapping(dict.fromkeys(names, 'drop'))}"
+        yield f"  # missing: {_mapping(dict.fromkeys(names, 'drop') | unlabelled)}"
+    elif unlabelled:
+        yield f"  missing: {_mapping(unlabelled)}  # the rows without a label are one group"
 
 
 def _mapping(items: dict[str, str]) -> str:
     return "{" + ", ".join(f"{yaml_text(key)}: {value}" for key, value in items.items()) + "}"
 
 
-def _study(table: Table, group: tuple[str, ...] | None) -> list[str]:
+def _study(table: Table) -> list[str]:
     numeric = [column.name for column in table.schema.inputs if column.levels is None]
     if len(table.y) >= TINY_TABLE or not numeric:
-        return [*_split(table, group), "models: auto"]
+        return ["models: auto"]
     return [
         f"# {len(table.y)} rows can bear only a line through one input, and leave none to test it on.",
         "split: {test: 0, folds: 0}",
         "models:",
         f"  line: {{kind: curve, params: {{x: {yaml_text(numeric[0])}, formula: linear}}}}",
     ]
-
-
-def _split(table: Table, group: tuple[str, ...] | None) -> Iterator[str]:
-    """What counts is how many sets of rows can be told apart: a group or a set of replicates is one."""
-    if group:
-        sets = len(table.frame[list(group)].drop_duplicates())
-    else:
-        sets = len(table.y) if table.X.shape[1] == 1 else len(np.unique(np.nan_to_num(table.X), axis=0))
-    if len(table.y) >= SMALL_TABLE and sets >= 5 * FOLDS:
-        return
-    outer = min(FOLDS, sets)
-    yield "split:"
-    yield "  # Holding out 20 % of so small a table leaves too little to judge by, and is too much to lose."
-    yield f"  outer: {outer}  # every row is tested once, and the final model learns from all of them"
-    if (inner := sets - math.ceil(sets / outer)) < FOLDS:
-        yield f"  folds: {max(inner, 2)}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from geoml.arrays import Mask
 from geoml.data.limits import MAX_CATEGORIES, MIN_ROWS
-from geoml.data.loading.assembly import PARTS, assemble
+from geoml.data.loading.assembly import PARTS, assemble, describe_column
 from geoml.data.parsing.cell_types import is_numeric
 from geoml.data.parsing.cells import label_key, text_of
 from geoml.data.parsing.labels import Labels
@@ -19,11 +19,14 @@ from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheet
 from geoml.data.readers.sheet import MOST_CELLS_LISTED
-from geoml.data.roles.inputs import choose_inputs, column_roles, label_columns
+from geoml.data.roles.extremes import extreme_values
+from geoml.data.roles.groups import find_groups
+from geoml.data.roles.inputs import InputChoice, choose_inputs, column_roles, label_columns
 from geoml.data.roles.other_rows import other_rows
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed, nearest
+from geoml.wording import as_measured
 
 
 def load_table(
@@ -53,7 +56,9 @@ def load_table(
     _stop_if_too_few(request, selection)
 
     roles = column_roles(values, selection.rows)
-    inputs, left_out = choose_inputs(request, values, roles, selection.rows, named)
+    choice = choose_inputs(request, values, roles, selection.rows, named)
+    inputs = choice.inputs
+    values.forget(choice.left_out)
     used = request.rules.closure([*inputs, request.target])
     for name, blank in values.to_drop(used).items():
         selection.leave_out(blank, f"{name} is blank")
@@ -63,13 +68,50 @@ def load_table(
     request.problems += _thousands_problems(values, used, selection.rows, choices)
     request.problems += values.blank_problems(used, selection.rows, choices)
     _stop_if_too_few(request, selection)
-    _check_columns(request, values, selection.rows, inputs, left_out)
+    _check_columns(request, values, selection.rows, inputs, choice.left_out)
     _check_parts(request, values, selection.rows)
     if request.problems:
         error = Undecided(*dict.fromkeys(request.problems))
         error.choices = choices
         raise error
-    return assemble(request, values, selection, inputs, left_out, roles)
+    if not settings.keep_extremes:
+        _leave_out_extremes(values, selection, [name for name in used if name not in request.outcomes])
+    if settings.group is None:
+        _settle_groups(request, values, selection.rows, choice)
+    return assemble(request, values, selection, inputs, choice.left_out, roles)
+
+
+def _leave_out_extremes(values: Values, selection: Selection, names: list[str]) -> None:
+    """One such cell would stretch the domain, and hide its input's effect from every smooth model."""
+    before = selection.rows
+    for name in names:
+        numbers, place = values[name].data, values.rules.places.get(name)
+        if place is None or isinstance(numbers, Labels):
+            continue
+        extreme = extreme_values(np.where(selection.rows, numbers, np.nan))
+        if not extreme.any():
+            continue
+        rest = numbers[selection.rows & ~extreme]
+        usual = f"{as_measured(float(np.nanmin(rest)))} to {as_measured(float(np.nanmax(rest)))}"
+        rows = np.flatnonzero(extreme).tolist()
+        selection.leave_out(extreme, f"{name} looks mistyped: the others are {usual}")
+        selection.notices.append(
+            f"{values.sheet.place(place, rows, most=8)}: {name} is "
+            f"{listed(map(as_measured, numbers[extreme]), 8)}, and otherwise {usual}. Such a row is left "
+            "out. Correct the cell or, if it is right, set dataset.keep_extremes: true."
+        )
+    # One may hide another, and the run's copy of the rows must show none when it is read again.
+    if (selection.rows != before).any():
+        _leave_out_extremes(values, selection, names)
+
+
+def _settle_groups(request: Request, values: Values, rows: Mask, choice: InputChoice) -> None:
+    inputs = [describe_column(name, values, rows) for name in choice.inputs]
+    grouping = find_groups(request, values, rows, inputs, choice.sources)
+    request.group_by(grouping.columns, grouping.formula)
+    for name in set(grouping.columns) & set(choice.sources):
+        if values.labels(name).blank[rows].any():
+            request.own_missing[name] = "zero"  # rows of no known source may well share one
 
 
 def _stop_if_too_few(request: Request, selection: Selection) -> None:

@@ -54,7 +54,7 @@ class Request:
         target = self._column(settings.target, "dataset.target")
         fatal = bool(self.problems)
         self.features = None if settings.features is None else self._columns(settings.features, "features")
-        self.group = self._columns(settings.group, "group")
+        self.group = self._columns(settings.group or (), "group")
         self.categorical = self._columns(settings.categorical, "categorical")
         self.by = self._column(settings.by, "dataset.by") if settings.by else None
         self.part = self._column(part, "split.column") if part else None
@@ -77,6 +77,12 @@ class Request:
 
     def refuse(self, key: str, problem: str) -> None:
         self.problems.append(f"{self.locate(key)}{problem}")
+
+    def group_by(self, columns: Iterable[str], formula: Formula | None) -> None:
+        """Take groups that the spec left open. A `formula` derives their one column."""
+        self.group = list(columns)
+        if formula:
+            self.formulas[self.group[0]] = formula
 
     def check_formulas(self, values: Values) -> None:
         """Text in arithmetic shows only once the columns' kinds are known."""

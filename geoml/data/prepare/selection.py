@@ -19,6 +19,7 @@ class Selection:
         specimens[list(reasons)] = False
         self.sheet = sheet.take(specimens)
         self.rows: Mask = np.ones(len(self.sheet.rows), bool)
+        self.notices: list[str] = []  # on rows that the user should look at
 
     def leave_out(self, rows: Mask, reason: str) -> None:
         self.reasons |= dict.fromkeys(self.sheet.rows[rows & self.rows].tolist(), reason)

@@ -72,6 +72,11 @@ class Values:
             self._read[name] = self._derived(name) if name in self.rules.formulas else self._stated(name)
         return self._read[name]
 
+    def forget(self, names: Iterable[str]) -> None:
+        """Let these columns be labels as they were typed, whatever a trial reading made of their cells."""
+        for name in names:
+            self._read.pop(name, None)
+
     def cells(self, name: str, as_text: bool = False) -> Cells:
         if name in self.rules.formulas:
             data = self[name].data

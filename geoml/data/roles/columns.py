@@ -34,18 +34,18 @@ _DATE_VERBS = ("cast", "casting", "made", "moulded", "molded", "sampled", "recei
 _SERIAL_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
 
 
-def _words(header: Header) -> str:
+def header_words(header: Header) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.stem)
     return "" if header.unit else " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
 
 
 def names_specimens(header: Header) -> bool:
-    return bool(_SPECIMEN_HEADER.fullmatch(_words(header)))
+    return bool(_SPECIMEN_HEADER.fullmatch(header_words(header)))
 
 
 def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notation) -> str | None:
     """`cells` are those of the rows in use; running numbers show in `every_row`, which has no gaps."""
-    words = _words(header)
+    words = header_words(header)
     if not sample(cells, 8):
         return EMPTY
     if _DATE_HEADER.fullmatch(words):
@@ -67,24 +67,24 @@ def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notat
             return reason
     if words in _DATE_VERBS and len(known) and _SERIAL_DAYS[0] < known.min() <= known.max() < _SERIAL_DAYS[1]:
         return DATES
-    if header.unit or first.unit or not _whole(known) or len(set(known.tolist())) < len(known):
+    if header.unit or first.unit or not is_whole(known) or len(set(known.tolist())) < len(known):
         return None
     return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
 
 
 def only_names_groups(header: Header, cells: Cells, notation: Notation, alone: bool) -> bool:
     """A mix's number only names it, whereas its proportions are inputs too."""
-    words = _words(header)
+    words = header_words(header)
     by_name = bool(_GROUP_HEADER.fullmatch(words))
     if not is_numeric(cells):
         return alone or by_name
     values = read_numbers(cells, notation, None).values
     codes = np.unique(values[~np.isnan(values)])
     counted = len(codes) > 2 and codes[-1] - codes[0] == len(codes) - 1
-    return _whole(codes) and not header.unit and (by_name or (alone and bool(counted)))
+    return is_whole(codes) and not header.unit and (by_name or (alone and bool(counted)))
 
 
-def _whole(values: Floats) -> bool:
+def is_whole(values: Floats) -> bool:
     return not (values % 1 > 0).any()
 
 
@@ -92,12 +92,12 @@ def _named_as_labels(words: str, values: Floats) -> str | None:
     known = values[~np.isnan(values)]
     if words in ("id", "no", "index") and not (
         # These are also the density index, nitric oxide and any index property.
-        _whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
+        is_whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
     ):
         return None
     if _SPECIMEN_HEADER.fullmatch(words):
         return NAMES
-    return SOURCES if _SOURCE_HEADER.fullmatch(words) and _whole(known) else None
+    return SOURCES if _SOURCE_HEADER.fullmatch(words) and is_whole(known) else None
 
 
 def _is_running(values: Floats) -> bool:

@@ -1,8 +1,10 @@
 """Which columns are the inputs, and why each of the others is not."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from geoml.arrays import Mask
+from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.names import Header, columns_meant
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.values import Values
@@ -17,9 +19,18 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
+from geoml.data.roles.sources import source_columns
+from geoml.data.roles.target_forms import Measured, forms_of_target
 
 NOT_LISTED = "not in dataset.features"
 FROM_TARGET = "holds or is computed from the target"
+
+
+@dataclass(frozen=True)
+class InputChoice:
+    inputs: list[str]
+    left_out: dict[str, str]  # the reason, by column
+    sources: list[str]  # those left out that could name the groups, where the spec is silent on them
 
 
 def column_roles(values: Values, rows: Mask) -> dict[str, str | None]:
@@ -51,23 +62,72 @@ def name_column(values: Values, roles: dict[str, str | None], used: Collection[s
 
 def choose_inputs(
     request: Request, values: Values, roles: dict[str, str | None], rows: Mask, named: Collection[str]
-) -> tuple[list[str], dict[str, str]]:
-    """The inputs, and the reason for each column that is left out."""
+) -> InputChoice:
+    """`named` are the names in the models' formulas. A column that the spec asks for is always an input."""
     others = [name for name in roles if name != request.target]
     meant = {name: columns_meant(name, roles) for name in sorted(named)}
     in_formulas = [name for name in others if [name] in meant.values()]
     if request.features is not None:
         _check_features(request, meant)
         inputs = [name for name in request.features if name != request.target]
-        return inputs, {name: roles[name] or NOT_LISTED for name in others if name not in inputs}
+        left_out = {name: roles[name] or NOT_LISTED for name in others if name not in inputs}
+        return InputChoice(inputs, left_out, _sources(request, values, roles, rows, inputs, left_out))
     reasons = {name: _reason(name, request, values, roles[name], rows) for name in others}
     reasons |= {
         name: None for name in in_formulas if reasons[name] != FROM_TARGET or name in request.outcomes
     }
+    asked_for = {*in_formulas, *request.categorical}
+    reasons |= _forms_of_target(request, values, rows, _usable(reasons), asked_for)
     if all(reasons.values()):
         reasons |= {name: None for name, reason in reasons.items() if reason == RUNNING}
-    inputs = [name for name, reason in reasons.items() if reason is None]
-    return inputs, {name: reason for name, reason in reasons.items() if reason}
+    inputs = _usable(reasons)
+    asked_for.update(name for formula in request.formulas.values() for name in formula.names)
+    sources = _sources(
+        request, values, roles, rows, inputs, [name for name in others if name not in asked_for]
+    )
+    if set(inputs) <= set(sources):
+        sources = [name for name in sources if name not in inputs]
+    reasons |= dict.fromkeys(sources, SOURCES)
+    return InputChoice(_usable(reasons), {name: why for name, why in reasons.items() if why}, sources)
+
+
+def _usable(reasons: dict[str, str | None]) -> list[str]:
+    return [name for name, reason in reasons.items() if reason is None]
+
+
+def _sources(
+    request: Request,
+    values: Values,
+    roles: dict[str, str | None],
+    rows: Mask,
+    inputs: list[str],
+    candidates: Collection[str],
+) -> list[str]:
+    if request.settings.group is not None:
+        return []
+    taken = {request.part, *request.outcomes, *request.formulas}
+    return source_columns(
+        values, {name: roles[name] for name in candidates if name not in taken}, inputs, request.target, rows
+    )
+
+
+def _forms_of_target(
+    request: Request, values: Values, rows: Mask, inputs: list[str], asked_for: Collection[str]
+) -> dict[str, str]:
+    """The inputs that are the target again, and those derived from them. The last input always stays."""
+
+    def measured(name: str) -> Measured:
+        return Measured(name, Header(name, values[name].unit), values.numbers(name)[rows])
+
+    stated = [name for name in inputs if name not in request.formulas]
+    numeric = [measured(name) for name in stated if not isinstance(values[name].data, Labels)]
+    forms = forms_of_target(measured(request.target), numeric)
+    reasons = {
+        name: forms.get(name, FROM_TARGET)
+        for name in inputs
+        if name not in asked_for and forms.keys() & request.rules.closure([name])
+    }
+    return reasons if len(reasons) < len(inputs) else {}
 
 
 def _reason(name: str, request: Request, values: Values, role: str | None, rows: Mask) -> str | None:

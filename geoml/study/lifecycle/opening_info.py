@@ -53,6 +53,7 @@ def _data_info(study: Study, sha256: str) -> DataInfo:
         by=table.by,
         text_columns=[str(name) for name, column in table.frame.items() if column.dtype.kind == "O"],
         sha256=sha256,
+        question=table.schema.question,
     )
 
 

@@ -35,7 +35,8 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     group = list(run.spec.dataset.group or ())
     known = group and set(group) <= set(rows.frame.columns)
     groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy() if known else None
-    bootstrap = Bootstrap(rows.y, find_blocks(rows.X, groups, True), derive_seed(run.spec.seed, "test"))
+    blocks = find_blocks(rows.X, groups, run.spec.split.keep_replicates)
+    bootstrap = Bootstrap(rows.y, blocks, derive_seed(run.spec.seed, "test"))
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _rows_trained_on(run, rows):

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints
-from geoml.data.roles.mixes import mix_columns
 from geoml.data.splits import count_blocks
 from geoml.errors import listed
 from geoml.evaluation.intervals import tails
@@ -31,11 +30,6 @@ def data_notices(study: Study) -> Iterator[str]:
     if study.spec.dataset.synthetic:
         yield SYNTHETIC
     yield from table.notices
-    if table.groups is None and (mix := mix_columns(table.schema.inputs, table.X)):
-        yield (
-            "The rows look like several ages of the same mixes, so the scores are for new ages of known "
-            f"mixes. To score on new mixes, set dataset.group: [{', '.join(mix)}]."
-        )
     yield from _determining_inputs(study)
     split, blocks = study.partition.main, study.partition.blocks
     for part in ("validation", "test"):

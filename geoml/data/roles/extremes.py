@@ -1,0 +1,44 @@
+"""A number so far from the rest of its column that it is taken for a slip of the keyboard."""
+
+import numpy as np
+import pandas as pd
+
+from geoml.arrays import Floats, Mask
+
+_LEAST_VALUES = 15  # different ones; a design with a few levels may well have one far level
+_MOST_SHARE = 0.02
+_LEAST_GAP = 3  # in ranges of the other values; a lost decimal point makes about 4
+_LEAST_LOG_GAP = 0.6  # likewise, between logarithms
+
+
+def extreme_values(values: Floats) -> Mask:
+    """The few values that lie beyond all the others by more than three times the range of those.
+
+    The largest of a skewed quantity, such as a permeability, often does. So the gap must be wide between
+    the logarithms of the sizes too.
+    """
+    if len(pd.unique(values)) < _LEAST_VALUES:
+        return np.zeros(len(values), bool)
+    return _far_above(values) | _far_above(-values)
+
+
+def _far_above(values: Floats) -> Mask:
+    ordered = np.sort(values[~np.isnan(values)])
+    most = max(1, int(_MOST_SHARE * len(ordered)))
+    highest_kept = ordered[-most - 1 : -1]
+    gaps = ordered[-most:] - highest_kept
+    for place in np.flatnonzero(gaps > _LEAST_GAP * (highest_kept - ordered[0])):
+        rest = ordered[ordered <= highest_kept[place]]
+        if not _is_tail(ordered[len(rest)], rest):
+            return values > highest_kept[place]
+    return np.zeros(len(values), bool)
+
+
+def _is_tail(value: float, rest: Floats) -> bool:
+    """Whether `value` is a likely next one on the logarithmic scale, or too few others differ to tell."""
+    sizes = np.unique(rest[rest > 0])
+    if len(np.unique(rest)) < _LEAST_VALUES - 1:
+        return True
+    if not len(sizes):
+        return False
+    return bool(np.log(value / sizes[-1]) < _LEAST_LOG_GAP * np.log(sizes[-1] / sizes[0]))

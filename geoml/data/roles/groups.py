@@ -1,0 +1,97 @@
+"""Which rows belong together where the spec does not say, and what a score on such groups is a score of."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from geoml.arrays import Floats, Mask
+from geoml.columns import Column
+from geoml.data.parsing.cell_types import is_numeric
+from geoml.data.parsing.names import Header
+from geoml.data.prepare.request import Request
+from geoml.data.prepare.values import Values
+from geoml.data.roles.mixes import composition_columns, is_condition
+from geoml.data.roles.soundings import is_distance, stretch_length
+from geoml.data.roles.sources import PLACES, divides, group_codes, label_codes, plural_of
+from geoml.formula import Formula
+from geoml.formula.tree import Apply, Name, Number
+
+_ENOUGH_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A `dataset.group`. With a `formula`, its one column is yet to be derived."""
+
+    columns: Sequence[str] = ()
+    formula: Formula | None = None
+
+
+def find_groups(
+    request: Request, values: Values, rows: Mask, inputs: Sequence[Column], labels: Collection[str]
+) -> Grouping:
+    """A column of `labels`, or else materials, mixes or stretches of depth. The largest unit comes first."""
+    X = values.matrix(inputs, rows)
+    made_of = composition_columns(inputs, X)
+    usable = list(labels)
+    if made_of:
+        # An operator, or a batch for each age, would part the tests of one mix.
+        mixes = group_codes(values, made_of, rows)
+        usable = [
+            name
+            for name in labels
+            if plural_of(Header(name)) in PLACES or not divides(label_codes(values, name, rows), mixes)
+        ]
+    if usable:
+        return Grouping([max(usable, key=lambda name: _merit(values, name, rows))])
+    if made_of:
+        return Grouping(made_of)
+    return _stretches(request, values, rows, inputs, X)
+
+
+def _merit(values: Values, name: str, rows: Mask) -> tuple[bool, bool, bool, int]:
+    """Enough groups, no blanks, a header that vouches for it, and then the site rather than its boreholes."""
+    count = int(label_codes(values, name, rows).max()) + 1
+    is_complete = not values.labels(name).blank[rows].any()
+    return count >= _ENOUGH_GROUPS, is_complete, bool(plural_of(Header(name))), -count
+
+
+def _stretches(request: Request, values: Values, rows: Mask, inputs: Sequence[Column], X: Floats) -> Grouping:
+    numeric = {column.name: index for index, column in enumerate(inputs) if column.levels is None}
+    y = values.numbers(request.target)[rows]
+    for name, place in request.rules.places.items():
+        header = values.sheet.headers[place]
+        if name not in numeric and (name in request.outcomes or not _is_spare_distance(values, name, header)):
+            continue
+        others = [index for other, index in numeric.items() if other != name]
+        if length := stretch_length(header, values.numbers(name)[rows], X, others, y):
+            stretch = f"{header.stem} stretch"
+            while stretch in request.rules.places or stretch in request.formulas:
+                stretch += "_"
+            return Grouping([stretch], Formula(Apply("floor", (Apply("/", (Name(name), Number(length))),))))
+    return Grouping()
+
+
+def _is_spare_distance(values: Values, name: str, header: Header) -> bool:
+    return is_distance(header) and is_numeric(values.cells(name))
+
+
+def question(request: Request, inputs: Sequence[Column], X: Floats) -> str:
+    """What the held-out error is the error of, as in "on mixes never tested". Empty without groups."""
+    return f"on {_groups_in_words(request, inputs, X)} never tested" if request.group else ""
+
+
+def _groups_in_words(request: Request, inputs: Sequence[Column], X: Floats) -> str:
+    first = request.group[0]
+    formula = request.formulas.get(first)
+    if formula and isinstance(formula.root, Apply) and formula.root.operator == "floor" and formula.names:
+        return f"stretches of {Header(formula.names[0]).stem}"
+    if len(request.group) == 1 and (plural := plural_of(Header(first))):
+        return plural
+    if not {column.name for column in inputs} >= set(request.group):
+        return f"values of {first}" if len(request.group) == 1 else "groups"
+    varied = [
+        column
+        for column, values in zip(inputs, X.T, strict=True)
+        if not (column.name in request.group or column.formula or is_condition(column, values))
+    ]
+    return "materials" if len(varied) > 1 else "mixes"
