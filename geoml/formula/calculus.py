@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping
 from functools import cache
 
+import numpy as np
+
+from geoml.arrays import Floats
 from geoml.formula.operators import OPERATORS
 from geoml.formula.parser import parse
-from geoml.formula.tree import Apply, Name, Node, Number
+from geoml.formula.tree import Apply, Name, Node, Number, compute
 
 ZERO = Number(0.0)
 ONE = Number(1.0)
@@ -37,6 +40,21 @@ def derivative(node: Node, name: str) -> Node:
     for slope, change in zip(_partials(node), changes, strict=True):
         total = _apply("+", total, _apply("*", slope, change))
     return total
+
+
+def jacobian(
+    root: Node, coefficients: Mapping[str, float], columns: Mapping[str, Floats], rows: int
+) -> Floats:
+    """(rows, coefficients). A derivative that is 0 times infinity, as of sqrt(a*x) at x = 0, is 0."""
+    # They are all kept until the end, as `compute` knows a subtree by its address.
+    derivatives = [derivative(root, name) for name in coefficients]
+    values = {**columns, **coefficients}
+    known: dict[int, Floats] = {}
+    result = np.empty((rows, len(coefficients)))
+    with np.errstate(all="ignore"):
+        for index, node in enumerate(derivatives):
+            result[:, index] = compute(node, values, known)
+    return np.nan_to_num(result, posinf=0, neginf=0)
 
 
 def _partials(node: Apply) -> list[Node]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
 from geoml.errors import FitError
+from geoml.evaluation.linearised import LinearisedFit
 from geoml.optimizers.record import SearchRecord
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.base import Predictor
@@ -62,6 +63,8 @@ class Fit(Record, tag="fit"):
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     # Each row predicted without its block, where that is cheap. Calibrates intervals when there are no folds.
     left_out: Floats | None = None
+    # Of a formula: the covariance behind its standard errors, its bands and its bounds from few rows.
+    linearised: LinearisedFit | None = None
 
 
 class Kind(Generic[P]):

@@ -3,7 +3,6 @@ import pytest
 from scipy import linalg, stats
 
 from geoml.evaluation.parsimony import simplest_within_noise
-from geoml.evaluation.student import student_95
 from geoml.formula import parse
 
 GENERATOR = np.random.default_rng(3)
@@ -14,11 +13,6 @@ GROUPS = GENERATOR.integers(0, 9, 40)
 
 def column(result, key):
     return [row[key] for row in result.tables["coefficients"]]
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 10, 148, 50_000])
-def test_student_quantile(freedom):
-    assert student_95(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-8)
 
 
 def test_errors_and_intervals_of_a_line(sample, fit):
@@ -40,6 +34,52 @@ def test_groups_are_the_unit_of_errors_and_of_left_out_predictions(sample, fit):
         covariance += np.outer(pull, pull)
         assert result.left_out[own] == pytest.approx(np.polyval(np.polyfit(X[~own], Y[~own], 1), X[own]))
     assert column(result, "standard_error") == pytest.approx(np.sqrt(covariance.diagonal()))
+
+
+def satterthwaite(design, groups, contrast):
+    """Straight from Bell and McCaffrey's n by n matrices."""
+    bread = np.linalg.inv(design.T @ design)
+    residual_maker = np.eye(len(design)) - design @ bread @ design.T
+    columns = []
+    for group in np.unique(groups):
+        own = groups == group
+        adjust = np.linalg.inv(linalg.sqrtm(residual_maker[np.ix_(own, own)]))
+        columns.append(residual_maker[:, own] @ adjust @ design[own] @ bread @ contrast)
+    eigenvalues = np.linalg.eigvalsh(np.array(columns) @ np.array(columns).T)
+    return eigenvalues.sum() ** 2 / (eigenvalues**2).sum()
+
+
+@pytest.mark.parametrize("groups", [GROUPS, np.minimum(np.arange(40) // 3, 4)], ids=["even", "one large"])
+def test_intervals_of_groups_have_satterthwaites_degrees_of_freedom(groups, sample, fit):
+    result = fit("linear", sample({"RMR": X}, Y, groups=groups))
+    freedom = [satterthwaite(np.vander(X, 2), groups, contrast) for contrast in np.eye(2)]
+    margins = stats.t.ppf(0.975, freedom) * column(result, "standard_error")
+    assert np.subtract(column(result, "upper"), column(result, "value")) == pytest.approx(margins)
+
+
+def test_copies_of_a_row_within_its_group_do_not_narrow_a_band(sample, fit):
+    copies = sample({"RMR": X[:12].repeat(5)}, Y[:12].repeat(5), groups=np.arange(12).repeat(5))
+    confidence, prediction = fit("a + 0*RMR", copies).linearised.bands(copies.X[:1], np.zeros(1), 0.95)
+    margin = stats.t.ppf(0.975, 11) * stats.sem(Y[:12])
+    assert confidence[:, 0] == pytest.approx([-margin, margin])
+    assert prediction[:, 0] == pytest.approx(np.sqrt(13) * confidence[:, 0])
+
+
+def test_far_from_the_groups_a_new_result_has_the_curves_few_degrees_of_freedom(sample, fit):
+    result = fit("linear", sample({"RMR": X}, Y, groups=np.minimum(np.arange(40) // 3, 4)))
+    confidence, prediction = result.linearised.bands(np.array([[1e7]]), np.zeros(1), 0.95)
+    assert prediction == pytest.approx(confidence, rel=1e-6)
+
+
+def test_bands_under_the_log_loss_are_a_lines_in_logarithms(sample, fit):
+    result = fit("power", sample({"RMR": X}, Y), loss="log")
+    at = np.array([[25.0], [60.0]])
+    predicted = result.predictor.predict(at)
+    x = np.log(X)
+    line = stats.linregress(x, np.log(Y))
+    error = line.stderr * np.sqrt(x.var() + (np.log(at[:, 0]) - x.mean()) ** 2)
+    confidence, _ = result.linearised.bands(at, predicted, 0.95)
+    assert confidence[1] == pytest.approx(predicted * np.exp(stats.t.ppf(0.975, 38) * error))
 
 
 def test_too_few_groups_give_no_errors(sample, fit):

@@ -9,12 +9,14 @@ import numpy as np
 from geoml.columns import Column
 from geoml.data.parsing.names import Loosely, columns_meant
 from geoml.errors import FitError, listed, nearest, suggest
+from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.curves import tables
 from geoml.models.curves.fitting import Solution, search, solve_exactly
 from geoml.models.curves.forms import FORMS, Curve, column_for, likely_slips, resolve
 from geoml.models.curves.inference import infer
+from geoml.models.curves.model_factor import fit_model_factor
 from geoml.models.curves.settings import CurveParams
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
@@ -150,6 +152,14 @@ def _fit(solution: Solution) -> Fit:
     inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
     slips = [] if solution.params.formula in FORMS else likely_slips(curve, [*sample.names, sample.target])
     left_out = inference.left_out
+    if solution.log and left_out is not None:
+        left_out = np.exp(left_out)
+    if curve.coefficients:
+        coefficients = dict(zip(curve.coefficients, solution.values.tolist(), strict=True))
+        linearisation = Linearisation(to_text(curve.formula), coefficients, columns, solution.log)
+        linearised = LinearisedFit(linearisation, inference.covariance)
+    else:
+        linearised = fit_model_factor(predictor.predict(sample.X), sample)
     return Fit(
         predictor,
         len(solution.values),
@@ -162,7 +172,8 @@ def _fit(solution: Solution) -> Fit:
             "equations": [tables.equation_row(solution, inference)],
             "robustness": tables.robustness_rows(solution),
         },
-        left_out=np.exp(left_out) if solution.log and left_out is not None else left_out,
+        left_out=left_out,
+        linearised=linearised,
     )
 
 

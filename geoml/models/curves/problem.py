@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.formula.calculus import derivative
-from geoml.formula.tree import Apply, Formula, Node, compute
+from geoml.formula.calculus import derivative, jacobian
+from geoml.formula.tree import Apply, Formula, Node
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,9 @@ class Problem:
         return np.broadcast_to(predicted, (*values.shape[:-1], len(self.y)))
 
     def jacobian(self, values: Floats) -> Floats:
-        """(rows, coefficients). A slope that is 0 times infinity, as of sqrt(a*x) at x = 0, is 0."""
-        named = {**self.columns, **dict(zip(self.coefficients, values, strict=True))}
-        jacobian, known = np.empty((len(self.y), len(values))), dict[int, Floats]()
-        with np.errstate(all="ignore"):
-            for index, slope in enumerate(self.slopes.values()):
-                jacobian[:, index] = compute(slope, named, known)
-        return np.nan_to_num(jacobian, posinf=0, neginf=0)
+        return jacobian(
+            self.root, dict(zip(self.coefficients, values, strict=True)), self.columns, len(self.y)
+        )
 
     def rmse(self, unexplained: Floats) -> Floats:
         """From the weighted sum of squared residuals."""

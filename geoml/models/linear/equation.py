@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from geoml.errors import FitError, listed
+from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import quote
 from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Kind, Row, Sample, Shape
@@ -36,8 +37,32 @@ class EquationKind(Kind[EquationParams]):
 
     def fit_one(self, params: EquationParams, sample: Sample) -> Fit:
         law = min(_laws(params, sample), key=lambda law: _left_out_error(law, sample))
-        tables = {"equations": [_row(law, sample)]} if sample.whole else {}
-        return Fit(law.predictor, len(law.line.slopes) + 1, tables=tables, left_out=law.left_out)
+        coefficients = len(law.line.slopes) + 1
+        if not sample.whole:
+            return Fit(law.predictor, coefficients)
+        return Fit(
+            law.predictor,
+            coefficients,
+            tables={"equations": [_row(law, sample)]},
+            left_out=law.left_out,
+            linearised=None if sample.grouped else _linearised(law, sample),
+        )
+
+
+def _linearised(law: Law, sample: Sample) -> LinearisedFit:
+    """A product is a line in logarithms. It may fit the mean, so its bias there leads back to the median."""
+    columns = {f"z{index}": index for index in range(len(law.line.slopes))}
+    slopes = {f"b{index}": float(slope) for index, slope in enumerate(law.line.slopes)}
+    line = " + ".join(["a", *map("*".join, zip(slopes, columns, strict=True))])
+    formula = f"exp({line})" if law.is_product else line
+    log = law.is_product and bool(sample.y.min() > 0)
+    fitted = law.line.predict(law.encoding.apply(sample.X))
+    if log:
+        residuals = np.log(sample.y) - fitted
+    else:
+        residuals = sample.y - (np.exp(fitted) if law.is_product else fitted)
+    linearisation = Linearisation(formula, {"a": law.line.intercept, **slopes}, columns, log, (law.encoding,))
+    return LinearisedFit.of(linearisation, sample.X, residuals, None, bias=float(residuals.mean()))
 
 
 def _left_out_error(law: Law, sample: Sample) -> float:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints
+from geoml.evaluation.left_out import left_out_residuals
 from geoml.models.base import Sample
-from geoml.models.linear.left_out import left_out_residuals
 from geoml.models.linear.stepwise import choose_columns
 from geoml.models.preprocessing import log_shift
 from geoml.predictors.linear import Linear

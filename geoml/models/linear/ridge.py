@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from geoml.arrays import Floats
+from geoml.evaluation.left_out import left_out_residuals
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.linear.left_out import left_out_residuals
 from geoml.predictors.linear import Linear
 from geoml.predictors.standard import Standard, standardised
 from geoml.settings import Settings
