@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from geoml.arrays import Floats, Mask
-from geoml.evaluation.rank_tests import friedman, holm, ranks, wilcoxon
+from geoml.evaluation.rank_tests import friedman, holm, wilcoxon
 from geoml.optimizers.record import REACHED, SearchRecord, reaches, rounding_noise
 
 Row = dict[str, Any]
@@ -129,6 +129,8 @@ def _verdict(names: list[str], values: Floats, p_value: float, optimum: float) -
         return f"{everyone} do not differ by more than chance in {repeats} repeats {evidence}."
     if len(names) > 2:
         return f"{everyone} are not all alike {evidence}; the Wilcoxon tests compare each pair."
+    from scipy.stats import rankdata
+
     gaps = (values[0] - values[1])[values[0] != values[1]]
-    better, worse = names if np.sign(gaps) @ ranks(np.abs(gaps)) < 0 else names[::-1]
+    better, worse = names if np.sign(gaps) @ rankdata(np.abs(gaps)) < 0 else names[::-1]
     return f"{better} ends lower than {worse} {evidence}."

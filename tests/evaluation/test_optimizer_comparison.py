@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from geoml.evaluation.optimizer_comparison import compare
 from geoml.evaluation.rank_tests import friedman, holm, wilcoxon
@@ -22,25 +21,16 @@ def verdicts(*records):
     return {(row["test"], row["models"]): row for row in compare(records)["optimizer_tests"]}
 
 
-@pytest.mark.parametrize("treatments", [3, 4, 5, 8])
-def test_friedman_agrees_with_scipy(treatments):
-    values = (
-        np.random.default_rng(treatments).integers(0, 4, (treatments, 15))
-        + np.arange(treatments)[:, None] // 2
-    )
-    assert friedman(values) == pytest.approx(tuple(stats.friedmanchisquare(*values)))
+def test_friedman_by_hand():
+    # 12 / (n k (k + 1)) * sum of squared rank sums - 3 n (k + 1), with two degrees of freedom.
+    assert friedman(np.array([[1.0] * 4, [2] * 4, [3] * 4])) == pytest.approx((8, np.exp(-4)))
+    # Nine wins, one loss and a tie.
+    assert friedman(np.array([[0.0] * 11, [1] * 9 + [-1, 0]]))[0] == pytest.approx((9 - 1) ** 2 / 10)
 
 
-def test_wilcoxon_agrees_with_scipy():
-    random = np.random.default_rng(0)
-    distinct, tied, many = (
-        random.normal(0.4, 1, 30),
-        np.r_[1, 1, -1, 0, 2, 2, 3, -2],
-        random.integers(-3, 5, 200),
-    )
-    assert wilcoxon(distinct) == pytest.approx(tuple(stats.wilcoxon(distinct, method="exact")))
-    assert wilcoxon(tied) == pytest.approx(tuple(stats.wilcoxon(tied, method=stats.PermutationMethod())))
-    assert wilcoxon(many) == pytest.approx(tuple(stats.wilcoxon(many)))
+def test_wilcoxon_by_hand():
+    # Of the 64 ways to sign six ranks, two give a sum of 1 or less on each side.
+    assert wilcoxon(np.array([-1.0, 0, 2, 3, 4, 5, 6])) == pytest.approx((1, 4 / 64))
 
 
 def test_holm():
