@@ -9,6 +9,7 @@ from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.overview import extent
 from geoml.data.table import Table
+from geoml.scale import Scale
 from geoml.wording import counted
 
 MOST_ROWS_SHOWN = 10
@@ -20,7 +21,9 @@ def show_table(console: Console, table: Table) -> None:
     inputs = counted(len(schema.inputs), "input")
     console.print(Text(f"{len(table.y):,} rows{groups}, {inputs}", style="bold"))
     grid = _grid("Column", "Role", "Values")
-    _add(grid, schema.target.label, "target", _described(schema.target, table.y))
+    _add(
+        grid, schema.target.label, "target", _described(schema.target, table.measured) + _scale(schema.scale)
+    )
     for column, values in zip(schema.inputs, table.X.T, strict=True):
         _add(grid, column.label, "input", _described(column, values))
     for item in table.excluded:
@@ -28,6 +31,16 @@ def show_table(console: Console, table: Table) -> None:
             _add(grid, item.name, "left out", item.reason, style="dim")
     console.print(grid)
     _show_rows_left_out(console, table)
+
+
+def _scale(scale: Scale) -> str:
+    """What will be done with the target, beyond the usual floor at 0."""
+    remarks = ["; fitted as its logarithm"] if scale.log else []
+    if scale.low:
+        remarks.append(f"; at least {scale.low:g}")
+    if scale.high is not None:
+        remarks.append(f"; at most {scale.high:g}")
+    return "".join(remarks)
 
 
 def _described(column: Column, values: Floats) -> str:

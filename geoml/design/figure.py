@@ -4,9 +4,10 @@ import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.sweep import Sweep
@@ -17,6 +18,7 @@ from geoml.report.style import PAGE, SMALL, drawing, mark_synthetic, render
 _MOST_SPECIMENS = 3000
 _MOST_HELD = 24
 _MOST_SHADED = 4
+_CONTOURS = 14
 _DASHED = (0, (4, 2))
 
 
@@ -64,6 +66,10 @@ def _curves(figure: Figure, sweep: Sweep) -> list[Line2D]:
         names = [textwrap.fill(str(curve.get_label()), 24) for curve in curves]
         axes.legend(curves, names, title=title, loc="upper left", bbox_to_anchor=(1, 1), alignment="left")
     axes.set(xlabel=_axis(sweep, sweep.x), ylabel=textwrap.fill(variables.schema.target.label, 60))
+    if variables.schema.scale.log:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(LogFormatter())
     axes.grid()
     lines = [Line2D([], [], color=INK, label="Prediction")]
     if not np.isnan(sweep.design).all():
@@ -82,11 +88,13 @@ def _contours(figure: Figure, sweep: Sweep) -> list[Line2D]:
             "Fix fewer inputs, or draw a curve with --x alone."
         )
     every = np.array(list(panels.values()))
-    steps = np.asarray(MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(np.nanmin(every), np.nanmax(every)))
+    log = variables.schema.scale.log
+    steps = _contour_steps(np.nanmin(every), np.nanmax(every), log)
+    norm = LogNorm() if log else None
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     close = rows[sweep.close[rows]]
     for axes, (title, values) in zip(grid, panels.items(), strict=True):
-        filled = axes.contourf(sweep.along, sweep.across, values, steps, cmap="YlGnBu", alpha=0.6)
+        filled = axes.contourf(sweep.along, sweep.across, values, steps, norm=norm, cmap="YlGnBu", alpha=0.6)
         _label_contours(axes, sweep, values, steps)
         axes.scatter(*variables.tested[rows][:, [sweep.x, sweep.second]].T, s=3, color=FAINT, linewidths=0)
         axes.scatter(
@@ -97,9 +105,27 @@ def _contours(figure: Figure, sweep: Sweep) -> list[Line2D]:
         axes.set(xlim=sweep.along[[0, -1]], ylim=sweep.across[[0, -1]])
     grid[0].set_ylabel(_axis(sweep, sweep.second))
     figure.colorbar(
-        filled, ax=grid, label=textwrap.fill(variables.schema.target.label, 60), aspect=30, pad=0.02
+        filled,
+        ax=grid,
+        label=textwrap.fill(variables.schema.target.label, 60),
+        format="%g",
+        aspect=30,
+        pad=0.02,
     )
     return _specimen_keys(len(close), len(rows))
+
+
+def _contour_steps(low: float, high: float, log: bool) -> Floats:
+    """Round values that span `low` to `high`: 1, 3, 10 and so on over decades, and otherwise even ones."""
+    if not log:
+        return np.asarray(MaxNLocator(_CONTOURS, steps=[1, 2, 5, 10]).tick_values(low, high))
+    if high < 100 * low:
+        even = _contour_steps(low, high, log=False)
+        return np.where(even > 0, even, float(f"{low / 2:.0e}"))
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    if 2 * len(decades) > _CONTOURS:
+        return decades
+    return np.union1d(decades, 3 * decades[:-1])
 
 
 def _label_contours(axes: Axes, sweep: Sweep, values: Floats, steps: Floats) -> None:

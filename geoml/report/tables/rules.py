@@ -53,9 +53,10 @@ def _leaves(report: ReportData, model: Prepared, tree: Trees) -> pd.DataFrame:
     paths, numbers = zip(*numbered.rules(), strict=True)
     leaves = np.array(numbers, dtype=int)
     spans = np.nan_to_num(np.fmax.reduce(report.X) - np.fmin.reduce(report.X))
+    learned = tree.intercept + tree.weight * tree.value[leaves]
     columns = {
         "rule": [" and ".join(_clauses(report, model.encoding, spans, path)) or "always" for path in paths],
-        "predicted": model.scale.back(tree.intercept + tree.weight * tree.value[leaves]),
+        "predicted": model.study_scale.back(model.to_study_scale(learned)),
         "rows": np.bincount(reached, minlength=len(tree.value))[leaves],
     }
     return pd.DataFrame(columns)

@@ -24,7 +24,7 @@ def opening_files(study: Study) -> Files:
         DATA: csv_bytes(table.frame),
         **table_file("rows", row_table(study), synthetic),
         **table_file("excluded", excluded_table(table), synthetic),
-        **record_files("matrix", Matrix(table.X, table.y)),
+        **record_files("matrix", Matrix(table.X, table.measured)),
     }
 
 
@@ -38,7 +38,7 @@ def saved_study(run: Run) -> Study:
     _refuse_changes(run)
     study = prepare(run.path / SPEC)
     table, matrix = study.table, run.matrix
-    if not (np.array_equal(table.X, matrix.X, equal_nan=True) and np.array_equal(table.y, matrix.y)):
+    if not (np.array_equal(table.X, matrix.X, equal_nan=True) and np.array_equal(table.measured, matrix.y)):
         raise UserError(
             f"{run.path / DATA} no longer reads as it did when the run began. "
             "Resume with the library versions in its run.json, or start anew."
