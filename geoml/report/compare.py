@@ -25,9 +25,10 @@ class Comparison:
     notices: list[str]
 
 
-class _Entrant:
+class _ComparedRun:
     def __init__(self, run: Run) -> None:
-        self.run, self.headline = run, run.headline
+        self.run = run
+        self.headline = run.headline
         self.settings = {
             key: value for key, value in _flat(run.spec.model_dump(mode="json")) if key not in _NO_SETTINGS
         }
@@ -39,12 +40,13 @@ class _Entrant:
     @cached_property
     def split(self) -> tuple[Any, ...]:
         """What the headline was trained on and scored on."""
-        part, rows = self.headline.part, self.run.table("predictions")
+        part = self.headline.part
+        rows = self.run.table("predictions")
         scored = rows[(rows["model"] == self.headline.model) & (rows["part"] == part)]
         folds = pd.factorize(scored["fold"])[0]
         return part, scored["row"].tolist(), folds.tolist(), self.run.training()[2].tolist()
 
-    def same_data(self, other: "_Entrant") -> bool:
+    def same_data(self, other: "_ComparedRun") -> bool:
         """A derived column more or less makes no other data."""
         mine, theirs = self.run.metadata.data, other.run.metadata.data
         if mine.target != theirs.target or not np.array_equal(self.run.matrix.y, other.run.matrix.y):
@@ -52,14 +54,15 @@ class _Entrant:
         shared = self.data.columns.intersection(other.data.columns)
         return mine.sha256 == theirs.sha256 or self.data[shared].equals(other.data[shared])
 
-    def same_split(self, other: "_Entrant") -> bool:
+    def same_split(self, other: "_ComparedRun") -> bool:
         return self.same_data(other) and self.split == other.split
 
-    def same_but_seed(self, other: "_Entrant") -> bool:
+    def same_but_seed(self, other: "_ComparedRun") -> bool:
         return self.settings | {"seed": ""} == other.settings | {"seed": ""} and self.same_data(other)
 
     def scores(self) -> dict[str, Any]:
-        part, run = self.headline.part, self.run
+        part = self.headline.part
+        run = self.run
         board = run.table("leaderboard").set_index("model").loc[self.headline.model]
         metrics = {name: board.get(f"{part}_{name}") for name in run.spec.metrics}
         names = ("model", "part", "rows", "used_for_choosing", "rmse", "rmse_low", "rmse_high", "r2")
@@ -70,6 +73,7 @@ class _Entrant:
 
 
 def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every setting that has a value, by its dotted key, as text."""
     if isinstance(value, Mapping) and value:
         for name, inner in value.items():
             yield from _flat(inner, f"{key}.{name}" if key else name)
@@ -77,34 +81,35 @@ def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
         yield key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _differing(entrants: Sequence[_Entrant]) -> dict[str, list[str]]:
+def _differing(runs: Sequence[_ComparedRun]) -> dict[str, list[str]]:
     """Each setting's value in each run. An entry that only some runs have counts once, under `models`."""
-    entries = [list(each.run.spec.entries) for each in entrants]
-    partial = {f"models.{label}." for own in entries for label in own if any(label not in e for e in entries)}
-    keys = dict.fromkeys(key for each in entrants for key in each.settings)
+    entries = [list(each.run.spec.entries) for each in runs]
+    labels = [set(own) for own in entries]
+    unshared = tuple(f"models.{label}." for label in set.union(*labels) - set.intersection(*labels))
+    keys = dict.fromkeys(key for each in runs for key in each.settings)
     values = {"models": [", ".join(own) for own in entries]}
-    for key in (key for key in keys if not key.startswith(tuple(partial))):
-        values[key] = [each.settings.get(key, ABSENT) for each in entrants]
+    for key in keys:
+        if not key.startswith(unshared):
+            values[key] = [each.settings.get(key, ABSENT) for each in runs]
     return {key: own for key, own in values.items() if len(set(own)) > 1}
 
 
-def _sets(entrants: Sequence[_Entrant], same: Callable[[_Entrant, _Entrant], bool]) -> list[int]:
+def _sets(runs: Sequence[_ComparedRun], same: Callable[[_ComparedRun, _ComparedRun], bool]) -> list[int]:
     """A number for each run, from 1, that it shares with those that are the same."""
-    firsts: list[_Entrant] = []
+    firsts: list[_ComparedRun] = []
     numbers = []
-    for entrant in entrants:
-        number = next((at for at, first in enumerate(firsts) if same(first, entrant)), len(firsts))
-        firsts += [entrant] * (number == len(firsts))
+    for run in runs:
+        number = next((at for at, first in enumerate(firsts) if same(first, run)), len(firsts))
+        if number == len(firsts):
+            firsts.append(run)
         numbers.append(number + 1)
     return numbers
 
 
-def _over_seeds(entrants: Sequence[_Entrant], table: pd.DataFrame) -> pd.DataFrame:
+def _over_seeds(runs: Sequence[_ComparedRun], table: pd.DataFrame) -> pd.DataFrame:
     """For each run, its set's figures; blank for a run alone. A seed that was run twice counts once."""
-    sets = pd.Series(_sets(entrants, _Entrant.same_but_seed))
-    scores = (
-        table[["rmse", "r2"]].astype(float).assign(set=sets, seed=[each.run.spec.seed for each in entrants])
-    )
+    sets = pd.Series(_sets(runs, _ComparedRun.same_but_seed))
+    scores = table[["rmse", "r2"]].astype(float).assign(set=sets, seed=[each.run.spec.seed for each in runs])
     rows: dict[Any, dict[str, float]] = {}
     for number, own in scores.drop_duplicates(["set", "seed"]).groupby("set"):
         if len(own) > 1:
@@ -120,10 +125,13 @@ def _notices(table: pd.DataFrame) -> Iterator[str]:
     if table["data"].nunique() > 1:
         yield "The data differ between these runs (see data), so their scores do not compare."
     if table["split"].nunique() > table["data"].nunique():
-        yield (
+        notice = (
             "The splits differ between these runs (see split): they were trained or scored on other rows, "
-            "so single scores do not compare." + " Use the mean and SD over seeds." * ("seeds" in table)
+            "so single scores do not compare."
         )
+        if "seeds" in table:
+            notice += " Use the mean and SD over seeds."
+        yield notice
     for flagged, words in (
         (table["part"] == "train", "In-sample scores"),
         (table["used_for_choosing"] & (table["part"] != "train"), "Scored on rows used for choosing"),
@@ -134,12 +142,17 @@ def _notices(table: pd.DataFrame) -> Iterator[str]:
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:
-    entrants = [_Entrant(run) for run in runs]
+    compared = [_ComparedRun(run) for run in runs]
     names = [run.path.resolve().name for run in runs]
-    table = pd.DataFrame([each.scores() for each in entrants])
-    table.insert(0, "run", names if len(set(names)) == len(names) else [str(run) for run in runs])
-    table["data"], table["split"] = _sets(entrants, _Entrant.same_data), _sets(entrants, _Entrant.same_split)
-    settings = _differing(entrants)
-    table = pd.concat([table, _over_seeds(entrants, table), pd.DataFrame(settings)], axis=1)
-    seeds = table.dropna(subset="seeds").drop_duplicates("seed_set") if "seeds" in table else table.head(0)
+    if len(set(names)) < len(names):
+        names = [str(run) for run in runs]
+    table = pd.DataFrame([each.scores() for each in compared])
+    table.insert(0, "run", names)
+    table["data"] = _sets(compared, _ComparedRun.same_data)
+    table["split"] = _sets(compared, _ComparedRun.same_split)
+    settings = _differing(compared)
+    table = pd.concat([table, _over_seeds(compared, table), pd.DataFrame(settings)], axis=1)
+    seeds = table.head(0)
+    if "seeds" in table:
+        seeds = table.dropna(subset="seeds").drop_duplicates("seed_set")
     return Comparison(table, list(settings), seeds, list(_notices(table)))

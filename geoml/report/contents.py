@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from geoml.report.canvas import ReportFigure
-from geoml.report.figures import agreement, errors, taylor
+from geoml.report.figures import agreement, errors, intervals, taylor
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures import data as data_figures
 from geoml.report.figures import inputs as input_figures
@@ -11,7 +11,7 @@ from geoml.report.figures import optimizers as optimizer_figures
 from geoml.report.figures import ranking as ranking_figures
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
-from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules
+from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules, specimens
 
 Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 
@@ -26,7 +26,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         data_figures.categories,
         data_figures.correlations,
         data_figures.scatter_matrix,
-        data.rows_used,
+        specimens.rows_used,
     ),
     "Ranking": (
         ranking.leaderboard,
@@ -44,8 +44,8 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         agreement.other_models,
         agreement.errors_by_class,
         agreement.residuals,
-        agreement.intervals,
-        agreement.coverage,
+        intervals.intervals,
+        intervals.coverage,
         errors.rec_curves,
         taylor.taylor_diagram,
         errors.violins,
@@ -53,9 +53,9 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         errors.percentage_histograms,
         agreement.by_specimen,
         accuracy.diagnostics,
-        accuracy.worst,
-        accuracy.held_out,
-        accuracy.predictions,
+        specimens.worst,
+        specimens.held_out,
+        specimens.predictions,
     ),
     "Equations and rules": (
         curves.equations,

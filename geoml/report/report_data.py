@@ -1,6 +1,5 @@
 """A run folder as the report sees it: its tables, read once, and the views that several parts share."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,15 +10,17 @@ import pandas as pd
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.evaluation.metrics import METRICS
+from geoml.report.classes import classes_of
 from geoml.report.explain import Explanation, explain
-from geoml.report.palette import PALETTE
+from geoml.report.palette import colour
 from geoml.runs.folder import Run
 from geoml.runs.synthetic import SYNTHETIC_COLUMN
 from geoml.spec.schema import EnsembleSettings
 from geoml.wording import rounded
 
 CHOOSING = "* Used for choosing the model."
-_MOST_CLASSES = 200
+_NEGLIGIBLE = 1e-9  # as a share of the largest result
+_PALEST_PART = 0.3
 _PERCENTAGES = ("vaf", "mape")
 
 
@@ -40,17 +41,17 @@ class Predictions(NamedTuple):
         return Predictions._make(values[np.isfinite(self.predicted)] for values in self)
 
 
-def _natural(name: str) -> list[str]:
-    """Sorts BH2 before BH10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
-
-
 class ReportData:
     def __init__(self, run: Run) -> None:
-        self.info, self.spec, self.synthetic = run.metadata, run.spec, run.synthetic
-        self.saved, self.X, self.y, self.data = run.models, run.matrix.X, run.matrix.y, run.data()
+        self.info = run.metadata
+        self.spec = run.spec
+        self.synthetic = run.synthetic
+        self.saved = run.models
+        self.X, self.y = run.matrix.X, run.matrix.y
+        self.data = run.data()
         self._tables = {name: run.table(name) for name in run.metadata.tables}
-        self.inputs, self.target = self.saved.schema.inputs, self.saved.schema.target
+        self.inputs = self.saved.schema.inputs
+        self.target = self.saved.schema.target
         self.train = np.flatnonzero(self.table("rows")["part"] == "train")
         self.labels: list[str] = list(self.table("leaderboard")["model"])
         self.selected = self.saved.selected
@@ -65,7 +66,7 @@ class ReportData:
         }
         # The selected model has the first colour in every report.
         order = dict.fromkeys([self.selected, *self.labels, *self.spec.entries])
-        self.colours = {label: PALETTE[place % len(PALETTE)] for place, label in enumerate(order)}
+        self.colours = {label: colour(place) for place, label in enumerate(order)}
 
     def table(self, name: str) -> pd.DataFrame:
         return self._tables.get(name, pd.DataFrame()).drop(columns=SYNTHETIC_COLUMN, errors="ignore")
@@ -78,7 +79,8 @@ class ReportData:
         return self._predictions[label, part or self.part]
 
     def starred(self, part: str) -> str:
-        return part + "*" * (part in self.info.choosing_parts)
+        """A part's name, marked if it was used for choosing the model."""
+        return f"{part}*" if part in self.info.choosing_parts else part
 
     def star_note(self, parts: Iterable[str]) -> str:
         """The footnote that `starred` calls for, if it does."""
@@ -89,19 +91,23 @@ class ReportData:
 
     def amount(self, value: float) -> str:
         """A value in the target's units, to three digits. What is left of an exact fit is 0."""
-        return rounded(0.0 if abs(value) < 1e-9 * np.abs(self.y).max() else value, 3)
+        if abs(value) < _NEGLIGIBLE * np.abs(self.y).max():
+            value = 0.0
+        return rounded(value, 3)
 
     def strength(self, part: str) -> float:
         """How strongly a model's colour is drawn for a part: the further from training, the stronger."""
-        return float(np.linspace(1, 0.3, len(self.parts))[self.parts[::-1].index(part)])
+        strengths = np.linspace(1, _PALEST_PART, len(self.parts))[::-1]
+        return float(strengths[self.parts.index(part)])
 
     def described(self, label: str) -> str:
         """What kind of model an entry is."""
-        entry, own = self.spec.entries[label], self.table("candidates").query("model == @label")
-        if entry.kind != "curve" or own["parameters"].fillna(1).any():
+        entry = self.spec.entries[label]
+        parameters = self.table("candidates").query("model == @label")["parameters"]
+        if entry.kind != "curve" or parameters.fillna(1).any():
             return self.info.kinds[label].title
         source = entry.params.get("citation")
-        return "a given relation" + f" ({source})" * bool(source)
+        return f"a given relation ({source})" if source else "a given relation"
 
     @property
     def ensemble(self) -> EnsembleSettings:
@@ -133,9 +139,9 @@ class ReportData:
     def leading(self, most: int, numeric: bool = False) -> list[Column]:
         """The `most` most important inputs, in the table's order."""
         importance = self.table("sensitivity")["permutation_importance"].fillna(0).to_numpy()
-        ranked = [
-            i for i in np.argsort(-importance, kind="stable") if not (numeric and self.inputs[i].levels)
-        ]
+        ranked = list(np.argsort(-importance, kind="stable"))
+        if numeric:
+            ranked = [index for index in ranked if not self.inputs[index].levels]
         return [self.inputs[index] for index in sorted(ranked[:most])]
 
     def cut_note(self, shown: int, numeric: bool = False) -> str:
@@ -146,16 +152,7 @@ class ReportData:
     @cached_property
     def classes(self) -> "pd.Categorical[str]":
         """Each row's value of `dataset.by`, as text."""
-        cells = self.data[self.by]
-        codes, values = pd.factorize(cells.replace("", None), sort=True)
-        names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
-        texts = pd.Series(np.array([*names, "(blank)"], dtype=object)[codes])
-        common = set(texts.value_counts().index[:_MOST_CLASSES])
-        texts = texts.where(texts.isin(common), "(others)")
-        order = dict.fromkeys(
-            [*(names if cells.dtype.kind in "fi" else sorted(names, key=_natural)), "(blank)", "(others)"]
-        )
-        return pd.Categorical(texts, categories=list(order)).remove_unused_categories()
+        return classes_of(self.data[self.by])
 
     @cached_property
     def explanation(self) -> Explanation:

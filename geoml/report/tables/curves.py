@@ -6,11 +6,13 @@ from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.report.tables.ranking import with_fallbacks
 
-_MODEL, _FORM = text("model", "Model"), text("formula", "Form")
+_MODEL = text("model", "Model")
+_FORM = text("formula", "Form")
 
 
 def equations(report: ReportData) -> Iterator[ReportTable]:
-    if (frame := report.table("equations")).empty:
+    frame = report.table("equations")
+    if frame.empty:
         return
     candidates = report.table("candidates")
     # Under `outer` only the winners have a test score.
@@ -39,7 +41,8 @@ def equations(report: ReportData) -> Iterator[ReportTable]:
 
 
 def coefficients(report: ReportData) -> Iterator[ReportTable]:
-    if (frame := report.table("coefficients")).empty:
+    frame = report.table("coefficients")
+    if frame.empty:
         return
     headings = [
         _MODEL,
@@ -58,5 +61,6 @@ def coefficients(report: ReportData) -> Iterator[ReportTable]:
 def robustness(report: ReportData) -> Iterator[ReportTable]:
     headings = [_MODEL, _FORM, text("fit", "Fit"), count("rows", "Rows fitted")]
     headings += [Heading(name, report.metric_label(name)) for name in ("rmse", "mae", "bias")]
-    title, note = "Errors with and without 20 % of the rows", "Both fits are scored on all training rows."
+    title = "Errors with and without 20 % of the rows"
+    note = "Both fits are scored on all training rows."
     yield ReportTable("Equations", title, report.table("robustness"), headings, note, shown=0)

@@ -1,11 +1,9 @@
 """The rows and columns of the study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from geoml.arrays import Ints
 from geoml.columns import Column
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
@@ -66,24 +64,3 @@ def left_out(report: ReportData) -> Iterator[ReportTable]:
     frame = report.table("excluded")
     headings = [text("where", "Where"), text("name", "Name"), text("reason", "Why")]
     yield ReportTable("Left out", "Rows and columns left out", frame, filled(frame, headings))
-
-
-def specimens(report: ReportData, rows: Ints, inputs: Sequence[Column]) -> tuple[pd.DataFrame, list[Heading]]:
-    """These rows' places, names and classes, and then their inputs."""
-    frame = report.table("rows").iloc[rows][["row", "file_row", "name"]].reset_index(drop=True)
-    headings = filled(frame, [count("file_row", "File row"), text("name", "Specimen")])
-    if report.by and report.by not in (column.name for column in inputs):
-        frame["class"] = np.asarray(report.classes)[rows]
-        headings.append(text("class", report.by))
-    # The keys are ours, so that no user's column can clash with another of the table.
-    cells = {f"input: {column.name}": report.cells(column)[rows] for column in inputs}
-    for key, column in zip(cells, inputs, strict=True):
-        headings.append(Heading(key, column.label, "text" if column.levels else "measured"))
-    return pd.concat([frame, pd.DataFrame(cells)], axis=1), headings
-
-
-def rows_used(report: ReportData) -> Iterator[ReportTable]:
-    frame, headings = specimens(report, np.arange(len(report.y)), report.inputs)
-    frame = frame.assign(measured=report.y, part=report.table("rows")["part"])
-    headings += [Heading("measured", report.target.label, "measured"), text("part", "Part")]
-    yield ReportTable("Data", "The rows used", frame, headings, shown=0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, text
-from geoml.report.tables.data import specimens
+from geoml.report.tables.specimens import specimen_columns
 
 
 def sensitivity(report: ReportData) -> Iterator[ReportTable]:
@@ -28,7 +28,7 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
 
 def shapley(report: ReportData) -> Iterator[ReportTable]:
     found = report.explanation
-    frame, headings = specimens(report, found.rows, ())
+    frame, headings = specimen_columns(report, found.rows, ())
     values = pd.DataFrame(found.shapley, columns=[f"shapley: {column.name}" for column in report.inputs])
     frame = pd.concat([frame.assign(predicted=found.predicted, base=found.base), values], axis=1)
     headings += [Heading("predicted", report.in_units("Predicted")), Heading("base", report.in_units("Base"))]
