@@ -32,4 +32,6 @@ def predict(
     deliver_csv(answer, output, [table, folder])
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
+    if (question := run.models.schema.question) and answer["lower"].notna().any():
+        notices.append(f"The intervals are for results {question}.")
     show_notices(with_notice(notices, run.synthetic))

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 
 from geoml.arrays import Floats, Ints
 from geoml.data.splits import count_blocks
 from geoml.errors import listed
 from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import score
-from geoml.evaluation.sensitivity import correlation
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.synthetic import SYNTHETIC
 from geoml.spec.schema import BASELINE, ENSEMBLE
@@ -18,9 +16,9 @@ from geoml.study.prepare import Study
 from geoml.study.results.leaderboard import Leaderboard
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.results.tables import all_searches
+from geoml.study.results.too_good import determining_inputs
 from geoml.study.selection.model_selection import ModelSelection
 
-_DETERMINING_CORRELATION = 0.99
 _SLIGHT_UNDERCOVERAGE = 0.03
 _WILD_SDS = 5
 
@@ -30,32 +28,13 @@ def data_notices(study: Study) -> Iterator[str]:
     if study.spec.dataset.synthetic:
         yield SYNTHETIC
     yield from table.notices
-    yield from _determining_inputs(study)
+    yield from determining_inputs(study)
     split, blocks = study.partition.main, study.partition.blocks
     for part in ("validation", "test"):
         if shared := int(np.isin(blocks[getattr(split, part)], blocks[split.train]).sum()):
             yield (
                 f"split.column puts {shared} {part} rows apart from replicates or group members that are "
                 "trained on, which flatters their scores."
-            )
-
-
-def _determining_inputs(study: Study) -> Iterator[str]:
-    table, train = study.table, study.partition.main.train
-    if table.X.shape[1] == 1 or count_blocks(study.partition.blocks[train]) < 10:
-        return
-    y = table.y[train]
-    for column, x in zip(table.schema.inputs, table.X[train].T, strict=True):
-        if column.levels is None:
-            ranks = [pd.Series(values).rank().to_numpy() for values in (x, y)]
-            strength = max(abs(correlation(x, y)), abs(correlation(*ranks)))
-        else:
-            means = pd.Series(y).groupby(x).transform("mean").to_numpy()
-            strength = correlation(means, y) if 3 * len(np.unique(x)) <= len(x) else 0
-        if strength >= _DETERMINING_CORRELATION:
-            yield (
-                f"{column.name} all but determines {table.schema.target.name} (correlation {strength:.3f}). "
-                "If it is computed from the result, or known only after the test, leave it out of the inputs."
             )
 
 

@@ -14,6 +14,7 @@ from geoml.study.results import describe, tables
 from geoml.study.results.leaderboard import Leaderboard
 from geoml.study.results.notices import fit_notices, score_notices
 from geoml.study.results.predictions import outer_predictions, part_predictions
+from geoml.study.results.too_good import too_good_fit
 from geoml.study.selection.calibration import calibrated_models
 from geoml.study.selection.model_selection import select_model
 
@@ -55,12 +56,17 @@ def run_study(study: Study, workers: Workers) -> Results:
         **{name: pd.DataFrame(each) for name, each in rows.items()},
         **tables.search_tables(tables.all_searches(contest)),
     }
+    headline = board.headline()
     return Results(
         models=models,
         tables={name: frame for name, frame in frames.items() if len(frame)},
         parts={part: len(predictions.rows) for part, predictions in parts.items()},
         choosing_parts=board.choosing_parts,
-        headline=board.headline(),
+        headline=headline,
         checks=apply_checks(study.spec.checks, board.selected),
-        notices=[*fit_notices(contest), *score_notices(study, board, models, parts)],
+        notices=[
+            *too_good_fit(study, headline, frames["sensitivity"]),
+            *fit_notices(contest),
+            *score_notices(study, board, models, parts),
+        ],
     )
