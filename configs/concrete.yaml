@@ -14,7 +14,9 @@ dataset:
     superplasticizer: kg/m³
     coarse_aggregate: kg/m³
     fine_aggregate: kg/m³
-  # To score on unseen mixes, keep all ages of a mix on one side of every split:
+  # All ages of a mix stay on one side of every split, so the errors are those on mixes never tested.
+  group: [cement, blast_furnace_slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]
+split:
   # group: [cement, blast_furnace_slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]
 split: {test: 0.25}
 models: auto

@@ -9,6 +9,7 @@ dataset:
   target: UCS
   features: [CT, WG, GS, GBU, GF]   # curing time, water to grout, Stratabinder, BU-100, fly ash
   units: {UCS: MPa, CT: d, WG: "%", GS: "%", GBU: "%", GF: "%"}
+  group: []   # as in the paper, other ages of a test row's mix are trained on
 split: {test: 0.25, folds: 0, keep_replicates: false}
 models:   # 7 + 12 + 15 + 15 + 15 candidates; a list of grids is their union
   cart:

@@ -9,7 +9,7 @@ dataset:
   target: UCS
   features: [CT, WG, GS, GBU, GF]   # curing time, water to grout, Stratabinder, BU-100, fly ash
   units: {UCS: MPa, CT: d, WG: "%", GS: "%", GBU: "%", GF: "%"}
-  # group: [WG, GS, GBU, GF]        # to score on unseen mixes, not on unseen ages of known ones
+  group: [WG, GS, GBU, GF]          # the errors are those on mixes never tested
 split: {test: 0.25, folds: 5}
 models:   # 7 + 12 + 15 + 15 + 15 candidates; a list of grids is their union
   cart:
