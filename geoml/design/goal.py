@@ -53,12 +53,12 @@ class GoalConstraint:
         self.referee = fit_referee(models.domain.space, models.predictors[label], X[seen], y[seen], scales)
         # A model that beats the referee, or learnt from more rows, has that much less error of its own.
         own_error = max(float(np.mean(self.calibration.absolute.scores**2)), 1e-300)
-        worse, informed = max(self.referee.left_out_error / own_error, 1), len(seen) / len(X)
+        worse, informed = max(self.referee.process.left_out_error / own_error, 1), len(seen) / len(X)
         self.doubt_share = (informed / worse) ** 0.5
         weight = self._weigh_referee(run, rows[seen], scales)
         self.trust = informed * (max(2 - worse, 0) if weight is None else weight)
         # The referee leaves out single rows, whose group is still there; the calibration covers a new group.
-        self.familiar = max(self.referee.left_out_error, own_error * self.calibration.grouped, 1e-300)
+        self.familiar = max(self.referee.process.left_out_error, own_error * self.calibration.grouped, 1e-300)
 
     def _weigh_referee(self, run: Run, rows: Ints, scales: Floats) -> float | None:
         """The most weight that the folds allow it in a blend with the model; None without folds."""
@@ -68,7 +68,7 @@ class GoalConstraint:
             return None
         table = table.set_index("row").loc[rows]
         own = (self.scale.forward(table["measured"]) - self.scale.forward(table["predicted"])) / scales
-        apart = own - self.referee.fold_errors(table["fold"].to_numpy()) / scales
+        apart = own - self.referee.process.fold_errors(table["fold"].to_numpy()) / scales
         size = max(float(apart @ apart), 1e-300)
         weight = float(own @ apart) / size
         standard_error = float(np.linalg.norm(apart * (own - weight * apart))) / size
@@ -79,7 +79,7 @@ class GoalConstraint:
         predicted, scales = self.models.predict(self.label, X)
         second, doubt = referee.opinion(X)
         allowance = np.abs(self.calibration.score(goal.probability)) * scales
-        unfamiliar = np.sqrt((referee.noise + (doubt / scales) ** 2) / self.familiar)
+        unfamiliar = np.sqrt((referee.process.noise + (doubt / scales) ** 2) / self.familiar)
         overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
         margin = goal.side * (predicted - self.threshold) - allowance * np.maximum(unfamiliar, 1) - overrated
         return Assessment(predicted, margin, self.doubt_share * doubt)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints
+from geoml.elimination import backward_elimination
 
 _SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
 _LOOSEST = 0.15  # scatter about a relation, over that of a column in it; more could be mere correlation
@@ -99,17 +100,13 @@ def _relations(V: Floats, rounding: Floats, pool: list[int], product: bool) -> I
 
 def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> list[int]:
     """The fewest others that all but determine `column`, by backward elimination; none if they do not."""
-    while others:
-        inverse = np.linalg.inv(correlation[np.ix_(others, others)] + 1e-10 * np.eye(len(others)))
-        slopes = inverse @ correlation[others, column]
-        left = max(float(1 - slopes @ correlation[others, column]), 1e-9)
-        if left > _LOOSEST**2 or rows <= len(others) + _SPARE_ROWS:
+    for step in backward_elimination(correlation, others, column, ridge=1e-10):
+        left = max(step.unexplained, 1e-9)
+        if left > _LOOSEST**2 or rows <= len(step.columns) + _SPARE_ROWS:
             return []
-        losses = slopes**2 / np.diag(inverse)
-        if losses.min() > _SIGNIFICANT * left / (rows - len(others) - 1):
-            break
-        others.pop(int(losses.argmin()))
-    return others
+        if step.losses.min() > _SIGNIFICANT * left / (rows - len(step.columns) - 1):
+            return step.columns
+    return []
 
 
 def _fit(values: Floats, rounding: Floats, product: bool) -> tuple[Floats, float, float] | None:
