@@ -17,6 +17,10 @@ _NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_AT_ONCE = 10_000
 
+# Before 3.1 pandas reads the last digit of a float right only on request, and later it warns of that.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+
 
 def escape(text: str) -> str:
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
@@ -48,6 +52,7 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
+        **EXACT_FLOATS,
     )
     frame.columns = pd.Index([unescape(name) for name in frame.columns])
     for name, column in frame.items():

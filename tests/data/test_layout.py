@@ -118,7 +118,7 @@ def test_a_stated_encoding_is_obeyed(tmp_path):
     path = save(tmp_path, SOIL.replace("Clay", "Глина").encode("cp1251"))
     assert "Глина" in load(path, encoding="cp1251").schema.inputs[0].levels
     assert "dataset.encoding" in refusal(path, encoding="utf-8")
-    assert "not an encoding" in refusal(path, encoding="rot13")
+    assert "not text in rot13" in refusal(path, encoding="rot13")
 
 
 def test_files_that_are_no_table(tmp_path):

@@ -19,7 +19,7 @@ from geoml.data.parsing.numbers import Notation, mostly_numbers, notation_of, pa
 from geoml.data.readers.decoding import as_utf8
 from geoml.data.readers.header import HEAD_ROWS, Layout, find_layout
 from geoml.data.readers.sheet import Reading, Sheet
-from geoml.data.write import unescape
+from geoml.data.write import EXACT_FLOATS, unescape
 from geoml.errors import UserError
 
 _DELIMITERS = "\t;,| "  # in order of preference: a file with semicolons may hold a comma in every row
@@ -180,6 +180,7 @@ def _parse(
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=dialect.delimiter == " " or _has_padding(table, dialect.delimiter),
+                **EXACT_FLOATS,
             )
     except pd.errors.ParserError as error:
         raise UserError(_explained(str(error), origin, dialect)) from None

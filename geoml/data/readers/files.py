@@ -28,4 +28,6 @@ def read_sheet(path: Path, reading: Reading, prefix: str = "") -> Sheet:
         from geoml.data.readers.workbook import read_workbook
 
         return read_workbook(raw, path.name, reading)
+    if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise UserError(f"{path.name} is not text. A workbook's name must end in .xlsx, .xlsm, .xls or .ods.")
     return read_delimited(raw, path.name, reading)
