@@ -9,7 +9,6 @@ from reports import plates
 from scipy import stats
 from studies import lab_table, run_study
 
-from geoml.evaluation.bands import half_widths
 from geoml.evaluation.diagnostics import model_factor, percentage_errors, rec_area, rec_curve, taylor
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
 from geoml.report.figures import agreement, errors
@@ -138,13 +137,6 @@ def test_the_bands_of_a_line_are_the_textbooks(curves):
     confidence, prediction = curve_figures.bands(findings, row, findings.inputs[0], grid)
     assert np.ptp(confidence, axis=0) / 2 == pytest.approx(scatter * np.sqrt(leverage), rel=2e-3)
     assert np.ptp(prediction, axis=0) / 2 == pytest.approx(scatter * np.sqrt(1 + leverage), rel=2e-3)
-
-
-def test_copies_of_a_row_within_its_group_do_not_narrow_a_band():
-    values = np.random.default_rng(0).normal(size=12)
-    residuals, ones = (values - values.mean()).repeat(5), np.ones((60, 1))
-    confidence, _ = half_widths(ones, residuals, ones[:1], np.arange(12).repeat(5))
-    assert confidence == pytest.approx(stats.t.ppf(0.975, 11) * stats.sem(values))
 
 
 def meets(specimen, clause):

@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 
 from geoml.arrays import Floats
 from geoml.columns import Column
-from geoml.evaluation.bands import half_widths
-from geoml.formula import Formula, parse
-from geoml.formula.calculus import derivative
+from geoml.evaluation.linearised import Linearisation, LinearisedFit
+from geoml.formula import parse, to_text
 from geoml.models.curves.forms import resolve
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.explain import across
@@ -22,6 +21,7 @@ from geoml.report.style import Style
 
 Row = dict[str, Any]
 _POINTS = 60
+_BAND_LEVEL = 0.95
 _MOST_FORMS = 24
 _DOT: Style = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
 
@@ -72,6 +72,16 @@ def relations(report: ReportData) -> Iterator[ReportFigure]:
 
 def bands(report: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]:
     """The lower and upper ends of the 95 % confidence band, and of the prediction band."""
+    saved = report.saved.curves.get(row["model"])
+    fit = saved[row["candidate"]] if saved else _linearised_from_tables(report, row, column)
+    if fit is None:
+        return []
+    X = np.tile(grid[:, None], len(report.inputs))  # the curve reads only its own column
+    return fit.bands(X, _at(row, {column.name: grid}), _BAND_LEVEL)
+
+
+def _linearised_from_tables(report: ReportData, row: Row, column: Column) -> LinearisedFit | None:
+    """A folder of format 1 has a curve's coefficients, but not their covariance."""
     own = (row["model"], row["candidate"])
     values = {
         each["coefficient"]: each["value"]
@@ -82,21 +92,16 @@ def bands(report: ReportData, row: Row, column: Column, grid: Floats) -> list[Fl
     names = [each.name for each in report.inputs]
     curve = resolve(row["formula"], params.get("x") or column.name, names, names) if values else None
     if curve is None:
-        return []
-    x, y, log = report.values(column)[report.train], report.y[report.train], row["loss"] == "log"
+        return None
+    x = report.values(column)[report.train]
     x = np.where(np.isnan(x), np.nanmedian(x), x)
-
-    def linearised(at: Floats) -> tuple[Floats, Floats]:
-        known = values | {column.name: at}
-        slopes = [Formula(derivative(curve.formula.root, name)).evaluate(known) + 0 * at for name in values]
-        fitted, jacobian = _at(row, known), np.nan_to_num(np.column_stack(slopes), posinf=0, neginf=0)
-        return (np.log(fitted), jacobian / fitted[:, None]) if log else (fitted, jacobian)
-
-    (fitted, jacobian), (centre, gradients) = linearised(x), linearised(grid)
+    y = report.y[report.train]
+    fitted = _at(row, {column.name: x})
+    log = row["loss"] == "log"
+    residuals = np.log(y / fitted) if log else y - fitted
     groups = report.table("rows")["block"].to_numpy()[report.train] if report.spec.dataset.group else None
-    widths = half_widths(jacobian, (np.log(y) if log else y) - fitted, gradients, groups)
-    ends = [centre + np.outer([-1, 1], width) for width in widths]
-    return [np.exp(each) for each in ends] if log else ends
+    linearisation = Linearisation(to_text(curve.formula), values, {column.name: 0}, log)
+    return LinearisedFit.of(linearisation, x[:, None], residuals, groups)
 
 
 def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
