@@ -120,6 +120,10 @@ class Calibration(Record, tag="calibration"):
             return values
         return np.maximum(values, np.minimum(predicted, 0))
 
+    def assumptions(self, probability: float) -> list[str]:
+        """What a reader should know of a bound at this probability. Ranks assume no law."""
+        return []
+
     def shortfall(self, probability: float, one_sided: bool = False) -> str | None:
         """Why an interval cannot end at this probability, or a one-sided value be given at it.
 

@@ -1,7 +1,7 @@
 """A run's models, and what they say of new rows. All is on the study's scale, except `answer`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from geoml.data.table import Schema
 from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
 from geoml.evaluation.error_scale import Forecast
+from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.evaluation.intervals import Calibration, tails
+from geoml.evaluation.linearised import LinearisedFit
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.records import Record
@@ -39,8 +41,10 @@ class SavedModels(Record, tag="models"):
     schema: Schema
     domain: Domain
     predictors: Mapping[str, Predictor]  # by the leaderboard's label
-    calibrations: Mapping[str, Calibration]
+    calibrations: Mapping[str, Calibration | FormulaCalibration]
     selected: str
+    # By label, then for each of its candidates: the covariance of a curve that was fitted.
+    curves: Mapping[str, tuple[LinearisedFit | None, ...]] = field(default_factory=dict)
 
     def label(self, asked: str | None) -> str:
         """The model that was asked for, or else the selected one."""
@@ -78,13 +82,15 @@ class SavedModels(Record, tag="models"):
         lower, upper = calibration.interval(predicted, scales, level)
         columns: dict[str, Any] = {"predicted": predicted, "lower": lower, "upper": upper}
         shortfalls = [calibration.shortfall(tails(level)[0])]
+        assumptions = calibration.assumptions(tails(level)[0])
         if design is not None:
             columns["design"] = calibration.quantile(predicted, scales, design)
             shortfalls.append(calibration.shortfall(design, one_sided=True))
+            assumptions += calibration.assumptions(design)
         columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
         reasons = self.domain.reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
-        notices = [text for text in shortfalls if text]
+        notices = [*filter(None, shortfalls), *dict.fromkeys(assumptions)]
         if lost := int(np.isnan(predicted).sum()):
             notices.append(f"{label} has no value for {lost} of the rows; their predictions are empty.")
         return columns, notices

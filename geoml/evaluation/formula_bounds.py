@@ -1,0 +1,123 @@
+"""The bounds of a curve or an equation: Student's from few rows, and a published relation's model factor.
+
+    bound(p) = predicted + bias + score(p) * scale
+
+The sum is taken in the units of the fit's errors. Where those are logarithms, the terms are factors.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.evaluation.error_scale import Forecast
+from geoml.evaluation.intervals import Calibration
+from geoml.evaluation.linearised import LinearisedFit
+from geoml.evaluation.space import Space
+from geoml.records import Record
+from geoml.scale import Scale
+from geoml.wording import counted, rounded
+
+# From this many rows on, the errors themselves place a 5 % bound, and no law need be assumed for them.
+ROWS_FOR_RANKS = 19
+
+
+@dataclass(frozen=True, eq=False)
+class Correction(Record, tag="correction"):
+    """From a model's predictions, which are on the study's scale, to the centre of its errors."""
+
+    study: Scale
+    log: bool  # the errors are those of the logarithm
+    bias: float = 0.0
+
+    def to_errors(self, values: Floats) -> Floats:
+        if self.log == self.study.log:
+            return values
+        with np.errstate(all="ignore"):
+            return np.log(values) if self.log else np.exp(values)
+
+    def centre(self, predicted: Floats) -> Floats:
+        return self.to_errors(predicted) + self.bias
+
+    def to_study(self, values: Floats) -> Floats:
+        if self.log == self.study.log:
+            return values
+        with np.errstate(all="ignore"):
+            return np.exp(values) if self.log else np.log(np.maximum(values, 0))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FormulaCalibration(Calibration, tag="formula_calibration"):
+    """With `student`, the scale and the score come from the fit itself, and otherwise from the ranks."""
+
+    correction: Correction
+    student: LinearisedFit | None
+    published: bool
+
+    @classmethod
+    def of(
+        cls, ranked: Calibration, fit: LinearisedFit, correction: Correction, published: bool
+    ) -> "FormulaCalibration":
+        inherited = {field.name: getattr(ranked, field.name) for field in fields(ranked)}
+        student = fit if needs_student(ranked) else None
+        return cls(**inherited, correction=correction, student=student, published=published)
+
+    def scales(self, space: Space, forecast: Forecast) -> Floats:
+        """Student's scale is sqrt(s² + g'Vg): for a line, s sqrt(1 + 1/n + (x - mean x)² / Sxx)."""
+        if self.student:
+            return self.student.prediction_errors(forecast.X)
+        return super().scales(space, forecast._replace(predicted=self.correction.centre(forecast.predicted)))
+
+    def score(self, probability: float) -> float:
+        """Student's score is t(p, rows - coefficients), which is exact for a line with normal scatter.
+
+        The ranks of n rows end at 1 / (n + 1). Further out, the last one grows in proportion to t.
+        """
+        if self.student:
+            return _student(self.student.covariance.freedom, probability)
+        if not self._is_beyond_ranks(probability):
+            return super().score(probability)
+        last = 1 / (self.units + 1) if probability < 0.5 else self.units / (self.units + 1)
+        return super().score(last) * _student(self.units - 1, probability) / _student(self.units - 1, last)
+
+    def bound(self, predicted: Floats, offsets: Floats) -> Floats:
+        values = self.correction.to_study(self.correction.centre(predicted) + offsets)
+        return self.floored(values, predicted)
+
+    def shortfall(self, probability: float, one_sided: bool = False) -> str | None:
+        return super().shortfall(probability, one_sided) if self.grouped else None
+
+    def assumptions(self, probability: float) -> list[str]:
+        notes = []
+        if self.published:
+            bias = self.correction.bias
+            factor = f"times its model factor, {rounded(np.exp(bias), 3)}"
+            offset = f"plus its mean error, {rounded(bias, 3)}"
+            notes.append(
+                f"The prediction is the published relation as it stands. Its bounds lie around the relation "
+                f"{factor if self.correction.log else offset}."
+            )
+        scatter = "normal scatter of the logarithm" if self.correction.log else "normal scatter"
+        if self.student:
+            freedom = counted(self.student.covariance.freedom, "degree")
+            notes.append(
+                f"With so few rows the bounds are Student's, on {freedom} of freedom. They assume {scatter}, "
+                "of one size along the curve."
+            )
+        elif self._is_beyond_ranks(probability):
+            notes.append(f"This bound lies beyond the errors of {self.units} rows, so it assumes {scatter}.")
+        return notes
+
+    def _is_beyond_ranks(self, probability: float) -> bool:
+        return not self.grouped and super().shortfall(probability, one_sided=True) is not None
+
+
+def needs_student(ranked: Calibration) -> bool:
+    """Groups have a Student's bound of their own, for every kind of model."""
+    return not ranked.grouped and ranked.units < ROWS_FOR_RANKS
+
+
+def _student(freedom: int, probability: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, probability))
