@@ -11,7 +11,8 @@ from geoml.models.base import Row
 from geoml.models.curves.fitting import Solution, rows_text
 from geoml.models.curves.inference import Inference
 from geoml.models.curves.least_squares import refit
-from geoml.settings import Ends
+from geoml.models.equation_text import range_text, shortest
+from geoml.wording import significant
 
 _DROPPED = 0.2
 _VAGUE = 10
@@ -44,11 +45,12 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
     return {
         "formula": params.formula,
         "expression": _expression(solution, solution.values),
-        "equation": f"{solution.sample.target} = {to_text(solution.with_numbers(_rounded(solution)))}",
+        "equation": f"{solution.sample.target} = {_rounded(solution)}",
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
         "validity": "; ".join(
-            _range_text(*each) for each in ((fitted if len(solution.values) else {}) | params.valid).items()
+            range_text(name, *ends)
+            for name, ends in ((fitted if len(solution.values) else {}) | params.valid).items()
         ),
         "aicc": _known(aicc),
         "loss": params.loss,
@@ -106,7 +108,7 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
         outside = (column < (-np.inf if low is None else low)) | (column > (np.inf if high is None else high))
         if outside.any():
             found.append(
-                f"its published range, {_range_text(name, (low, high))}, leaves out {outside.sum()} of "
+                f"its published range, {range_text(name, low, high)}, leaves out {outside.sum()} of "
                 f"{len(column)} training rows ({rows_text(sample, outside)}). They are scored with the rest."
             )
     return found
@@ -118,22 +120,13 @@ def _expression(solution: Solution, values: Floats) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
-def _rounded(solution: Solution) -> Floats:
-    """The coefficients with the fewest digits that reproduce every prediction."""
-    exact = solution.problem.predict(solution.values)
-    allowed = _REPRODUCED * np.maximum(np.abs(exact), np.abs(exact).mean() / 100)
-    for digits in range(6, 17):
-        values = np.array([float(f"{value:.{digits}g}") for value in solution.values])
-        if (np.abs(solution.problem.predict(values) - exact) <= allowed).all():
-            return values
-    return solution.values
+def _rounded(solution: Solution) -> str:
+    def write(digits: int) -> str:
+        return to_text(
+            solution.with_numbers(np.array([significant(each, digits) for each in solution.values]))
+        )
 
-
-def _range_text(name: str, ends: Ends) -> str:
-    low, high = (None if end is None else f"{end:.10g}" for end in ends)
-    if low and high:
-        return f"{name} {low} to {high}"
-    return f"{name} from {low}" if low else f"{name} up to {high}" if high else f"any {name}"
+    return shortest(write, solution.problem.columns, solution.problem.predict(solution.values), _REPRODUCED)
 
 
 def _known(value: float | np.floating) -> float | None:

@@ -1,7 +1,8 @@
 """The best equation that can be checked by hand: a sum of terms or a product of powers."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,11 +12,14 @@ from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import quote
 from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Kind, Row, Sample, Shape
+from geoml.models.equation_text import EXACT_DIGITS, range_text, shortest
 from geoml.models.linear.laws import Law, fit_log_line, fit_products, fit_sum
 from geoml.settings import Settings
+from geoml.wording import significant
 
 # The natural logarithm of a factor that is too large or small to work with by hand.
 _STEEP = 20
+_REPRODUCED = 1e-4  # the share by which rounding may move a prediction
 # On a logarithmic scale, the laws of each form: with the inputs as they are, as logarithms, or as either.
 _LOGGED_INPUTS = {"linear": [[False]], "power": [[True]], "auto": [[False], [True], [False, True]]}
 
@@ -88,31 +92,31 @@ def _laws(params: EquationParams, sample: Sample) -> list[Law]:
 def _row(law: Law, sample: Sample) -> Row:
     return {
         "formula": "power" if law.is_product else "linear",
-        "expression": _expression(law, sample, 17),
-        "equation": f"{sample.target} = {_expression(law, sample, _digits(law, sample))}",
+        "expression": _expression(law, sample, EXACT_DIGITS),
+        "equation": f"{sample.target} = {_rounded(law, sample)}",
         "coefficients": len(law.line.slopes) + 1,
         "validity": "; ".join(dict.fromkeys(_range_text(sample, column) for column in law.encoding.source)),
     }
 
 
-def _digits(law: Law, sample: Sample) -> int:
-    """Six, or more where large terms cancel, so that rounding moves no prediction by 1 part in 10,000."""
-    size = (np.abs(law.encoding.apply(sample.X)) @ np.abs(law.line.slopes)).max() + abs(law.line.intercept)
-    typical = 1.0 if law.is_product else np.abs(sample.y).mean() or 1.0
-    return int(np.clip(np.ceil(np.log10(1 + 5e4 * size / typical)), 6, 17))
+def _rounded(law: Law, sample: Sample) -> str:
+    inputs: dict[str, Any] = {}
+    for name, level, column in zip(sample.names, sample.levels, sample.X.T, strict=True):
+        inputs[name] = column if level is None else np.where(column > 0, level, inputs.get(name, ""))
+    return shortest(partial(_expression, law, sample), inputs, law.predictor.predict(sample.X), _REPRODUCED)
 
 
 def _range_text(sample: Sample, column: int) -> str:
     name = sample.names[column]
     if sample.levels[column] is None:
-        return f"{name} {sample.X[:, column].min():.10g} to {sample.X[:, column].max():.10g}"
+        return range_text(name, sample.X[:, column].min(), sample.X[:, column].max())
     levels = [level for source, level in zip(sample.names, sample.levels, strict=True) if source == name]
     return f"{name} one of {listed(levels, 20)}"
 
 
 def _expression(law: Law, sample: Sample, digits: int) -> str:
     def number(value: float) -> str:
-        return number_text(float(f"{value:.{digits}g}"))
+        return number_text(significant(value, digits))
 
     if law.is_product:
         return _product(law, sample, number)
