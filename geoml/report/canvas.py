@@ -184,7 +184,7 @@ class Canvas:
         """Sizes the figure, and writes all that is not in a panel."""
         figure = self.figure
         entries, key_end = self._lay_out_key(panels_end + _KEY_GAP)
-        note = wrapped(self.note, self._width - 2 * _EDGE, SMALL, most_lines=6)
+        note = wrapped(self.note, self._width - 2 * _EDGE, SMALL, most_lines=12)
         figure.set_size_inches(self._width, key_end + height_of(note, SMALL) + _EDGE + _FOOT)
         figure.text(*self._fractions(_EDGE, _EDGE), title, va="top", size=TITLE_SIZE, weight="bold")
         figure.text(*self._fractions(_EDGE, key_end + _TEXT_GAP), note, va="top", size=SMALL, color=MUTED)

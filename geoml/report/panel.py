@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
 from geoml.report.lettering import height_of, width_of, wrapped
@@ -48,11 +49,12 @@ class Panel:
     def write_y_axis(self, height: float, size: float, show_names: bool) -> float:
         """Returns the room that its text needs on the left."""
         axes = self.axes
+        axes.minorticks_off()
         if self.row_names:
             names = self.row_names if show_names else []
             axes.set_yticks(range(len(names)), names)
         elif "y" in self.numbered:
-            axes.set_yticks(*linear_ticks(*axes.get_ylim(), height, horizontal=False))
+            _number(axes.yaxis, height, horizontal=False)
         numbers = max((width_of(text.get_text(), TICK_SIZE) for text in axes.get_yticklabels()), default=0)
         label = wrapped(self.y_label, height, size)
         axes.yaxis.set_label_text(label, size=size)
@@ -65,11 +67,8 @@ class Panel:
     def write_x_axis(self, width: float, size: float) -> float:
         """Returns the room that its text needs below."""
         axes = self.axes
-        if axes.get_xscale() == "log":
-            axes.minorticks_off()
-            axes.set_xticks(*log_ticks(*axes.get_xlim(), width))
-        elif "x" in self.numbered:
-            axes.set_xticks(*linear_ticks(*axes.get_xlim(), width, horizontal=True))
+        if "x" in self.numbered:
+            _number(axes.xaxis, width, horizontal=True)
         numbers = max((height_of(text.get_text(), TICK_SIZE) for text in axes.get_xticklabels()), default=0)
         label = wrapped(self.x_label, width + _X_LABEL_OVERHANG, size)
         axes.xaxis.set_label_text(label, size=size)
@@ -93,3 +92,9 @@ class Panel:
             axes.xaxis.set_label_coords(0.5, 0, axes.transAxes + ScaledTranslation(0, -distance, inches))
         else:
             axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + ScaledTranslation(-distance, 0, inches))
+
+
+def _number(axis: Axis, length: float, horizontal: bool) -> None:
+    ticks = log_ticks if axis.get_scale() == "log" else linear_ticks
+    low, high = axis.get_view_interval()
+    axis.set_ticks(*ticks(low, high, length, horizontal))

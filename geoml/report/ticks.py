@@ -7,10 +7,12 @@ from matplotlib.ticker import MaxNLocator
 
 from geoml.report.lettering import width_of
 from geoml.report.style import TICK_SIZE
-from geoml.wording import in_steps, with_minus
+from geoml.wording import as_measured, in_steps, with_minus
 
 _SPACING = 0.33  # between ticks, where their labels allow it
 _DECADE_SPACING = 0.3
+_STACKED_DECADE_SPACING = 0.18
+_FEWEST_POWERS = 3
 _FEWEST_STEPS = 4
 _MOST_STEPS = 7
 _LABEL_GAP = 0.07
@@ -40,10 +42,31 @@ def _room_needed(labels: list[str], horizontal: bool) -> float:
     return max((width_of(label, TICK_SIZE) for label in labels), default=0) + _LABEL_GAP
 
 
-def log_ticks(low: float, high: float, length: float) -> tuple[list[float], list[str]]:
-    """Powers of ten and their labels."""
+def log_ticks(low: float, high: float, length: float, horizontal: bool) -> tuple[list[float], list[str]]:
+    """Powers of ten and their labels; on an axis that holds too few of them, other round values."""
     first = math.ceil(math.log10(low))
     last = math.floor(math.log10(high))
-    stride = math.ceil(_DECADE_SPACING * math.log10(high / low) / length)
-    powers = range(first, last + 1, stride)
+    per_decade = length / math.log10(high / low)
+    if last - first + 1 < _FEWEST_POWERS:
+        candidates = [digit * 10.0**power for power in range(first - 1, last + 1) for digit in (1, 2, 5)]
+        values = [value for value in candidates if low <= value <= high]
+        labels = [with_minus(as_measured(value)) for value in values]
+        if len(values) > 2 and _room_needed(labels, horizontal) <= per_decade * math.log10(2):
+            return values, labels
+    if last <= first:
+        return _thinned(*linear_ticks(low, high, length, horizontal), per_decade, horizontal)
+    spacing = _DECADE_SPACING if horizontal else _STACKED_DECADE_SPACING
+    powers = range(first, last + 1, math.ceil(spacing / per_decade))
     return [10.0**power for power in powers], ["10" + str(power).translate(_RAISED) for power in powers]
+
+
+def _thinned(
+    values: list[float], labels: list[str], per_decade: float, horizontal: bool
+) -> tuple[list[float], list[str]]:
+    """Even steps crowd towards the end of a logarithmic axis: keeps those that have room."""
+    least_ratio = 10 ** (_room_needed(labels, horizontal) / per_decade)
+    kept: dict[float, str] = {}
+    for value, label in zip(values, labels, strict=True):
+        if value > least_ratio * max(kept, default=0):
+            kept[value] = label
+    return list(kept), list(kept.values())

@@ -18,7 +18,7 @@ from geoml.report.lettering import width_of, wrapped
 from geoml.report.report_data import ReportData
 from geoml.report.tables.inputs import responses, shapley
 from geoml.report.tables.rules import tree_rules
-from geoml.report.ticks import linear_ticks
+from geoml.report.ticks import linear_ticks, log_ticks
 
 MEASURED, PREDICTED = np.array([10.0, 20, 30, 40, 50]), np.array([12.2, 16.4, 33, 41, 57])
 
@@ -183,6 +183,16 @@ def test_tick_labels_say_where_their_ticks_are():
         assert [float(each.replace("−", "-")) for each in labels] == pytest.approx(
             values, rel=0, abs=span / 1e6
         )
+
+
+def test_a_logarithmic_axis_has_ticks_that_do_not_meet_whatever_its_span():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        low, decades, length = 10 ** rng.uniform(-10, 5), 10 ** rng.uniform(-1, 1), rng.uniform(1, 6)
+        values, labels = log_ticks(low, low * 10**decades, length, horizontal=True)
+        assert values and low <= values[0] and values[-1] <= low * 10**decades
+        widths = np.array([width_of(label, 7) for label in labels])
+        assert (np.diff(np.log10(values)) * length / decades > (widths[1:] + widths[:-1]) / 2).all()
 
 
 def test_wrapped_text_fits_and_keeps_its_start_and_its_unit():
