@@ -10,6 +10,7 @@ from geoml.models.gp.likelihood import Likelihood, Patch, noise_variances, smoot
 from geoml.models.gp.params import GaussianParams
 from geoml.models.gp.priors import Prior, Values, most_probable, prior_means, priors
 from geoml.models.gp.scaling import Powers, fit_spacing, input_shifts
+from geoml.models.linear.ridge_path import RidgePath
 from geoml.predictors.kernel import Covariance
 from geoml.predictors.warp import Spacing
 
@@ -124,7 +125,7 @@ def _discount_outliers(likelihood: Likelihood, values: Values) -> None:
 def _first_directions(likelihood: Likelihood, values: Values, count: int) -> Floats:
     """The slopes of a ridge regression, then the axes of most curvature. At zero no direction would move."""
     Z, z = likelihood.warped(values).values, likelihood.target.at(values["target_power"]).values[:, 0]
-    slopes = np.linalg.solve(Z.T @ Z + 0.05 * len(Z) * np.eye(Z.shape[1]), Z.T @ z)
+    slopes = RidgePath(Z, z).coefficients(0.05 * len(Z))
     bends, axes = np.linalg.eigh((Z.T * (z - Z @ slopes)) @ Z)
     others = axes[:, np.resize(np.argsort(-np.abs(bends)), count - 1)]
     return np.column_stack([0.4 * slopes, 0.15 * others]).ravel()
