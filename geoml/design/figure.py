@@ -119,8 +119,8 @@ def _draw_contours(canvas: Canvas, sweep: Sweep) -> None:
     for title, values in panels.items():
         axes = canvas.panel(variables.columns[sweep.x].label, variables.columns[sweep.second].label, title)
         axes.contourf(sweep.along, sweep.across, values, steps, colors=shades)
-        axes.scatter(*tested[rows].T, s=3, color=FAINT, linewidths=0)
-        axes.scatter(*tested[close].T, s=12, color=INK, edgecolors="white")
+        axes.scatter(tested[rows, 0], tested[rows, 1], s=3, color=FAINT, linewidths=0)
+        axes.scatter(tested[close, 0], tested[close, 1], s=12, color=INK, edgecolors="white")
         axes.set(xlim=sweep.along[[0, -1]], ylim=sweep.across[[0, -1]])
         _draw_contour_lines(axes, sweep, values, steps)
     for (low, high), shade in zip(pairwise(steps), shades, strict=True):
