@@ -7,9 +7,9 @@ import numpy as np
 
 from geoml.arrays import Floats
 from geoml.design.limits import Limit
-from geoml.design.relations import find_relations
 from geoml.design.variables import Variables
 from geoml.evaluation.domain import Domain
+from geoml.evaluation.relations import find_relations
 
 _NEWTON_STEPS = 6
 _PIN_TOLERANCE = 0.005  # of its range: a derived input cannot be hit exactly from rounded sources
@@ -111,7 +111,7 @@ class Region:
     @cached_property
     def _tolerances(self) -> Floats:
         pins = _PIN_TOLERANCE * self.variables.space.span[self.pins]
-        return np.array([*(relation.blur for relation in self.relations), *pins])
+        return np.array([*(relation.tolerance for relation in self.relations), *pins])
 
     @cached_property
     def _sizes(self) -> Floats:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask, sample_rows
+from geoml.design.bands import find_bands
 from geoml.design.goal import GoalConstraint
 from geoml.design.region import Region
-from geoml.design.relations import find_bands
 from geoml.errors import UserError
 from geoml.optimizers.search import minimize
 from geoml.optimizers.settings import OptimizerSettings

@@ -1,6 +1,5 @@
 """The columns that make up a setting: a run's inputs, then the columns that derived inputs come from."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,12 +18,11 @@ from geoml.data.prepare.values import Rules, Values
 from geoml.data.readers.sheet import Sheet
 from geoml.data.table import Schema
 from geoml.errors import UserError, listed, suggest
+from geoml.evaluation.relations import written_decimals
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse
 from geoml.runs.folder import Run
 from geoml.wording import compact
-
-_SIGNIFICANT = 5  # digits of an input's range, where the table is not rounded at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +56,7 @@ class Variables:
 
     @cached_property
     def decimals(self) -> Ints:
-        return np.array([_decimals(cells[~np.isnan(cells)]) for cells in self.training.T])
+        return written_decimals(self.training)
 
     @cached_property
     def formulas(self) -> dict[str, Formula]:
@@ -129,13 +127,3 @@ class Variables:
 
 def _codes(values: Floats) -> Ints:
     return np.nan_to_num(values, nan=-1).astype(int)
-
-
-def _decimals(values: Floats) -> int:
-    """The decimals that a column is written to. A few values with more do not count."""
-    span = float(np.ptp(values)) if len(values) else 0.0
-    most = max(0, _SIGNIFICANT - 1 - math.floor(math.log10(span))) if span else 15
-    for decimals in range(most):
-        if np.isclose(values.round(decimals), values, rtol=1e-7, atol=0).sum() >= 0.95 * len(values):
-            return decimals
-    return most

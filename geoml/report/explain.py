@@ -8,24 +8,33 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
+from geoml.evaluation.relations import find_relations, written_decimals
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
+from geoml.evaluation.ties import Tie, find_ties, set_inputs
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
+from geoml.predictors.inputs_read import inputs_read
 from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
 from geoml.records import pack
 
 # The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
 _NANOSECONDS = 1e9
-_FEWEST_ROWS, _MOST_ROWS = 30, 200
-_FEWEST_BACKGROUND, _MOST_BACKGROUND = 10, 1000
+_NANOSECONDS_PER_INPUT = 10  # to put a row together
+_NANOSECONDS_PER_TIED_PAIR = 25
+_RESPONSES_SHARE = 0.25  # of the budget, on top of it
+_FEWEST_ROWS = 30
+_MOST_ROWS = 200
+_FEWEST_BACKGROUND = 10
+_MOST_BACKGROUND = 1000
+_ALWAYS_EXACT = 3  # with so few inputs, all sets take no more predictions than an order and its reverse
 _STEPS = 25
 _MOST_LEVELS = 12
 
 
 @dataclass(frozen=True)
 class Response:
-    """Predictions as one input is set to each of `values` in a sample of training rows."""
+    """Predictions as one input is set to each of `values` in some training rows, and its ties follow."""
 
     column: Column
     values: Floats
@@ -51,6 +60,7 @@ class Explanation:
     background: int
     exact: bool
     responses: list[Response]
+    tied: list[list[str]]  # the names of the inputs that move together
 
 
 def spans_decades(values: Floats) -> bool:
@@ -68,24 +78,45 @@ def explain(
     predictor: Predictor, X: Floats, train: Ints, inputs: Sequence[Column], varied: Sequence[Column]
 ) -> Explanation:
     width = X.shape[1]
-    budget = _NANOSECONDS / (_cost(predictor) + 10 * width)
-    pairs = budget / min(2**width, 2 * width + 2)
+    numeric = [index for index, column in enumerate(inputs) if column.levels is None]
+    ties = _ties(X[train], numeric)
+    # An input that the model does not read earns no share, whatever it is tied to.
+    read = inputs_read(predictor, width)
+    shapley_ties = ties if read >= set(numeric) else _ties(X[train], sorted(read.intersection(numeric)))
+    tied_pairs = sum(len(tie.columns) ** 2 for tie in ties)
+    cost = _cost(predictor) + _NANOSECONDS_PER_INPUT * width + _NANOSECONDS_PER_TIED_PAIR * tied_pairs
+    predictions = _NANOSECONDS / cost
+    pairs = predictions / min(2**width, 2 * width + 2)  # of a row to explain and a background row
     # All training rows as the background, where that leaves enough rows to explain.
     wanted = len(train) if len(train) * _FEWEST_ROWS <= pairs else np.sqrt(pairs / 2)
     ranked = _ranked(predictor, X, train, _MOST_BACKGROUND)
     background = _spread(ranked, max(wanted, _FEWEST_BACKGROUND))
     count = np.clip(pairs / len(background), _FEWEST_ROWS, _MOST_ROWS)
     rows = np.sort(_ranked(predictor, X, np.arange(len(X)), count))
-    exact = width <= 3 or len(rows) * len(background) * 2**width <= budget
+    exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width <= predictions
     with np.errstate(all="ignore"):
         if exact:
-            values = exact_shapley(predictor.predict, X[rows], X[background])
+            values = exact_shapley(predictor.predict, X[rows], X[background], shapley_ties)
         else:
-            values = sampled_shapley(predictor.predict, X[rows], X[background], seed=0)
-    sample = X[_spread(ranked, np.clip(budget / 4 / _STEPS / len(varied), 10, 200))]
-    responses = [_response(predictor, sample, X[train], inputs.index(each), each) for each in varied]
-    base = float(predictor.predict(X[background]).mean())
-    return Explanation(rows, predictor.predict(X[rows]), values, base, len(background), exact, responses)
+            values = sampled_shapley(predictor.predict, X[rows], X[background], seed=0, ties=shapley_ties)
+    affordable = _RESPONSES_SHARE * predictions / _STEPS / len(varied)
+    sample = X[_spread(ranked, np.clip(affordable, _FEWEST_BACKGROUND, _MOST_ROWS))]
+    return Explanation(
+        rows=rows,
+        predicted=predictor.predict(X[rows]),
+        shapley=values,
+        base=float(predictor.predict(X[background]).mean()),
+        background=len(background),
+        exact=exact,
+        responses=[_response(predictor, sample, X[train], inputs.index(each), each, ties) for each in varied],
+        tied=[[inputs[index].name for index in tie.columns] for tie in ties],
+    )
+
+
+def _ties(training: Floats, numeric: list[int]) -> list[Tie]:
+    return find_ties(
+        training, numeric, find_relations(training, numeric, 10.0 ** -written_decimals(training))
+    )
 
 
 def _cost(predictor: Predictor) -> float:
@@ -116,14 +147,15 @@ def _spread(ranked: Ints, most: float) -> Ints:
     return ranked[((np.arange(count) + 0.5) * len(ranked) / count).astype(int)]
 
 
-def _response(predictor: Predictor, sample: Floats, training: Floats, index: int, column: Column) -> Response:
+def _response(
+    predictor: Predictor, sample: Floats, training: Floats, index: int, column: Column, ties: Sequence[Tie]
+) -> Response:
     values, counts = np.unique(training[:, index][~np.isnan(training[:, index])], return_counts=True)
     if column.levels is not None:
         values = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
     elif len(values) > 1:
         values = across(values, _STEPS)
-    varied = np.tile(sample, (len(values), 1))
-    varied[:, index] = values.repeat(len(sample))
+    varied = set_inputs(sample, values[:, None, None], np.arange(sample.shape[1]) == index, ties)
     predicted = predictor.predict(varied).reshape(len(values), len(sample))
     low, high = np.quantile(predicted, [0.1, 0.9], axis=1)
     return Response(column, values, predicted.mean(axis=1), low, high)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from geoml.design.relations import find_bands, find_relations
+from geoml.design.bands import find_bands
+from geoml.evaluation.relations import find_relations
 
 
 def found(columns, decimals):

@@ -11,7 +11,7 @@ from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE
-from geoml.wording import fixed, rounded
+from geoml.wording import fixed, joined, rounded
 
 _MOST_BARS = 40
 _MOST_SWARMS = 15
@@ -63,7 +63,8 @@ def shapley(report: ReportData) -> Iterator[ReportFigure]:
             canvas.key(name, color=colour, marker="o", linestyle="none")
     caption = (
         f"How far each input moves the prediction from a typical one, {rounded(found.base)}, for "
-        f"{len(X)} specimens. Colours are thirds of the input's own values.{report.cut_note(len(order))}"
+        f"{len(X)} specimens. Colours are thirds of the input's own values."
+        f"{_tied_note(report, 'share their joint effect')}{report.cut_note(len(order))}"
     )
     yield canvas.finish("shapley_values", caption, row_height=0.3 if len(order) > 2 else 0.7)
     canvas = Canvas(f"Shapley importance: {report.selected}", report.synthetic)
@@ -71,6 +72,11 @@ def shapley(report: ReportData) -> Iterator[ReportFigure]:
     bars(axes, sizes[order], report.colours[report.selected], [report.amount(size) for size in sizes[order]])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
     yield canvas.finish("shapley_importance", caption + report.cut_note(len(order)), row_height=0.3)
+
+
+def _tied_note(report: ReportData, what_they_do: str) -> str:
+    sets = "; ".join(map(joined, report.explanation.tied))
+    return f" Tied inputs {what_they_do}: {sets}." if sets else ""
 
 
 def _response_limits(report: ReportData) -> tuple[float, float]:
@@ -85,10 +91,7 @@ def _response_plate(report: ReportData, canvas: Canvas, name: str) -> ReportFigu
     if len(report.inputs) > 1:
         canvas.key("mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
-        caption += (
-            " The others keep the values of training rows: where inputs are tied to each other, some of "
-            "these combinations were never tested."
-        )
+        caption += f" The others keep the values of training rows.{_tied_note(report, 'move together')}"
     return canvas.finish(name, caption + report.cut_note(len(report.explanation.responses)))
 
 

@@ -1,0 +1,157 @@
+"""Relations that the training inputs keep to within their rounding: sums, differences and ratios."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.elimination import backward_elimination
+
+_SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
+_LOOSEST = 0.15  # scatter about a relation, over that of a column in it; more could be mere correlation
+_TIGHT = 0.005  # scatter this small is a relation however the table seems to be rounded
+_TYPOS = 0.02  # the share of rows that may break a relation
+_KEEPS_A_TERM = 15.0  # an F statistic
+_WHOLE_WEIGHTS_PRICE = 1.5  # times the least scatter, which whole weights may have
+_ROUNDING_ROOM = 1.25  # times the most that rounding explains
+_ROUND_TOTAL_ROOM = 0.75  # standard deviations by which a total may move to a rounder number
+_ARITHMETIC = 1e-9  # the relative error that floating point may leave
+_TINY = 1e-300
+_UNROUNDED_DIGITS = 5  # of a column's range, where the table is not rounded at all
+_MOST_DECIMALS = 15
+_MOST_VALUES = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """sum(weights * columns) = total; of a product, the same in logarithms."""
+
+    columns: Ints
+    weights: Floats
+    total: float
+    tolerance: float  # how far the table's own rows miss it
+    product: bool = False
+
+    def miss(self, V: Floats) -> Floats:
+        values = V[:, self.columns]
+        if self.product:
+            values = np.log(np.maximum(values, _TINY))
+        return values @ self.weights - self.total
+
+    def text(self, names: Sequence[str]) -> str:
+        plus, minus = (" * ", " / ") if self.product else (" + ", " - ")
+        text = ""
+        for place in np.lexsort([self.columns, self.weights < 0]):
+            weight = self.weights[place]
+            text += plus if weight > 0 else minus
+            text += f"{abs(weight):.4g} {names[self.columns[place]]}".removeprefix("1 ")
+        total = np.exp(self.total) if self.product else self.total
+        return f"{text.removeprefix(plus)} = {total:.6g}"
+
+
+def written_decimals(V: Floats) -> Ints:
+    """The decimals that each column is written to. A few values with more do not count."""
+    return np.array([_decimals(cells[~np.isnan(cells)]) for cells in V.T])
+
+
+def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Relation]:
+    """Independent relations among these numeric columns of `V`, which are rounded to `steps`."""
+    mostly_known = [column for column in columns if np.isnan(V[:, column]).mean() < 0.5]
+    V = V[~np.isnan(V[:, mostly_known]).any(axis=1)]
+    pool = [column for column in mostly_known if len(np.unique(V[:, column])) > 1]
+    if len(pool) < 2:
+        return []
+    V = V[np.unique(V[:, pool], axis=0, return_index=True)[1]]
+    # The column that rounding blurs least is the one to explain by the others.
+    pool.sort(key=lambda column: steps[column] / V[:, column].std())
+    sums = list(_relations(V, np.broadcast_to(steps / 2, V.shape), pool, product=False))
+    explained = {relation.columns[0] for relation in sums}
+    pool = [column for column in pool if column not in explained and V[:, column].min() > 0]
+    positive = np.where(V > 0, V, 1.0)
+    return [*sums, *_relations(np.log(positive), steps / 2 / positive, pool, product=True)]
+
+
+def _decimals(values: Floats) -> int:
+    most = _MOST_DECIMALS
+    if len(values) and (span := float(np.ptp(values))):
+        most = max(0, _UNROUNDED_DIGITS - 1 - math.floor(math.log10(span)))
+    for decimals in range(most):
+        unchanged = np.isclose(values.round(decimals), values, rtol=1e-7, atol=0)
+        if unchanged.sum() >= _MOST_VALUES * len(values):
+            return decimals
+    return most
+
+
+def _relations(V: Floats, rounding: Floats, pool: list[int], product: bool) -> Iterator[Relation]:
+    """Each column in turn is explained by the others, and then explains no more."""
+    if len(pool) < 2:
+        return
+    correlation = np.asarray(np.corrcoef(V[:, pool], rowvar=False))
+    kept = list(range(len(pool)))
+    for place in range(len(pool)):
+        terms = _terms(correlation, place, [other for other in kept if other != place], len(V))
+        columns = np.array([pool[each] for each in (place, *terms)])
+        if terms and (relation := _fit(V[:, columns], rounding[:, columns], columns, product)):
+            kept.remove(place)
+            yield relation
+
+
+def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> list[int]:
+    """The fewest others that all but determine `column`; none if they do not."""
+    for step in backward_elimination(correlation, others, column, ridge=_ARITHMETIC / 10):
+        unexplained = max(step.unexplained, _ARITHMETIC)
+        if unexplained > _LOOSEST**2 or rows <= len(step.columns) + _SPARE_ROWS:
+            return []
+        residual_variance = unexplained / (rows - len(step.columns) - 1)
+        if step.losses.min() > _KEEPS_A_TERM * residual_variance:
+            return step.columns
+    return []
+
+
+def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Relation | None:
+    """The relation, if the first column follows from the others.
+
+    Whole weights are preferred, and a product must have weights of 1 or -1.
+    """
+    scatter = np.abs((values - values.mean(axis=0)) @ _least_squares_weights(values))
+    sound = np.argsort(scatter)[: len(values) - round(_TYPOS * len(values))]
+    values = values[sound]
+    rounding = rounding[sound]
+    fitted = _least_squares_weights(values)
+    whole = np.round(fitted) if (np.abs(fitted) > 0.5).all() else fitted
+    if product and (np.abs(whole) != 1).any():
+        return None
+    least_scatter = (values @ fitted).std()
+    noise = _ARITHMETIC * float((np.abs(values) @ np.abs(fitted)).max())
+    choices = [whole] if product else [whole, fitted]
+    for weights in choices:
+        sums = values @ weights
+        if sums.std() > _WHOLE_WEIGHTS_PRICE * least_scatter + noise:
+            continue
+        total = _round_total(float(sums.mean()), max(sums.std(), noise), product)
+        misses = np.abs(sums - total)
+        is_rounding = (misses <= _ROUNDING_ROOM * rounding @ np.abs(weights) + noise).all()
+        allowed = _LOOSEST if is_rounding else _TIGHT
+        if sums.std() <= allowed * values[:, 0].std():
+            return Relation(columns, weights, total, float(misses.max()) + noise, product)
+    return None
+
+
+def _least_squares_weights(values: Floats) -> Floats:
+    """1 for the first column, and for the others minus its slopes on them."""
+    centred = values - values.mean(axis=0)
+    spread = np.maximum(centred[:, 1:].std(axis=0), _TINY)
+    return np.append(1.0, -np.linalg.lstsq(centred[:, 1:] / spread, centred[:, 0])[0] / spread)
+
+
+def _round_total(total: float, scatter: float, product: bool) -> float:
+    """The roundest number that the scatter allows: 100 for shares that average 99.99."""
+    if product:
+        power = np.log(10) * round(total / np.log(10))
+        return power if abs(power - total) <= scatter else total
+    for decimals in range(-6, _MOST_DECIMALS + 1):
+        if abs(round(total, decimals) - total) <= _ROUND_TOTAL_ROOM * scatter:
+            return round(total, decimals) + 0.0  # never -0
+    return total
