@@ -11,6 +11,7 @@ from geoml.optimizers.state import Budget, SearchState
 S = TypeVar("S", bound=OptimizerSettings)
 
 _SMALLEST_POPULATION = 4
+_ROUNDS_A_MEMBER = 3  # under a small cap, there are about this many times more rounds than members
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,16 @@ class Algorithm(Generic[S]):
         population = settings.population or self._population_for(cap, settings.iterations)
         if cap and not settings.iterations:
             return Budget(population, cap)
-        full = population * (1 + self.moves * (settings.iterations or self.iterations))
+        iterations = settings.iterations or self.iterations
+        full = population * (1 + self.moves * iterations)
         return Budget(population, min(full, cap or full))
 
     def _population_for(self, cap: int | None, iterations: int | None) -> int:
         """The default, made smaller where the cap would leave it few rounds to learn from."""
         if cap is None:
             return self.population
-        affordable = cap // (1 + self.moves * iterations) if iterations else isqrt(cap // (3 * self.moves))
+        if iterations:
+            affordable = cap // (1 + self.moves * iterations)
+        else:
+            affordable = isqrt(cap // (_ROUNDS_A_MEMBER * self.moves))
         return min(self.population, max(_SMALLEST_POPULATION, affordable))

@@ -1,4 +1,8 @@
-"""The dynamic arithmetic optimization algorithm: divide, multiply, subtract from or add to the best point."""
+"""The dynamic arithmetic optimization algorithm: divide, multiply, subtract from or add to the best point.
+
+With DAF = (1 + t/T)^-alpha and DCS = (1 - sqrt(t/T)) 0.99^t, a coordinate of the best point b becomes
+b mu / DCS or b mu DCS with probability DAF, and otherwise b - mu DCS or b + mu DCS. A move is kept if better.
+"""
 
 import numpy as np
 from pydantic import Field
@@ -7,6 +11,9 @@ from geoml.optimizers.algorithm import Algorithm
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.optimizers.state import SearchState
 
+_DECAY_A_ROUND = 0.99
+_EPSILON = np.finfo(float).eps  # DCS is 0 in the last round
+
 
 class ArithmeticSettings(OptimizerSettings):
     name: str = Field("daoa", description="The dynamic arithmetic optimization algorithm.")
@@ -14,17 +21,18 @@ class ArithmeticSettings(OptimizerSettings):
     alpha: float = Field(25.0, ge=0, le=1000, description="How fast dividing and multiplying die out.")
 
 
-def search(arena: SearchState, settings: ArithmeticSettings) -> None:
-    x = arena.per_coordinate()
-    values = arena.evaluate(x)
-    mu, eps = settings.mu, np.finfo(float).eps
-    for done, progress in enumerate(arena.rounds(), 1):
+def search(state: SearchState, settings: ArithmeticSettings) -> None:
+    x = state.per_coordinate()
+    values = state.evaluate(x)
+    mu = settings.mu
+    for done, progress in enumerate(state.rounds(), 1):
         accelerator = (1 + progress) ** -settings.alpha  # DAF
-        scale = (1 - np.sqrt(progress)) * 0.99**done  # DCS
-        heads = arena.per_coordinate() < 0.5
-        explore = arena.best * np.where(heads, mu / (scale + eps), mu * scale)
-        exploit = arena.best + np.where(heads, -mu * scale, mu * scale)
-        arena.keep_better(x, values, np.where(arena.per_coordinate() < accelerator, explore, exploit))
+        scale = (1 - np.sqrt(progress)) * _DECAY_A_ROUND**done  # DCS
+        heads = state.per_coordinate() < 0.5
+        explore = state.best * np.where(heads, mu / (scale + _EPSILON), mu * scale)
+        exploit = state.best + np.where(heads, -mu * scale, mu * scale)
+        explores = state.per_coordinate() < accelerator
+        state.keep_better(x, values, np.where(explores, explore, exploit))
 
 
 ALGORITHM = Algorithm(

@@ -15,8 +15,11 @@ class AutoSettings(OptimizerSettings):
     name: str = Field("auto", description="The best known method for the problem at hand.")
 
 
-def search(arena: SearchState, settings: AutoSettings) -> None:
-    (surrogate if arena.budget <= _SURROGATE_BUDGET else adaptive_evolution).search(arena)
+def search(state: SearchState, settings: AutoSettings) -> None:
+    if state.budget <= _SURROGATE_BUDGET:
+        surrogate.search(state)
+    else:
+        adaptive_evolution.search(state)
 
 
 ALGORITHM = Algorithm(

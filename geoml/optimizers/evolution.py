@@ -1,4 +1,7 @@
-"""Differential evolution, rand/1/bin: a mutant is one other member plus the difference of two more."""
+"""Differential evolution, rand/1/bin: a mutant is one other member plus the difference of two more.
+
+The difference is scaled by F from (0.5, 1). The mutant is crossed with the member, and kept if better.
+"""
 
 import numpy as np
 from pydantic import Field
@@ -15,27 +18,28 @@ class EvolutionSettings(OptimizerSettings):
     crossover: float = Field(0.9, ge=0, le=1, description="The share of coordinates taken from the mutant.")
 
 
-def search(arena: SearchState, settings: EvolutionSettings) -> None:
-    x = arena.per_coordinate()
-    values = arena.evaluate(x)
-    for _ in arena.rounds():
-        base, plus, minus = others(arena, x, 3)
-        mutants = base + (0.5 + 0.5 * arena.per_member()) * (plus - minus)
-        arena.keep_better(x, values, cross(arena, x, mutants, settings.crossover))
+def search(state: SearchState, settings: EvolutionSettings) -> None:
+    x = state.per_coordinate()
+    values = state.evaluate(x)
+    for _ in state.rounds():
+        base, plus, minus = others(state, x, 3)
+        step = 0.5 + 0.5 * state.per_member()  # F
+        mutants = base + step * (plus - minus)
+        state.keep_better(x, values, cross(state, x, mutants, settings.crossover))
 
 
-def others(arena: SearchState, x: Floats, count: int) -> list[Floats]:
+def others(state: SearchState, x: Floats, count: int) -> list[Floats]:
     """For each member, `count` different other members: those that follow it in a random ring."""
-    ring = arena.uniform(arena.population).argsort(axis=1)
+    ring = state.uniform(state.population).argsort(axis=1)
     place = ring.argsort(axis=1)
-    shuffled = arena.pick(x, ring)
-    return [arena.pick(shuffled, (place + ahead) % arena.population) for ahead in range(1, count + 1)]
+    shuffled = state.pick(x, ring)
+    return [state.pick(shuffled, (place + ahead) % state.population) for ahead in range(1, count + 1)]
 
 
-def cross(arena: SearchState, x: Floats, mutants: Floats, share: Floats | float) -> Floats:
+def cross(state: SearchState, x: Floats, mutants: Floats, share: Floats | float) -> Floats:
     """Binomial crossover, with at least one coordinate from the mutant."""
-    forced = arena.integers(arena.dimensions, arena.population, 1) == np.arange(arena.dimensions)
-    return np.where(forced | (arena.per_coordinate() < share), mutants, x)
+    forced = state.integers(state.dimensions, state.population, 1) == np.arange(state.dimensions)
+    return np.where(forced | (state.per_coordinate() < share), mutants, x)
 
 
 ALGORITHM = Algorithm(

@@ -1,4 +1,9 @@
-"""Jellyfish search: drift with the ocean current early, move within the swarm later."""
+"""Jellyfish search: drift with the ocean current early, move within the swarm later.
+
+With the time control c = |(1 - t/T)(2r - 1)| at 0.5 or more, it drifts by R (best - beta r mean). Otherwise,
+if r > 1 - c, it moves passively by gamma r. Otherwise it swims R times its distance from another: towards it
+if that one is no worse, else away. Each r is a fresh uniform number, and R one for each coordinate.
+"""
 
 import numpy as np
 from pydantic import Field
@@ -15,28 +20,28 @@ class JellyfishSettings(OptimizerSettings):
     gamma: float = Field(0.1, gt=0, le=1000, description="The length of a passive move.")
 
 
-def search(arena: SearchState, settings: JellyfishSettings) -> None:
-    x = _logistic_start(arena)
-    values = arena.evaluate(x)
-    size = arena.population
-    for progress in arena.rounds():
-        control = np.abs((1 - progress) * (2 * arena.per_member() - 1))
-        current = arena.best - settings.beta * arena.per_member() * x.mean(axis=1, keepdims=True)
-        other = (np.arange(size) + 1 + arena.integers(size - 1, size)) % size
-        towards = np.where(arena.pick(values, other) <= values, 1.0, -1.0)[..., None]
-        active = towards * (arena.pick(x, other) - x)
+def search(state: SearchState, settings: JellyfishSettings) -> None:
+    x = _logistic_start(state)
+    values = state.evaluate(x)
+    size = state.population
+    for progress in state.rounds():
+        control = np.abs((1 - progress) * (2 * state.per_member() - 1))
+        current = state.best - settings.beta * state.per_member() * x.mean(axis=1, keepdims=True)
+        other = (np.arange(size) + 1 + state.integers(size - 1, size)) % size
+        towards = np.where(state.pick(values, other) <= values, 1.0, -1.0)[..., None]
+        active = towards * (state.pick(x, other) - x)
 
         drifts = control >= 0.5
-        passive = ~drifts & (arena.per_member() > 1 - control)
-        step = arena.per_coordinate() * np.where(drifts, current, active)
-        moved = x + np.where(passive, settings.gamma * arena.per_member(), step)
-        arena.keep_better(x, values, moved - np.floor(moved))  # wrapped round the box
+        passive = ~drifts & (state.per_member() > 1 - control)
+        step = state.per_coordinate() * np.where(drifts, current, active)
+        moved = x + np.where(passive, settings.gamma * state.per_member(), step)
+        state.keep_better(x, values, moved - np.floor(moved))  # wrapped round the box
 
 
-def _logistic_start(arena: SearchState) -> Floats:
+def _logistic_start(state: SearchState) -> Floats:
     """Each jellyfish is 4z(1 - z) of the last. A 53-bit draw all but never hits the map's fixed points."""
-    chain = [arena.uniform(arena.dimensions)]
-    for _ in range(arena.population - 1):
+    chain = [state.uniform(state.dimensions)]
+    for _ in range(state.population - 1):
         chain.append(4 * chain[-1] * (1 - chain[-1]))
     return np.stack(chain, axis=1)
 

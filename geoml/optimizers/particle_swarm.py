@@ -1,4 +1,8 @@
-"""Particle swarm: each particle is drawn to its own best point and to the swarm's."""
+"""Particle swarm: each particle is drawn to its own best point and to the swarm's.
+
+v = inertia v + cognitive r (own best - x) + social r (swarm's best - x), with r drawn for each coordinate.
+A coordinate that leaves the box is clipped, and loses its velocity.
+"""
 
 import numpy as np
 from pydantic import Field
@@ -15,17 +19,18 @@ class ParticleSwarmSettings(OptimizerSettings):
     social: float = Field(1.496, ge=0, le=10, description="The pull of the swarm's best point.")
 
 
-def search(arena: SearchState, settings: ParticleSwarmSettings) -> None:
-    x = arena.per_coordinate()
+def search(state: SearchState, settings: ParticleSwarmSettings) -> None:
+    x = state.per_coordinate()
     velocity = np.zeros_like(x)
-    own_best, own_values = x.copy(), arena.evaluate(x)
-    for _ in arena.rounds():
+    own_best = x.copy()
+    own_values = state.evaluate(x)
+    for _ in state.rounds():
         velocity *= settings.inertia
-        velocity += settings.cognitive * arena.per_coordinate() * (own_best - x)
-        velocity += settings.social * arena.per_coordinate() * (arena.best - x)
+        velocity += settings.cognitive * state.per_coordinate() * (own_best - x)
+        velocity += settings.social * state.per_coordinate() * (state.best - x)
         x = x + velocity
         velocity[(x < 0) | (x > 1)] = 0
-        arena.keep_better(own_best, own_values, x)
+        state.keep_better(own_best, own_values, x)
 
 
 ALGORITHM = Algorithm(

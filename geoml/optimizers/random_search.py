@@ -11,9 +11,9 @@ class RandomSettings(OptimizerSettings):
     name: str = Field("random", description="Random search.")
 
 
-def search(arena: SearchState, settings: RandomSettings) -> None:
-    for _ in arena.rounds():
-        arena.evaluate(arena.per_coordinate())
+def search(state: SearchState, settings: RandomSettings) -> None:
+    for _ in state.rounds():
+        state.evaluate(state.per_coordinate())
 
 
 ALGORITHM = Algorithm("random search", RandomSettings, search, population=30, iterations=300)

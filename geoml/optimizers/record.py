@@ -9,6 +9,7 @@ from geoml.records import Record
 
 # A value within this share of the optimum has reached it.
 REACHED = 1e-3
+_ROUNDING_SHARE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +29,21 @@ class SearchRecord(Record, tag="search_record"):
 def direct_record(problem: str, optimum: float, evaluations: int = 1) -> SearchRecord:
     """The record of `auto` where it computes the optimum itself, and has no repeats to tell apart."""
     spent = np.array([evaluations])
-    return SearchRecord(problem, "auto", np.array([optimum]), spent, optimum, spent, np.array([[optimum]]))
+    return SearchRecord(
+        problem=problem,
+        optimizer="auto",
+        objectives=np.array([optimum]),
+        evaluations=spent,
+        best_known=optimum,
+        history_evaluations=spent,
+        history=np.array([[optimum]]),
+    )
 
 
 def rounding_noise(history: Floats) -> float:
     """What counts as rounding where the optimum is all but zero: a billionth of the best first value."""
     start = float(history[:, 0].min())
-    return 1e-9 * start if np.isfinite(start) else 0.0
+    return _ROUNDING_SHARE * start if np.isfinite(start) else 0.0
 
 
 def reaches(values: Floats | float, optimum: float) -> Mask:

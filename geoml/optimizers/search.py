@@ -40,7 +40,8 @@ class SearchResult:
         return not reaches(self.best_value(problem_index) - noise, reference)
 
     def record(self, problem_index: int, problem: str, reference: float | None) -> SearchRecord:
-        runs, found = self._runs(problem_index), self.best_value(problem_index)
+        runs = self._runs(problem_index)
+        found = self.best_value(problem_index)
         return SearchRecord(
             problem=problem,
             optimizer=self.settings.name,
@@ -66,19 +67,19 @@ def minimize(
     """
     algorithm = ALGORITHMS[settings.name]
     own_settings = algorithm.Settings.model_validate(settings.model_dump())
-    arena = SearchState(
+    state = SearchState(
         objective, dimensions, algorithm.budget(settings), seeds, settings.repeats, settings.tolerance
     )
     with np.errstate(all="ignore"):
-        algorithm.search(arena, own_settings)
-    if np.isinf(arena.best_values).reshape(len(seeds), -1).all(axis=1).any():
-        raise FitError(f"the optimizer {settings.name} found no finite value in {arena.spent} evaluations")
-    history = arena.history | {arena.spent: arena.best_values}
+        algorithm.search(state, own_settings)
+    if np.isinf(state.best_values).reshape(len(seeds), -1).all(axis=1).any():
+        raise FitError(f"the optimizer {settings.name} found no finite value in {state.spent} evaluations")
+    history = state.history | {state.spent: state.best_values}
     return SearchResult(
         settings=settings,
-        points=arena.best[:, 0],
-        values=arena.best_values,
-        evaluations=arena.evaluations,
+        points=state.best[:, 0],
+        values=state.best_values,
+        evaluations=state.evaluations,
         history_evaluations=np.array(list(history)),
         history=np.column_stack(list(history.values())),
     )

@@ -1,12 +1,19 @@
-"""Smell agent optimization: sniff about, follow the trail, and try elsewhere if it is lost."""
+"""Smell agent optimization: sniff about, follow the trail, and try elsewhere if it is lost.
 
+A round has three moves, each kept if better. Sniffing is a small uniform step. Trailing is
+x + olfaction (r (best - x) - r (worst - x)). Molecules that trailing did not improve then sniff again.
+"""
+
+import numpy as np
 from pydantic import Field
 
+from geoml.arrays import Floats
 from geoml.optimizers.algorithm import Algorithm
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.optimizers.state import SearchState
 
 _MOVES = 3
+_USUAL_STEP = 0.02
 
 
 class SmellAgentSettings(OptimizerSettings):
@@ -20,19 +27,23 @@ class SmellAgentSettings(OptimizerSettings):
     )
 
 
-def search(arena: SearchState, settings: SmellAgentSettings) -> None:
-    x = arena.per_coordinate()
-    values = arena.evaluate(x)
+def search(state: SearchState, settings: SmellAgentSettings) -> None:
+    x = state.per_coordinate()
+    values = state.evaluate(x)
     # In a few rounds, as in tuning, the usual step would get nowhere.
-    step = settings.step or max(0.02, _MOVES * arena.population / arena.budget)
-    for _ in arena.rounds(_MOVES):
-        arena.keep_better(x, values, x + step * (2 * arena.per_coordinate() - 1))
+    step = settings.step or max(_USUAL_STEP, _MOVES * state.population / state.budget)
 
-        worst = arena.pick(x, values.argmax(axis=1, keepdims=True))
-        trail = arena.per_coordinate() * (arena.best - x) - arena.per_coordinate() * (worst - x)
-        lost = ~arena.keep_better(x, values, x + settings.olfaction * trail)
+    def sniff() -> Floats:
+        return x + step * (2 * state.per_coordinate() - 1)
 
-        arena.keep_better(x, values, x + lost[..., None] * step * (2 * arena.per_coordinate() - 1))
+    for _ in state.rounds(_MOVES):
+        state.keep_better(x, values, sniff())
+
+        worst = state.pick(x, values.argmax(axis=1, keepdims=True))
+        trail = state.per_coordinate() * (state.best - x) - state.per_coordinate() * (worst - x)
+        lost = ~state.keep_better(x, values, x + settings.olfaction * trail)
+
+        state.keep_better(x, values, np.where(lost[..., None], sniff(), x))
 
 
 ALGORITHM = Algorithm(

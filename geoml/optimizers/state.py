@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from geoml.arrays import Floats, Ints, Mask
 Objective = Callable[[Floats], Floats]
 
 _HISTORY_POINTS = 100
+# `tolerance` looks back over this many evaluations a dimension, and this many rounds at least.
 _STALL_PER_DIMENSION = 500
 _STALL_ROUNDS = 10
 
@@ -35,19 +37,23 @@ class SearchState:
         tolerance: float | None,
     ) -> None:
         runs = len(seeds) * repeats
-        self.dimensions, self.population, self.budget = dimensions, budget.population, budget.evaluations
+        self.dimensions = dimensions
+        self.population = budget.population
+        self.budget = budget.evaluations
         self.runs = np.arange(runs)
         self.best: Floats = np.full((runs, 1, dimensions), 0.5)
         self.best_values: Floats = np.full(runs, np.inf)
         self.spent = 0
         self.evaluations: Ints = np.zeros(runs, dtype=np.int64)  # less than `spent` once a run has stalled
         self.history: dict[int, Floats] = {}
-        self._objective, self._repeats, self._tolerance = objective, repeats, tolerance
+        self._objective = objective
+        self._repeats = repeats
+        self._tolerance = tolerance
         # A stream for each problem, so that its result does not depend on what it is batched with.
         self._generators = [np.random.default_rng(seed) for seed in seeds]
         self._active: Mask = np.ones(runs, dtype=bool)
         self._recent: deque[tuple[int, Floats]] = deque()
-        # Dense early, where the best changes fast, and even from there on.
+        # The evaluations after which the history is noted: dense early, where the best changes fast.
         marks = np.linspace(0, 1, _HISTORY_POINTS - 1) ** 3 * self.budget
         self._marks = deque(marks.tolist())
 
@@ -59,6 +65,7 @@ class SearchState:
         return draws.reshape(len(self.runs), *shape)
 
     def normal(self, *shape: int) -> Floats:
+        """Standard normal numbers, of shape (runs, *shape)."""
         return np.concatenate([each.standard_normal((self._repeats, *shape)) for each in self._generators])
 
     def integers(self, below: int, *shape: int) -> Ints:
@@ -69,6 +76,7 @@ class SearchState:
         return self.uniform(self.population, self.dimensions)
 
     def per_member(self) -> Floats:
+        """A fresh uniform number for every member, shared by its coordinates."""
         return self.uniform(self.population, 1)
 
     def pick(self, members: Floats, which: Ints) -> Floats:
@@ -78,7 +86,7 @@ class SearchState:
 
     def rounds(self, moves: int = 1) -> Iterator[float]:
         """t / T for t = 1..T, with T such that a schedule runs its full course on what is left."""
-        total = -((self.spent - self.budget) // (moves * self.population))
+        total = ceil((self.budget - self.spent) / (moves * self.population))
         for done in range(1, total + 1):
             if self._tolerance is not None and not self._still_improving(self._tolerance, moves):
                 return
@@ -88,10 +96,11 @@ class SearchState:
         """Clip `points` to the box, in place, and score them. Non-finite or past the budget is infinite."""
         points.clip(0, 1, out=points)
         values = np.full(points.shape[:2], np.inf)
-        if count := min(points.shape[1], self.budget - self.spent):
+        count = min(points.shape[1], self.budget - self.spent)
+        if count:
             found = self._objective(points[:, :count])
             np.copyto(values[:, :count], found, where=np.isfinite(found))
-            self._note(points, values, count)
+            self._record(points, values, count)
         return values
 
     def keep_better(self, points: Floats, values: Floats, trials: Floats) -> Mask:
@@ -102,7 +111,8 @@ class SearchState:
         np.copyto(values, trial_values, where=better)
         return better
 
-    def _note(self, points: Floats, values: Floats, count: int) -> None:
+    def _record(self, points: Floats, values: Floats, count: int) -> None:
+        """Update the best points, the evaluations spent and the history."""
         leaders = values.argmin(axis=1)
         least = values[self.runs, leaders]
         improved = (least < self.best_values) & self._active

@@ -4,6 +4,8 @@ A Latin hypercube comes first. Each later batch is chosen by expected improvemen
 process (Jones, Schonlau and Welch 1998), every pick being taken as known before the next.
 """
 
+from math import ceil
+
 import numpy as np
 
 from geoml.arrays import Floats
@@ -49,7 +51,7 @@ def search(state: SearchState) -> None:
 def _latin_hypercube(state: SearchState) -> Floats:
     """A quarter of the budget in whole batches, with one point in each slice of every dimension."""
     count = max(2 * state.dimensions + 2, state.budget // 4)
-    count = min(state.budget, count + -count % state.population)
+    count = min(state.budget, state.population * ceil(count / state.population))
     slices = state.uniform(count, state.dimensions).argsort(axis=1)
     return (slices + state.uniform(count, state.dimensions)) / count
 

@@ -36,16 +36,21 @@ def exact_weights(gram: Floats) -> Floats:
     from scipy.optimize import nnls
 
     rmse = np.sqrt(gram.diagonal())
-    if (perfect := rmse == 0).any():
+    perfect = rmse == 0
+    if perfect.any():
         return perfect / perfect.sum()
     eigenvalues, eigenvectors = np.linalg.eigh(gram / rmse / rmse[:, None])
     root = np.sqrt(eigenvalues.clip(0))[:, None] * eigenvectors.T
-    worth = rmse.min() / rmse
-    shares = worth * nnls(np.vstack([root, worth]), np.eye(len(gram) + 1)[-1])[0]
+    # With u = unit v, u'Gu is |root v|^2 up to a constant factor, and sum u is unit.v.
+    unit = rmse.min() / rmse
+    wanted = np.append(np.zeros(len(gram)), 1.0)
+    shares = unit * nnls(np.vstack([root, unit]), wanted)[0]
     return shares / shares.sum()
 
 
 def _rmse(shares: Floats, grams: Floats) -> Floats:
     """Of the weights u / sum u, for `shares` of shape (problems, points, members)."""
     u = shares + _TINY
-    return np.sqrt(np.einsum("rpm,rpm->rp", u @ grams, u).clip(0)) / (u @ np.ones(u.shape[2]))
+    squares = np.einsum("rpm,rpm->rp", u @ grams, u)  # u'Gu
+    totals = u @ np.ones(u.shape[2])  # quicker than a sum along so short an axis
+    return np.sqrt(squares.clip(0)) / totals
