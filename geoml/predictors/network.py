@@ -14,19 +14,23 @@ from geoml.records import Record
 
 class Transfer(NamedTuple):
     apply: Callable[[Floats], Floats]
-    slope: Callable[[Floats, Floats], Floats]  # from a unit's net input and its output
+    derivative: Callable[[Floats, Floats], Floats]  # from a unit's net input and its output
     # As the output layer: the range that the target is scaled into, and the net input that gives its middle.
     low: float
     high: float
     middle: float = 0.0
 
 
+_RADBAS_HALF = 0.8326  # sqrt(ln 2), where exp(-n^2) is a half
+
 TRANSFERS = {
     "tansig": Transfer(np.tanh, lambda net, out: 1 - out * out, -0.8, 0.8),
     "logsig": Transfer(
         lambda net: 0.5 + 0.5 * np.tanh(0.5 * net), lambda net, out: out - out * out, 0.1, 0.9
     ),
-    "radbas": Transfer(lambda net: np.exp(-net * net), lambda net, out: -2 * net * out, 0.1, 0.9, 0.8326),
+    "radbas": Transfer(
+        lambda net: np.exp(-net * net), lambda net, out: -2 * net * out, 0.1, 0.9, _RADBAS_HALF
+    ),
     "purelin": Transfer(lambda net: net, lambda net, out: np.ones_like(net), -1.0, 1.0),
 }
 
@@ -59,11 +63,15 @@ class Architecture(Record, tag="wiring"):
 
     @cached_property
     def layers(self) -> list[Layer]:
-        layers, sources, start = [], self.inputs, 0
+        layers = []
+        sources = self.inputs
+        start = 0
         for units, name in zip((*self.hidden, 1), self.transfers, strict=True):
-            middle, end = start + units, start + units * (1 + sources)
-            layers.append(Layer(units, sources, TRANSFERS[name], slice(start, middle), slice(middle, end)))
-            sources, start = (sources + units if self.cascade else units), end
+            biases = slice(start, start + units)
+            weights = slice(biases.stop, biases.stop + units * sources)
+            layers.append(Layer(units, sources, TRANSFERS[name], biases, weights))
+            start = weights.stop
+            sources = sources + units if self.cascade else units
         return layers
 
     @property
@@ -73,14 +81,16 @@ class Architecture(Record, tag="wiring"):
 
     def forward(self, weights: Floats, X: Floats) -> list[Signals]:
         """Each layer's signals, for `weights` (networks, size) and `X` (networks, inputs, rows)."""
-        passed: list[Signals] = []
+        signals: list[Signals] = []
         for layer in self.layers:
-            if passed:
-                X = np.concatenate([X, passed[-1].out], axis=1) if self.cascade else passed[-1].out
+            if signals and self.cascade:
+                X = np.concatenate([X, signals[-1].out], axis=1)
+            elif signals:
+                X = signals[-1].out
             net = layer.matrix(weights) @ X
             net += weights[:, layer.biases, None]
-            passed.append(Signals(X, net, layer.transfer.apply(net)))
-        return passed
+            signals.append(Signals(X, net, layer.transfer.apply(net)))
+        return signals
 
 
 @dataclass(frozen=True, eq=False)

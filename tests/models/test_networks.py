@@ -28,12 +28,12 @@ def test_weight_counts():
 
 
 def test_forward_pass_against_one_written_out():
-    wiring = Architecture(1, (1, 1), ("tansig", "radbas", "logsig"), cascade=True)
+    architecture = Architecture(1, (1, 1), ("tansig", "radbas", "logsig"), cascade=True)
     w, x = np.arange(1, 10) / 10, 0.7
     first = np.tanh(w[0] + w[1] * x)
     second = np.exp(-((w[2] + w[3] * x + w[4] * first) ** 2))
     output = 1 / (1 + np.exp(-(w[5] + w[6] * x + w[7] * first + w[8] * second)))
-    assert wiring.forward(w[None], np.full((1, 1, 1), x))[-1].out.item() == pytest.approx(output)
+    assert architecture.forward(w[None], np.full((1, 1, 1), x))[-1].out.item() == pytest.approx(output)
 
 
 @pytest.mark.parametrize("cascade", [False, True])
@@ -42,28 +42,29 @@ def test_jacobian_matches_finite_differences_for_every_transfer(cascade, hidden)
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1, 2, 6))
     for transfers in product(TRANSFERS, repeat=len(hidden) + 1):
-        wiring = Architecture(2, hidden, transfers, cascade)
-        weights = rng.normal(scale=0.7, size=(1, wiring.size))
-        nudges = 1e-6 * np.eye(wiring.size)
+        architecture = Architecture(2, hidden, transfers, cascade)
+        weights = rng.normal(scale=0.7, size=(1, architecture.size))
+        nudges = 1e-6 * np.eye(architecture.size)
         up, down = (
-            wiring.forward(weights + sign * nudges, X.repeat(wiring.size, 0))[-1].out for sign in (1, -1)
+            architecture.forward(weights + sign * nudges, X.repeat(architecture.size, 0))[-1].out
+            for sign in (1, -1)
         )
-        analytic = jacobian(wiring, weights, wiring.forward(weights, X), np.ones((1, 6)))
+        analytic = jacobian(architecture, weights, architecture.forward(weights, X), np.ones((1, 6)))
         np.testing.assert_allclose(analytic[0], (up - down)[:, 0] / 2e-6, atol=1e-7)
 
 
 @pytest.mark.parametrize("rows", [12, 60, 2500])  # fewer than the weights, more, and several blocks
 @pytest.mark.parametrize("decay", [0.0, 0.3])
 def test_both_forms_of_the_equations_give_the_textbook_step_despite_padding(rows, decay):
-    wiring = Architecture(5, (3,), ("tansig", "purelin"), cascade=True)
+    architecture = Architecture(5, (3,), ("tansig", "purelin"), cascade=True)
     tables = [friedman(rows), friedman(rows - 3, seed=1)]
-    weights = np.random.default_rng(0).normal(size=(2, wiring.size))
+    weights = np.random.default_rng(0).normal(size=(2, architecture.size))
     batch = Batch.stack(tables)
-    equations = Equations(wiring, weights, *batch.run(wiring, weights), batch.present)
+    equations = Equations(architecture, weights, *batch.run(architecture, weights), batch.present)
     for index, w in enumerate(weights):
         alone = Batch.stack([tables[index]])
-        passed, errors = alone.run(wiring, w[None])
-        J = jacobian(wiring, w[None], passed, alone.present)[0].T
+        signals, errors = alone.run(architecture, w[None])
+        J = jacobian(architecture, w[None], signals, alone.present)[0].T
         step = np.linalg.solve(J.T @ J + (decay + 0.1) * np.eye(len(w)), -(J.T @ errors[0] + decay * w))
         np.testing.assert_allclose(equations.step(index, decay, 0.1), step, rtol=1e-6, atol=1e-8)
         eigenvalues = np.linalg.eigvalsh(J.T @ J)
@@ -73,8 +74,8 @@ def test_both_forms_of_the_equations_give_the_textbook_step_despite_padding(rows
 
 
 def test_nguyen_widrow_start():
-    wiring = Architecture(3, (8,), ("tansig", "purelin"), cascade=False)
-    weights, layer = nguyen_widrow(wiring, np.random.default_rng(0)), wiring.layers[0]
+    architecture = Architecture(3, (8,), ("tansig", "purelin"), cascade=False)
+    weights, layer = nguyen_widrow(architecture, np.random.default_rng(0)), architecture.layers[0]
     assert np.linalg.norm(layer.matrix(weights[None])[0], axis=1) == pytest.approx(1.4)
     assert weights[layer.biases] == pytest.approx(np.linspace(-1.4, 1.4, 8))
 
@@ -84,10 +85,10 @@ def test_evidence_on_a_linear_model_is_bayesian_ridge(noise):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 6))
     y = X @ rng.normal(size=6) + 0.5 + noise * rng.normal(size=40)
-    wiring = Architecture(6, (), ("purelin",), cascade=False)
-    start = nguyen_widrow(wiring, rng)
+    architecture = Architecture(6, (), ("purelin",), cascade=False)
+    start = nguyen_widrow(architecture, rng)
     rule = EvidenceUpdate(start, rows=40, patience=6)
-    train(wiring, start[None], Batch.stack([(X, y)]), [rule], epochs=1000)
+    train(architecture, start[None], Batch.stack([(X, y)]), [rule], epochs=1000)
     priors = dict.fromkeys(["alpha_1", "alpha_2", "lambda_1", "lambda_2"], 0)
     oracle = BayesianRidge(fit_intercept=False, tol=1e-12, **priors).fit(np.c_[np.ones(40), X], y)
     assert rule.weights == pytest.approx(oracle.coef_, rel=1e-5)
@@ -120,9 +121,9 @@ def test_br_with_more_weights_than_rows_neither_collapses_nor_interpolates(seed)
 
 
 def test_early_stop_returns_the_best_weights_after_its_patience():
-    wiring = Architecture(1, (), ("purelin",), cascade=False)
-    rule = EarlyStop(np.zeros(2), wiring, Batch.stack([(np.zeros((1, 1)), np.zeros(1))]), patience=2)
-    going = [rule.goes_on(Step(np.array([bias, 0]), 0, 0, float)) for bias in (5, 6, 1, 2, 3)]
+    architecture = Architecture(1, (), ("purelin",), cascade=False)
+    rule = EarlyStop(np.zeros(2), architecture, Batch.stack([(np.zeros((1, 1)), np.zeros(1))]), patience=2)
+    going = [rule.continues(Step(np.array([bias, 0]), 0, 0, float)) for bias in (5, 6, 1, 2, 3)]
     assert going == [True, True, True, True, False]
     assert rule.weights[0] == 1
 

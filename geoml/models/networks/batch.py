@@ -18,18 +18,23 @@ class Batch(NamedTuple):
 
     @classmethod
     def stack(cls, tables: Sequence[tuple[Floats, Floats]]) -> "Batch":
-        shape = len(tables), max(len(y) for _, y in tables)
-        rows = cls(np.zeros((shape[0], tables[0][0].shape[1], shape[1])), np.zeros(shape), np.zeros(shape))
+        inputs = tables[0][0].shape[1]
+        rows = max(len(y) for _, y in tables)
+        batch = cls(
+            X=np.zeros((len(tables), inputs, rows)),
+            y=np.zeros((len(tables), rows)),
+            present=np.zeros((len(tables), rows)),
+        )
         for index, (X, y) in enumerate(tables):
-            rows.X[index, :, : len(y)] = X.T
-            rows.y[index, : len(y)] = y
-            rows.present[index, : len(y)] = 1
-        return rows
+            batch.X[index, :, : len(y)] = X.T
+            batch.y[index, : len(y)] = y
+            batch.present[index, : len(y)] = 1
+        return batch
 
     def of(self, networks: Mask) -> "Batch":
         return Batch(self.X[networks], self.y[networks], self.present[networks])
 
-    def run(self, wiring: Architecture, weights: Floats) -> tuple[list[Signals], Floats]:
+    def run(self, architecture: Architecture, weights: Floats) -> tuple[list[Signals], Floats]:
         """The signals in each layer, and the errors."""
-        passed = wiring.forward(weights, self.X)
-        return passed, (passed[-1].out[:, 0] - self.y) * self.present
+        signals = architecture.forward(weights, self.X)
+        return signals, (signals[-1].out[:, 0] - self.y) * self.present

@@ -18,7 +18,7 @@ class BayesianRegularised(NetworkKind[BayesianParams]):
     title = "Bayesian-regularised network (MacKay 1992; Foresee and Hagan 1997)"
     usual_epochs = 90
 
-    def restrain(
+    def regularize(
         self,
         params: BayesianParams,
         start: Network,

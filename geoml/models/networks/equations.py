@@ -15,45 +15,58 @@ _ROWS_AT_ONCE = 1024
 class Equations:
     """(J'J + (decay + damping) I) d = -(J'e + decay w), for each network of a batch.
 
-    With more weights than rows the same step comes from a system in JJ'. Only the lower triangle
-    of either matrix is filled, in LAPACK's order.
+    With more weights than rows the same step is d = -(J'(JJ' + ridge I)^-1 (e - J s) + s), where
+    ridge = decay + damping and s = w decay / ridge. Only the lower triangle of either matrix
+    is filled, in LAPACK's order.
     """
 
     def __init__(
-        self, wiring: Architecture, weights: Floats, passed: list[Signals], errors: Floats, present: Floats
+        self,
+        architecture: Architecture,
+        weights: Floats,
+        signals: list[Signals],
+        errors: Floats,
+        present: Floats,
     ) -> None:
         networks, rows = errors.shape
-        self._weights, self._errors = weights, errors
-        self._by_rows = wiring.size > rows
+        self._weights = weights
+        self._errors = errors
+        self._by_rows = architecture.size > rows
         if self._by_rows:
-            self._jacobian = jacobian(wiring, weights, passed, present)
-            self._grams = [dsyrk(1.0, one.T, lower=1) for one in self._jacobian]
+            self._jacobian = jacobian(architecture, weights, signals, present)
+            self._grams = [dsyrk(1.0, Jt.T, lower=1) for Jt in self._jacobian]
             self.gradient = (self._jacobian @ errors[:, :, None])[:, :, 0]
             return
-        self._grams = [np.zeros((wiring.size, wiring.size), order="F") for _ in range(networks)]
+        self._grams = [np.zeros((architecture.size, architecture.size), order="F") for _ in range(networks)]
         self.gradient = np.zeros_like(weights)
         for start in range(0, rows, _ROWS_AT_ONCE):
             some = np.s_[..., start : start + _ROWS_AT_ONCE]
-            signals = [Signals(source[some], net[some], out[some]) for source, net, out in passed]
-            part = jacobian(wiring, weights, signals, present[some])
+            some_signals = [Signals(source[some], net[some], out[some]) for source, net, out in signals]
+            part = jacobian(architecture, weights, some_signals, present[some])
             self.gradient += (part @ errors[some][:, :, None])[:, :, 0]
-            for gram, one in zip(self._grams, part, strict=True):
-                dsyrk(1.0, one.T, beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
+            for gram, Jt in zip(self._grams, part, strict=True):
+                dsyrk(1.0, Jt.T, beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
 
     def step(self, network: int, decay: float, damping: float) -> Floats:
         """The step d; zero, which is never accepted, if rounding leaves the matrix indefinite."""
-        weights, ridge = self._weights[network], decay + damping
+        weights = self._weights[network]
+        ridge = decay + damping
         if not self._by_rows:
             right = self.gradient[network] + decay * weights
             _, solution, failed = dposv(self._ridged(network, ridge), right, lower=1, overwrite_a=1)
             return np.zeros_like(weights) if failed else -solution
-        one, shrink = self._jacobian[network], decay / ridge * weights
-        right = self._errors[network] - shrink @ one
+        Jt = self._jacobian[network]
+        shrink = decay / ridge * weights
+        right = self._errors[network] - shrink @ Jt
         _, solution, failed = dposv(self._ridged(network, ridge), right, lower=1, overwrite_a=1)
-        return np.zeros_like(weights) if failed else -(one @ solution + shrink)
+        return np.zeros_like(weights) if failed else -(Jt @ solution + shrink)
 
     def effective_weights(self, network: int, decay: float) -> float:
-        """The sum of l / (l + decay) over the eigenvalues l of J'J, without finding them."""
+        """The sum of l / (l + decay) over the eigenvalues l of J'J (MacKay 1992), without finding them.
+
+        For a matrix of size m that is m - decay trace((J'J + decay I)^-1), and the trace is the sum of
+        squares of the inverse of the Cholesky factor.
+        """
         factor, failed = dpotrf(self._ridged(network, decay), lower=1, overwrite_a=1, clean=0)
         if failed:
             return float(len(factor))

@@ -6,22 +6,23 @@ from geoml.arrays import Floats
 from geoml.predictors.network import Architecture, Signals
 
 
-def jacobian(wiring: Architecture, weights: Floats, passed: list[Signals], present: Floats) -> Floats:
+def jacobian(architecture: Architecture, weights: Floats, signals: list[Signals], present: Floats) -> Floats:
     """Back-propagation, giving (networks, weights, rows). Rows where `present` is 0 get zeros."""
     networks, rows = present.shape
-    result = np.empty((networks, wiring.size, rows))
+    result = np.empty((networks, architecture.size, rows))
     # The output's derivative by the units that are still to be visited; the current layer's come last.
     pending = present[:, None, :]
-    for layer, (source, net, out) in zip(wiring.layers[::-1], passed[::-1], strict=True):
-        delta = np.multiply(
-            pending[:, -layer.units :], layer.transfer.slope(net, out), out=result[:, layer.biases]
-        )
+    for layer, (source, net, out) in zip(architecture.layers[::-1], signals[::-1], strict=True):
+        delta = result[:, layer.biases]  # the derivative by a unit's net input, and so by its bias
+        np.multiply(pending[:, -layer.units :], layer.transfer.derivative(net, out), out=delta)
         by_weight = result[:, layer.weights].reshape(networks, layer.units, layer.sources, rows)
         np.multiply(delta[:, :, None], source[:, None], out=by_weight)
-        if layer is wiring.layers[0]:
+        if layer is architecture.layers[0]:
             break
-        from_units = layer.matrix(weights)[:, :, wiring.inputs if wiring.cascade else 0 :]
-        earlier, pending = pending[:, : -layer.units], from_units.mT @ delta
+        first_unit = architecture.inputs if architecture.cascade else 0  # among the layer's sources
+        from_units = layer.matrix(weights)[:, :, first_unit:]
+        earlier = pending[:, : -layer.units]
+        pending = from_units.mT @ delta
         if earlier.size:
             pending += earlier
     return result

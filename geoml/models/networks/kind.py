@@ -22,6 +22,9 @@ _HELD_SHARE = 0.15
 # Above this many rows the time goes into BLAS, not Python, and folds are better shared among workers.
 _MOST_ROWS_BATCHED = 200
 _MOST_IN_A_BATCH = 12
+_SECONDS_AN_EPOCH = 5e-5
+_SECONDS_A_DERIVATIVE = 1.5e-9
+_SECONDS_A_PRODUCT = 2e-11
 
 
 class NetworkParams(Settings):
@@ -49,7 +52,9 @@ class NetworkParams(Settings):
     def transfers(self) -> tuple[str, ...]:
         """One for every layer, the output last."""
         layers = len(self.hidden)
-        names = self.transfer * layers if len(self.transfer) == 1 else self.transfer
+        names = self.transfer
+        if len(names) == 1:
+            names *= layers
         return (*names, "purelin")[: layers + 1]
 
 
@@ -57,13 +62,13 @@ N = TypeVar("N", bound=NetworkParams)
 
 
 class NetworkKind(Kind[N]):
-    """Stopped early, unless a subclass has another `restrain`."""
+    """Stopped early, unless a subclass has another `regularize`."""
 
     cascade: ClassVar[bool] = False
     final = "average"
     usual_epochs: ClassVar[int] = 20
 
-    def wiring(self, params: N, columns: int) -> Architecture:
+    def architecture(self, params: N, columns: int) -> Architecture:
         return Architecture(columns, params.hidden, params.transfers(), self.cascade)
 
     def share_key(self, params: N, shape: Shape) -> Hashable:
@@ -74,17 +79,21 @@ class NetworkKind(Kind[N]):
 
     def seconds(self, group: Sequence[N], shape: Shape) -> float:
         params = group[0]
-        small, large = sorted([self.wiring(params, shape.columns).size, shape.rows])
-        epochs = min(params.epochs, self.usual_epochs) if params.patience else params.epochs
-        return epochs * (5e-5 + 1.5e-9 * small * large + 2e-11 * small**2 * (small + large))
+        small, large = sorted([self.architecture(params, shape.columns).size, shape.rows])
+        epochs = params.epochs
+        if params.patience:
+            epochs = min(epochs, self.usual_epochs)
+        jacobian = _SECONDS_A_DERIVATIVE * small * large
+        solving = _SECONDS_A_PRODUCT * small**2 * (small + large)
+        return epochs * (_SECONDS_AN_EPOCH + jacobian + solving)
 
     def problems(self, params: N, inputs: Sequence[Column], target: Column) -> list[str]:
         columns = sum(1 if column.levels is None else len(column.levels) for column in inputs)
-        return _too_large(self.wiring(params, columns))
+        return _too_large(self.architecture(params, columns))
 
     def fit(self, group: Sequence[N], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
         fits: dict[int, Fit] = {}
-        # A fold that lacks a category has fewer columns, and so another wiring.
+        # A fold that lacks a category has fewer columns, and so another architecture.
         for columns in {sample.X.shape[1] for sample in samples}:
             alike = [index for index, sample in enumerate(samples) if sample.X.shape[1] == columns]
             for start in range(0, len(alike), _MOST_IN_A_BATCH):
@@ -92,58 +101,65 @@ class NetworkKind(Kind[N]):
                 fits.update(zip(batch, self._fit_batch(group[0], [samples[i] for i in batch]), strict=True))
         return [[fits[index] for index in range(len(samples))] for _ in group]
 
-    def restrain(
+    def regularize(
         self, params: N, start: Network, blocks: Ints, X: Floats, y: Floats, rng: np.random.Generator
     ) -> tuple[StoppingRule, Mask]:
         """The rule that trains `start` on these scaled rows, and which of them it is fitted to."""
         if not params.patience or len(y) < 2:
             return StoppingRule(start.weights), np.ones(len(y), dtype=bool)
         held = hold_aside(blocks, rng)
-        return EarlyStop(
-            start.weights, start.wiring, Batch.stack([(X[held], y[held])]), params.patience
-        ), ~held
+        held_rows = Batch.stack([(X[held], y[held])])
+        return EarlyStop(start.weights, start.wiring, held_rows, params.patience), ~held
 
     def _fit_batch(self, params: N, samples: Sequence[Sample]) -> list[Fit]:
         from geoml.models.networks.training import nguyen_widrow, train  # imports scipy
 
-        wiring = self.wiring(params, samples[0].X.shape[1])
-        if problems := _too_large(wiring):
+        architecture = self.architecture(params, samples[0].X.shape[1])
+        problems = _too_large(architecture)
+        if problems:
             raise FitError(*problems)
-        starts, rules, tables = [], [], []
+        starts = []
+        rules = []
+        tables = []
         for sample in samples:
             rng = np.random.default_rng(sample.seed)
-            start, X, y = _scale(wiring, nguyen_widrow(wiring, rng), sample)
-            rule, fitted = self.restrain(params, start, sample.blocks, X, y, rng)
+            start, X, y = _scale(architecture, nguyen_widrow(architecture, rng), sample)
+            rule, fitted = self.regularize(params, start, sample.blocks, X, y, rng)
             starts.append(start)
             rules.append(rule)
             tables.append((X[fitted], y[fitted]))
         train(
-            wiring, np.array([start.weights for start in starts]), Batch.stack(tables), rules, params.epochs
+            architecture,
+            np.array([start.weights for start in starts]),
+            Batch.stack(tables),
+            rules,
+            params.epochs,
         )
         return [
-            Fit(replace(start, weights=rule.weights.copy()), wiring.size)
+            Fit(replace(start, weights=rule.weights.copy()), architecture.size)
             for start, rule in zip(starts, rules, strict=True)
         ]
 
 
-def _too_large(wiring: Architecture) -> list[str]:
-    if wiring.size <= MAX_WEIGHTS:
+def _too_large(architecture: Architecture) -> list[str]:
+    if architecture.size <= MAX_WEIGHTS:
         return []
     return [
-        f"hidden: {list(wiring.hidden)} on {wiring.inputs} input columns makes {wiring.size:,} weights, "
-        f"and the limit is {MAX_WEIGHTS:,}. Use fewer nodes or fewer inputs."
+        f"hidden: {list(architecture.hidden)} on {architecture.inputs} input columns "
+        f"makes {architecture.size:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+        "Use fewer nodes or fewer inputs."
     ]
 
 
-def _scale(wiring: Architecture, weights: Floats, sample: Sample) -> tuple[Network, Floats, Floats]:
+def _scale(architecture: Architecture, weights: Floats, sample: Sample) -> tuple[Network, Floats, Floats]:
     """A network with the sample's min-max scaling, and the rows scaled. Constant inputs have no effect."""
     x_span = np.ptp(sample.X, axis=0)
     x_middle = sample.X.min(axis=0) + x_span / 2
     x_gain = 2 / np.where(x_span > 0, x_span, np.inf)
-    output = wiring.layers[-1].transfer
+    output = architecture.layers[-1].transfer
     y_unit = float(np.ptp(sample.y)) / (output.high - output.low)
     y_zero = float(sample.y.min()) - output.low * y_unit
-    network = Network(wiring, weights, x_middle, x_gain, y_zero, y_unit)
+    network = Network(architecture, weights, x_middle, x_gain, y_zero, y_unit)
     return network, (sample.X - x_middle) * x_gain, (sample.y - y_zero) / (y_unit or 1)
 
 
@@ -151,7 +167,8 @@ def hold_aside(blocks: Ints, rng: np.random.Generator) -> Mask:
     """Whole blocks that come to about 15 % of the rows; single rows if all are one block."""
     _, block_of, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
     if len(sizes) == 1:
-        block_of, sizes = np.arange(len(blocks)), np.ones(len(blocks), dtype=np.intp)
-    order = rng.permutation(np.flatnonzero(2 * sizes <= len(blocks)))
+        block_of = np.arange(len(blocks))
+        sizes = np.ones(len(blocks), dtype=np.intp)
+    order = rng.permutation(np.flatnonzero(2 * sizes <= len(blocks)))  # never a block of most of the rows
     count = 1 + np.argmin(np.abs(np.cumsum(sizes[order]) - _HELD_SHARE * len(blocks)))
     return np.isin(block_of, order[:count])

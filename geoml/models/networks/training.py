@@ -1,4 +1,8 @@
-"""Levenberg-Marquardt on squared errors + decay x squared weights, for a batch of networks wired alike."""
+"""Levenberg-Marquardt on squared errors + decay x squared weights, for a batch of like networks.
+
+Each epoch solves the damped `Equations`. A step that lowers the objective is taken, and the damping divided
+by 10. Otherwise the damping is multiplied by 10 and the step tried again (Hagan and Menhaj 1994).
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,14 +18,20 @@ from geoml.predictors.network import Architecture
 _FIRST_DAMPING = 1e-3
 _LEAST_DAMPING = 1e-12
 _MOST_DAMPING = 1e10
+_DAMPING_FACTOR = 10
 _VANISHED_GRADIENT = 1e-10
+_OVERLAP = 0.7  # Nguyen and Widrow's factor, by which neighbouring units' active regions overlap
 
 
-def nguyen_widrow(wiring: Architecture, rng: np.random.Generator) -> Floats:
-    """Starting weights that spread the units' active regions over the inputs (Nguyen and Widrow 1990)."""
-    weights = np.empty(wiring.size)
-    for layer in wiring.layers:
-        length = 0.7 * layer.units ** (1 / layer.sources)
+def nguyen_widrow(architecture: Architecture, rng: np.random.Generator) -> Floats:
+    """Starting weights that spread the units' active regions over the inputs (Nguyen and Widrow 1990).
+
+    In a layer of S units and R sources, each unit's weights are a random direction of length 0.7 S^(1/R),
+    and the biases are spread evenly over the same span.
+    """
+    weights = np.empty(architecture.size)
+    for layer in architecture.layers:
+        length = _OVERLAP * layer.units ** (1 / layer.sources)
         directions = rng.normal(size=(layer.units, layer.sources))
         weights[layer.weights] = (length * directions / np.linalg.norm(directions, axis=1)[:, None]).ravel()
         spread = np.linspace(-length, length, layer.units)
@@ -30,28 +40,31 @@ def nguyen_widrow(wiring: Architecture, rng: np.random.Generator) -> Floats:
 
 
 def train(
-    wiring: Architecture, start: Floats, rows: Batch, rules: Sequence[StoppingRule], epochs: int
+    architecture: Architecture, start: Floats, rows: Batch, rules: Sequence[StoppingRule], epochs: int
 ) -> None:
     """Train each network until its rule or the method stops it. The rules keep the results."""
-    batch = _Batch(wiring, start, rows, rules)
+    trainer = _Trainer(architecture, start, rows, rules)
     for _ in range(epochs):
-        if not batch.rules:
+        if not trainer.rules:
             return
-        batch.epoch()
+        trainer.epoch()
 
 
-class _Batch:
+class _Trainer:
     """The networks that are still training."""
 
     def __init__(
-        self, wiring: Architecture, weights: Floats, rows: Batch, rules: Sequence[StoppingRule]
+        self, architecture: Architecture, weights: Floats, rows: Batch, rules: Sequence[StoppingRule]
     ) -> None:
-        self.wiring, self.weights, self.rows, self.rules = wiring, weights, rows, list(rules)
+        self.architecture = architecture
+        self.weights = weights
+        self.rows = rows
+        self.rules = list(rules)
         self.damping = np.full(len(rules), _FIRST_DAMPING)
         self._evaluate()
 
     def epoch(self) -> None:
-        equations = Equations(self.wiring, self.weights, self.passed, self.errors, self.rows.present)
+        equations = Equations(self.architecture, self.weights, self.signals, self.errors, self.rows.present)
         decay = np.array([rule.decay for rule in self.rules])
         before = self._objective(decay)
         going = self._descend(equations, decay, before)
@@ -59,13 +72,14 @@ class _Batch:
         for index in np.flatnonzero(going).tolist():
             count = partial(equations.effective_weights, index)
             step = Step(self.weights[index], self.squared_error[index], gain[index] / before[index], count)
-            going[index] = self.rules[index].goes_on(step)
+            going[index] = self.rules[index].continues(step)
         if not going.all():
             self._keep(going)
 
     def _descend(self, equations: Equations, decay: Floats, before: Floats) -> Mask:
         """Raise each network's damping until a step lowers its objective. False where none does."""
-        origin, self.weights = self.weights, self.weights.copy()
+        origin = self.weights
+        self.weights = origin.copy()
         trying = np.abs(equations.gradient + decay[:, None] * origin).max(axis=1) > _VANISHED_GRADIENT
         moved = np.zeros_like(trying)
         while trying.any():
@@ -74,13 +88,13 @@ class _Batch:
             self._evaluate()
             moved |= trying & (self._objective(decay) < before)
             trying &= ~moved
-            self.damping[trying] *= 10
+            self.damping[trying] *= _DAMPING_FACTOR
             trying &= self.damping <= _MOST_DAMPING
-        self.damping = np.maximum(self.damping / 10, _LEAST_DAMPING)
+        self.damping = np.maximum(self.damping / _DAMPING_FACTOR, _LEAST_DAMPING)
         return moved
 
     def _evaluate(self) -> None:
-        self.passed, self.errors = self.rows.run(self.wiring, self.weights)
+        self.signals, self.errors = self.rows.run(self.architecture, self.weights)
         self.squared_error = np.vecdot(self.errors, self.errors)
 
     def _objective(self, decay: Floats) -> Floats:
@@ -88,5 +102,7 @@ class _Batch:
 
     def _keep(self, going: Mask) -> None:
         self.rules = [rule for rule, keep in zip(self.rules, going, strict=True) if keep]
-        self.weights, self.damping, self.rows = self.weights[going], self.damping[going], self.rows.of(going)
+        self.weights = self.weights[going]
+        self.damping = self.damping[going]
+        self.rows = self.rows.of(going)
         self._evaluate()
