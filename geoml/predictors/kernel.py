@@ -14,9 +14,12 @@ from geoml.records import Record
 
 # Counting each kernel value as this many cells keeps a block of them in the processor's cache.
 _CELLS_PER_VALUE = 12
+_TWICE_NU = {"matern12": 1, "matern32": 3, "matern52": 5}
+_CUSP = 1e-6  # nearer than this, the derivative of `matern12` is taken as 0
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
+    """|a - b|^2 = |a|^2 - 2 a.b + |b|^2, for each row a of `A` and b of `B`."""
     squared = (-2 * A) @ B.T
     squared += np.einsum("ij,ij->i", A, A)[:, None]
     squared += np.einsum("ij,ij->i", B, B)
@@ -24,14 +27,18 @@ def squared_distances(A: Floats, B: Floats) -> Floats:
 
 
 def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
-    """The kernel at these squared distances, and -2 times its slope against them."""
+    """The kernel at these squared distances d^2, and -2 times its derivative by them.
+
+    `rbf` is exp(-d^2 / 2). With r = sqrt(2 nu) d, the Matern kernels of nu = 1/2, 3/2 and 5/2 are exp(-r),
+    (1 + r) exp(-r) and (1 + r + r^2 / 3) exp(-r) (Rasmussen and Williams 2006, 4.2.1).
+    """
     if kernel == "rbf":
         value = np.exp(-0.5 * squared)
         return value, value
-    r = np.sqrt({"matern12": 1, "matern32": 3, "matern52": 5}[kernel] * squared)
+    r = np.sqrt(_TWICE_NU[kernel] * squared)
     decay = np.exp(-r)
     if kernel == "matern12":
-        return decay, decay / np.where(r < 1e-6, np.inf, r)
+        return decay, decay / np.where(r < _CUSP, np.inf, r)
     value = (1 + r) * decay
     if kernel == "matern32":
         return value, 3 * decay
@@ -86,7 +93,8 @@ class Covariance(Record, tag="covariance"):
         X = X[:, self.columns]
         warped = self.warp.apply(X)
         smooth = smooth_coordinates(warped, self.scales, self.directions)
-        return Points(warped, smooth, self.spacing.apply(X) if self.spacing else None)
+        rough = self.spacing.apply(X) if self.spacing else None
+        return Points(warped, smooth, rough)
 
     def between(self, a: Points, b: Points) -> Floats:
         K = self.smooth_variance * correlation(self.kernel, squared_distances(a.smooth, b.smooth))[0]

@@ -12,7 +12,7 @@ from geoml.models.gp.learn import learn
 from geoml.models.gp.likelihood import JITTER, Likelihood, Patch
 from geoml.models.gp.params import GaussianParams
 from geoml.models.gp.posterior import exact_weights, summary_weights
-from geoml.models.gp.priors import Prior, prior_means, priors
+from geoml.models.gp.priors import Prior, default_priors, prior_means
 from geoml.models.gp.scaling import Powers, fit_spacing, input_shifts
 from geoml.predictors.kernel import correlation
 
@@ -37,8 +37,8 @@ def likelihood_with_every_part(kernel):
     patch = replace(patch, gaps=patch.gaps.astype(float))  # differences need double precision
     target = Powers.of(y, np.zeros(1), np.array([False]))
     likelihood = Likelihood(kernel, Powers.of(X, input_shifts(X), indicator), ~indicator, target, [patch])
-    beliefs = priors(GaussianParams(directions=2, noise="varying"), 24, 4, 3, True)
-    means = prior_means(beliefs | {"target_power": Prior(1, 0.5, 0.1)})
+    priors = default_priors(GaussianParams(directions=2, noise="varying"), 24, 4, 3, True)
+    means = prior_means(priors | {"target_power": Prior(1, 0.5, 0.1)})
     values = {name: mean + 0.2 * rng.normal(size=mean.size) for name, mean in means.items()}
     return likelihood, values, places, blocks, y[:, 0]
 
@@ -50,16 +50,16 @@ def test_kernels_are_scikit_learns(kernel):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_every_slope_matches_finite_differences(kernel):
+def test_every_derivative_matches_finite_differences(kernel):
     likelihood, values, *_ = likelihood_with_every_part(kernel)
-    slopes = likelihood(values)[1]
+    gradient = likelihood(values)[1]
     for name, value in values.items():
         steps = 1e-5 * np.eye(len(value))
         rises = [
             likelihood(values | {name: value + h})[0] - likelihood(values | {name: value - h})[0]
             for h in steps
         ]
-        np.testing.assert_allclose(slopes[name], np.array(rises) / 2e-5, rtol=1e-4, atol=1e-6, err_msg=name)
+        np.testing.assert_allclose(gradient[name], np.array(rises) / 2e-5, rtol=1e-4, atol=1e-6, err_msg=name)
 
 
 def test_the_likelihood_is_the_density_of_the_measured_targets():

@@ -14,23 +14,29 @@ from geoml.predictors.linear import Linear
 from geoml.predictors.prepared import TargetScale
 from geoml.predictors.standard import Standard, standardised
 
+_SECONDS_A_ROW_STEP = 6e-6
+_COLUMNS_THAT_DOUBLE_IT = 30
+_SECONDS_A_PRODUCT = 5e-11
 
-class GaussianProcess(Kind[GaussianParams]):
+
+class GaussianProcessKind(Kind[GaussianParams]):
     Params = GaussianParams
     title = "Gaussian process regression (Rasmussen and Williams 2006)"
 
     def seconds(self, group: Sequence[GaussianParams], shape: Shape) -> float:
         params = group[0]
-        search = 6e-6 * params.iterations * min(shape.rows, params.search_rows) * (1 + shape.columns / 30)
-        return search + 5e-11 * shape.rows * min(shape.rows, params.centres) ** 2
+        row_steps = params.iterations * min(shape.rows, params.search_rows)
+        search = _SECONDS_A_ROW_STEP * row_steps * (1 + shape.columns / _COLUMNS_THAT_DOUBLE_IT)
+        return search + _SECONDS_A_PRODUCT * shape.rows * min(shape.rows, params.centres) ** 2
 
     def fit_one(self, params: GaussianParams, sample: Sample) -> Fit:
         X, y = sample.X, sample.y
-        seen = sample_rows(len(y), params.search_rows, sample.seed)
-        columns = np.flatnonzero(Standard.of(X[seen]).factor)
-        if not len(columns) or not standardised(y[seen])[2]:
+        search_rows = sample_rows(len(y), params.search_rows, sample.seed)
+        columns = np.flatnonzero(Standard.of(X[search_rows]).factor)
+        _, _, target_sd = standardised(y[search_rows])
+        if not len(columns) or not target_sd:
             return Fit(Linear(np.zeros(X.shape[1]), float(y.mean())), 1)
-        learned = learn(params, sample, leading_columns(params, sample, columns, seen), seen)
+        learned = learn(params, sample, leading_columns(params, sample, columns, search_rows), search_rows)
         centres = X[sample_rows(len(y), params.centres, sample.seed)]
         return Fit(_posterior(learned, sample, centres), learned.count)
 
@@ -47,4 +53,4 @@ def _posterior(learned: Learned, sample: Sample, centres: Floats) -> GaussianMea
     return GaussianMean(learned.covariance, centres, spread * weights, mean, scale, unit)
 
 
-KIND = GaussianProcess()
+KIND = GaussianProcessKind()

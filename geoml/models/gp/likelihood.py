@@ -1,7 +1,8 @@
 """The marginal likelihood of a Gaussian process, and its gradient.
 
-With W = K^-1 - a a' and a = K^-1 z, the negative log likelihood changes by sum(W * dK) / 2. Every part of K
-depends on the rows through a few coordinates, so one matrix product gives the slopes of all of them.
+For a target z with covariance K, the negative log likelihood is (ln det K + z' K^-1 z) / 2 plus a constant.
+With a = K^-1 z and W = K^-1 - a a', it changes by sum(W * dK) / 2 (Rasmussen and Williams 2006, 5.8 and 5.9).
+Every part of K depends on the rows through a few coordinates, so one matrix product gives all derivatives.
 """
 
 from dataclasses import dataclass
@@ -9,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.models.gp.priors import Values
+from geoml.models.gp.priors import Hyperparameters
 from geoml.models.gp.scaling import Powered, Powers
 from geoml.predictors.kernel import correlation, smooth_coordinates, squared_distances
 
 # Keeps K positive definite on data without noise.
 JITTER = 1e-7
-_HOPELESS = 1e12
+_HOPELESS = 1e12  # the loss where K cannot be inverted
+_MOST_NOISE_TREND = 12  # in the logarithm of a variance
 
 
 @dataclass(frozen=True)
@@ -36,59 +38,83 @@ class Patch:
         return cls(rows, np.nonzero(blocks[rows, None] == blocks[rows]), gaps)
 
 
-def smooth_scales(values: Values) -> tuple[Floats, Floats]:
+def smooth_scales(values: Hyperparameters) -> tuple[Floats, Floats]:
     """The inverse length scale of each column, and the learned directions as columns."""
     scales = np.exp(values["scales"] + values["common_scale"])
     return scales, values["directions"].reshape(len(scales), -1)
 
 
-def noise_variances(values: Values, Z: Floats) -> Floats:
-    trend = Z @ values["noise_slopes"] if values["noise_slopes"].size else np.zeros(len(Z))
-    return np.exp(values["noise"] + np.clip(trend, -12, 12))
+def noise_variances(values: Hyperparameters, Z: Floats) -> Floats:
+    """exp(noise + Z noise_slopes) for each row. Constant noise has no slopes."""
+    trend = np.zeros(len(Z))
+    if values["noise_slopes"].size:
+        trend = np.clip(Z @ values["noise_slopes"], -_MOST_NOISE_TREND, _MOST_NOISE_TREND)
+    return np.exp(values["noise"] + trend)
 
 
 class Likelihood:
-    """Called with hyperparameters, gives the negative log likelihood and its slopes."""
+    """Called with hyperparameters, gives the negative log likelihood and its gradient."""
 
-    def __init__(self, kernel: str, inputs: Powers, bent: Mask, target: Powers, patches: list[Patch]) -> None:
-        self.kernel, self.inputs, self.bent, self.target, self.patches = kernel, inputs, bent, target, patches
-        self.plain = inputs.at(np.ones(len(bent))).values
+    def __init__(
+        self, kernel: str, inputs: Powers, powered_columns: Mask, target: Powers, patches: list[Patch]
+    ) -> None:
+        self.kernel = kernel
+        self.inputs = inputs
+        self.powered_columns = powered_columns
+        self.target = target
+        self.patches = patches
+        self.plain = inputs.at(np.ones(len(powered_columns))).values
         rows = len(self.plain)
         self.noise_factors = np.ones(rows)
         # From the latest call: each row's error when left out, and its expected squared noise given all rows.
-        self.left_out_errors, self.noise_squares = np.zeros(rows), np.zeros(rows)
+        self.left_out_errors = np.zeros(rows)
+        self.noise_squares = np.zeros(rows)
 
-    def warped(self, values: Values) -> Powered:
-        powers = np.ones(len(self.bent))
-        powers[self.bent] = values["input_powers"]
+    def warped(self, values: Hyperparameters) -> Powered:
+        powers = np.ones(len(self.powered_columns))
+        powers[self.powered_columns] = values["input_powers"]
         return self.inputs.at(powers)
 
-    def __call__(self, values: Values) -> tuple[float, Values]:
-        inputs, target = self.warped(values), self.target.at(values["target_power"])
+    def __call__(self, values: Hyperparameters) -> tuple[float, Hyperparameters]:
+        inputs = self.warped(values)
+        target = self.target.at(values["target_power"])
         noise = noise_variances(values, self.plain) * self.noise_factors
-        slopes = {name: np.zeros_like(value) for name, value in values.items()}
+        gradient = {name: np.zeros_like(value) for name, value in values.items()}
         # The Jacobian of the target's scale; the rest of it is constant, since its logarithms sum to zero.
         total = len(noise) * float(np.log(target.warp.spread[0]))
-        slopes["target_power"] += len(noise) * target.log_spread_slopes
+        gradient["target_power"] += len(noise) * target.log_spread_derivatives
         for patch in self.patches:
-            total += self._add_patch(patch, values, inputs, target, noise[patch.rows], slopes)
-        return total, slopes
+            total += self._add_patch(patch, values, inputs, target, noise[patch.rows], gradient)
+        return total, gradient
 
     def _add_patch(
-        self, patch: Patch, values: Values, inputs: Powered, target: Powered, noise: Floats, slopes: Values
+        self,
+        patch: Patch,
+        values: Hyperparameters,
+        inputs: Powered,
+        target: Powered,
+        noise: Floats,
+        gradient: Hyperparameters,
     ) -> float:
+        """The patch's negative log likelihood. Its derivatives are added to `gradient`."""
         rows = patch.rows
-        Z, z = inputs.values[rows], target.values[rows, 0]
-        smooth, rough = _Smooth(self.kernel, values, Z), patch.gaps is not None and _Rough(values, patch.gaps)
-        linear, shared = np.exp(values["linear_variance"]), np.exp(values["block_variance"]).sum()
+        Z = inputs.values[rows]
+        z = target.values[rows, 0]
+        smooth = _SmoothPart(self.kernel, values, Z)
+        rough = None if patch.gaps is None else _RoughPart(values, patch.gaps)
+        linear = np.exp(values["linear_variance"])
+        shared = np.exp(values["block_variance"]).sum()
+
         K = (linear * Z) @ Z.T + 1
         K += smooth.variance * smooth.correlation
         if rough:
             K += rough.covariance.reshape(K.shape)
         K[patch.same_block] += shared
         K.flat[:: len(K) + 1] += noise + JITTER
-        if (inverted := _invert(K)) is None:
+        inverted = _invert(K)
+        if inverted is None:
             return _HOPELESS
+
         W, half_log_determinant = inverted
         a = W @ z
         self.left_out_errors[rows] = a / W.diagonal()
@@ -96,51 +122,59 @@ class Likelihood:
         by_noise = W.diagonal() * noise / 2
         self.noise_squares[rows] = noise * (1 - 2 * by_noise)
 
+        # Each `by_x` is the derivative of the loss by x, or by ln x for a variance or a scale.
         by_row = linear * (W @ Z)
-        slopes["linear_variance"] += np.vdot(by_row, Z) / 2
-        by_row += smooth.add_slopes(W, slopes)
+        gradient["linear_variance"] += np.vdot(by_row, Z) / 2
+        by_row += smooth.add_gradient(W, gradient)
         if rough:
-            rough.add_slopes(W, slopes)
-        slopes["input_powers"] += (by_row * inputs.slopes[rows]).sum(axis=0)[self.bent]
-        slopes["target_power"] += a @ target.slopes[rows]
-        slopes["block_variance"] += shared * W[patch.same_block].sum() / 2
-        slopes["noise"] += by_noise.sum()
-        if slopes["noise_slopes"].size:
-            slopes["noise_slopes"] += by_noise @ self.plain[rows]
+            rough.add_gradient(W, gradient)
+        gradient["input_powers"] += (by_row * inputs.derivatives[rows]).sum(axis=0)[self.powered_columns]
+        gradient["target_power"] += a @ target.derivatives[rows]
+        gradient["block_variance"] += shared * W[patch.same_block].sum() / 2
+        gradient["noise"] += by_noise.sum()
+        if gradient["noise_slopes"].size:
+            gradient["noise_slopes"] += by_noise @ self.plain[rows]
         return half_log_determinant + float(a @ z) / 2
 
 
-class _Smooth:
-    def __init__(self, kernel: str, values: Values, Z: Floats) -> None:
-        self.Z, self.variance = Z, np.exp(values["smooth_variance"])
+class _SmoothPart:
+    """variance x the kernel of the distance between scaled rows, with learned directions beside them."""
+
+    def __init__(self, kernel: str, values: Hyperparameters, Z: Floats) -> None:
+        self.Z = Z
+        self.variance = np.exp(values["smooth_variance"])
         self.scales, self.directions = smooth_scales(values)
         self.points = smooth_coordinates(Z, self.scales, self.directions)
         squared = squared_distances(self.points, self.points)
         squared.flat[:: len(Z) + 1] = 0
         self.correlation, self.falloff = correlation(kernel, squared)
 
-    def add_slopes(self, W: Floats, slopes: Values) -> Floats:
-        """Adds those of its own hyperparameters, and returns the slopes against the warped rows."""
-        pull = W * self.falloff
-        by_point = self.variance * (pull @ self.points - pull.sum(axis=1)[:, None] * self.points)
-        along_columns, along_directions = by_point[:, : len(self.scales)], by_point[:, len(self.scales) :]
+    def add_gradient(self, W: Floats, gradient: Hyperparameters) -> Floats:
+        """Adds the derivatives by its own hyperparameters, and returns those by the warped rows."""
+        weighted = W * self.falloff
+        by_point = self.variance * (weighted @ self.points - weighted.sum(axis=1)[:, None] * self.points)
+        along_columns = by_point[:, : len(self.scales)]
+        along_directions = by_point[:, len(self.scales) :]
         by_scale = (along_columns * self.Z).sum(axis=0) * self.scales
-        slopes["scales"] += by_scale
-        slopes["common_scale"] += by_scale.sum()
-        slopes["directions"] += (self.Z.T @ along_directions).ravel()
-        slopes["smooth_variance"] += self.variance * np.vdot(W, self.correlation) / 2
+        gradient["scales"] += by_scale
+        gradient["common_scale"] += by_scale.sum()
+        gradient["directions"] += (self.Z.T @ along_directions).ravel()
+        gradient["smooth_variance"] += self.variance * np.vdot(W, self.correlation) / 2
         return along_columns * self.scales + along_directions @ self.directions.T
 
 
-class _Rough:
-    def __init__(self, values: Values, gaps: Floats) -> None:
-        self.gaps, self.scales = gaps, np.exp(values["rough_scales"]).astype(gaps.dtype)
+class _RoughPart:
+    """variance x exp(-sum of scale x gap over the columns), for each pair of rows."""
+
+    def __init__(self, values: Hyperparameters, gaps: Floats) -> None:
+        self.gaps = gaps
+        self.scales = np.exp(values["rough_scales"]).astype(gaps.dtype)
         self.covariance = np.exp(float(values["rough_variance"][0]) - self.scales @ gaps)
 
-    def add_slopes(self, W: Floats, slopes: Values) -> None:
-        pull = W.ravel() * self.covariance
-        slopes["rough_variance"] += pull.sum() / 2
-        slopes["rough_scales"] -= (self.gaps @ pull.astype(self.gaps.dtype)) * self.scales / 2
+    def add_gradient(self, W: Floats, gradient: Hyperparameters) -> None:
+        weighted = W.ravel() * self.covariance
+        gradient["rough_variance"] += weighted.sum() / 2
+        gradient["rough_scales"] -= (self.gaps @ weighted.astype(self.gaps.dtype)) * self.scales / 2
 
 
 def _invert(K: Floats) -> tuple[Floats, float] | None:

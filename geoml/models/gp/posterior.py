@@ -8,10 +8,14 @@ from geoml.models.gp.learn import Learned
 from geoml.models.gp.likelihood import JITTER
 
 _ROWS_AT_ONCE = 2000
+_JITTERS = JITTER * 100.0 ** np.arange(4)  # tried in turn
 
 
 def exact_weights(learned: Learned, X: Floats, z: Floats, blocks: Ints) -> Floats:
-    """A weight for every row. What a block's rows share is noise, since a new block will not share it."""
+    """A weight for every row: (K + noise)^-1 z (Rasmussen and Williams 2006, 2.25).
+
+    What a block's rows share counts as noise, since a new block will not share it.
+    """
     from scipy.linalg import cho_solve
 
     K = learned.covariance.against(X, learned.covariance.points(X))
@@ -20,15 +24,21 @@ def exact_weights(learned: Learned, X: Floats, z: Floats, blocks: Ints) -> Float
 
 
 def summary_weights(learned: Learned, X: Floats, z: Floats, blocks: Ints, centres: Floats) -> Floats:
-    """A weight for each centre, from every row at a cost linear in their number (subset of regressors)."""
+    """A weight for each centre, from every row at a cost linear in their number (subset of regressors).
+
+    With L L' the centres' covariance, and F = L^-1 K(centres, rows) / deviation, the weights are
+    L'^-1 (F F' + I)^-1 F (z / deviation) (Rasmussen and Williams 2006, 8.14).
+    """
     from scipy.linalg import cho_solve, solve_triangular
 
-    covariance, points = learned.covariance, learned.covariance.points(centres)
+    covariance = learned.covariance
+    points = covariance.points(centres)
     root = _root(covariance.against(centres, points), np.zeros(len(centres)))
     _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
     # A block's shared error does not average out over its rows.
     deviation = np.sqrt(learned.noise + JITTER + learned.block_variance * sizes[block])
-    gram, moment = np.zeros_like(root), np.zeros(len(root))
+    gram = np.zeros_like(root)
+    moment = np.zeros(len(root))
     for start in range(0, len(X), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         K = covariance.against(X[rows], points)
@@ -45,7 +55,7 @@ def _root(K: Floats, diagonal: Floats) -> Floats:
     from scipy.linalg.lapack import dpotrf
 
     own = K.diagonal() + diagonal
-    for jitter in JITTER * 100.0 ** np.arange(4):
+    for jitter in _JITTERS:
         K.flat[:: len(K) + 1] = own + jitter
         root, failed = dpotrf(K.T, lower=True)
         if not failed:

@@ -9,6 +9,8 @@ from geoml.models.preprocessing import log_shift
 from geoml.predictors.warp import Spacing, Warp, box_cox
 
 _KNOTS = 33
+_LEAST_POWER = 1e-5  # stands in for 0, the logarithm
+_LEAST_SHARE = 1e-12  # of a shifted column's largest value, for its smallest
 # An evenly filled range is this many standard deviations long.
 _RANGE = 3.5
 
@@ -18,8 +20,8 @@ class Powered:
     """Columns raised to powers and standardised, with derivatives against each column's power."""
 
     values: Floats
-    slopes: Floats
-    log_spread_slopes: Floats
+    derivatives: Floats
+    log_spread_derivatives: Floats
     warp: Warp
 
 
@@ -41,26 +43,27 @@ class Powers:
         return cls(np.log((X + shift) / unit), X.min(axis=0), X.max(axis=0), shift, unit, indicator)
 
     def at(self, power: Floats) -> Powered:
-        power = np.where(np.abs(power) < 1e-5, 1e-5, power)
+        """b = (x^p - 1) / p (Box and Cox 1964), standardised. Its derivative is b ln x + (ln x - b) / p."""
+        power = np.where(np.abs(power) < _LEAST_POWER, _LEAST_POWER, power)
         raw = box_cox(self.logs, power)
-        raw_slopes = self.logs * raw + (self.logs - raw) / power
+        raw_derivatives = self.logs * raw + (self.logs - raw) / power
         centre = raw.sum(axis=0) / len(raw)
         values = raw - centre
         deviation = np.sqrt((values * values).sum(axis=0) / len(raw))
         # An indicator keeps its step of 1, as in `Standard`. Its power stays 1, so it needs no derivative.
         spread = np.where(self.indicator, 1 / self.unit, deviation)
         values /= spread
-        slopes = (raw_slopes - raw_slopes.sum(axis=0) / len(raw)) / spread
-        widening = (values * slopes).sum(axis=0) / len(raw)
+        derivatives = (raw_derivatives - raw_derivatives.sum(axis=0) / len(raw)) / spread
+        log_spread_derivatives = (values * derivatives).sum(axis=0) / len(raw)
         warp = Warp(self.low, self.high, self.shift, self.unit, power, centre, spread)
-        return Powered(values, slopes - values * widening, widening, warp)
+        return Powered(values, derivatives - values * log_spread_derivatives, log_spread_derivatives, warp)
 
 
 def input_shifts(X: Floats) -> Floats:
     """What makes each column positive, keeping a natural zero where there is one, within 12 decades."""
     natural = np.array([log_shift(column) / 2 for column in X.T])
     shift = np.where(np.isnan(natural), np.ptp(X, axis=0) / 2 - X.min(axis=0), natural)
-    return np.maximum(shift, 1e-12 * (X.max(axis=0) + shift) - X.min(axis=0))
+    return np.maximum(shift, _LEAST_SHARE * (X.max(axis=0) + shift) - X.min(axis=0))
 
 
 def fit_spacing(X: Floats, indicator: Mask) -> Spacing:
