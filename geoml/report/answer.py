@@ -75,6 +75,8 @@ def sentences(report: ReportData) -> Iterator[str]:
         f"On {_rows(report)}, its typical error in {report.target.name} (RMSE) is {error}. "
         f"Always predicting the mean would err by {_with_unit(report, headline.baseline_rmse)}."
     )
+    if report.info.data.question and report.part != "train" and not report.spec.split.column:
+        yield f"Related rows were held out together, so this is the error {report.info.data.question}."
     if not interval and report.part != "train" and headline.rmse is not None:
         yield f"The RMSE has no interval, as it rests on fewer than {LEAST_BLOCKS} {report.unit_of_chance}."
     if headline.rmse_sd is not None:
