@@ -15,6 +15,7 @@ from geoml.report.equations import ReportEquation
 from geoml.report.palette import RULE
 from geoml.report.report_data import ReportData
 from geoml.report.sheets import NOTE, TITLE, Worksheet, number_format
+from geoml.scale import Scale
 from geoml.wording import decimals
 
 _EXAMPLES = 5
@@ -42,7 +43,8 @@ def write_calculator(sheet: Worksheet, report: ReportData, equations: list[Repor
         if column.levels and column in report.inputs and not column.formula:
             levels = sorted(set(report.cells(column)[report.train]))
             level_cells[column.name] = _drop_down(sheet, place, len(labels) + 1 + place, levels)
-    digits = number_format(decimals(float(np.abs(report.y).mean())))
+    # No fixed number of places suits values that span decades.
+    digits = number_format(None if report.scale.log else decimals(float(np.abs(report.y).mean())))
     for line in range(_LINES):
         example = examples[line] if line < len(examples) else None
         row = _Row(sheet, columns, example)
@@ -67,7 +69,7 @@ def _results(report: ReportData, equations: list[ReportEquation]) -> Iterator[tu
             heading += f", {equation.form} (equation {number})"
         elif equation.model == report.selected:
             heading += " (selected)"
-        yield heading, equation.exact
+        yield heading, Formula(_within_limits(equation.exact.root, report.scale))
 
 
 def _ensemble_formula(report: ReportData, equations: list[ReportEquation]) -> Formula | None:
@@ -79,11 +81,24 @@ def _ensemble_formula(report: ReportData, equations: list[ReportEquation]) -> Fo
         return None
     total: Node = Number(blend.intercept)
     for row in members:
-        term = Apply("*", (Number(row["weight"]), winners[row["model"]]))
-        total = Apply("+", (total, term))
+        member = _within_limits(winners[row["model"]], report.scale)
+        if report.scale.log:
+            member = Apply("ln", (member,))
+        total = Apply("+", (total, Apply("*", (Number(row["weight"]), member))))
+    if report.scale.log:
+        total = Apply("exp", (total,))
     if blend.nonnegative:
         total = Apply("max", (Number(0), total))
-    return Formula(total)
+    return Formula(_within_limits(total, report.scale))
+
+
+def _within_limits(node: Node, scale: Scale) -> Node:
+    """As the run's own predictions are kept."""
+    if scale.low is not None:
+        node = Apply("max", (Number(scale.low), node))
+    if scale.high is not None:
+        node = Apply("min", (Number(scale.high), node))
+    return node
 
 
 def _columns(report: ReportData, names: list[str]) -> list[Column]:

@@ -90,17 +90,21 @@ class Canvas:
         self._keys: dict[str, Style] = {}
         self._swatches: dict[str, Style] = {}
 
-    def panel(self, x: str = "", y: str = "", title: str = "", numbered: str = "xy") -> Axes:
+    def panel(
+        self, x: str = "", y: str = "", title: str = "", numbered: str = "xy", logged: str = ""
+    ) -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1))
-        self.panels.append(Panel(axes, x, y, title, numbered=numbered))
+        self.panels.append(Panel(axes, x, y, title, numbered=numbered, logged=logged))
         return axes
 
-    def rows(self, names: Sequence[str], x: str = "", title: str = "", numbered: str = "x") -> Axes:
+    def rows(
+        self, names: Sequence[str], x: str = "", title: str = "", numbered: str = "x", logged: str = ""
+    ) -> Axes:
         """A panel with a row for each name, at 0, 1, 2... from the top. Only its first column shows them."""
         reach = 0.5 + ROW_PADDING
         axes = self.figure.add_axes((0, 0, 1, 1), ylim=(len(names) - 1 + reach, -reach))
         axes.tick_params(axis="y", length=0, pad=4)
-        self.panels.append(Panel(axes, x, "", title, list(names), numbered))
+        self.panels.append(Panel(axes, x, "", title, list(names), numbered, logged))
         return axes
 
     def key(self, label: str, **style: Any) -> None:

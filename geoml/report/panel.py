@@ -8,7 +8,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from geoml.report.lettering import height_of, width_of, wrapped
 from geoml.report.style import TICK_SIZE
-from geoml.report.ticks import linear_ticks, log_ticks
+from geoml.report.ticks import linear_ticks, log_ticks, ticks_of_logarithms
 
 _LEAST_HEIGHT = 0.45
 _ROW_GAP = 0.04
@@ -32,6 +32,7 @@ class Panel:
     title: str
     row_names: list[str] = field(default_factory=list)  # down the y axis, in place of numbers
     numbered: str = "xy"  # the axes that get round numbers; the others keep the ticks that they were given
+    logged: str = ""  # the axes that hold natural logarithms, and are numbered with the values themselves
 
     def wrap_row_names(self, width: float) -> None:
         allowed = [lines for rows, lines in _LINES_OF_A_NAME.items() if len(self.row_names) < rows]
@@ -54,7 +55,7 @@ class Panel:
             names = self.row_names if show_names else []
             axes.set_yticks(range(len(names)), names)
         elif "y" in self.numbered:
-            _number(axes.yaxis, height, horizontal=False)
+            _number(axes.yaxis, height, horizontal=False, logged="y" in self.logged)
         numbers = max((width_of(text.get_text(), TICK_SIZE) for text in axes.get_yticklabels()), default=0)
         label = wrapped(self.y_label, height, size)
         axes.yaxis.set_label_text(label, size=size)
@@ -68,7 +69,7 @@ class Panel:
         """Returns the room that its text needs below."""
         axes = self.axes
         if "x" in self.numbered:
-            _number(axes.xaxis, width, horizontal=True)
+            _number(axes.xaxis, width, horizontal=True, logged="x" in self.logged)
         numbers = max((height_of(text.get_text(), TICK_SIZE) for text in axes.get_xticklabels()), default=0)
         label = wrapped(self.x_label, width + _X_LABEL_OVERHANG, size)
         axes.xaxis.set_label_text(label, size=size)
@@ -94,7 +95,9 @@ class Panel:
             axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + ScaledTranslation(-distance, 0, inches))
 
 
-def _number(axis: Axis, length: float, horizontal: bool) -> None:
+def _number(axis: Axis, length: float, horizontal: bool, logged: bool) -> None:
     ticks = log_ticks if axis.get_scale() == "log" else linear_ticks
+    if logged:
+        ticks = ticks_of_logarithms
     low, high = axis.get_view_interval()
     axis.set_ticks(*ticks(low, high, length, horizontal))

@@ -47,7 +47,10 @@ class ReportData:
         self.spec = run.spec
         self.synthetic = run.synthetic
         self.saved = run.models
-        self.X, self.y = run.matrix.X, run.matrix.y
+        self.scale = self.saved.schema.scale
+        self.X = run.matrix.X
+        self.measured = run.matrix.y  # in the target's units
+        self.y = self.scale.forward(self.measured)  # on the scale, as all that is drawn or scored
         self.data = run.data()
         self._tables = {name: run.table(name) for name in run.metadata.tables}
         self.inputs = self.saved.schema.inputs
@@ -75,8 +78,17 @@ class ReportData:
         return self.table(name).to_dict("records")
 
     def of(self, label: str, part: str | None = None) -> Predictions:
-        """By default, on the headline's part."""
+        """On the scale. By default, of the headline's part."""
+        rows, *values = self.in_target_units(label, part)
+        return Predictions(rows, *map(self.scale.forward, values))
+
+    def in_target_units(self, label: str, part: str | None = None) -> Predictions:
         return self._predictions[label, part or self.part]
+
+    def logged(self, x: Column | None = None, y: Column | None = None) -> str:
+        """Which of the axes that show these columns hold logarithms, for a panel."""
+        columns = {"x": x, "y": y}
+        return "".join(axis for axis, column in columns.items() if self.scale.log and column is self.target)
 
     def starred(self, part: str) -> str:
         """A part's name, marked if it was used for choosing the model."""
@@ -87,10 +99,13 @@ class ReportData:
         return CHOOSING if set(parts) & set(self.info.choosing_parts) else ""
 
     def in_units(self, words: str) -> str:
+        """With what an amount on the scale is measured in."""
+        if self.scale.log:
+            return f"{words} ({self.scale.name_of(self.target.name)})"
         return f"{words} ({self.target.unit})" if self.target.unit else words
 
     def amount(self, value: float) -> str:
-        """A value in the target's units, to three digits. What is left of an exact fit is 0."""
+        """A value on the scale, to three digits. What is left of an exact fit is 0."""
         if abs(value) < _NEGLIGIBLE * np.abs(self.y).max():
             value = 0.0
         return rounded(value, 3)
@@ -124,14 +139,16 @@ class ReportData:
         metric = METRICS[name]
         if name in _PERCENTAGES:
             return f"{metric.label} (%)"
-        return self.in_units(metric.label) if metric.in_target_units else metric.label
+        if metric.in_target_units or (self.scale.log and not metric.relative):
+            return self.in_units(metric.label)
+        return metric.label
 
     def values(self, column: Column) -> Floats:
         return self.y if column is self.target else self.X[:, self.inputs.index(column)]
 
     def cells(self, column: Column) -> "np.ndarray[Any, Any]":
-        """As `values`, with categories by name."""
-        values = self.values(column)
+        """As `values`, with categories by name and the target in its units."""
+        values = self.measured if column is self.target else self.values(column)
         if column.levels is None:
             return values
         return np.array([*column.levels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]

@@ -17,6 +17,7 @@ _FEWEST_STEPS = 4
 _MOST_STEPS = 7
 _LABEL_GAP = 0.07
 _LABEL_HEIGHT = 0.13
+_LARGEST_LOG = 300  # so that the ratio of the two ends is still a float
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -40,6 +41,15 @@ def _room_needed(labels: list[str], horizontal: bool) -> float:
     if not horizontal:
         return _LABEL_HEIGHT
     return max((width_of(label, TICK_SIZE) for label in labels), default=0) + _LABEL_GAP
+
+
+def ticks_of_logarithms(
+    low: float, high: float, length: float, horizontal: bool
+) -> tuple[list[float], list[str]]:
+    """For an axis that holds natural logarithms: where round values stand on it, and their labels."""
+    low, high = np.exp(np.clip([low, high], -_LARGEST_LOG, _LARGEST_LOG))
+    values, labels = log_ticks(low, high, length, horizontal)
+    return [math.log(value) for value in values], labels
 
 
 def log_ticks(low: float, high: float, length: float, horizontal: bool) -> tuple[list[float], list[str]]:

@@ -29,6 +29,7 @@ _MOST_SPECIMENS = 150
 _MOST_CLASSES = 30
 _MOST_IN_COLUMN = 70  # specimens of a series that fit a journal's column
 _BAND = (0.8, 1.2)  # predicted over measured
+_LOG_BAND = (0.5, 2)
 _MEASURED: Style = {"color": INK, "marker": "o", "linewidth": 0.5, "markersize": 2.4}
 _PREDICTED: Style = {"marker": "D", "linewidth": 0.5, "markersize": 2.6, "markerfacecolor": "none"}
 
@@ -47,6 +48,8 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
             x, y = scored.measured, scored.predicted
             scores = score(["r2", "rmse"], scored.measured, scored.predicted)
             name += f": R² {fixed(scores['r2'])}, RMSE {report.amount(scores['rmse'])}"
+            if report.scale.log:
+                name += " of ln"
         canvas.key(name, linestyle="none", **part_style(part, MUTED if report.by else colour, is_headline))
         style = part_style(part, colour, is_headline)
         if part == "train" and not is_headline:
@@ -59,15 +62,15 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
     return thinning_note(crowd)
 
 
-def _draw_equality(canvas: Canvas, axes: Axes, ends: Floats) -> None:
-    """The line of perfect predictions, in a band that narrows to nothing at 0."""
+def _draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
+    """The line of perfect predictions, in a band of constant ratio."""
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
-    band = np.outer(line, _BAND)
+    band = line[:, None] + np.log(_LOG_BAND) if log else np.outer(line, _BAND)
     axes.fill_between(line, *band.T, color="#F1F4F6", linewidth=0, zorder=0)
     axes.plot(line, band, zorder=1, **DASHED)
     axes.plot(ends, ends, color=INK, linewidth=0.7, zorder=1)
     canvas.key("1:1", color=INK, linewidth=0.7)
-    canvas.key("±20 %", **DASHED)
+    canvas.key("a factor of 2" if log else "±20 %", **DASHED)
 
 
 def _draw_regression(report: ReportData, canvas: Canvas, axes: Axes, label: str, ends: Floats) -> None:
@@ -80,14 +83,20 @@ def _draw_regression(report: ReportData, canvas: Canvas, axes: Axes, label: str,
     intercept = scored.predicted.mean() - slope * scored.measured.mean()
     axes.plot(ends, slope * ends + intercept, color=report.colours[label], zorder=1.5)
     sign = "−" if intercept < 0 else "+"
-    canvas.key(f"y = {fixed(slope)} x {sign} {report.amount(abs(intercept))}", color=report.colours[label])
+    x, y = map(report.scale.name_of, "xy")
+    canvas.key(
+        f"{y} = {fixed(slope)} {x} {sign} {report.amount(abs(intercept))}", color=report.colours[label]
+    )
 
 
 def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
     canvas = Canvas(f"Predictions of {label}", report.synthetic)
-    axes = canvas.panel(f"Measured {report.target.label}", f"Predicted {report.target.label}")
+    target = report.target
+    axes = canvas.panel(
+        f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
+    )
     ends = np.array(padded(report.y, *(report.of(label, part).predicted for part in report.parts)))
-    _draw_equality(canvas, axes, ends)
+    _draw_equality(canvas, axes, ends, report.scale.log)
     _draw_regression(report, canvas, axes, label, ends)
     remark = _draw_parts(report, canvas, axes, label, residuals=False)
     axes.set(xlim=ends, ylim=ends)
@@ -116,7 +125,13 @@ def by_specimen(report: ReportData) -> Iterator[ReportFigure]:
         scored = report.of(report.selected, part)
         kept = sample_rows(len(scored.rows), _MOST_SPECIMENS)
         x_label = "Row in the file" if part == parts[-1] else ""
-        axes = canvas.panel(x_label, report.target.label, report.starred(part), numbered="y")
+        axes = canvas.panel(
+            x_label,
+            report.target.label,
+            report.starred(part),
+            numbered="y",
+            logged=report.logged(y=report.target),
+        )
         x = np.arange(len(kept))
         axes.plot(x, scored.measured[kept], **_MEASURED)
         axes.plot(x, scored.predicted[kept], **predicted_style)
@@ -134,7 +149,11 @@ def by_specimen(report: ReportData) -> Iterator[ReportFigure]:
 
 def residuals(report: ReportData) -> Iterator[ReportFigure]:
     canvas = Canvas(f"Residuals: {report.selected}", report.synthetic)
-    axes = canvas.panel(f"Predicted {report.target.label}", report.in_units("Predicted − measured"))
+    axes = canvas.panel(
+        f"Predicted {report.target.label}",
+        report.in_units("Predicted − measured"),
+        logged=report.logged(x=report.target),
+    )
     axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
     remark = _draw_parts(report, canvas, axes, report.selected, residuals=True)
     caption = (

@@ -41,9 +41,9 @@ def _over_data(
     """A panel of the training rows, and where to evaluate a curve for it."""
     axes = canvas.panel(column.label, report.target.label, title)
     x, y = report.values(column)[report.train], report.y[report.train]
-    class_dots(report, canvas, axes, report.train, x, y, len(x) * panels, **_DOT)
+    class_dots(report, canvas, axes, report.train, x, report.scale.units(y), len(x) * panels, **_DOT)
     span_input(axes, x)
-    axes.set_ylim(padded(y, margin=0.2))
+    axes.set(yscale="log" if report.scale.log else "linear", ylim=report.scale.units(padded(y, margin=0.2)))
     return axes, across(x, _POINTS)
 
 
@@ -139,7 +139,7 @@ def robustness(report: ReportData) -> Iterator[ReportFigure]:
             colour = report.colours[label] if whole else MUTED
             box(
                 axes,
-                _at(row, columns) - report.y[report.train],
+                report.scale.forward(_at(row, columns)) - report.y[report.train],
                 at // 2 + (-0.19 if whole else 0.19),
                 colour,
                 0.3,

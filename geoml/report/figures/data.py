@@ -38,7 +38,8 @@ def correlations(report: ReportData) -> Iterator[ReportFigure]:
     matrix = pd.DataFrame(np.column_stack([report.values(column) for column in columns])).corr().to_numpy()
     width = COLUMN if count <= _MOST_IN_COLUMN else PAGE
     canvas = Canvas("Correlation matrix", report.synthetic, width)
-    axes = _matrix_panel(canvas, [column.name for column in columns], _ROOM_FOR_NAMES[width])
+    names = [*(column.name for column in columns[:-1]), report.scale.name_of(report.target.name)]
+    axes = _matrix_panel(canvas, names, _ROOM_FOR_NAMES[width])
     edges = np.arange(count + 1) - 0.5
     style: Style = {"cmap": _DIVERGING, "vmin": -1, "vmax": 1, "edgecolors": "white", "linewidth": 0.6}
     axes.pcolormesh(edges, edges, matrix, rasterized=count > _MOST_WRITTEN, **style)
@@ -91,7 +92,7 @@ def scatter_matrix(report: ReportData) -> Iterator[ReportFigure]:
                 labels["x"] = x_column.label
             if place == 0:
                 labels["y"] = y_column.label
-            axes = canvas.panel(**labels, numbered="".join(labels))
+            axes = canvas.panel(**labels, numbered="".join(labels), logged=report.logged(x_column, y_column))
             x, y = report.values(x_column), report.values(y_column)
             class_dots(report, canvas, axes, rows, x[rows], y[rows], len(rows) * side, color=STEEL, alpha=0.7)
             axes.set(xlim=padded(x, margin=0.08), ylim=padded(y, margin=0.08), xticks=[], yticks=[])
@@ -112,7 +113,7 @@ def histograms(report: ReportData) -> Iterator[ReportFigure]:
             values = report.values(column)
             values = values[~np.isnan(values)]
             edges = bin_edges(len(values), *padded(values, margin=1e-9))
-            histogram(canvas.panel(column.label, "Rows"), values, edges, STEEL)
+            histogram(canvas.panel(column.label, "Rows", logged=report.logged(column)), values, edges, STEEL)
         caption = "The distribution of each column, over all rows." + report.cut_note(
             len(inputs), numeric=True
         )
@@ -142,7 +143,7 @@ def box_plots(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches([report.target, *inputs], _PANELS):
         canvas = Canvas("Box plots of the data, by part", report.synthetic, columns=2)
         for column in batch:
-            axes = canvas.rows(present, column.label)
+            axes = canvas.rows(present, column.label, logged=report.logged(column))
             for place, part in enumerate(present):
                 box(axes, report.values(column)[parts == part], place, PART_COLOURS[part])
             axes.set_xlim(padded(report.values(column)))

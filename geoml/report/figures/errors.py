@@ -72,7 +72,7 @@ def _percentages(report: ReportData) -> dict[str, dict[str, Floats]]:
     found: dict[str, dict[str, Floats]] = {}
     for label in report.labels:
         for part in report.parts:
-            known = report.of(label, part).known()
+            known = report.in_target_units(label, part).known()
             values = percentage_errors(known.measured, known.predicted)
             if len(values):
                 found.setdefault(label, {})[part] = values

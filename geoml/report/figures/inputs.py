@@ -61,8 +61,9 @@ def shapley(report: ReportData) -> Iterator[ReportFigure]:
         if own.any():
             dots(axes, values[:, order][own], y[own], y.size, color=colour)
             canvas.key(name, color=colour, marker="o", linestyle="none")
+    typical = rounded(float(report.scale.back(found.base)))
     caption = (
-        f"How far each input moves the prediction from a typical one, {rounded(found.base)}, for "
+        f"How far each input moves the prediction from a typical one, {typical}, for "
         f"{len(X)} specimens. Colours are thirds of the input's own values."
         f"{_tied_note(report, 'share their joint effect')}{report.cut_note(len(order))}"
     )
@@ -77,6 +78,10 @@ def shapley(report: ReportData) -> Iterator[ReportFigure]:
 def _tied_note(report: ReportData, what_they_do: str) -> str:
     sets = "; ".join(map(joined, report.explanation.tied))
     return f" Tied inputs {what_they_do}: {sets}." if sets else ""
+
+
+def _predicted(report: ReportData) -> str:
+    return f"Predicted ({report.target.unit})" if report.target.unit else "Predicted"
 
 
 def _response_limits(report: ReportData) -> tuple[float, float]:
@@ -101,7 +106,7 @@ def responses(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches(numeric):
         canvas = Canvas(f"Response to each input: {report.selected}", report.synthetic, columns=2)
         for each in batch:
-            axes = canvas.panel(each.column.label, report.in_units("Predicted"))
+            axes = canvas.panel(each.column.label, _predicted(report), logged=report.logged(y=report.target))
             axes.fill_between(each.values, each.low, each.high, color=tint(colour, 0.18), linewidth=0)
             axes.plot(each.values, each.mean, color=colour, marker="o" if len(each.values) == 1 else "")
             marks = np.unique(
@@ -119,7 +124,9 @@ def category_responses(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches([each for each in report.explanation.responses if each.column.levels], 2):
         canvas = Canvas(f"Response to categories: {report.selected}", report.synthetic)
         for each in batch:
-            axes = canvas.rows(each.categories, report.in_units("Predicted"), each.column.name)
+            axes = canvas.rows(
+                each.categories, _predicted(report), each.column.name, logged=report.logged(report.target)
+            )
             places = range(len(each.values))
             axes.hlines(places, each.low, each.high, color=tint(colour, 0.22), linewidth=5)
             axes.plot(each.mean, places, "|", color=colour, markersize=7, markeredgewidth=1.4)

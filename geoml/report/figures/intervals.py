@@ -35,7 +35,7 @@ def intervals(report: ReportData) -> Iterator[ReportFigure]:
     inside = (scored.lower <= scored.measured) & (scored.measured <= scored.upper)
     canvas = Canvas(f"{percent(LEVEL)} intervals: {report.selected}", report.synthetic)
     x_label = f"{report.starred(report.part)} specimens, by rising prediction"
-    axes = canvas.panel(x_label, report.target.label, numbered="y")
+    axes = canvas.panel(x_label, report.target.label, numbered="y", logged=report.logged(y=report.target))
     x = np.arange(len(kept), dtype=float)
     colour = tint(report.colours[report.selected], 0.4)
     thickness = min(_THICKEST, _PANEL_POINTS / len(kept))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geoml.arrays import Floats
 from geoml.evaluation.diagnostics import model_factor, rec_area, taylor
 from geoml.evaluation.metrics import score
 from geoml.report.report_data import ReportData
@@ -29,8 +30,8 @@ def _metrics(report: ReportData, names: list[str], prefix: str = "") -> list[Hea
     ]
 
 
-def _factor(measured: Any, predicted: Any) -> dict[str, float]:
-    factor = model_factor(measured, predicted)
+def _factor(report: ReportData, measured: Floats, predicted: Floats) -> dict[str, float]:
+    factor = model_factor(report.scale.units(measured), report.scale.units(predicted))
     return {f"model_factor_{name}": value for name, value in factor._asdict().items()}
 
 
@@ -68,7 +69,7 @@ def diagnostics_frame(report: ReportData, part: str) -> pd.DataFrame:
     limit = max((np.abs(each.errors).max() for each in known.values()), default=0)
     rows = [
         {"model": label, "part": part, "rows": len(each.rows), "selected": label == report.selected}
-        | _factor(each.measured, each.predicted)
+        | _factor(report, each.measured, each.predicted)
         | taylor(each.measured, each.predicted)._asdict()
         | {"measured_sd": each.measured.std(), "rec_area": rec_area(each.errors, limit), "rec_limit": limit}
         for label, each in known.items()
@@ -111,7 +112,11 @@ def class_scores(report: ReportData, label: str, part: str) -> Iterator[dict[str
     for code in np.unique(codes):
         measured, predicted = scored.measured[codes == code], scored.predicted[codes == code]
         row = {"model": label, "part": part, "class": report.classes.categories[code], "rows": len(measured)}
-        yield row | score(_class_metrics(report), measured, predicted) | _factor(measured, predicted)
+        yield (
+            row
+            | score(_class_metrics(report), measured, predicted, report.scale)
+            | _factor(report, measured, predicted)
+        )
 
 
 def _class_metrics(report: ReportData) -> list[str]:

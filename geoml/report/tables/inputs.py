@@ -50,13 +50,14 @@ def responses(report: ReportData) -> Iterator[ReportTable]:
             "value": np.nan if each.column.levels else each.values,
             "category": each.categories,
         }
-        pieces.append(pd.DataFrame(columns | {"mean": each.mean, "low": each.low, "high": each.high}))
+        predicted = {name: report.scale.back(getattr(each, name)) for name in ("mean", "low", "high")}
+        pieces.append(pd.DataFrame(columns | predicted))
     group = f"Predicted {report.target.label}"
     headings = [
         text("feature", "Input"),
         Heading("value", "Value", "measured"),
         text("category", "Category"),
-        Heading("mean", "mean", group=group),
+        Heading("mean", "geometric mean" if report.scale.log else "mean", group=group),
         Heading("low", "10th percentile", group=group),
         Heading("high", "90th percentile", group=group),
     ]

@@ -36,7 +36,7 @@ def specimen_columns(
 
 def rows_used(report: ReportData) -> Iterator[ReportTable]:
     frame, headings = specimen_columns(report, np.arange(len(report.y)), report.inputs)
-    frame = frame.assign(measured=report.y, part=report.table("rows")["part"])
+    frame = frame.assign(measured=report.measured, part=report.table("rows")["part"])
     headings += [Heading("measured", report.target.label, "measured"), _PART]
     yield ReportTable("Data", "The rows used", frame, headings, shown=0)
 
@@ -45,13 +45,14 @@ def _specimen_table(
     report: ReportData, sheet: str, title: str, part: str, order: Ints
 ) -> Iterator[ReportTable]:
     """For the page with the leading inputs, and then, if it has others, for the workbook with all."""
-    scored = report.of(report.selected, part)
+    scored = report.in_target_units(report.selected, part)
     frame, headings = specimen_columns(report, scored.rows[order], report.inputs)
     figures = {name: getattr(scored, name)[order] for name in ("measured", "predicted", "lower", "upper")}
-    frame = frame.assign(**figures, error=scored.errors[order])
+    frame = frame.assign(**figures, error=report.of(report.selected, part).errors[order])
     results = [
         Heading("measured", "measured", "measured", report.target.label),
-        *(Heading(key, key, group=report.target.label) for key in ("predicted", "error")),
+        Heading("predicted", "predicted", group=report.target.label),
+        Heading("error", "error of ln" if report.scale.log else "error", group=report.target.label),
         *filled(frame, [Heading(key, key, group="90 % interval") for key in ("lower", "upper")]),
     ]
     keys = len(headings) - len(report.inputs)
@@ -95,10 +96,14 @@ def predictions(report: ReportData) -> Iterator[ReportTable]:
     pieces = []
     for part in reversed(report.parts):
         frame, headings = specimen_columns(report, report.of(report.selected, part).rows, ())
-        predicted = {f"model: {label}": report.of(label, part).predicted for label in report.labels}
+        predicted = {
+            f"model: {label}": report.in_target_units(label, part).predicted for label in report.labels
+        }
         pieces.append(
             frame.assign(
-                part=report.starred(part), measured=report.of(report.selected, part).measured, **predicted
+                part=report.starred(part),
+                measured=report.in_target_units(report.selected, part).measured,
+                **predicted,
             )
         )
     headings += [_PART, Heading("measured", report.target.label, "measured", "Measured")]
