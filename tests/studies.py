@@ -34,7 +34,11 @@ def write_study(folder, frame=None, dataset=(), **spec):
     frame = lab_table() if frame is None else frame
     frame.to_csv(folder / "lab.csv", index=False)
     content = {"dataset": {"path": "lab.csv", "target": frame.columns[-1], **dict(dataset)}}
-    content |= {"models": QUICK_MODELS, **spec}
+    # One split is quicker than the default, which scores every row. `split=None` asks for that.
+    split = spec.get("split", {})
+    if split is not None and not {"test", "outer", "column"} & split.keys():
+        split = {"test": 0.2} | split
+    content |= {"models": QUICK_MODELS, **spec, "split": split}
     (folder / "study.yaml").write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
     return folder / "study.yaml"
 

@@ -13,7 +13,7 @@ from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.study.results.evaluate import Evaluation
-from geoml.wording import counted, rounded
+from geoml.wording import as_factor, counted, fixed, joined, rounded
 
 _MOST_CANDIDATES = 15
 _MOST_TUNED = 5
@@ -46,13 +46,16 @@ def show_results(run: Run) -> None:
     show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
     legend = "> selected" + "   * used for choosing" * bool(choosing)
     console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
+    if others := run.headline.other_choices:
+        text = f"Some outer folds selected {joined(others)}. At >, test is each fold's own choice."
+        console.print(text, style="dim")
     _show_weights(run)
     _show_equations(run.table("equations"))
     _show_optimizers(run.table("optimizer_tests"))
     console.print()
     show_notices(run.metadata.notices)
     show_passes(run.metadata.checks)
-    console.print(closing_line(run), style="bold")
+    console.print(closing_line(run), style="bold", soft_wrap=True)
 
 
 def _without_common_keys(settings: list[str]) -> list[str]:
@@ -111,19 +114,33 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
 
 
 def closing_line(run: Run) -> str:
-    headline, data = run.headline, run.metadata.data
-    error, spread, fit = rounded(headline.rmse, 3), "", headline.r2
-    if headline.rmse_sd is not None:
-        error = f"{rounded(headline.rmse_mean, 3)} (SD {rounded(headline.rmse_sd, 2)})"
-        fit = headline.r2_mean
-    elif headline.rmse_low is not None:
-        spread = f" ({rounded(headline.rmse_low, 3)} to {rounded(headline.rmse_high, 3)})"
-    r2 = "undefined" if fit is None else f"{fit:.3f}"
-    caveats = ["used for choosing"] * headline.used_for_choosing + ["synthetic"] * run.synthetic
-    start = f"{data.target_label}: {headline.model}, {headline.part} RMSE {error}"
-    # The least needed goes first, to keep it on one line.
-    lines = [", ".join([start + extra, *caveats]) for extra in (f"{spread}, R² {r2}", f", R² {r2}", "")]
-    return next((line for line in lines if len(line) <= console.width), lines[-1])
+    """The headline: its error with the interval, and the question that it answers."""
+    headline = run.headline
+    data = run.metadata.data
+    scale = run.models.schema.scale
+    metric = f"RMSE of {scale.name_of(data.target)}" if scale.log else "RMSE"
+    error = _with_interval(headline.rmse, headline.rmse_low, headline.rmse_high)
+    clauses = [f"{data.target_label}: {headline.model}", f"{headline.part} {metric} {error}"]
+    clauses.append(f"R² {fixed(headline.r2)}")
+    if scale.log and headline.rmse is not None:
+        clauses.append(f"typically within {as_factor(headline.rmse)}")
+    if data.question and headline.part != "train":
+        clauses.append(data.question)
+    if headline.cv_rmse is not None:
+        clauses.append(
+            f"but cv RMSE {_with_interval(headline.cv_rmse, headline.cv_rmse_low, headline.cv_rmse_high)}"
+        )
+    if headline.used_for_choosing:
+        clauses.append("used for choosing")
+    if run.synthetic:
+        clauses.append("synthetic")
+    return ", ".join(clauses)
+
+
+def _with_interval(value: float | None, low: float | None, high: float | None) -> str:
+    if low is None:
+        return rounded(value, 3)
+    return f"{rounded(value, 3)} ({rounded(low, 3)} to {rounded(high, 3)})"
 
 
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:

@@ -1,13 +1,15 @@
 """How strongly each input bears on the target."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 
 _PREDICTIONS_PER_INPUT = 500
 _PREDICTIONS_IN_ALL = 30_000
+_LEAST_PREDICTIONS = 50
 _MOST_SHUFFLES = 20
 
 
@@ -28,25 +30,47 @@ def correlation(x: Floats, y: Floats) -> float:
     return cosine_amplitude(x - x.mean(), y - y.mean())
 
 
+class PermutationImportance:
+    """The rise in RMSE when an input is replaced by its value in another row (Breiman 2001).
+
+    Each model is added with the rows that it has not seen, `held_out` in all, and their errors are pooled.
+    The other row is any of the table's, so an input that is constant within a left-out group still counts.
+    """
+
+    def __init__(self, X: Floats, y: Floats, held_out: int, seed: int) -> None:
+        self._X = X
+        self._y = y
+        self._rng = np.random.default_rng(seed)
+        budget = min(_PREDICTIONS_PER_INPUT, max(_LEAST_PREDICTIONS, _PREDICTIONS_IN_ALL // X.shape[1]))
+        self._draws_a_row = min(budget / max(held_out, 1), _MOST_SHUFFLES)
+        self._squares = np.zeros(1 + X.shape[1])  # with nothing replaced, and then with each input
+        self._count = 0
+
+    def add(self, predict: Callable[[Floats], Floats], rows: Ints) -> None:
+        count = math.ceil(self._draws_a_row * len(rows))
+        drawn = np.resize(self._rng.permutation(rows), count)
+        donors = self._rng.integers(len(self._y), size=count)
+
+        def squares(column: int | None) -> float:
+            X = self._X[drawn]
+            if column is not None:
+                X[:, column] = self._X[donors, column]
+            return float(np.sum((predict(X) - self._y[drawn]) ** 2))
+
+        # The baseline goes through the same arithmetic, so that an unused input scores exactly 0.
+        with np.errstate(all="ignore"):
+            self._squares += [squares(column) for column in (None, *range(self._X.shape[1]))]
+        self._count += count
+
+    def rises(self) -> Floats:
+        """For each input; NaN if no rows were held out."""
+        with np.errstate(all="ignore"):
+            rmse = np.sqrt(self._squares / self._count)
+            return rmse[1:] - rmse[0]
+
+
 def permutation_importance(predict: Callable[[Floats], Floats], X: Floats, y: Floats, seed: int) -> Floats:
-    """The rise in RMSE, in the target's units, when one input is shuffled among the rows."""
-    rng = np.random.default_rng(seed)
-    budget = min(_PREDICTIONS_PER_INPUT, max(50, _PREDICTIONS_IN_ALL // X.shape[1]))
-    kept = rng.permutation(len(X))[:budget]
-    X, y = X[kept], y[kept]
-    shuffles = min(budget // len(X), _MOST_SHUFFLES)
-    donors = np.concatenate([rng.permutation(len(X)) for _ in range(shuffles)])
-    stacked = np.tile(X, (shuffles, 1))
-
-    def rmse(rows: Floats) -> float:
-        errors = predict(rows).reshape(-1, len(y)) - y
-        return float(np.sqrt(np.mean(errors**2, axis=1)).mean())
-
-    def with_shuffled(column: int) -> float:
-        rows = stacked.copy()
-        rows[:, column] = X[donors, column]
-        return rmse(rows)
-
-    # The baseline goes through the same arithmetic, so that an unused input scores exactly 0.
-    with np.errstate(all="ignore"):
-        return np.array([with_shuffled(column) for column in range(X.shape[1])]) - rmse(stacked)
+    """Of one model, on all of these rows."""
+    importance = PermutationImportance(X, y, len(y), seed)
+    importance.add(predict, np.arange(len(y)))
+    return importance.rises()

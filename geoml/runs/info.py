@@ -59,6 +59,12 @@ class Headline(_Section):
     coverage: float | None
     width: float | None
     baseline_rmse: float | None
+    # Given only where the error on `cv` differs from that of the part beyond noise.
+    cv_rmse: float | None = None
+    cv_rmse_low: float | None = None
+    cv_rmse_high: float | None = None
+    # What some outer folds selected in its place. Their rows are scored by their own choice.
+    other_choices: list[str] = []
 
 
 class Timings(_Section):

@@ -12,7 +12,7 @@ from geoml.models.base import Kind
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings
-from geoml.spec.schema import TUNING_EVALUATIONS, Entry, Range
+from geoml.spec.schema import TUNING_EVALUATIONS, Entry, Range, Spec
 from geoml.wording import significant
 
 Point = dict[str, Any]
@@ -82,3 +82,7 @@ def candidate_count(entry: Entry, top_level: OptimizerSettings) -> int:
         return grid_size(entry)
     optimizer = tuning_optimizer(entry, top_level)
     return grid_size(entry) * ALGORITHMS[optimizer.name].budget(optimizer).evaluations * optimizer.repeats
+
+
+def total_candidates(spec: Spec) -> int:
+    return sum(candidate_count(entry, spec.optimizer) for entry in spec.entries.values())

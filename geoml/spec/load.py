@@ -51,8 +51,8 @@ def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document
     if isinstance(split := content.get("split"), dict):
         if split.get("outer") in (0, "0"):
             split["outer"] = None
-        if split.get("column") or split.get("outer"):
-            split.setdefault("test", 0)
+        if (split.get("column") or split.get("outer")) and split.get("test") is None:
+            split["test"] = 0
     _spell_out_models(content)
     return document
 
@@ -147,6 +147,8 @@ def with_portfolio(spec: Spec, shape: Shape) -> Spec:
         for label, entry in portfolio(shape).items()
     }
     ensemble = spec.ensemble
-    if ensemble and "shrink" not in ensemble.model_fields_set:
-        ensemble = ensemble.model_copy(update={"shrink": SHRINK})
+    if ensemble:
+        defaults = {"shrink": SHRINK, "always": False}
+        unset = {key: value for key, value in defaults.items() if key not in ensemble.model_fields_set}
+        ensemble = ensemble.model_copy(update=unset)
     return spec.model_copy(update={"models": entries, "ensemble": ensemble})

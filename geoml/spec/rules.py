@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from geoml.errors import suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
-from geoml.spec.candidates import candidate_count, tuning_optimizer
+from geoml.spec.candidates import total_candidates, tuning_optimizer
 from geoml.spec.messages import Problem
 from geoml.spec.schema import MOST_CANDIDATES, EnsembleSettings, Ranking, Spec, SplitSettings
 
@@ -24,11 +24,9 @@ def split_problems(spec: Spec) -> Iterator[Problem]:
     if split.outer and (split.test or split.column):
         rival = "column" if split.column else "test"
         yield ("split", "outer"), f"split.outer tests on every row, so it replaces split.{rival}. Keep one."
-    if split.test + split.validation >= 1:
+    if (split.test or 0) + split.validation >= 1:
         yield ("split",), "split.test and split.validation leave no rows to train on."
-    if split.outer == "groups" and not spec.dataset.group:
-        yield ("split", "outer"), "split.outer: groups needs dataset.group."
-    if split.repeats > 1 and not isinstance(split.outer, int):
+    if split.repeats > 1 and split.test is not None and not isinstance(split.outer, int):
         yield (
             ("split", "repeats"),
             "split.repeats shuffles the outer folds, so it needs a number in split.outer.",
@@ -36,7 +34,7 @@ def split_problems(spec: Spec) -> Iterator[Problem]:
 
 
 def size_problems(spec: Spec) -> Iterator[Problem]:
-    count = sum(candidate_count(entry, spec.optimizer) for entry in spec.entries.values())
+    count = total_candidates(spec)
     if count > MOST_CANDIDATES:
         yield (
             ("models",),
@@ -50,7 +48,7 @@ def planned_parts(split: SplitSettings) -> list[str]:
         "train": True,
         "cv": split.folds,
         "validation": split.validation or split.column,
-        "test": split.test or split.outer or split.column,
+        "test": split.test != 0 or split.outer or split.column,
     }
     return [part for part, exists in asked.items() if exists]
 

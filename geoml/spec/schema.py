@@ -16,6 +16,8 @@ from geoml.settings import OneOrMore, Settings
 ENSEMBLE = "ensemble"
 BASELINE = "(mean)"
 MOST_CANDIDATES = 10_000
+FOLDS = 5
+MOST_FOLDS = 1000
 TUNING_EVALUATIONS = 60
 
 Part = Literal["train", "cv", "validation", "test"]
@@ -44,8 +46,8 @@ def _check(line: str) -> str:
 
 
 def _outer(value: Any) -> Any:
-    if value not in (None, "groups") and not (str(value).isdecimal() and 2 <= int(value) <= 1000):
-        raise ValueError(f"{value} is neither a number of folds, from 2 to 1000, nor `groups`")
+    if value not in (None, "groups") and not (str(value).isdecimal() and 2 <= int(value) <= MOST_FOLDS):
+        raise ValueError(f"{value} is neither a number of folds, from 2 to {MOST_FOLDS}, nor `groups`")
     return value
 
 
@@ -66,16 +68,23 @@ Metrics = Annotated[
 
 
 class SplitSettings(Settings):
-    test: float = Field(0.2, ge=0, lt=1, description="The share of rows held out to test on.")
+    test: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="The share of rows held out to test on. Default: every row is tested, in `outer` folds.",
+    )
     validation: float = Field(0, ge=0, lt=1, description="The share of rows held out to choose on.")
     folds: Annotated[int, AfterValidator(_folds)] = Field(
-        5, ge=0, le=1000, description="Cross-validation folds inside the training part; 0 for none."
+        FOLDS, ge=0, le=MOST_FOLDS, description="Cross-validation folds inside the training part; 0 for none."
     )
     column: str | None = Field(None, description="Instead of shares: a column of train, validation or test.")
     outer: Annotated[int | Literal["groups"] | None, BeforeValidator(_outer)] = Field(
         None, description="Instead of `test`: run the study in each of these folds, or without each group."
     )
-    repeats: int = Field(1, ge=1, le=100, description="Shuffles of the outer folds, for a mean and SD.")
+    repeats: int = Field(
+        1, ge=1, le=100, description="Shuffles of the outer folds, whose scores are averaged."
+    )
     keep_replicates: bool = Field(True, description="Keep rows with identical inputs on one side of a split.")
 
 
@@ -126,6 +135,9 @@ class EnsembleSettings(Settings):
     )
     shrink: float = Field(
         0, ge=0, description="Draws weights together on small tables. `models: auto` sets it."
+    )
+    always: bool = Field(
+        True, description="Select it even if a member is clearly better. `models: auto` turns this off."
     )
     optimizer: Optimizer | None = Field(None, description="Replaces the top-level optimizer, whole.")
 

@@ -17,7 +17,8 @@ from geoml.spec.load import SpecError, SpecSource, located, read_document, valid
 from geoml.spec.messages import Problem
 from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
 from geoml.spec.schema import Entry, Spec
-from geoml.study.partition import Partition, Partitioner
+from geoml.study.limits import work_problems
+from geoml.study.partition import Partition, partition_table
 from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale, with_log_defaults
 
 _LEAST_WEIGHTING_ROWS = 3
@@ -37,13 +38,13 @@ def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
     except SpecError as error:
         raise UserError(*error.problems, *_table_problems(error.sound, document)) from None
     table = _load(spec, document)
-    partition = Partitioner(spec, table, document).partition()
-    folds = {"folds": partition.main.fold_count}
-    spec = spec.model_copy(update={"split": spec.split.model_copy(update=folds)})
+    partition = partition_table(spec, table, document)
+    spec = spec.model_copy(update={"split": partition.settings})
     problems = [*part_problems(spec, partition.parts), *_weight_problems(spec, partition)]
     if spec.models is None:
         spec = with_portfolio(spec, shape_of(table, partition.main.train))
     problems += _entry_problems(spec, table, partition)
+    problems += work_problems(spec, partition.splits, len(table.y))
     scale = resolve_scale(spec, table, partition.main.train)
     problems += scale_problems(spec, table, partition.main.train, scale)
     if problems:

@@ -122,7 +122,7 @@ def test_sensitivity_measures():
 
 def test_an_undefined_value_fails_its_check():
     verdicts = apply_checks(["a >= 1", "a<1e0", "b <= 5", "c > 0"], {"a": 1.0, "b": np.nan})
-    assert [(v["value"], v["passed"]) for v in verdicts] == [
+    assert [(v.value, v.passed) for v in verdicts] == [
         (1, True),
         (1, False),
         (None, False),

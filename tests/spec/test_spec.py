@@ -30,7 +30,7 @@ def load(tmp_path, monkeypatch):
 
 def test_defaults(load):
     spec = load(DATASET)
-    assert (spec.name, spec.seed, spec.split.test, spec.split.folds) == ("soil", 0, 0.2, 5)
+    assert (spec.name, spec.seed, spec.split.test, spec.split.folds) == ("soil", 0, None, 5)
     assert (spec.models, spec.blend.method, spec.optimizer.name) == (None, "weighted", "auto")
     assert load(DATASET + "models: [rf, cart]").blend is None
 
@@ -99,8 +99,7 @@ THOUSAND = list(range(1, 1001))
         ("checks: [test_rsme > 0]", "Did you mean test_rmse"),
         ("split: {test: 0.5, validation: 0.5}", "no rows to train on"),
         ("split: {outer: 5, test: 0.2}", "Keep one"),
-        ("split: {outer: groups}", "needs dataset.group"),
-        ("split: {repeats: 3}", "needs a number in split.outer"),
+        ("split: {test: 0.2, repeats: 3}", "needs a number in split.outer"),
         ("split: {outer: 5}\nranking: {parts: [test]}", "test rows cannot choose"),
         ("models: {gbm: {tune: {learning_rate: [0.01, 1.5]}}}", "learning_rate is 1.5, but must be at most"),
         ("models: {rf: {tune: {mtry: [2.2, 2.8]}}}", "this range holds none"),
@@ -148,7 +147,7 @@ def test_set_wins_over_what_the_file_says_against_it(load):
     with pytest.raises(UserError, match="beta is not a setting"):
         load(text, "optimizer.name=pso", "optimizer.beta=4")
     split = load(DATASET + "split: {outer: 4, repeats: 2}", "split.outer=0").split
-    assert (split.outer, split.repeats, split.test) == (None, 1, 0.2)
+    assert (split.outer, split.repeats, split.test) == (None, 1, None)
 
 
 @pytest.mark.parametrize("models", ["rf", "[rf]", "{rf: {params: , grid: }}"])

@@ -211,11 +211,7 @@ def test_an_undefined_metric_is_left_out_for_all(tmp_path):
     assert candidates["frm"].tolist() == candidates["cv_rmse_rate"].tolist()
 
 
-def test_notices_of_a_leak_and_of_ages(tmp_path):
-    mixes = lab_table(15).loc[np.arange(15).repeat(3)].reset_index(drop=True)
-    mixes.insert(0, "age", [7, 14, 28] * 15)
-    mixes["ucs"] += mixes["age"]
-    assert "dataset.group" in " ".join(run_study(tmp_path / "ages", mixes, models="cart").info["notices"])
+def test_the_notice_of_a_leak(tmp_path):
     leaky = lab_table()
     leaky.insert(0, "load", (leaky["ucs"] ** 2 / 100).round(1))
     assert "load all but determines ucs" in " ".join(

@@ -1,9 +1,11 @@
 """What a worker does: fit a group of candidates on some folds, and predict."""
 
+import hashlib
 import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,8 +46,13 @@ class Fold:
     number: int | None
     fitted: Ints
     predicted: Ints
-    seed: int
     delivered: bool  # its predictor is, or is part of, the candidate's model
+    keep: bool  # its predictor is needed if the candidate wins
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for fits on the same rows, in whichever split."""
+        return hashlib.blake2b(self.fitted.tobytes(), digest_size=10).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class Task:
     transform: Transform
     optimizer: OptimizerSettings
     folds: tuple[Fold, ...]
+    seeds: tuple[int, ...]  # for each fold
     keep_bytes: tuple[float, ...]  # for each candidate: a larger predictor is not sent back
     seconds: float  # an estimate
 
@@ -94,7 +102,8 @@ def _fit_and_predict(task: Task, rows: WorkerTable) -> tuple[tuple[Outcome, ...]
     encodings = [fit_encoding(rows.X[fold.fitted], rows.inputs, task.transform) for fold in task.folds]
     scales = [_target_scale(task, rows, fold) for fold in task.folds]
     prepared = list(zip(task.folds, encodings, scales, strict=True))
-    fits = kind_named(task.kind).fit(task.group, [_sample(task, rows, *each) for each in prepared])
+    samples = [_sample(task, rows, seed, *each) for seed, each in zip(task.seeds, prepared, strict=True)]
+    fits = kind_named(task.kind).fit(task.group, samples)
     return tuple(
         tuple(
             _outcome(task, fit, rows, keep_bytes, *each) for fit, each in zip(by_fold, prepared, strict=True)
@@ -116,7 +125,9 @@ def _target_scale(task: Task, rows: WorkerTable, fold: Fold) -> TargetScale:
     return TargetScale() if _in_units(task) else TargetScale(centre=float(y.mean()))
 
 
-def _sample(task: Task, rows: WorkerTable, fold: Fold, encoding: Encoding, scale: TargetScale) -> Sample:
+def _sample(
+    task: Task, rows: WorkerTable, seed: int, fold: Fold, encoding: Encoding, scale: TargetScale
+) -> Sample:
     sources: Sequence[Column] = [rows.inputs[index] for index in encoding.source]
     y = scale.forward(rows.y[fold.fitted])
     return Sample(
@@ -132,7 +143,7 @@ def _sample(task: Task, rows: WorkerTable, fold: Fold, encoding: Encoding, scale
         grouped=rows.grouped,
         rows=rows.file_rows[fold.fitted],
         whole=fold.number is None,
-        seed=fold.seed,
+        seed=seed,
         optimizer=task.optimizer,
         log=rows.scale.log,
     )
@@ -153,7 +164,7 @@ def _outcome(
     left_out = None if fit.left_out is None else predictor.to_study_scale(fit.left_out)
     fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out))
     predicted = fit.predictor.predict(rows.X[fold.predicted])
-    kept = fold.delivered and size <= keep_bytes
+    kept = fold.keep and size <= keep_bytes
     return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)
 
 

@@ -12,21 +12,23 @@ from geoml.optimizers.search import minimize
 from geoml.spec.candidates import TuningBox, grid_points, params_at, tuning_optimizer
 from geoml.spec.rules import out_of_sample_part
 from geoml.study.fitting.candidates import Candidate, fit_candidates
-from geoml.study.fitting.planning import Planner
+from geoml.study.fitting.planning import SplitPlan
 from geoml.study.fitting.workers import Workers
 
 
 class Tuner:
     """Every point that the optimizer tries becomes a candidate; one met twice is fitted once."""
 
-    def __init__(self, label: str, planner: Planner, workers: Workers) -> None:
-        self._label, self._planner, self._workers = label, planner, workers
-        self._entry = planner.study.spec.entries[label]
-        self._part = out_of_sample_part(planner.split.parts)
+    def __init__(self, label: str, plan: SplitPlan, workers: Workers) -> None:
+        self._label = label
+        self._plan = plan
+        self._workers = workers
+        self._entry = plan.study.spec.entries[label]
+        self._part = out_of_sample_part(plan.split.parts)
         self._tried: dict[str, Candidate] = {}
 
     def tune(self) -> tuple[list[Candidate], list[SearchRecord]]:
-        spec = self._planner.study.spec
+        spec = self._plan.study.spec
         optimizer = tuning_optimizer(self._entry, spec.optimizer)
         records = []
         for number, point in enumerate(grid_points(self._entry)):
@@ -48,7 +50,8 @@ class Tuner:
             for unit in points.reshape(-1, points.shape[2]).tolist()
         ]
         new = [params for params in proposed if params.model_dump_json() not in self._tried]
-        for candidate in fit_candidates({self._label: new}, self._planner, self._workers):
+        (fitted,) = fit_candidates({self._label: new}, [self._plan], self._workers)
+        for candidate in fitted:
             self._tried[candidate.params.model_dump_json()] = candidate
         scores = [self._tried[params.model_dump_json()].scores for params in proposed]
         return np.reshape([s[self._part]["rmse"] if s else np.inf for s in scores], points.shape[:2])

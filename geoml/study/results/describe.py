@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, derive_seed
+from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.table import Exclusion, Table
-from geoml.evaluation.sensitivity import correlation, cosine_amplitude, permutation_importance
-from geoml.predictors.base import Predictor
+from geoml.evaluation.sensitivity import correlation, cosine_amplitude
 from geoml.study.prepare import Study
 
 
@@ -65,12 +64,8 @@ def _statistics(column: Column, values: Floats) -> dict[str, Any]:
     return {"count": count} | figures | {"distinct": len(np.unique(values))}
 
 
-def sensitivity_rows(study: Study, predictor: Predictor) -> Iterator[dict[str, Any]]:
-    """Importance is measured on rows that the delivered model has not seen, where there are some."""
-    table, parts = study.table, study.partition.main.parts
-    part = next((part for part in ("test", "validation") if len(parts.get(part, ())) > 2), "train")
-    X, y = table.X[parts[part]], table.y[parts[part]]
-    importance = permutation_importance(predictor.predict, X, y, derive_seed(study.spec.seed, "importance"))
+def sensitivity_rows(study: Study, importance: Floats) -> Iterator[dict[str, Any]]:
+    table = study.table
     for column, values, rise in zip(table.schema.inputs, table.X.T, importance, strict=True):
         numeric = column.levels is None
         yield {
@@ -78,5 +73,5 @@ def sensitivity_rows(study: Study, predictor: Predictor) -> Iterator[dict[str, A
             "cosine_amplitude": cosine_amplitude(values, table.measured) if numeric else np.nan,
             "pearson": correlation(values, table.y) if numeric else np.nan,
             "permutation_importance": rise,
-            "part": part,
+            "part": study.partition.importance_part,
         }

@@ -1,17 +1,15 @@
-"""The finalists' scores, how sure they are, and the one figure that sums up the run."""
+"""The scores of each entry's winner and of the ensemble, and how sure they are."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from geoml.arrays import derive_seed
+from geoml.arrays import Floats, derive_seed
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.metrics import interval_scores, score
-from geoml.runs.info import Headline
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import BASELINE
-from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.selection.model_selection import ModelSelection
 
@@ -19,41 +17,41 @@ Row = dict[str, Any]
 
 
 class Leaderboard:
-    def __init__(
-        self,
-        study: Study,
-        contest: ModelSelection,
-        parts: Mapping[str, PartPredictions],
-        shuffles: Sequence[PartPredictions],
-    ) -> None:
-        self._study, self._contest, self._parts, self._shuffles = study, contest, parts, shuffles
+    """`parts` has each part's predictions: one set, or one for each shuffle of the outer folds.
+
+    Every figure of a part is the mean over its shuffles.
+    """
+
+    def __init__(self, selection: ModelSelection, parts: Mapping[str, Sequence[PartPredictions]]) -> None:
+        study = selection.plan.study
+        self._selection = selection
+        self._parts = parts
         self._metrics = study.spec.scored_metrics
-        self._measured = {part: study.table.y[evidence.rows] for part, evidence in parts.items()}
+        self._scale = study.table.schema.scale
+        rows = {part: shuffles[0].rows for part, shuffles in parts.items()}
+        self._measured = {part: study.table.y[own] for part, own in rows.items()}
         self._bootstraps = {
             part: Bootstrap(
-                self._measured[part], study.partition.blocks[each.rows], derive_seed(study.spec.seed, part)
+                self._measured[part],
+                study.partition.blocks[own],
+                derive_seed(study.spec.seed, part),
+                self._scale,
             )
-            for part, each in parts.items()
+            for part, own in rows.items()
             if part != "train"
         }
         self.choosing_parts = self._find_choosing_parts()
-        # The cleanest part: held out and without a hand in any choice, where there is one.
-        held_out = [part for part in ("test", "validation", "cv") if part in parts]
-        self.headline_part = [*(p for p in held_out if p not in self.choosing_parts), *held_out, "train"][0]
-        self.repeats = list(self._repeat_rows()) if len(shuffles) > 1 else []
-        self.rows = [self._row(index, label) for index, label in enumerate(contest.finalists)]
+        self.headline_part = self._cleanest_part()
+        self.rows = [self._row(index, label) for index, label in enumerate(selection.best_models)]
         self.selected = next(row for row in self.rows if row["selected"])
-        self.baseline = {"model": BASELINE} | {
-            f"{part}_{name}": value
-            for part, evidence in parts.items()
-            for name, value in score(self._metrics, self._measured[part], evidence.mean).items()
-        }
+        self.baseline = self._mean_scores(BASELINE)
+        self.repeats = list(self._repeat_rows())
         self.comparisons = list(self._comparisons())
 
     def _find_choosing_parts(self) -> list[str]:
-        spec = self._study.spec
+        spec = self._selection.plan.study.spec
         used: set[str | None] = set()
-        if sum(len(field.candidates) for field in self._contest.fields.values()) > 1:
+        if sum(len(entry.candidates) for entry in self._selection.entries.values()) > 1:
             used.update(spec.ranking.parts or ())
         if any(entry.tune for entry in spec.entries.values()):
             used.add(out_of_sample_part(self._parts))
@@ -61,80 +59,82 @@ class Leaderboard:
             used.add(spec.blend.part)
         return [part for part in self._parts if part in used]
 
-    def _row(self, index: int, label: str) -> Row:
+    def _cleanest_part(self) -> str:
+        """Held out and without a hand in any choice, where there is such a part."""
+        held_out = [part for part in ("test", "validation", "cv") if part in self._parts]
+        clean = [part for part in held_out if part not in self.choosing_parts]
+        return (clean or held_out or ["train"])[0]
+
+    def _predicted(self, label: str, part: str) -> Floats:
+        """A row for each shuffle."""
+        shuffles = self._parts[part]
+        return np.array([each.mean if label == BASELINE else each.predicted[label] for each in shuffles])
+
+    def _shuffle_scores(self, label: str, part: str) -> dict[str, list[float]]:
+        """Each figure's value in each shuffle."""
+        measured = self._measured[part]
+        scores: dict[str, list[float]] = {}
+        for shuffle, predicted in zip(self._parts[part], self._predicted(label, part), strict=True):
+            figures = score(self._metrics, measured, predicted, self._scale)
+            if label in shuffle.intervals:
+                figures |= interval_scores(measured, *shuffle.intervals[label])
+            for name, value in figures.items():
+                scores.setdefault(name, []).append(value)
+        return scores
+
+    def _mean_scores(self, label: str) -> Row:
         row: Row = {"model": label}
-        later: Row = {}
-        for part, evidence in self._parts.items():
-            measured, predicted = self._measured[part], evidence.predicted[label]
-            figures = score(self._metrics, measured, predicted)
-            if label in evidence.intervals:
-                figures |= interval_scores(measured, *evidence.intervals[label])
-            row |= {f"{part}_{name}": value for name, value in figures.items()}
-            if part in self._bootstraps:
-                for name, (low, high) in self._bootstraps[part].intervals(self._metrics, predicted).items():
-                    later |= {f"{part}_{name}_low": low, f"{part}_{name}_high": high}
-        for name in self._metrics if self.repeats else ():
-            values = [each[f"test_{name}"] for each in self.repeats if each["model"] == label]
-            later |= {f"test_{name}_mean": np.mean(values), f"test_{name}_sd": np.std(values, ddof=1)}
-        row |= self._contest.rating.columns(index) | {"selected": label == self._contest.selected}
-        finalist = self._contest.finalists[label]
-        return row | later | {"parameters": finalist.parameters, "fallback": finalist.fell_back}
+        for part in self._parts:
+            for name, values in self._shuffle_scores(label, part).items():
+                row[f"{part}_{name}"] = float(np.mean(values))
+        return row
+
+    @property
+    def _repeated(self) -> bool:
+        return len(self._parts.get("test", ())) > 1
+
+    def _row(self, index: int, label: str) -> Row:
+        row = self._mean_scores(label) | self._selection.rating.columns(index)
+        row["selected"] = label == self._selection.selected
+        for part, bootstrap in self._bootstraps.items():
+            for name, (low, high) in bootstrap.intervals(self._metrics, self._predicted(label, part)).items():
+                row[f"{part}_{name}_low"] = low
+                row[f"{part}_{name}_high"] = high
+        if self._repeated:
+            scores = self._shuffle_scores(label, "test")
+            for name in self._metrics:
+                row[f"test_{name}_mean"] = row[f"test_{name}"]
+                row[f"test_{name}_sd"] = np.std(scores[name], ddof=1)
+        model = self._selection.best_models[label]
+        return row | {"parameters": model.parameters, "fallback": model.fell_back}
 
     def _repeat_rows(self) -> Iterator[Row]:
-        for label in self._contest.finalists:
-            for number, shuffle in enumerate(self._shuffles):
-                scores = score(self._metrics, self._study.table.y, shuffle.predicted[label])
-                yield {"model": label, "repeat": number} | {f"test_{name}": v for name, v in scores.items()}
+        if not self._repeated:
+            return
+        for label in self._selection.best_models:
+            scores = self._shuffle_scores(label, "test")
+            for number in range(len(self._parts["test"])):
+                figures = {f"test_{name}": scores[name][number] for name in self._metrics}
+                yield {"model": label, "repeat": number} | figures
 
     def _comparisons(self) -> Iterator[Row]:
         """The selected model's RMSE against each other's and the mean's on the same rows, nearest first."""
-        part, selected = self.headline_part, self._contest.selected
+        part = self.headline_part
         if part == "train":
             return
-        evidence, column = self._parts[part], f"{part}_rmse"
-        others = sorted(
-            (row for row in self.rows if not row["selected"]), key=lambda row: _or_inf(row[column])
-        )
-        for row in [*others, self.baseline]:
-            predicted = evidence.mean if row is self.baseline else evidence.predicted[row["model"]]
-            low, high = self._bootstraps[part].rmse_difference(evidence.predicted[selected], predicted)
-            difference = self.selected[column] - row[column]
-            # Converged optimizers differ in the last digits, and do so in every resample.
-            slight = abs(difference) <= 1e-4 * row[column]
-            verdict = "better" if high < 0 else "worse" if low > 0 else "within noise"
+        selected = self._selection.selected
+        others = [row for row in self.rows if not row["selected"]]
+        others.sort(key=lambda row: np.nan_to_num(row[f"{part}_rmse"], nan=np.inf))
+        for other in [*(row["model"] for row in others), BASELINE]:
+            difference = self._bootstraps[part].compare(
+                self._predicted(selected, part), self._predicted(other, part)
+            )
             yield {
                 "model": selected,
-                "other": row["model"],
+                "other": other,
                 "part": part,
-                "rmse_difference": difference,
-                "low": low,
-                "high": high,
-                "verdict": "within noise" if slight else "cannot tell" if np.isnan(low) else verdict,
+                "rmse_difference": difference.value,
+                "low": difference.low,
+                "high": difference.high,
+                "verdict": difference.verdict,
             }
-
-    def headline(self) -> Headline:
-        part = self.headline_part
-        names = (
-            "rmse",
-            "rmse_low",
-            "rmse_high",
-            "rmse_mean",
-            "rmse_sd",
-            "r2",
-            "r2_mean",
-            "coverage",
-            "width",
-        )
-        figures = {name: self.selected.get(f"{part}_{name}", np.nan) for name in names}
-        figures["baseline_rmse"] = self.baseline[f"{part}_rmse"]
-        return Headline(
-            model=self._contest.selected,
-            part=part,
-            rows=len(self._measured[part]),
-            used_for_choosing=part in self.choosing_parts,
-            **{name: float(value) if np.isfinite(value) else None for name, value in figures.items()},
-        )
-
-
-def _or_inf(value: float) -> float:
-    return np.inf if np.isnan(value) else value

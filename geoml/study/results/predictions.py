@@ -1,72 +1,75 @@
-"""Each finalist's predictions of each part, with intervals where held-out rows can judge them."""
+"""Each leaderboard model's predictions of each part, with intervals where held-out rows can judge them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.data.splits import Split
+from geoml.evaluation.sensitivity import PermutationImportance
 from geoml.runs.model import SavedModels
 from geoml.spec.rules import interval_parts
-from geoml.study.fitting.planning import Planner
-from geoml.study.fitting.workers import Workers
-from geoml.study.prepare import Study
 from geoml.study.selection.calibration import calibrated_models
-from geoml.study.selection.model_selection import ModelSelection, select_model
+from geoml.study.selection.model_selection import ModelSelection
 
 
 @dataclass
 class PartPredictions:
-    """One part."""
-
     rows: Ints
     mean: Floats  # what predicting the mean of the fitted rows gives
     predicted: dict[str, Floats] = field(default_factory=dict)  # by label
     intervals: dict[str, Floats] = field(default_factory=dict)  # (2, rows), by label
     folds: Ints | None = None
-    # Under `outer`: each row as predicted by the model that its own fold's study selected.
-    as_selected: Floats | None = None
+    choices: list[str] = field(default_factory=list)  # under `outer`, the model that each fold selected
 
 
-def part_predictions(
-    contest: ModelSelection, models: SavedModels, planner: Planner
-) -> dict[str, PartPredictions]:
-    table, split = planner.study.table, planner.split
+def part_predictions(selection: ModelSelection, models: SavedModels) -> dict[str, PartPredictions]:
+    table = selection.plan.study.table
+    split = selection.plan.split
     y = table.y[split.train]
     parts = {}
     for part, rows in split.parts.items():
-        parts[part] = evidence = PartPredictions(rows, np.full(len(rows), y.mean()))
-        evidence.predicted = {label: each.predictions[part] for label, each in contest.finalists.items()}
+        predicted = {label: model.predictions[part] for label, model in selection.best_models.items()}
+        own = PartPredictions(rows, np.full(len(rows), y.mean()), predicted)
         if part == "cv" and split.folds is not None:
-            evidence.folds = split.folds
-            evidence.mean = np.array([y[split.folds != fold].mean() for fold in range(split.fold_count)])[
-                split.folds
-            ]
+            means = np.array([y[split.folds != fold].mean() for fold in range(split.fold_count)])
+            own.folds = split.folds
+            own.mean = means[split.folds]
         if part in interval_parts(split.parts):
-            evidence.intervals = {
-                label: models.interval(label, table.X[rows], predicted)
-                for label, predicted in evidence.predicted.items()
+            own.intervals = {
+                label: models.interval(label, table.X[rows], values) for label, values in predicted.items()
             }
+        parts[part] = own
     return parts
 
 
 def outer_predictions(
-    study: Study, shuffle: int, splits: tuple[Split, ...], labels: list[str], workers: Workers
+    main: ModelSelection, outer: Iterable[ModelSelection], importance: PermutationImportance | None
 ) -> PartPredictions:
-    """The whole study once in each outer fold, pooled. An entry that fails in a fold leaves its rows NaN."""
-    count = len(study.table.y)
-    folds, as_selected = np.empty(count, dtype=int), np.empty(count)
-    pooled = PartPredictions(np.arange(count), np.empty(count), folds=folds, as_selected=as_selected)
-    pooled.predicted = {label: np.full(count, np.nan) for label in labels}
-    pooled.intervals = {label: np.full((2, count), np.nan) for label in labels}
-    for fold, split in enumerate(splits):
-        planner = Planner(study, split, f"outer {shuffle} {fold}")
-        contest = select_model(planner, workers)
-        test = part_predictions(contest, calibrated_models(contest, planner), planner)["test"]
-        folds[split.test] = fold
-        as_selected[split.test] = test.predicted[contest.selected]
-        pooled.mean[split.test] = test.mean
-        for label in test.predicted.keys() & labels:
-            pooled.predicted[label][split.test] = test.predicted[label]
-            pooled.intervals[label][:, split.test] = test.intervals[label]
+    """The test rows of one shuffle's outer folds, pooled. An entry that fails in a fold leaves its rows NaN.
+
+    The selected model was chosen with every row in view. So that its score pays for the luck of that choice,
+    its rows are predicted by whichever model their own fold selected.
+    """
+    count = len(main.plan.study.table.y)
+    folds = np.empty(count, dtype=int)
+    pooled = PartPredictions(
+        rows=np.arange(count),
+        mean=np.empty(count),
+        predicted={label: np.full(count, np.nan) for label in main.best_models},
+        intervals={label: np.full((2, count), np.nan) for label in main.best_models},
+        folds=folds,
+    )
+    for fold, selection in enumerate(outer):
+        test = part_predictions(selection, calibrated_models(selection))["test"]
+        folds[test.rows] = fold
+        pooled.mean[test.rows] = test.mean
+        pooled.choices.append(selection.selected)
+        for label in main.best_models:
+            source = selection.selected if label == main.selected else label
+            if source in test.predicted:
+                pooled.predicted[label][test.rows] = test.predicted[source]
+                pooled.intervals[label][:, test.rows] = test.intervals[source]
+        if importance:
+            importance.add(selection.best_models[selection.selected].predictor.predict, test.rows)
     return pooled

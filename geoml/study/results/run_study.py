@@ -1,22 +1,25 @@
 """From a prepared study to all that its run folder holds."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import pandas as pd
 
+from geoml.arrays import derive_seed
 from geoml.evaluation.checks import CheckResult, apply_checks
+from geoml.evaluation.sensitivity import PermutationImportance
 from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
-from geoml.study.fitting.planning import Planner
 from geoml.study.fitting.workers import Workers
 from geoml.study.prepare import Study
 from geoml.study.results import describe, tables
+from geoml.study.results.headline import find_headline
 from geoml.study.results.leaderboard import Leaderboard
 from geoml.study.results.notices import fit_notices, score_notices
 from geoml.study.results.predictions import outer_predictions, part_predictions
 from geoml.study.results.too_good import too_good_fit
 from geoml.study.selection.calibration import calibrated_models
-from geoml.study.selection.model_selection import select_model
+from geoml.study.selection.model_selection import ModelSelection, select_models
 
 
 @dataclass(frozen=True)
@@ -31,42 +34,61 @@ class Results:
 
 
 def run_study(study: Study, workers: Workers) -> Results:
-    planner = Planner(study, study.partition.main, "main")
-    contest = select_model(planner, workers)
-    models = calibrated_models(contest, planner)
-    shuffles = [
-        outer_predictions(study, number, splits, list(contest.finalists), workers)
-        for number, splits in enumerate(study.partition.outer)
-    ]
-    parts = part_predictions(contest, models, planner) | ({"test": shuffles[0]} if shuffles else {})
-    board = Leaderboard(study, contest, parts, shuffles)
+    selections = select_models(study, workers)
+    selection = next(selections)
+    models = calibrated_models(selection)
+    parts = {part: [own] for part, own in part_predictions(selection, models).items()}
+    importance = _main_importance(selection)
+    for number, splits in enumerate(study.partition.outer):
+        folds = islice(selections, len(splits))
+        pooled = outer_predictions(selection, folds, importance if number == 0 else None)
+        parts.setdefault("test", []).append(pooled)
+    first_shuffle = {part: shuffles[0] for part, shuffles in parts.items()}
+    board = Leaderboard(selection, parts)
+    headline = find_headline(study, board, parts)
     rows = {
         "baseline": [board.baseline],
         "comparisons": board.comparisons,
         "repeats": board.repeats,
-        "weights": tables.weight_rows(contest),
+        "weights": tables.weight_rows(selection),
         "summary": list(describe.summary_rows(study)),
-        "sensitivity": list(describe.sensitivity_rows(study, models.predictors[models.selected])),
-        **tables.kind_tables(contest),
+        "sensitivity": list(describe.sensitivity_rows(study, importance.rises())),
+        **tables.kind_tables(selection),
     }
     frames = {
         "leaderboard": tables.with_whole_rates(pd.DataFrame(board.rows)),
-        "candidates": tables.candidate_table(study, contest),
-        "predictions": tables.prediction_table(study, contest, parts),
+        "candidates": tables.candidate_table(study, selection),
+        "predictions": tables.prediction_table(study, selection, first_shuffle),
         **{name: pd.DataFrame(each) for name, each in rows.items()},
-        **tables.search_tables(tables.all_searches(contest)),
+        **tables.search_tables(tables.all_searches(selection)),
     }
-    headline = board.headline()
     return Results(
         models=models,
         tables={name: frame for name, frame in frames.items() if len(frame)},
-        parts={part: len(predictions.rows) for part, predictions in parts.items()},
+        parts={part: len(predictions.rows) for part, predictions in first_shuffle.items()},
         choosing_parts=board.choosing_parts,
         headline=headline,
         checks=apply_checks(study.spec.checks, board.selected),
         notices=[
             *too_good_fit(study, headline, frames["sensitivity"]),
-            *fit_notices(contest),
-            *score_notices(study, board, models, parts),
+            *fit_notices(selection),
+            *score_notices(study, board, headline, models, first_shuffle),
         ],
     )
+
+
+def _main_importance(selection: ModelSelection) -> PermutationImportance:
+    """Measured on what the delivered split holds out. Under `outer` it is left to the outer folds to add."""
+    study = selection.plan.study
+    split = selection.plan.split
+    part = study.partition.importance_part
+    held_out = split.parts.get(str(part), study.table.y)
+    seed = derive_seed(study.spec.seed, "importance")
+    importance = PermutationImportance(study.table.X, study.table.y, len(held_out), seed)
+    model = selection.best_models[selection.selected]
+    if part == "cv":
+        for fold, predictor in enumerate(model.fold_predictors):
+            importance.add(predictor.predict, split.train[split.folds == fold])
+    elif part in split.parts:
+        importance.add(model.predictor.predict, split.parts[part])
+    return importance

@@ -1,4 +1,4 @@
-"""The tables that record a contest: candidates, predictions, weights and searches."""
+"""The tables that record a selection: candidates, predictions, weights and searches."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -20,20 +20,20 @@ from geoml.wording import compact
 Row = dict[str, Any]
 
 
-def candidate_table(study: Study, contest: ModelSelection) -> pd.DataFrame:
+def candidate_table(study: Study, selection: ModelSelection) -> pd.DataFrame:
     rows = []
-    for label, field in contest.fields.items():
-        entry, winner = study.spec.entries[label], field.winner
+    for label, results in selection.entries.items():
+        entry, winner = study.spec.entries[label], results.winner
         varied = [*dict.fromkeys(name for grid in entry.grid for name in grid), *entry.tune]
-        places = iter(range(len(field.candidates)))
-        for number, candidate in enumerate(field.candidates):
+        places = iter(range(len(results.candidates)))
+        for number, candidate in enumerate(results.candidates):
             params = candidate.params.model_dump(mode="json")
             row: Row = {"model": label, "candidate": number, "params": json.dumps(params, ensure_ascii=False)}
             row |= {
                 f"{part}_{name}": v for part, scores in candidate.scores.items() for name, v in scores.items()
             }
-            if field.rating and not candidate.failure:
-                row |= field.rating.columns(next(places)) | {"parameters": candidate.parameters}
+            if results.rating and not candidate.failure:
+                row |= results.rating.columns(next(places)) | {"parameters": candidate.parameters}
             status = f"failed: {candidate.failure}" if candidate.failure else "ok"
             setting = "; ".join(f"{name}={_parameter_text(params[name])}" for name in varied)
             rows.append(
@@ -63,48 +63,50 @@ def with_whole_rates(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def prediction_table(
-    study: Study, contest: ModelSelection, parts: Mapping[str, PartPredictions]
+    study: Study, selection: ModelSelection, parts: Mapping[str, PartPredictions]
 ) -> pd.DataFrame:
     """In the target's units."""
     scale = study.table.schema.scale
     pieces = []
-    for label in contest.finalists:
-        for part, evidence in parts.items():
-            lower, upper = evidence.intervals.get(label, (np.nan, np.nan))
+    for label in selection.best_models:
+        for part, predictions in parts.items():
+            lower, upper = predictions.intervals.get(label, (np.nan, np.nan))
             columns = {
                 "model": label,
                 "part": part,
-                "row": evidence.rows,
-                "measured": study.table.measured[evidence.rows],
+                "row": predictions.rows,
+                "measured": study.table.measured[predictions.rows],
                 "predicted": np.where(
-                    np.isfinite(evidence.predicted[label]), scale.back(evidence.predicted[label]), np.nan
+                    np.isfinite(predictions.predicted[label]),
+                    scale.back(predictions.predicted[label]),
+                    np.nan,
                 ),
                 "lower": scale.back(lower),
                 "upper": scale.back(upper),
-                "fold": np.nan if evidence.folds is None else evidence.folds,
+                "fold": np.nan if predictions.folds is None else predictions.folds,
             }
             pieces.append(pd.DataFrame(columns))
     return pd.concat(pieces, ignore_index=True).astype({"fold": "Int64"})
 
 
-def weight_rows(contest: ModelSelection) -> list[Row]:
-    blend = contest.finalists[ENSEMBLE].predictor if ENSEMBLE in contest.finalists else None
+def weight_rows(selection: ModelSelection) -> list[Row]:
+    blend = selection.best_models[ENSEMBLE].predictor if ENSEMBLE in selection.best_models else None
     if not isinstance(blend, Blend):
         return []
-    fell_back = contest.finalists[ENSEMBLE].fell_back
-    members = [label for label in contest.finalists if label != ENSEMBLE]
+    fell_back = selection.best_models[ENSEMBLE].fell_back
+    members = [label for label in selection.best_models if label != ENSEMBLE]
     return [
         {"model": label, "weight": weight, "intercept": blend.intercept, "fallback": fell_back}
         for label, weight in zip(members, blend.weights, strict=True)
     ]
 
 
-def kind_tables(contest: ModelSelection) -> dict[str, list[Row]]:
+def kind_tables(selection: ModelSelection) -> dict[str, list[Row]]:
     """What the kinds report of their own fits, such as coefficients and equations."""
     tables: dict[str, list[Row]] = {}
-    for label, field in contest.fields.items():
-        winner = field.winner
-        for number, candidate in enumerate(field.candidates):
+    for label, results in selection.entries.items():
+        winner = results.winner
+        for number, candidate in enumerate(results.candidates):
             if not candidate.failure and (fit := candidate.whole):
                 marks = {"selected": candidate is winner, "fallback": candidate.fell_back}
                 for name, rows in fit.tables.items():
@@ -117,15 +119,15 @@ def kind_tables(contest: ModelSelection) -> dict[str, list[Row]]:
     return tables
 
 
-def all_searches(contest: ModelSelection) -> list[tuple[str, SearchRecord]]:
+def all_searches(selection: ModelSelection) -> list[tuple[str, SearchRecord]]:
     of_fits = [
         (label, record)
-        for label, field in contest.fields.items()
-        for candidate in field.fitted
+        for label, results in selection.entries.items()
+        for candidate in results.fitted
         if candidate.whole
         for record in candidate.whole.searches
     ]
-    return of_fits + contest.searches
+    return of_fits + selection.searches
 
 
 def search_tables(searches: list[tuple[str, SearchRecord]]) -> dict[str, pd.DataFrame]:

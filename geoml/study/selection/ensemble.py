@@ -1,54 +1,75 @@
 """Blending the entries' winners."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, derive_seed
+from geoml.arrays import Floats, derive_seed
 from geoml.optimizers.record import SearchRecord
 from geoml.optimizers.weights import fit_weights
 from geoml.predictors.blend import Blend
 from geoml.spec.schema import EnsembleSettings
 from geoml.study.fitting.candidates import Candidate
-from geoml.study.fitting.planning import Planner
+from geoml.study.fitting.planning import SplitPlan
 from geoml.study.selection.blend_weights import error_gram
 
 _RIDGE_PENALTIES = np.logspace(-4, 2, 25)
 
 
-def fit_ensemble(
-    winners: Sequence[Candidate], settings: EnsembleSettings, planner: Planner
-) -> tuple[Blend, Mapping[str, Floats], SearchRecord | None]:
-    """The blend, its predictions for each part, and the record of the search for its weights."""
-    study, split = planner.study, planner.split
-    members = {part: np.column_stack([w.predictions[part] for w in winners]) for part in split.parts}
-    rows = split.parts[str(settings.part)]
-    # The whole part, and then the part without each fold, whose weights score that fold.
-    subsets = [np.arange(len(rows))]
-    if settings.part != "validation":
-        subsets += [np.flatnonzero(split.folds != fold) for fold in range(split.fold_count)]
-    predicted, y = members[str(settings.part)], study.table.y[rows]
-    record = None
-    if settings.method == "weighted":
-        errors, blocks = predicted - y[:, None], study.partition.blocks[rows]
-        grams = np.array([error_gram(errors[subset], blocks[subset], settings.shrink) for subset in subsets])
-        optimizer = settings.optimizer or study.spec.optimizer
-        weights, record = fit_weights(grams, optimizer, derive_seed(study.spec.seed, "weights"))
-        fitted = [(each, 0.0) for each in weights]
-    elif settings.method == "stacking":
-        fitted = [ridge_stack(predicted[subset], y[subset]) for subset in subsets]
-    else:
-        fitted = [(np.full(len(winners), 1 / len(winners)), 0.0)]
+@dataclass(frozen=True)
+class FittedEnsemble:
+    blend: Blend
+    fold_blends: list[Blend]  # of the members without each fold, if the study keeps those
+    predictions: Mapping[str, Floats]  # by part
+    search: SearchRecord | None  # for its weights
+
+
+def fit_ensemble(winners: Sequence[Candidate], settings: EnsembleSettings, plan: SplitPlan) -> FittedEnsemble:
+    """Each fold of `cv` is predicted with weights that were fitted without it."""
+    study = plan.study
+    split = plan.split
+    members = {part: np.column_stack([each.predictions[part] for each in winners]) for part in split.parts}
+    fitted, search = _fit_weights(members[str(settings.part)], settings, plan)
     predictors = tuple(winner.predictor for winner in winners)
     floored = any(study.spec.entries[winner.label].transform.nonnegative for winner in winners)
     scale = study.table.schema.scale
     nonnegative = floored and not scale.log and bool(study.table.y[split.train].min() >= 0)
-    blends = [Blend(predictors, weights, intercept, nonnegative, scale) for weights, intercept in fitted]
-    predictions = {part: _combine(blends[0], columns) for part, columns in members.items()}
-    for fold, blend in enumerate(blends[1:]):
-        held: Ints = np.flatnonzero(split.folds == fold)
-        predictions["cv"][held] = _combine(blend, members["cv"][held])
-    return blends[0], predictions, record
+    blend, *without_fold = (Blend(predictors, *each, nonnegative, scale) for each in fitted)
+    predictions = {part: _combine(blend, columns) for part, columns in members.items()}
+    for fold, fold_blend in enumerate(without_fold):
+        held = np.flatnonzero(split.folds == fold)
+        predictions["cv"][held] = _combine(fold_blend, members["cv"][held])
+    fold_members = zip(*(winner.fold_predictors for winner in winners), strict=False)
+    fold_blends = [
+        replace(without_fold[fold] if without_fold else blend, members=own)
+        for fold, own in enumerate(fold_members)
+    ]
+    return FittedEnsemble(blend, fold_blends, predictions, search)
+
+
+def _fit_weights(
+    predicted: Floats, settings: EnsembleSettings, plan: SplitPlan
+) -> tuple[list[tuple[Floats, float]], SearchRecord | None]:
+    """Weights and an intercept for the whole part, and then for the part without each fold."""
+    study = plan.study
+    split = plan.split
+    if settings.method == "mean":
+        count = predicted.shape[1]
+        return [(np.full(count, 1 / count), 0.0)], None
+    rows = split.parts[str(settings.part)]
+    y = study.table.y[rows]
+    subsets = [np.arange(len(rows))]
+    if settings.part != "validation":
+        subsets += [np.flatnonzero(split.folds != fold) for fold in range(split.fold_count)]
+    if settings.method == "stacking":
+        return [ridge_stack(predicted[subset], y[subset]) for subset in subsets], None
+    errors = predicted - y[:, None]
+    blocks = study.partition.blocks[rows]
+    grams = np.array([error_gram(errors[subset], blocks[subset], settings.shrink) for subset in subsets])
+    optimizer = settings.optimizer or study.spec.optimizer
+    weights, search = fit_weights(grams, optimizer, derive_seed(study.spec.seed, "weights"))
+    return [(each, 0.0) for each in weights], search
 
 
 def _combine(blend: Blend, columns: Floats) -> Floats:

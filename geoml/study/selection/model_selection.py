@@ -1,22 +1,26 @@
 """One split's study: fit every candidate, pick each entry's winner, blend, and select."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, derive_seed
 from geoml.errors import UserError
+from geoml.evaluation.bootstrap import Bootstrap
 from geoml.optimizers.record import SearchRecord
 from geoml.predictors.base import Predictor
+from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE, Spec
 from geoml.study.fitting.candidates import Candidate, Scores, fit_candidates, recover_predictors, score_parts
-from geoml.study.fitting.planning import Planner
+from geoml.study.fitting.planning import SplitPlan, split_batches
 from geoml.study.fitting.tuning import Tuner
 from geoml.study.fitting.workers import Workers
-from geoml.study.prepare import typical_params
-from geoml.study.selection.ensemble import fit_ensemble
-from geoml.study.selection.ranking import Rating, rate, selecting_parts
+from geoml.study.prepare import Study, typical_params
+from geoml.study.selection.ensemble import FittedEnsemble, fit_ensemble
+from geoml.study.selection.ranking import Rating, rate, scores_to_rate, selecting_parts
 
 _MOST_CAUSES = 10
+# An RMSE this many times another's is clearly worse, even where too few groups make the test inconclusive.
+_FAR_WORSE = 1.25
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,15 @@ class EntryResults:
     candidates: list[Candidate]
     fitted: list[Candidate]
     rating: Rating | None
+    searches: list[SearchRecord]  # of its tuning
 
     @classmethod
-    def of(cls, candidates: list[Candidate], spec: Spec) -> "EntryResults":
+    def of(cls, candidates: list[Candidate], searches: list[SearchRecord], spec: Spec) -> "EntryResults":
         fitted = [candidate for candidate in candidates if not candidate.failure]
-        scores, parameters = [each.scores for each in fitted], [each.parameters for each in fitted]
+        scores = [candidate.scores for candidate in fitted]
+        parameters = [candidate.parameters for candidate in fitted]
         rating = rate(scores, parameters, spec.ranking.parts or (), spec) if fitted else None
-        return cls(candidates, fitted, rating)
+        return cls(candidates, fitted, rating, searches)
 
     @property
     def winner(self) -> Candidate | None:
@@ -41,9 +47,10 @@ class EntryResults:
 
 @dataclass(frozen=True)
 class BestModel:
-    """A row of the leaderboard."""
+    """A row of the leaderboard: an entry's winner, or the ensemble."""
 
     predictor: Predictor
+    fold_predictors: Sequence[Predictor]  # the model without each fold, if the study keeps those
     predictions: Mapping[str, Floats]
     scores: Scores
     parameters: float
@@ -52,64 +59,114 @@ class BestModel:
 
     @classmethod
     def of(cls, winner: Candidate) -> "BestModel":
-        left_out = winner.whole.left_out if winner.whole else None
         return cls(
-            winner.predictor, winner.predictions, winner.scores, winner.parameters, winner.fell_back, left_out
+            predictor=winner.predictor,
+            fold_predictors=winner.fold_predictors,
+            predictions=winner.predictions,
+            scores=winner.scores,
+            parameters=winner.parameters,
+            fell_back=winner.fell_back,
+            left_out=winner.whole.left_out if winner.whole else None,
+        )
+
+    @classmethod
+    def of_ensemble(
+        cls, ensemble: FittedEnsemble, winners: Sequence[Candidate], plan: SplitPlan
+    ) -> "BestModel":
+        return cls(
+            predictor=ensemble.blend,
+            fold_predictors=ensemble.fold_blends,
+            predictions=ensemble.predictions,
+            scores=score_parts(ensemble.predictions, plan),
+            parameters=sum(winner.parameters for winner in winners) + len(winners),
+            fell_back=bool(ensemble.search and ensemble.search.fell_back),
         )
 
 
 @dataclass(frozen=True)
 class ModelSelection:
-    fields: dict[str, EntryResults]
-    finalists: dict[str, BestModel]
-    rating: Rating
+    plan: SplitPlan
+    entries: dict[str, EntryResults]
+    best_models: dict[str, BestModel]
+    rating: Rating  # of `best_models`
     selected: str
     searches: list[tuple[str, SearchRecord]]  # tuning and weights, by label
 
 
-def select_model(planner: Planner, workers: Workers) -> ModelSelection:
-    spec = planner.study.spec
+def select_models(study: Study, workers: Workers) -> Iterator[ModelSelection]:
+    """The study on each of its splits: the delivered one, and then each outer fold of each shuffle."""
+    for plans in split_batches(study):
+        by_split = _fit_entries(plans, workers)
+        winners = [entry.winner for entries in by_split for entry in entries.values() if entry.winner]
+        recover_predictors(winners, workers)
+        yield from map(_select, plans, by_split)
+
+
+def _fit_entries(plans: Sequence[SplitPlan], workers: Workers) -> list[dict[str, EntryResults]]:
+    """The grids of all these splits go to the workers together. Tuning is a search for each split."""
+    spec = plans[0].study.spec
+    grids = {label: typical_params(entry) for label, entry in spec.entries.items() if not entry.tune}
+    by_split = []
+    for plan, from_grids in zip(plans, fit_candidates(grids, plans, workers), strict=True):
+        entries = {}
+        for label, entry in spec.entries.items():
+            if entry.tune:
+                entries[label] = EntryResults.of(*Tuner(label, plan, workers).tune(), spec)
+            else:
+                entries[label] = EntryResults.of([own for own in from_grids if own.label == label], [], spec)
+        by_split.append(entries)
+    return by_split
+
+
+def _select(plan: SplitPlan, entries: dict[str, EntryResults]) -> ModelSelection:
+    spec = plan.study.spec
     parts = spec.ranking.parts or ()
-    candidates, searches = _fit_entries(planner, workers)
-    fields = {
-        label: EntryResults.of([c for c in candidates if c.label == label], spec) for label in spec.entries
-    }
-    winners = [winner for field in fields.values() if (winner := field.winner)]
+    winners = [entry.winner for entry in entries.values() if entry.winner]
     if not winners:
-        raise _nothing_fitted(candidates)
-    recover_predictors(winners, workers)
-    finalists = {winner.label: BestModel.of(winner) for winner in winners}
-    parameters = [winner.parameters for winner in winners]
+        raise _nothing_fitted([candidate for entry in entries.values() for candidate in entry.candidates])
+    models = {winner.label: BestModel.of(winner) for winner in winners}
+    searches = [(label, record) for label, entry in entries.items() for record in entry.searches]
+    scores = scores_to_rate(winners, spec)
     if spec.blend:
-        blend, predictions, record = fit_ensemble(winners, spec.blend, planner)
-        parameters.append(sum(parameters) + len(winners))
-        scores, fell_back = score_parts(predictions, planner), bool(record and record.fell_back)
-        finalists[ENSEMBLE] = BestModel(blend, predictions, scores, parameters[-1], fell_back)
-        searches += [(ENSEMBLE, record)] if record else []
+        ensemble = fit_ensemble(winners, spec.blend, plan)
+        models[ENSEMBLE] = BestModel.of_ensemble(ensemble, winners, plan)
+        scores.append(models[ENSEMBLE].scores)
+        if ensemble.search:
+            searches.append((ENSEMBLE, ensemble.search))
+    parameters = [model.parameters for model in models.values()]
+    if not spec.blend:
+        selected = winners[rate(scores, parameters, selecting_parts(parts), spec).best].label
+    elif spec.blend.always:
         selected = ENSEMBLE
     else:
-        out_of_sample = rate([winner.scores for winner in winners], parameters, selecting_parts(parts), spec)
-        selected = winners[out_of_sample.best].label
-    rating = rate([finalist.scores for finalist in finalists.values()], parameters, parts, spec)
-    return ModelSelection(fields, finalists, rating, selected, searches)
+        selected = _ensemble_unless_worse(models, plan)
+    return ModelSelection(plan, entries, models, rate(scores, parameters, parts, spec), selected, searches)
 
 
-def _fit_entries(
-    planner: Planner, workers: Workers
-) -> tuple[list[Candidate], list[tuple[str, SearchRecord]]]:
-    entries = planner.study.spec.entries
-    grids = {label: typical_params(entry) for label, entry in entries.items() if not entry.tune}
-    candidates = fit_candidates(grids, planner, workers)
-    searches = []
-    for label in (label for label in entries if label not in grids):
-        tried, records = Tuner(label, planner, workers).tune()
-        candidates += tried
-        searches += [(label, record) for record in records]
-    return candidates, searches
+def _ensemble_unless_worse(models: Mapping[str, BestModel], plan: SplitPlan) -> str:
+    """The ensemble, or else the best of the members that are clearly better on the choosing rows.
+
+    A blend is usually better on new rows than the member that happens to lead, so a tie goes to it.
+    """
+    study = plan.study
+    part = out_of_sample_part(plan.split.parts)
+    rows = plan.split.parts[part]
+    rmse = {label: model.scores[part]["rmse"] for label, model in models.items()}
+    ahead = sorted((label for label in models if rmse[label] < rmse[ENSEMBLE]), key=rmse.__getitem__)
+    if not ahead:
+        return ENSEMBLE
+    bootstrap = Bootstrap(
+        study.table.y[rows], study.partition.blocks[rows], derive_seed(study.spec.seed, part)
+    )
+    for label in ahead:
+        difference = bootstrap.compare(models[ENSEMBLE].predictions[part], models[label].predictions[part])
+        if difference.verdict == "worse" or rmse[ENSEMBLE] > _FAR_WORSE * rmse[label]:
+            return label
+    return ENSEMBLE
 
 
 def _nothing_fitted(candidates: list[Candidate]) -> Exception:
     causes = list(dict.fromkeys(f"models.{each.label}: {each.failure}" for each in candidates))[:_MOST_CAUSES]
-    if all(outcome.foreseen for candidate in candidates for *_, outcome in candidate.outcomes):
+    if all(each.outcome.foreseen for candidate in candidates for each in candidate.results):
         return UserError("No candidate could be fitted.", *causes)
     return RuntimeError("No candidate could be fitted. " + " ".join(causes))

@@ -9,7 +9,7 @@ from geoml.arrays import Floats
 from geoml.evaluation.frm import best_rated, rates
 from geoml.evaluation.metrics import METRICS
 from geoml.spec.schema import Spec
-from geoml.study.fitting.candidates import Scores
+from geoml.study.fitting.candidates import Candidate, Scores
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,21 @@ def rate(scores: Sequence[Scores], parameters: Sequence[float], parts: Sequence[
     # Where every metric is undefined the candidates are not tied but unrated, and the smallest must not win.
     sizes = np.array(parameters) if frm.any() else np.zeros(len(frm))
     return Rating(by_column, frm, best_rated(frm, sizes, rmse))
+
+
+def scores_to_rate(winners: Sequence[Candidate], spec: Spec) -> list[Scores]:
+    """The winners' scores, with optimizers that do not differ rated alike.
+
+    Entries that fitted the same model, and all reached its optimum, differ only in where their searches
+    happened to stop. Each takes the scores of the first.
+    """
+    at_optimum: dict[object, Scores] = {}
+    scores = []
+    for winner in winners:
+        entry = spec.entries[winner.label]
+        model = (entry.kind, entry.transform, winner.params.model_dump_json())
+        scores.append(at_optimum.setdefault(model, winner.scores) if winner.at_optimum else winner.scores)
+    return scores
 
 
 def selecting_parts(parts: Sequence[str]) -> list[str]:

@@ -1,0 +1,80 @@
+"""Limits on products of settings, each within its own limit, that together would exhaust the memory."""
+
+from collections.abc import Iterator, Sequence
+
+from geoml.data.splits import Split
+from geoml.optimizers import ALGORITHMS
+from geoml.optimizers.settings import OptimizerSettings
+from geoml.spec.candidates import total_candidates
+from geoml.spec.document import Key
+from geoml.spec.messages import Problem, dotted
+from geoml.spec.schema import MOST_FOLDS, Spec
+
+# The row numbers of every outer split are held throughout.
+_MOST_OUTER_ROWS = 20_000_000
+# A line of timings.csv is held for every task.
+_MOST_FITS = 500_000
+# Each fit's predictions of the table, at 8 bytes a row.
+_MOST_PREDICTIONS = 200_000_000
+# Enough for the study and ten outer folds, whose fits are shared.
+_MOST_SPLITS_AT_ONCE = 11
+# A kind that takes many folds in one call gets this many at most: all 16 of five shared folds.
+MOST_FOLDS_A_TASK = 16
+# The points that a search moves in step: population x repeats x the folds that it solves at once.
+_MOST_POINTS = 1_000_000
+_MOST_EVALUATIONS = 1_000_000_000
+
+
+def outer_problem(folds: int, repeats: int, rows: int) -> str | None:
+    """Why the study cannot be repeated in that many outer folds."""
+    studies = folds * repeats
+    most = min(MOST_FOLDS, _MOST_OUTER_ROWS // rows)
+    if studies <= most:
+        return None
+    remedy = "Lower split.outer or split.repeats" if repeats > 1 else f"Set split.outer: {min(most, 10)}"
+    return (
+        f"split.outer would run the study {studies:,} times; for {rows:,} rows the limit is {most:,}. "
+        f"{remedy}: groups stay whole in any fold."
+    )
+
+
+def work_problems(spec: Spec, splits: Sequence[Split], rows: int) -> Iterator[Problem]:
+    """`splits` starts with the one that is delivered."""
+    candidates = total_candidates(spec)
+    fits = candidates * sum(split.fold_count + 1 for split in splits)
+    if fits > _MOST_FITS:
+        text = (
+            f"{candidates:,} candidates in all these folds make {fits:,} fits; the limit is {_MOST_FITS:,}."
+        )
+        yield ("split",), f"{text} Use fewer candidates, folds or repeats."
+    elif (held := _predictions_held(spec, splits[0], rows)) > _MOST_PREDICTIONS:
+        text = f"Candidates x (folds + 1) x rows is {held:,}; the limit is {_MOST_PREDICTIONS:,}."
+        yield ("models",), f"{text} Use fewer candidates or folds."
+    side_by_side = max(MOST_FOLDS_A_TASK, splits[0].fold_count + 1 if spec.blend else 0)
+    for key, optimizer in _optimizers(spec):
+        budget = ALGORITHMS[optimizer.name].budget(optimizer)
+        points = budget.population * optimizer.repeats
+        evaluations = budget.evaluations * optimizer.repeats
+        if points > (most := _MOST_POINTS // side_by_side):
+            yield key, f"{dotted(key)}: population x repeats is {points:,}; the limit is {most:,}."
+        elif evaluations > _MOST_EVALUATIONS:
+            text = f"population x iterations x repeats makes {evaluations:,} evaluations"
+            yield key, f"{dotted(key)}: {text}; the limit is {_MOST_EVALUATIONS:,}."
+
+
+def splits_at_once(spec: Spec, main: Split, rows: int) -> int:
+    """How many splits can have their candidates fitted in one batch."""
+    return max(1, min(_MOST_SPLITS_AT_ONCE, _MOST_PREDICTIONS // _predictions_held(spec, main, rows)))
+
+
+def _predictions_held(spec: Spec, split: Split, rows: int) -> int:
+    return total_candidates(spec) * (split.fold_count + 1) * rows
+
+
+def _optimizers(spec: Spec) -> Iterator[tuple[Key, OptimizerSettings]]:
+    yield ("optimizer",), spec.optimizer
+    if spec.blend and spec.blend.optimizer:
+        yield ("ensemble", "optimizer"), spec.blend.optimizer
+    for label, entry in spec.entries.items():
+        if entry.optimizer:
+            yield ("models", label, "optimizer"), entry.optimizer
