@@ -37,6 +37,18 @@ def at_pressures(random):
     return frame.assign(confinement=frame["confinement"] + random.uniform(-9, 9, 120).round(1)), mixes
 
 
+def dry_and_soaked(random):
+    return series(random, "soaked", [0, 1])
+
+
+def of_round_proportions(random):
+    mixes = random.permutation(
+        list(itertools.product([300, 350, 400, 450], [0.4, 0.5, 0.6, 0.7], [0, 20, 40]))
+    )
+    rows = [(*mix, heat) for mix in mixes[:14] for heat in (20, 200, 400, 600, 800)]
+    return pd.DataFrame(rows, columns=["cement", "wb", "slag", "heat"]), np.repeat(range(14), 5)
+
+
 def at_ages_and_temperatures(random):
     frame, mixes = at_ages(random)
     return pd.concat([frame.assign(oven=degrees) for degrees in (5, 20, 40)]), np.tile(mixes, 3)
@@ -85,9 +97,12 @@ def renamed(frame):
         at_ages,
         at_temperatures,
         at_pressures,
+        dry_and_soaked,
+        of_round_proportions,
+        at_ages_and_temperatures,
         with_a_density_for_each_specimen,
         of_a_few_soils,
-        labelled([f"BH{number}" for number in range(1, 7)]),
+        labelled([f"BH{number}" for number in range(1, 9)]),
         labelled(["Abe 1998", "Li et al. (2011)", "Roy 2020a"]),
     ],
 )
@@ -100,13 +115,6 @@ def test_groups_are_found_whatever_the_headers(make, seed, tmp_path):
         assert same_groups(table.groups, known)
         assert not any(column.levels for column in table.schema.inputs)
         assert_copy_reads_back(table, tmp_path)
-
-
-def test_a_mix_stays_whole_over_two_conditions(tmp_path):
-    random = np.random.default_rng(0)
-    frame, known = at_ages_and_temperatures(random)
-    for each in (frame, frame.rename(columns={"oven": "Temperature"})):
-        assert same_groups(load(save_frame(tmp_path, measured(each, random))).groups, known)
 
 
 def factorial(random):
@@ -160,6 +168,13 @@ def test_independent_rows_get_no_groups_and_lose_no_input(make, seed, tmp_path):
     assert table.groups is None
     assert not table.schema.question
     assert inputs(table) == list(frame)
+
+
+def test_numbered_grades_that_the_target_follows_stay_a_category(tmp_path):
+    random = np.random.default_rng(0)
+    frame, grades = labelled([f"W{number}" for number in range(1, 7)])(random)
+    frame["UCS"] = (100 - 15 * grades + random.normal(0, 8, len(frame))).round(1)
+    assert inputs(load(save_frame(tmp_path, frame))) == ["w", "LL", "origin"]
 
 
 def test_a_factorial_design_is_grouped_over_its_ages(tmp_path):

@@ -18,6 +18,7 @@ def specimens(random, rows=60):
 
 FORMS = {
     "ratio": lambda frame, random: (frame["UCS"] / frame["p"]).round(4),
+    "coarse ratio": lambda frame, random: (frame["UCS"] / frame["p"]).round(2),
     "inverse ratio": lambda frame, random: (frame["p"] / frame["UCS"]).round(3),
     "product": lambda frame, random: (frame["UCS"] * frame["q"] / 1000).round(4),
     "other unit": lambda frame, random: (frame["UCS"] * 0.145038).round(2),

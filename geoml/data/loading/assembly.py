@@ -12,10 +12,10 @@ from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection, left_out
 from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import column_letter
+from geoml.data.roles.codes import group_codes
 from geoml.data.roles.columns import NAMES, RUNNING
 from geoml.data.roles.groups import question
 from geoml.data.roles.inputs import name_column
-from geoml.data.roles.sources import group_codes
 from geoml.data.roles.summaries import has_summary_labels
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Schema, Table

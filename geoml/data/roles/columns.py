@@ -1,6 +1,7 @@
 """What kind of column this is, and whether it is an input by default. The target is never consulted."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -31,12 +32,29 @@ _GROUP_HEADER = re.compile(rf"{_PLACE}|.+ {_NUMBER}")
 _DATE_HEADER = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp)(?: .*)?|(?:cast|tested|sampled) on")
 _REMARKS_HEADER = re.compile(r"(?:.* )?(?:remarks?|notes?|comments?|observations?|bemerkung(?:en)?)|\w+ed by")
 _DATE_VERBS = ("cast", "casting", "made", "moulded", "molded", "sampled", "received", "tested")
-_SERIAL_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
+# 1990 and 2050, as a spreadsheet counts days.
+_FIRST_SERIAL_DAY = 32_874
+_LAST_SERIAL_DAY = 54_789
+
+# How many cells are enough to judge by.
+_FIRST_CELLS = 30
+_DATE_CELLS = 20
+_SHORT_COLUMN = 200
+_MANY_CELLS = 2_000
+
+_LEAST_NUMBERED = 0.9  # the share of rows that have a running number
+_LEAST_SHUFFLED = 10  # fewer consecutive numbers in no order may be measurements
+_FEW_CATEGORIES = 6
+_LEAST_ROWS_A_CATEGORY = 5
+_LEAST_SPACES_IN_REMARKS = 3
 
 
 def header_words(header: Header) -> str:
+    """The header in small letters and plain words. Empty if it has a unit, as no label or date does."""
+    if header.unit:
+        return ""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.stem)
-    return "" if header.unit else " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
+    return " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
 
 
 def names_specimens(header: Header) -> bool:
@@ -54,10 +72,16 @@ def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notat
         return REMARKS
     if not is_numeric(cells):
         return _why_not_categories(words, cells)
+    return _why_not_numbers(header, cells, every_row, notation)
+
+
+def _why_not_numbers(header: Header, cells: Cells, every_row: Cells, notation: Notation) -> str | None:
+    words = header_words(header)
     # The first cells clear most columns of suspicion.
-    first = read_numbers(cells[:30], notation, None)
+    first = read_numbers(cells[:_FIRST_CELLS], notation, None)
     known = first.values[~np.isnan(first.values)]
-    if len(set(known.tolist())) < 2 or _SPECIMEN_HEADER.fullmatch(words) or _SOURCE_HEADER.fullmatch(words):
+    different = len(set(known.tolist()))
+    if different < 2 or _SPECIMEN_HEADER.fullmatch(words) or _SOURCE_HEADER.fullmatch(words):
         numbers = read_numbers(cells, notation, None)
         if np.isnan(numbers.values).all() and not numbers.faults:
             return EMPTY
@@ -65,11 +89,15 @@ def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notat
             return CONSTANT
         if reason := _named_as_labels(words, numbers.values):
             return reason
-    if words in _DATE_VERBS and len(known) and _SERIAL_DAYS[0] < known.min() <= known.max() < _SERIAL_DAYS[1]:
+    if words in _DATE_VERBS and _are_serial_days(known):
         return DATES
-    if header.unit or first.unit or not is_whole(known) or len(set(known.tolist())) < len(known):
+    if header.unit or first.unit or not is_whole(known) or different < len(known):
         return None
     return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
+
+
+def _are_serial_days(values: Floats) -> bool:
+    return bool(len(values) and _FIRST_SERIAL_DAY < values.min() <= values.max() < _LAST_SERIAL_DAY)
 
 
 def only_names_groups(header: Header, cells: Cells, notation: Notation, alone: bool) -> bool:
@@ -90,10 +118,9 @@ def is_whole(values: Floats) -> bool:
 
 def _named_as_labels(words: str, values: Floats) -> str | None:
     known = values[~np.isnan(values)]
-    if words in ("id", "no", "index") and not (
-        # These are also the density index, nitric oxide and any index property.
-        is_whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
-    ):
+    is_numbering = is_whole(known) and (len(np.unique(known)) == len(known) or (np.diff(known) >= 0).all())
+    # These are also the density index, nitric oxide and any index property.
+    if words in ("id", "no", "index") and not is_numbering:
         return None
     if _SPECIMEN_HEADER.fullmatch(words):
         return NAMES
@@ -103,34 +130,43 @@ def _named_as_labels(words: str, values: Floats) -> str | None:
 def _is_running(values: Floats) -> bool:
     """1, 2, 3 in order or, in a table that was sorted afterwards, in any order."""
     known = values[~np.isnan(values)]
-    if len(known) < max(3, 0.9 * len(values)) or np.ptp(known) != len(known) - 1:
+    if len(known) < max(3, _LEAST_NUMBERED * len(values)) or np.ptp(known) != len(known) - 1:
         return False
-    return bool((np.diff(np.sort(known) if len(known) >= 10 else known) == 1).all())
+    if len(known) >= _LEAST_SHUFFLED:
+        known = np.sort(known)
+    return bool((np.diff(known) == 1).all())
 
 
 def _why_not_categories(words: str, cells: Cells) -> str | None:
-    texts = [text for cell in sample(cells) if (text := text_of(cell))]
-    levels = len({label_key(text) for text in set(texts)})
-    if len(cells) > 200 and len(texts) / 2 < levels < len(texts):
+    texts = _texts(sample(cells))
+    if len(cells) > _SHORT_COLUMN and len(texts) / 2 < _count_levels(texts) < len(texts):
         # So few cells cannot tell many categories from names.
-        texts = [text for cell in sample(cells, 2_000) if (text := text_of(cell))]
-        levels = len({label_key(text) for text in set(texts)})
+        texts = _texts(sample(cells, _MANY_CELLS))
     if not texts:
         return EMPTY
-    if 2 * sum(is_date(text) for text in texts[:20]) > len(texts[:20]):
+    if np.mean([is_date(text) for text in texts[:_DATE_CELLS]]) > 0.5:
         return DATES
-    few = levels <= min(6, len(texts) / 5)
-    if _SPECIMEN_HEADER.fullmatch(words) and not (few and " " not in words):
+    levels = _count_levels(texts)
+    # `Test` or `Source` alone may well head a few categories.
+    is_category = levels <= min(_FEW_CATEGORIES, len(texts) / _LEAST_ROWS_A_CATEGORY) and " " not in words
+    if _SPECIMEN_HEADER.fullmatch(words) and not is_category:
         return NAMES
-    if _SOURCE_HEADER.fullmatch(words) and not (few and " " not in words):
+    if _SOURCE_HEADER.fullmatch(words) and not is_category:
         return SOURCES
-    share = filled(cells[:2_000]).mean()
-    if share < 0.5 and (levels == 1 or levels > len(texts) / 3):
+    is_mostly_blank = filled(cells[:_MANY_CELLS]).mean() < 0.5
+    if is_mostly_blank and (levels == 1 or levels > len(texts) / 3):
         return REMARKS
     if levels > max(len(texts) / 2, 3) or levels == len(texts):
-        return REMARKS if np.mean([text.count(" ") for text in texts]) >= 3 else NAMES
-    return (
-        CONSTANT
-        if levels == 1 and len({label_key(text_of(cell)) for cell in set(cells.tolist())}) == 1
-        else None
-    )
+        is_wordy = np.mean([text.count(" ") for text in texts]) >= _LEAST_SPACES_IN_REMARKS
+        return REMARKS if is_wordy else NAMES
+    if levels == 1 and _count_levels(map(text_of, set(cells.tolist()))) == 1:
+        return CONSTANT
+    return None
+
+
+def _texts(cells: Iterable[object]) -> list[str]:
+    return [text for cell in cells if (text := text_of(cell))]
+
+
+def _count_levels(texts: Iterable[str]) -> int:
+    return len({label_key(text) for text in set(texts)})

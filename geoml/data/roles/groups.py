@@ -9,9 +9,10 @@ from geoml.data.parsing.cell_types import is_numeric
 from geoml.data.parsing.names import Header
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.values import Values
+from geoml.data.roles.codes import count_of, divides, group_codes
 from geoml.data.roles.mixes import composition_columns, is_condition
 from geoml.data.roles.soundings import is_distance, stretch_length
-from geoml.data.roles.sources import PLACES, divides, group_codes, label_codes, plural_of
+from geoml.data.roles.sources import PLACES, plural_of
 from geoml.formula import Formula
 from geoml.formula.tree import Apply, Name, Number
 
@@ -29,7 +30,7 @@ class Grouping:
 def find_groups(
     request: Request, values: Values, rows: Mask, inputs: Sequence[Column], labels: Collection[str]
 ) -> Grouping:
-    """A column of `labels`, or else materials, mixes or stretches of depth. The largest unit comes first."""
+    """A column of `labels`, or else materials, mixes or stretches of depth."""
     X = values.matrix(inputs, rows)
     made_of = composition_columns(inputs, X)
     usable = list(labels)
@@ -39,7 +40,7 @@ def find_groups(
         usable = [
             name
             for name in labels
-            if plural_of(Header(name)) in PLACES or not divides(label_codes(values, name, rows), mixes)
+            if plural_of(name) in PLACES or not divides(group_codes(values, [name], rows), mixes)
         ]
     if usable:
         return Grouping([max(usable, key=lambda name: _merit(values, name, rows))])
@@ -50,9 +51,9 @@ def find_groups(
 
 def _merit(values: Values, name: str, rows: Mask) -> tuple[bool, bool, bool, int]:
     """Enough groups, no blanks, a header that vouches for it, and then the site rather than its boreholes."""
-    count = int(label_codes(values, name, rows).max()) + 1
+    count = count_of(group_codes(values, [name], rows))
     is_complete = not values.labels(name).blank[rows].any()
-    return count >= _ENOUGH_GROUPS, is_complete, bool(plural_of(Header(name))), -count
+    return count >= _ENOUGH_GROUPS, is_complete, bool(plural_of(name)), -count
 
 
 def _stretches(request: Request, values: Values, rows: Mask, inputs: Sequence[Column], X: Floats) -> Grouping:
@@ -85,7 +86,7 @@ def _groups_in_words(request: Request, inputs: Sequence[Column], X: Floats) -> s
     formula = request.formulas.get(first)
     if formula and isinstance(formula.root, Apply) and formula.root.operator == "floor" and formula.names:
         return f"stretches of {Header(formula.names[0]).stem}"
-    if len(request.group) == 1 and (plural := plural_of(Header(first))):
+    if len(request.group) == 1 and (plural := plural_of(first)):
         return plural
     if not {column.name for column in inputs} >= set(request.group):
         return f"values of {first}" if len(request.group) == 1 else "groups"

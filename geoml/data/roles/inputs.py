@@ -19,10 +19,12 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
-from geoml.data.roles.sources import source_columns
-from geoml.data.roles.target_forms import Measured, forms_of_target
+from geoml.data.roles.rounding import Measured
+from geoml.data.roles.sources import names_sources
+from geoml.data.roles.target_forms import forms_of_target
 
 NOT_LISTED = "not in dataset.features"
+UNNAMED = "has no name"
 FROM_TARGET = "holds or is computed from the target"
 
 
@@ -35,17 +37,21 @@ class InputChoice:
 
 def column_roles(values: Values, rows: Mask) -> dict[str, str | None]:
     """Why each column would be no input, going by its own header and cells alone."""
-    sheet, roles = values.sheet, {}
-    for name in [*values.rules.places, *values.rules.formulas]:
-        place = values.rules.places.get(name)
-        if place is not None and sheet.is_void(place):
-            continue
-        header = Header(name) if place is None else sheet.headers[place]
+    sheet = values.sheet
+    roles: dict[str, str | None] = {}
+
+    def role_of(name: str, header: Header) -> str | None:
         cells = values.cells(name)
-        role = why_no_input(header, cells if rows.all() else cells[rows], cells, sheet.notation)
-        if place is None:
-            role = role if role in (CONSTANT, EMPTY) else None
-        roles[name] = role or (None if header.name else "has no name")
+        return why_no_input(header, cells if rows.all() else cells[rows], cells, sheet.notation)
+
+    for name, place in values.rules.places.items():
+        header = sheet.headers[place]
+        if not sheet.is_void(place):
+            roles[name] = role_of(name, header) or (None if header.name else UNNAMED)
+    for name in values.rules.formulas:
+        # A derived column was asked for, so it is left out only if it says nothing.
+        role = role_of(name, Header(name))
+        roles[name] = role if role in (CONSTANT, EMPTY) else None
     return roles
 
 
@@ -64,31 +70,39 @@ def choose_inputs(
     request: Request, values: Values, roles: dict[str, str | None], rows: Mask, named: Collection[str]
 ) -> InputChoice:
     """`named` are the names in the models' formulas. A column that the spec asks for is always an input."""
-    others = [name for name in roles if name != request.target]
+    others = {name: role for name, role in roles.items() if name != request.target}
     meant = {name: columns_meant(name, roles) for name in sorted(named)}
-    in_formulas = [name for name in others if [name] in meant.values()]
-    if request.features is not None:
-        _check_features(request, meant)
-        inputs = [name for name in request.features if name != request.target]
-        left_out = {name: roles[name] or NOT_LISTED for name in others if name not in inputs}
-        return InputChoice(inputs, left_out, _sources(request, values, roles, rows, inputs, left_out))
-    reasons = {name: _reason(name, request, values, roles[name], rows) for name in others}
-    reasons |= {
-        name: None for name in in_formulas if reasons[name] != FROM_TARGET or name in request.outcomes
-    }
-    asked_for = {*in_formulas, *request.categorical}
+    if request.features is None:
+        in_models = [name for name in others if [name] in meant.values()]
+        return _default_inputs(request, values, others, rows, in_models)
+    _check_features(request, meant)
+    inputs = [name for name in request.features if name != request.target]
+    unlisted = {name: role for name, role in others.items() if name not in inputs}
+    left_out = {name: role or NOT_LISTED for name, role in unlisted.items()}
+    return InputChoice(inputs, left_out, _sources(request, values, unlisted, rows, inputs))
+
+
+def _default_inputs(
+    request: Request, values: Values, roles: dict[str, str | None], rows: Mask, in_models: list[str]
+) -> InputChoice:
+    reasons = {name: _reason(name, request, values, role, rows) for name, role in roles.items()}
+    for name in in_models:
+        if reasons[name] != FROM_TARGET or name in request.outcomes:
+            reasons[name] = None
+    asked_for = {*in_models, *request.categorical}
     reasons |= _forms_of_target(request, values, rows, _usable(reasons), asked_for)
-    if all(reasons.values()):
+    if not _usable(reasons):
         reasons |= {name: None for name, reason in reasons.items() if reason == RUNNING}
+
     inputs = _usable(reasons)
     asked_for.update(name for formula in request.formulas.values() for name in formula.names)
-    sources = _sources(
-        request, values, roles, rows, inputs, [name for name in others if name not in asked_for]
-    )
-    if set(inputs) <= set(sources):
+    free = {name: role for name, role in roles.items() if name not in asked_for}
+    sources = _sources(request, values, free, rows, inputs)
+    if set(inputs) <= set(sources):  # the last input stays
         sources = [name for name in sources if name not in inputs]
     reasons |= dict.fromkeys(sources, SOURCES)
-    return InputChoice(_usable(reasons), {name: why for name, why in reasons.items() if why}, sources)
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    return InputChoice(_usable(reasons), left_out, sources)
 
 
 def _usable(reasons: dict[str, str | None]) -> list[str]:
@@ -96,19 +110,16 @@ def _usable(reasons: dict[str, str | None]) -> list[str]:
 
 
 def _sources(
-    request: Request,
-    values: Values,
-    roles: dict[str, str | None],
-    rows: Mask,
-    inputs: list[str],
-    candidates: Collection[str],
+    request: Request, values: Values, roles: dict[str, str | None], rows: Mask, inputs: list[str]
 ) -> list[str]:
     if request.settings.group is not None:
         return []
     taken = {request.part, *request.outcomes, *request.formulas}
-    return source_columns(
-        values, {name: roles[name] for name in candidates if name not in taken}, inputs, request.target, rows
-    )
+    return [
+        name
+        for name, role in roles.items()
+        if name not in taken and names_sources(values, name, role, inputs, request.target, rows)
+    ]
 
 
 def _forms_of_target(
@@ -153,10 +164,12 @@ def _reason(name: str, request: Request, values: Values, role: str | None, rows:
 
 def _is_target_again(name: str, request: Request) -> bool:
     """UCS (MPa) beside UCS (kPa) would hand the models the answer."""
-    places, headers = request.rules.places, request.sheet.headers
+    places = request.rules.places
+    headers = request.sheet.headers
     if name not in places or request.target not in places:
         return False
-    this, target = headers[places[name]], headers[places[request.target]]
+    this = headers[places[name]]
+    target = headers[places[request.target]]
     return this.name == target.name or (this.stem == target.stem and bool(this.unit and target.unit))
 
 
@@ -164,11 +177,9 @@ def _check_features(request: Request, meant: dict[str, list[str]]) -> None:
     features = request.features or []
     for name in features:
         if request.target in request.rules.closure([name]):
-            what = (
-                "is the target"
-                if name == request.target
-                else f"is computed from the target, {request.target}"
-            )
+            what = "is the target"
+            if name != request.target:
+                what = f"is computed from the target, {request.target}"
             request.refuse("dataset.features", f"{name} {what}, so it cannot be one of dataset.features.")
     for name, columns in meant.items():
         if columns and not columns_meant(name, [*features, request.target]):

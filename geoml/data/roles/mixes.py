@@ -1,7 +1,8 @@
 """Inputs that together name a mix or a material, which was then tested under several conditions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -9,99 +10,54 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
+from geoml.data.roles.codes import combined, count_of, lie_in_blocks
 
-LEAST_MIXES = 5  # fewer are the levels of an experiment, and say too little about a new one
-
+_LEAST_MIXES = 5  # fewer are the levels of an experiment, and say too little about a new one
 _LEAST_SHARE_IN_SERIES = 0.5
-_MOST_OF_CHANCE = 0.8  # tied columns show at most this share of the combinations that unrelated ones would
-_PER_SPECIMEN = 0.8  # a column with this share of different values was measured on each specimen
+_COMPLETE = 0.8  # the share of a condition's levels at which a mix is tested, in a planned series
+_FEW_LEVELS = 12
+_ROWS_A_LEVEL = 20
+_MOST_OF_CHANCE = 0.8  # tied inputs show at most this share of the combinations that unrelated ones would
+_PER_SPECIMEN = 0.8  # an input with this share of different values was measured on each specimen
+
+_FEW_MATERIALS = 20
 _LEAST_ROWS_A_MATERIAL = 3
 _LEAST_LEVELS_A_MATERIAL = 0.7  # a property takes a value of its own in most materials
 _MOST_PROPERTIES_PAIRED = 40
 _FIRST_ROWS = 2_000
-_FEW_MATERIALS = 20
-_FEW_LEVELS = 12
-_MOST_RUNS_A_CODE = 1.2
 
 _CONDITION_WORD = re.compile(
     r"(?<![a-z])(ages?|days?|curing|cure|time|weeks?|months?|hours?|alter|tage|edad|idade|d[ií]as|[âa]ge|jours"
     r"|temp|temperatur[ea]?|cycles?)(?![a-z])"
 )
 _CONDITION_UNIT = re.compile(r"d|h|° ?[CF]|cycles?")
+_STANDARD_AGE = 28
 _USUAL_AGES = {1, 2, 3, 5, 7, 14, 21, 28, 56, 60, 84, 90, 91, 112, 120, 180, 270, 360, 365}
 
 
+@dataclass(frozen=True, eq=False)
+class _Factor:
+    """An input, with any others that only rise or fall with it, as the sand content does with the fines."""
+
+    names: list[str]
+    levels: Ints  # each row's rank among the different values
+    is_condition: bool
+    could_be_property: bool  # a number without blanks
+
+    @property
+    def count(self) -> int:
+        return count_of(self.levels)
+
+
 def composition_columns(inputs: Sequence[Column], X: Floats) -> list[str]:
-    """The inputs that say what a specimen is made of, if most rows share them with another.
-
-    Where a table is a few materials, it is they that a new row may not share, rather than the mixes.
-    """
-    codes = _level_codes(inputs, X)
-    materials = _materials(inputs, X, codes)
-    chosen = _mix(inputs, X, codes)
-    if materials is not None:
-        properties = [index for index, levels in codes.items() if _is_constant_within(levels, materials)]
-        # Where no input varies within a material, its rows are replicates, which stay together anyway.
-        if len(properties) < len(codes) and (not chosen or _hold_several(materials, codes, chosen)):
-            chosen = properties
-    return [inputs[index].name for index in chosen]
-
-
-def _hold_several(materials: Ints, codes: dict[int, Ints], mix: list[int]) -> bool:
-    """Whether the materials are few, and most were made into several mixes."""
-    mixes = pd.Series(_combined([codes[index] for index in mix]))
-    return _count(materials) <= _FEW_MATERIALS and mixes.groupby(materials).nunique().median() > 1
-
-
-def _materials(inputs: Sequence[Column], X: Floats, codes: dict[int, Ints]) -> Ints | None:
-    """Each row's material, known by two properties such as the liquid limit and the fines content.
-
-    They change together, but neither only rises or falls with the other, as the sand does with the fines.
-    """
-    candidates = [
-        index
-        for index, levels in codes.items()
-        if inputs[index].levels is None
-        and 2 < _count(levels) <= len(X) / _LEAST_ROWS_A_MATERIAL
-        and not (np.isnan(X[:, index]).any() or is_condition(inputs[index], X[:, index]))
-    ]
-    found = []
-    for first, second in combinations(candidates[:_MOST_PROPERTIES_PAIRED], 2):
-        fewer, more = sorted([_count(codes[first]), _count(codes[second])])
-        most = min(fewer / _LEAST_LEVELS_A_MATERIAL, len(X) / _LEAST_ROWS_A_MATERIAL)
-        # The first rows clear most pairs of a long table.
-        if more > most or _count(_combined([codes[first][:_FIRST_ROWS], codes[second][:_FIRST_ROWS]])) > most:
-            continue
-        materials = _combined([codes[first], codes[second]])
-        if LEAST_MIXES <= _count(materials) <= most and _ranking(X[:, first]) != _ranking(X[:, second]):
-            found.append(materials)
-    return min(found, key=_count, default=None)
-
-
-def _mix(inputs: Sequence[Column], X: Floats, codes: dict[int, Ints]) -> list[int]:
-    """The inputs that make a mix, where most rows are one of a series of tests on the same mix."""
-    known = {index for index in codes if is_condition(inputs[index], X[:, index])}
-    # A density or a wave speed, measured on each specimen, would hide that the specimens share a mix.
-    shared = {index: levels for index, levels in codes.items() if _count(levels) < _PER_SPECIMEN * len(X)}
-    for columns in [codes, shared] if len(shared) < len(codes) else [codes]:
-        varied = _varied_alone(columns)
-        conditions = (varied & known) or varied
-        mix = {index: levels for index, levels in columns.items() if index not in conditions}
-        if not conditions or not mix or _count(mixes := _combined(list(mix.values()))) < LEAST_MIXES:
-            continue
-        # In a full factorial design every input is varied alone, and only an age or its like is a condition.
-        if columns is codes and varied & known:
-            return list(mix)
-        # Rows may also share a mix by chance, and then the other input has many levels, in no order.
-        planned = lie_in_blocks(mixes) or all(_count(codes[index]) <= _FEW_LEVELS for index in conditions)
-        if planned and _are_tied(mix, X):
-            return list(mix)
-    return []
-
-
-def lie_in_blocks(codes: Ints) -> bool:
-    """Whether rows with one code, numbered from 0, nearly always follow each other."""
-    return bool(1 + np.count_nonzero(np.diff(codes)) <= _MOST_RUNS_A_CODE * _count(codes))
+    """The inputs that say what a specimen is made of, if most rows share them with another."""
+    factors = _factors(inputs, X)
+    mix = _mix(factors, len(X))
+    material = _material(factors, len(X))
+    # Where a table is a few materials, it is they that a new row may not share, rather than the mixes.
+    chosen = material if material and (not mix or _hold_several(material, mix)) else mix
+    names = {name for factor in chosen for name in factor.names}
+    return [column.name for column in inputs if column.name in names]
 
 
 def is_condition(column: Column, values: Floats) -> bool:
@@ -111,73 +67,119 @@ def is_condition(column: Column, values: Floats) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.label).casefold()
     if _CONDITION_WORD.search(words) or _CONDITION_UNIT.fullmatch(column.unit or ""):
         return True
-    seen = set(pd.unique(values[~np.isnan(values)]).tolist())
-    return 28 in seen and seen <= _USUAL_AGES
+    return _STANDARD_AGE in values and set(values[~np.isnan(values)].tolist()) <= _USUAL_AGES
 
 
-def _varied_alone(codes: dict[int, Ints]) -> set[int]:
-    """The columns in which most rows differ from another row that is the same in all else."""
-    factors = _factors(codes)
+def _factors(inputs: Sequence[Column], X: Floats) -> list[_Factor]:
+    factors: dict[bytes, _Factor] = {}
+    for column, values in zip(inputs, X.T, strict=True):
+        if column.formula:
+            continue
+        rising = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
+        falling = np.where(np.isnan(values), rising, rising[~np.isnan(values)].max(initial=0) - rising)
+        is_plain_number = column.levels is None and not np.isnan(values).any()
+        factor = _Factor([], rising, is_condition(column, values), is_plain_number)
+        factors.setdefault(min(rising.tobytes(), falling.tobytes()), factor).names.append(column.name)
+    return list(factors.values())
+
+
+def _sets(factors: Iterable[_Factor]) -> Ints:
+    """The same number for rows that agree in all of these."""
+    return combined([factor.levels for factor in factors])
+
+
+def _mix(factors: list[_Factor], rows: int) -> list[_Factor]:
+    # A density or a wave speed, measured on each specimen, would hide that the specimens share a mix.
+    shared = [factor for factor in factors if factor.count < _PER_SPECIMEN * rows]
+    mix = _without_conditions(factors, trust_names=True)
+    if mix or len(shared) == len(factors):
+        return mix
+    return _without_conditions(shared, trust_names=False)
+
+
+def _without_conditions(factors: list[_Factor], trust_names: bool) -> list[_Factor]:
+    """What is left once the conditions are taken out, if that makes mixes.
+
+    A condition is varied while all else stays the same. So is every factor of a full factorial design, but
+    what is left of that is not tied. There only a name, such as the age, tells a condition.
+    """
+    varied = _varied_alone(factors)
+    named = {factor for factor in varied if factor.is_condition}
+    complete = {factor for factor, share in varied.items() if share >= _COMPLETE}
+    for conditions in (named | complete, named or set(varied)):
+        mix = [factor for factor in factors if factor not in conditions]
+        if not conditions or not mix or count_of(_sets(mix)) < _LEAST_MIXES:
+            continue
+        if trust_names and conditions == named:
+            return mix
+        # Rows may also share a mix by chance, and then the other input has many levels, in no order.
+        few = max(_FEW_LEVELS, len(mix[0].levels) / _ROWS_A_LEVEL)
+        is_planned = lie_in_blocks(_sets(mix)) or all(each.count <= few for each in conditions - named)
+        if is_planned and _are_tied(mix):
+            return mix
+    return []
+
+
+def _varied_alone(factors: list[_Factor]) -> dict[_Factor, float]:
+    """The factors in which most rows differ from another row that is the same in all else.
+
+    Each comes with the mean share of its levels that such a series of rows holds.
+    """
     if len(factors) < 2:
-        return set()
-    # A row's fingerprint is a sum of random numbers, one for each cell, so a column is easily taken out.
+        return {}
+    # A row's fingerprint is a sum of random numbers, one for each cell, so a factor is easily taken out.
     random = np.random.default_rng(0)
-    marks = [random.integers(2**63, size=_count(levels), dtype=np.uint64) for levels in factors]
-    whole = np.zeros(len(factors[0]), np.uint64)
-    for levels, mark in zip(factors, marks, strict=True):
-        whole += mark[levels]
-    is_first = ~pd.Series(whole).duplicated().to_numpy()
-    varied = set()
-    for levels, mark in zip(factors, marks, strict=True):
-        series = pd.factorize(whole - mark[levels])[0]
-        in_series = np.bincount(series, is_first)[series] > 1
-        if in_series.mean() >= _LEAST_SHARE_IN_SERIES:
-            varied |= {index for index, own in codes.items() if np.array_equal(own, levels)}
+    marks = {factor: random.integers(2**63, size=factor.count, dtype=np.uint64) for factor in factors}
+    fingerprints = np.zeros(len(factors[0].levels), np.uint64)
+    for factor in factors:
+        fingerprints += marks[factor][factor.levels]
+    is_first_replicate = ~pd.Series(fingerprints).duplicated().to_numpy()
+    varied = {}
+    for factor in factors:
+        series = pd.factorize(fingerprints - marks[factor][factor.levels])[0]
+        levels_held = np.bincount(series, is_first_replicate)[series]
+        if np.mean(levels_held > 1) >= _LEAST_SHARE_IN_SERIES:
+            varied[factor] = float(levels_held.mean() / factor.count)
     return varied
 
 
-def _are_tied(codes: dict[int, Ints], X: Floats) -> bool:
-    """Whether the columns show clearly fewer combinations than they do when each is shuffled.
-
-    Columns that rank the rows alike, such as the contents of sand and of fines, are one quantity.
-    """
-    quantities = {_ranking(X[:, index]): levels for index, levels in codes.items()}
-    factors = list(quantities.values())
+def _are_tied(factors: list[_Factor]) -> bool:
+    """Whether the factors show clearly fewer combinations than they do when each is shuffled."""
     random = np.random.default_rng(0)
-    by_chance = _count(_combined([random.permutation(levels) for levels in factors]))
-    return _count(_combined(factors)) <= _MOST_OF_CHANCE * by_chance
+    by_chance = count_of(combined([random.permutation(factor.levels) for factor in factors]))
+    return count_of(_sets(factors)) <= _MOST_OF_CHANCE * by_chance
 
 
-def _ranking(values: Floats) -> bytes:
-    """The same for two columns if one only rises, or only falls, with the other."""
-    return min(np.unique(signed, return_inverse=True)[1].tobytes() for signed in (values, -values))
+def _material(factors: list[_Factor], rows: int) -> list[_Factor]:
+    """The properties of a set of materials, known by two that change together, as a soil's limits do."""
+    most = rows / _LEAST_ROWS_A_MATERIAL
+    candidates = [
+        factor
+        for factor in factors
+        if factor.could_be_property and not factor.is_condition and 2 < factor.count <= most
+    ]
+    pairs = [
+        pair for pair in combinations(candidates[:_MOST_PROPERTIES_PAIRED], 2) if _go_together(*pair, most)
+    ]
+    if not pairs:
+        return []
+    materials = min(map(_sets, pairs), key=count_of)
+    properties = [
+        each for each in factors if count_of(combined([materials, each.levels])) == count_of(materials)
+    ]
+    # Where no input varies within a material, its rows are replicates, which stay together anyway.
+    return properties if len(properties) < len(factors) else []
 
 
-def _level_codes(inputs: Sequence[Column], X: Floats) -> dict[int, Ints]:
-    """By position, each input that is not derived, with its values numbered in order of appearance."""
-    return {
-        index: pd.factorize(X[:, index], use_na_sentinel=False)[0]
-        for index, column in enumerate(inputs)
-        if not column.formula
-    }
+def _go_together(first: _Factor, second: _Factor, most_materials: float) -> bool:
+    most = min(most_materials, min(first.count, second.count) / _LEAST_LEVELS_A_MATERIAL)
+    # The first rows clear most pairs of a long table.
+    if count_of(combined([first.levels[:_FIRST_ROWS], second.levels[:_FIRST_ROWS]])) > most:
+        return False
+    return _LEAST_MIXES <= count_of(_sets([first, second])) <= most
 
 
-def _factors(codes: dict[int, Ints]) -> list[Ints]:
-    """Columns that divide the rows alike, such as an age and its logarithm, are one factor."""
-    return list({levels.tobytes(): levels for levels in codes.values()}.values())
-
-
-def _combined(columns: list[Ints]) -> Ints:
-    """A number for each combination of levels."""
-    combined = columns[0]
-    for levels in columns[1:]:
-        combined = pd.factorize(combined * _count(levels) + levels)[0]
-    return combined
-
-
-def _is_constant_within(levels: Ints, sets: Ints) -> bool:
-    return _count(_combined([sets, levels])) == _count(sets)
-
-
-def _count(levels: Ints) -> int:
-    return int(levels.max()) + 1
+def _hold_several(material: list[_Factor], mix: list[_Factor]) -> bool:
+    """Whether the materials are few, and most were made into several mixes."""
+    mixes_of_each = pd.Series(_sets(mix)).groupby(_sets(material)).nunique()
+    return len(mixes_of_each) <= _FEW_MATERIALS and mixes_of_each.median() > 1

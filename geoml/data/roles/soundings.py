@@ -11,7 +11,10 @@ from geoml.data.parsing.units import same_unit
 
 _LEAST_READINGS = 30
 _STRETCHES = 10
-_LEAST_AUTOCORRELATION = 0.5  # nearly three standard errors above 0, even at the least number of readings
+_LEAST_AUTOCORRELATION = 0.3
+_LEAST_STANDARD_ERRORS = 3
+_TREND_TERMS = 4  # a cubic
+_EXACT = 1e-9
 _MOST_STEPS = 0.9  # the rest may be gaps, repeated depths or the start of another sounding
 _ROUND_LENGTHS = np.array([1, 2, 3, 5, 10])
 _DEPTH_WORD = re.compile(r"depth|chainage", re.IGNORECASE)
@@ -33,7 +36,7 @@ def stretch_length(header: Header, depth: Floats, X: Floats, others: list[int], 
     if order is None:
         return None
     position = (depth[order] - depth.mean()) / np.ptp(depth)
-    trend = np.vander(position, 4)
+    trend = np.vander(position, _TREND_TERMS)
     inputs = X[order][:, others]
     inputs = np.nan_to_num(inputs - pd.DataFrame(inputs).mean().to_numpy())
     # A curve of one variable also has smooth residuals, so either the header or another input must agree.
@@ -61,9 +64,12 @@ def _order_along(depth: Floats) -> Ints | None:
 
 
 def _is_smooth(values: Floats, terms: Floats) -> bool:
-    """Whether the residuals e of a linear fit have a high autocorrelation, sum(e[i] e[i+1]) / sum(e[i]^2)."""
+    """Whether the residuals e of a linear fit have a high autocorrelation, sum(e[i] e[i+1]) / sum(e[i]^2).
+
+    Among n unrelated residuals it is near 0, with a standard error of 1 / sqrt(n).
+    """
     residuals = values - terms @ np.linalg.lstsq(terms, values, rcond=None)[0]
-    is_exact = residuals.std() <= 1e-9 * values.std()
-    return not is_exact and bool(
-        residuals[1:] @ residuals[:-1] >= _LEAST_AUTOCORRELATION * (residuals @ residuals)
-    )
+    if residuals.std() <= _EXACT * np.abs(values).max():
+        return False
+    autocorrelation = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
+    return bool(autocorrelation >= max(_LEAST_AUTOCORRELATION, _LEAST_STANDARD_ERRORS / np.sqrt(len(values))))

@@ -1,0 +1,81 @@
+"""Whether columns agree with a formula to the last digit that they show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from geoml.arrays import Floats
+from geoml.data.parsing.names import Header
+
+LEAST_ROWS = 8
+_NEARLY_ALL = 0.9
+_MOST_DIGITS = 7  # what lies beyond is taken for the error of arithmetic
+_MOST_ROUNDING = 0.1  # of a column's spread: numbers rounded more coarsely could agree by chance
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A numeric column, with NaN for a blank."""
+
+    name: str
+    header: Header
+    values: Floats
+
+    @cached_property
+    def digits(self) -> Floats:
+        """How many significant digits each number shows."""
+        digits = np.full(len(self.values), float(_MOST_DIGITS))
+        for count in range(_MOST_DIGITS - 1, 0, -1):
+            shifted = self.values / 10 ** (self._magnitudes - count + 1)
+            digits[np.abs(shifted - np.rint(shifted)) < 10.0**-_MOST_DIGITS] = count
+        return np.where(np.isnan(self._magnitudes), np.nan, digits)
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """The most by which each number was rounded, whether the column keeps decimals or digits."""
+        last_places = self._magnitudes - self.digits + 1
+        if np.isnan(last_places).all():
+            return np.zeros(len(self.values))
+        by_decimals = np.nanquantile(last_places, 1 - _NEARLY_ALL, method="lower")
+        by_digits = self._magnitudes - np.nanquantile(self.digits, _NEARLY_ALL, method="higher") + 1
+        return np.asarray(0.5 * 10 ** np.fmax(by_decimals, by_digits))
+
+    @cached_property
+    def logarithm(self) -> tuple[Floats, Floats]:
+        """The natural logarithm of each positive number, and the most by which rounding has moved it."""
+        positive = np.where(self.values > 0, self.values, np.nan)
+        return np.log(positive), self.rounding / positive
+
+    @cached_property
+    def _magnitudes(self) -> Floats:
+        return np.floor(np.log10(np.where(self.values == 0, np.nan, np.abs(self.values))))
+
+
+def constant_factor(target: Measured, powers: Mapping[Measured, int]) -> float | None:
+    """The c of target = c * product(column^power), if that holds as far as the numbers' digits go."""
+    gaps, rounding = target.logarithm
+    for column, power in powers.items():
+        gaps = gaps - power * column.logarithm[0]
+        rounding = rounding + column.logarithm[1]
+    known = ~np.isnan(gaps)
+    if known.sum() < LEAST_ROWS:
+        return None
+    gap = np.median(gaps[known])
+    spread = target.logarithm[0][known].std()
+    return float(np.exp(gap)) if _within(gaps[known] - gap, rounding[known], spread) else None
+
+
+def agrees(computed: Floats, column: Measured, rounding: Floats) -> bool:
+    """Whether the column holds these values, which are themselves uncertain by `rounding`."""
+    known = np.isfinite(computed - column.values)
+    if known.sum() < LEAST_ROWS:
+        return False
+    gaps = (computed - column.values)[known]
+    return _within(gaps, (rounding + column.rounding)[known], column.values[known].std())
+
+
+def _within(gaps: Floats, rounding: Floats, spread: float) -> bool:
+    is_telling = np.median(rounding) < _MOST_ROUNDING * spread
+    return bool(is_telling and np.mean(np.abs(gaps) <= rounding) >= _NEARLY_ALL)
