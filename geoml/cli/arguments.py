@@ -14,6 +14,10 @@ Overrides = Annotated[
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")]
 CsvOutput = Annotated[Path | None, typer.Option(metavar="CSV", help="Write here, not to standard output.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Also replace a file that this command did not write, or that changed."),
+]
 Model = Annotated[
     str | None, typer.Option(metavar="LABEL", help="A leaderboard model. Default: the selected one.")
 ]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import Model, RunFolder
+from geoml.cli.arguments import Force, Model, RunFolder
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
@@ -25,29 +25,30 @@ def chart(
         Path | None,
         typer.Option(metavar="FILE", help="A .png, .svg or .pdf; the numbers go beside it as .csv."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Draw the prediction and its design value against one input or two."""
-    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.cli.output import Output
+    from geoml.cli.terminal import show_notices
+    from geoml.data.write import spreadsheet_bytes
     from geoml.design.figure import draw
     from geoml.design.sweep import sweep
-    from geoml.files import write_whole
     from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
 
     run = load(folder)
     numbers = sweep(run, x, by, y, fixes or (), design, model)
     stem = "_".join(re.sub(r"\W+", "-", name)[:40].strip("-") for name in ("chart", x, by, y) if name)
-    picture, table_file = _files(output, stem, folder)
+    picture, table_file = _files(output, stem)
     content, table = draw(numbers, picture.suffix[1:].lower(), run.synthetic), numbers.table()
-    deliver_csv(marked(table, run.synthetic), table_file)
-    write_whole(picture, content)
+    files = {picture: content, table_file: spreadsheet_bytes(marked(table, run.synthetic))}
+    Output("chart", force, [run]).write(files)
     print(picture, table_file, sep="\n")
     show_notices(with_notice(numbers.notices, run.synthetic))
 
 
-def _files(output: Path | None, stem: str, folder: Path) -> tuple[Path, Path]:
-    """The picture and its table. The user may not have named the table, so it replaces only its like."""
-    from geoml.design.sweep import COLUMNS
+def _files(output: Path | None, stem: str) -> tuple[Path, Path]:
+    """The picture and its table."""
     from geoml.report.style import FORMATS
 
     picture = (output or Path()) / f"{stem}.png" if output is None or output.is_dir() else output
@@ -55,11 +56,4 @@ def _files(output: Path | None, stem: str, folder: Path) -> tuple[Path, Path]:
         picture = picture.with_suffix(".png")
     if picture.suffix[1:].lower() not in FORMATS or not picture.parent.is_dir():
         raise UserError(f"--output {output} must name a .png, .svg or .pdf file in a folder that exists.")
-    table = picture.with_suffix(".csv")
-    if table.exists():
-        with table.open("rb") as file:
-            if not file.readline().strip().removesuffix(b",synthetic").endswith(",".join(COLUMNS).encode()):
-                raise UserError(f"The chart's numbers would overwrite {table}. Choose another --output.")
-    elif picture.exists() and picture.resolve().is_relative_to(folder.resolve()):
-        raise UserError(f"--output {output} would overwrite a file of the run. Choose another name.")
-    return picture, table
+    return picture, picture.with_suffix(".csv")

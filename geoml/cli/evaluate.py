@@ -4,13 +4,14 @@ import sys
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Level, Model, RunFolder, Sheet, TableFile
+from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheet, TableFile
 
 
 def evaluate(
     folder: RunFolder,
     table: TableFile,
     output: CsvOutput = None,
+    force: Force = False,
     model: Model = None,
     level: Level = 0.9,
     sheet: Sheet = None,
@@ -19,8 +20,9 @@ def evaluate(
     """Score a saved run on new measurements, without refitting."""
     import pandas as pd
 
+    from geoml.cli.output import Output
     from geoml.cli.results_view import show_checks, show_evaluation
-    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.cli.terminal import show_notices
     from geoml.data.loading.new_rows import read_new
     from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
@@ -30,7 +32,8 @@ def evaluate(
     rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)
     evaluation = evaluate_run(run, rows, model, level)
     if output or not sys.stdout.isatty():
-        deliver_csv(marked(pd.DataFrame([evaluation.row]), run.synthetic), output, [table, folder])
+        scores = marked(pd.DataFrame([evaluation.row]), run.synthetic)
+        Output("evaluate", force, [run], table).deliver_csv(scores, output)
     show_evaluation(run, evaluation, level)
     show_notices(with_notice(evaluation.notices, run.synthetic))
     if not show_checks(evaluation.verdicts):

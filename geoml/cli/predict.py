@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Level, Model, RunFolder, Sheet, TableFile
+from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheet, TableFile
 
 
 def predict(
     folder: RunFolder,
     table: TableFile,
     output: CsvOutput = None,
+    force: Force = False,
     model: Model = None,
     level: Level = 0.9,
     design: Annotated[
@@ -21,7 +22,8 @@ def predict(
     encoding: Encoding = None,
 ) -> None:
     """Predict new rows, with intervals and a flag for extrapolation."""
-    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.cli.output import Output
+    from geoml.cli.terminal import show_notices
     from geoml.data.loading.new_rows import read_new
     from geoml.runs.folder import load
     from geoml.runs.synthetic import with_notice
@@ -29,7 +31,7 @@ def predict(
     run = load(folder)
     rows = read_new(table, run.models.schema, sheet=sheet, encoding=encoding)
     answer, notices = run.answer(rows, model, level, design)
-    deliver_csv(answer, output, [table, folder])
+    Output("predict", force, [run], table).deliver_csv(answer, output)
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
     if (question := run.models.schema.question) and answer["lower"].notna().any():

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, RunFolder
+from geoml.cli.arguments import CsvOutput, Force, RunFolder
 from geoml.errors import UserError, suggest
 
 
@@ -16,10 +16,12 @@ def report(
         list[str] | None,
         typer.Option("--format", metavar="png|pdf", help="Also write the figures as PNG (300 dpi) or PDF."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
     from geoml.report.build import PAGE, draw_report
+    from geoml.report.files import ReportFiles
     from geoml.report.style import FORMATS
     from geoml.runs.folder import load
 
@@ -27,8 +29,9 @@ def report(
     for name in asked:
         if name not in FORMATS:
             raise UserError(f"--format {name} is not a format. {suggest(name, FORMATS)}")
-    failures = draw_report(load(folder), sorted(set(asked) - {"svg"}))
-    show_notices(failures)
+    files = ReportFiles(folder, force)
+    failures = draw_report(load(folder), sorted(set(asked) - {"svg"}), files)
+    show_notices([*failures, *files.notices()])
     if failures:
         raise typer.Exit(1)
     print(folder / PAGE)
@@ -37,19 +40,20 @@ def report(
 def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
     output: CsvOutput = None,
+    force: Force = False,
 ) -> None:
     """Put several runs in one table, with the settings that differ."""
     from geoml.cli.compare_view import show_comparison
-    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.cli.output import Output
+    from geoml.cli.terminal import show_notices
     from geoml.report.compare import compare_runs
     from geoml.runs.folder import Run, load
 
     runs = [Run(folder) for folder in {folder.resolve(): folder for folder in folders}.values()]
+    complete = [run for run in runs if run.status == "complete"]
     # One failed job of an array should not hide the others. If none is complete, `load` says why.
-    comparison = compare_runs([run for run in runs if run.status == "complete"] or [load(runs[0])])
-    show_comparison(comparison)
-    show_notices(
-        f"{run} is left out: its status is {run.status}." for run in runs if run.status != "complete"
-    )
+    comparison = compare_runs(complete or [load(runs[0])])
     if output or not sys.stdout.isatty():
-        deliver_csv(comparison.table, output, folders)
+        Output("compare", force, runs).deliver_csv(comparison.table, output)
+    show_comparison(comparison)
+    show_notices(f"{run} is left out: its status is {run.status}." for run in runs if run not in complete)

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Model, RunFolder
-from geoml.errors import UserError
+from geoml.cli.arguments import CsvOutput, Force, Model, RunFolder
 
 Fixes = Annotated[
     list[str] | None,
@@ -26,22 +25,21 @@ def solve(
     options: Annotated[int, typer.Option(min=1, max=50, help="The most options to give.")] = 5,
     model: Model = None,
     output: CsvOutput = None,
+    force: Force = False,
 ) -> None:
     """Find the inputs that reach a value with confidence, best first."""
+    from geoml.cli.output import Output
     from geoml.cli.solve_view import show_answer
-    from geoml.cli.terminal import deliver_csv, show_notices
+    from geoml.cli.terminal import show_notices
     from geoml.design import solve as design
     from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
 
     goal = design.read_goal(at_least, at_most, confidence)
     run = load(folder)
-    # A run does not record where its table lay, only what it was called.
-    if output is not None and output.name == run.metadata.data.file and output.exists():
-        raise UserError(f"{output} has the name of this run's table, and is not overwritten. Choose another.")
     answer = design.solve(run, goal, fixes or (), minimize, model, options)
     table = answer.table()
-    deliver_csv(marked(table, run.synthetic), output, [folder])
+    Output("solve", force, [run]).deliver_csv(marked(table, run.synthetic), output)
     show_answer(answer)
     show_notices(with_notice(answer.notices, run.synthetic))
     if table.empty:

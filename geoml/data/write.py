@@ -4,6 +4,8 @@ A spreadsheet runs a cell that starts with = + - or @. Such text gets an apostro
 does text that already looks escaped, which makes the escape reversible.
 """
 
+import codecs
+import io
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -41,6 +43,18 @@ def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
         columns = [_fields(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
         lines = map(",".join, zip(*columns, strict=True))
         destination.write("".join([f"{line}\n" if line else '""\n' for line in lines]))
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    text = io.StringIO(newline="")
+    write_csv(frame, text)
+    return text.getvalue().encode()
+
+
+def spreadsheet_bytes(frame: pd.DataFrame) -> bytes:
+    """CSV for people to open. Without a byte-order mark, Excel garbles all but ASCII, such as kN/m³."""
+    content = csv_bytes(frame)
+    return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
 def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFrame:

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from geoml.data.write import write_csv
+from geoml.data.write import spreadsheet_bytes
 from geoml.errors import UserError
-from geoml.files import replacing, write_whole
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.canvas import ReportFigure
 from geoml.report.contents import SECTIONS, Maker
+from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
 from geoml.report.page import Item, Picture, page
 from geoml.report.report_data import ReportData
-from geoml.report.style import COLUMN, drawing, render, save
+from geoml.report.style import COLUMN, drawing, render
 from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Run
@@ -31,26 +31,29 @@ def write_report(run: Run) -> list[str]:
     """The end of a run, which no failure here may spoil. Returns a notice of each."""
     failures: list[str] = []
     with _noting("the report", failures):
-        failures += draw_report(run)
+        files = ReportFiles(run.path)
+        failures += draw_report(run, files=files)
+        failures += [OWN_NOTICE + notice for notice in files.notices()]
     return failures
 
 
-def draw_report(run: Run, formats: Sequence[str] = ()) -> list[str]:
+def draw_report(run: Run, formats: Sequence[str] = (), files: ReportFiles | None = None) -> list[str]:
     """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed."""
     f, failures = ReportData(run), list[str]()
+    files = files or ReportFiles(run.path)
     _make_room(run.path)
     with threadpool_limits(1), np.errstate(all="ignore"), drawing():
         sections = {
-            title: [item for maker in makers for item in _items(f, maker, run.path, formats, failures)]
+            title: [item for maker in makers for item in _items(f, maker, files, formats, failures)]
             for title, makers in SECTIONS.items()
         }
         tables = [item for items in sections.values() for item in items if isinstance(item, ReportTable)]
         with _noting(WORKBOOK, failures):
-            write_whole(run.path / WORKBOOK, workbook(f, tables))
+            files.save(WORKBOOK, workbook(f, tables))
         with _noting(LATEX, failures):
-            write_whole(run.path / LATEX, latex(f, tables))
+            files.save(LATEX, latex(f, tables))
         with _noting(PAGE, failures):
-            write_whole(run.path / PAGE, page(f, sections, failures))
+            files.save(PAGE, page(f, sections, failures))
     return failures
 
 
@@ -71,7 +74,7 @@ def _make_room(folder: Path) -> None:
 
 
 def _items(
-    f: ReportData, maker: Maker, folder: Path, formats: Sequence[str], failures: list[str]
+    f: ReportData, maker: Maker, files: ReportFiles, formats: Sequence[str], failures: list[str]
 ) -> list[Item]:
     items: list[Item] = []
     kind = "figure" if ".figures." in maker.__module__ else "table"
@@ -79,18 +82,18 @@ def _items(
         for made in maker(f):
             if isinstance(made, ReportFigure):
                 with _noting(f"the figure {made.name}", failures):
-                    items += _save_plate(made, folder / FIGURES, formats)
+                    items += _save_plate(made, files, formats)
             elif len(made.frame):
-                _save_csv(made, folder / TABLES, f.synthetic)
+                _save_csv(made, files, f.synthetic)
                 items.append(made)
     return items
 
 
-def _save_plate(plate: ReportFigure, folder: Path, formats: Sequence[str]) -> list[Picture]:
+def _save_plate(plate: ReportFigure, files: ReportFiles, formats: Sequence[str]) -> list[Picture]:
     svg = _compact(render(plate.figure, "svg"))
-    write_whole(folder / f"{plate.name}.svg", svg)
+    files.save(f"{FIGURES}/{plate.name}.svg", svg)
     for extension in formats:
-        save(plate.figure, folder / f"{plate.name}.{extension}")
+        files.save(f"{FIGURES}/{plate.name}.{extension}", render(plate.figure, extension))
     return [Picture(plate.name, plate.caption, svg, plate.figure.get_figwidth() > COLUMN)] * plate.on_page
 
 
@@ -104,7 +107,6 @@ def _compact(svg: bytes) -> bytes:
     return re.sub(rb">\n +<", b"><", tags)
 
 
-def _save_csv(table: ReportTable, folder: Path, synthetic: bool) -> None:
+def _save_csv(table: ReportTable, files: ReportFiles, synthetic: bool) -> None:
     if table.csv:
-        with replacing(folder / f"{table.csv}.csv") as temporary:
-            write_csv(marked(table.frame, synthetic), temporary)
+        files.save(f"{TABLES}/{table.csv}.csv", spreadsheet_bytes(marked(table.frame, synthetic)))

@@ -1,6 +1,5 @@
 """Writing a run folder."""
 
-import io
 import re
 import shutil
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from geoml.data.write import write_csv
+from geoml.data.write import csv_bytes
 from geoml.errors import UserError
 from geoml.files import temporary_name, write_whole
 from geoml.records import Record
@@ -28,12 +27,6 @@ from geoml.runs.synthetic import marked
 Files = dict[str, bytes]  # by path within the folder
 
 _LONGEST_NAME = 50
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    text = io.StringIO(newline="")
-    write_csv(frame, text)
-    return text.getvalue().encode()
 
 
 def spec_bytes(spec: Mapping[str, Any]) -> bytes:

@@ -10,8 +10,6 @@ from sklearn.metrics import root_mean_squared_error
 from studies import command, lab_table, run_study, write_study
 
 import geoml
-from geoml.cli.terminal import deliver_csv
-from geoml.errors import UserError
 
 TARGET = "su [kPa]"
 
@@ -91,11 +89,6 @@ def test_evaluate_applies_a_check_on_cv_to_the_new_rows(tmp_path):
     assert failed.returncode == 3
     assert "Check failed: cv_r2 >= 0.9" in failed.stderr
     assert "no such figure: train_r2" in failed.stderr
-
-
-def test_csv_never_goes_under_a_workbooks_name(tmp_path):
-    with pytest.raises(UserError, match=r"name it out\.csv"):
-        deliver_csv(table(2), tmp_path / "out.xlsx")
 
 
 def test_mistakes_in_spec_and_table_exit_2_together_and_leave_nothing(tmp_path):

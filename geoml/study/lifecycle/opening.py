@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from geoml.data.write import csv_bytes
 from geoml.errors import UserError
 from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
 from geoml.runs.layout import DATA, FORMAT, SPEC, TABLES, Matrix
-from geoml.runs.writer import Files, csv_bytes, record_files, spec_bytes, table_file
+from geoml.runs.writer import Files, record_files, spec_bytes, table_file
 from geoml.study.prepare import Study, prepare
 from geoml.study.results.describe import excluded_table, row_table
 

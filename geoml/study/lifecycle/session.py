@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from geoml.data.write import csv_bytes
 from geoml.engine import signals
 from geoml.engine.base import Engine
 from geoml.engine.versions import library_versions, version_changes
@@ -17,7 +18,7 @@ from geoml.runs.checkpoint import Checkpoint
 from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
 from geoml.runs.info import Timings
-from geoml.runs.writer import RunWriter, checksums, csv_bytes, record_files, table_file
+from geoml.runs.writer import RunWriter, checksums, record_files, table_file
 from geoml.study.fitting.progress import Journal, Progress
 from geoml.study.fitting.workers import Workers
 from geoml.study.lifecycle.opening import OPENING_TABLES

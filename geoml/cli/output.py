@@ -1,0 +1,69 @@
+"""Where a command's answer goes: to standard output, or to files, without loss of anything of the user's."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from geoml.data.write import spreadsheet_bytes, write_csv
+from geoml.errors import UserError
+from geoml.runs.folder import Run
+from geoml.runs.layout import INFO
+from geoml.runs.ledger import Ledger
+
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@dataclass(frozen=True)
+class Output:
+    """Replaces only what the same command wrote earlier, unless it is forced."""
+
+    command: str
+    force: bool
+    runs: Sequence[Run]  # those that the command reads
+    table: Path | None = None  # the one that it reads
+
+    def deliver_csv(self, frame: pd.DataFrame, path: Path | None) -> None:
+        if path is None or str(path) == "-":
+            sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+            write_csv(frame, sys.stdout)
+        elif path.is_fifo() or path.is_char_device():
+            write_csv(frame, path)  # renaming would replace the pipe or the device itself
+        elif path.suffix.lower() in _WORKBOOK_SUFFIXES:
+            raise UserError(f"--output {path}: the table is written as CSV, so name it {path.stem}.csv.")
+        else:
+            self.write({path: spreadsheet_bytes(frame)})
+
+    def write(self, files: Mapping[Path, bytes]) -> None:
+        """If one of the files is refused, none is written."""
+        for path, content in files.items():
+            self._check(path, content)
+        for path, content in files.items():
+            file = path.resolve()
+            Ledger(file.parent, self.command).write(file.name, content)
+
+    def _check(self, path: Path, content: bytes) -> None:
+        file = path.resolve()
+        if file.is_dir() or not file.parent.is_dir():
+            raise UserError(f"--output {path} must name a file in a folder that exists.")
+        if any(_is_same(file, run.path / member) for run in self.runs for member in _members(run)):
+            raise UserError(f"{path} is a file of the run, which would no longer open. Choose another name.")
+        if self.force:
+            return
+        advice = "Choose another --output, or add --force to replace it."
+        if self.table and _is_same(file, self.table):
+            raise UserError(f"{path} is the table that this command reads. {advice}")
+        if Ledger(file.parent, self.command).would_lose(file.name, content):
+            raise UserError(
+                f"{path} was not written by `geoml {self.command}`, or has changed since. {advice}"
+            )
+
+
+def _members(run: Run) -> list[str]:
+    return [INFO, *run.metadata.checksums]
+
+
+def _is_same(file: Path, other: Path) -> bool:
+    return file.exists() and other.exists() and file.samefile(other)
