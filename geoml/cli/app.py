@@ -1,6 +1,7 @@
 """The `geoml` command. Commands import what they need when they run, so that `--help` is instant."""
 
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -48,7 +49,15 @@ def _options(
     """From a geotechnical lab table to a model, an equation and a report."""
 
 
+def _print_any_path() -> None:
+    """On Windows a pipe or a file gets the local code page, which has no Greek letters, and CR LF."""
+    for stream, errors in ((sys.stdout, sys.getfilesystemencodeerrors()), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=sys.getfilesystemencoding(), errors=errors, newline="\n")
+
+
 def main() -> None:
+    _print_any_path()
     os.environ.update(ONE_THREAD)  # before numpy loads, so that it never starts threads
     # Imports make many objects and no garbage. Looking through them is a tenth of a short command's time.
     gc.set_threshold(50_000)

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from geoml.errors import UserError, suggest
+from geoml.shell import quoted
 
 if TYPE_CHECKING:
     from geoml.data.prepare.faults import Choices
@@ -81,4 +81,4 @@ def _say_next(spec: Path, choices: "Choices | None" = None) -> None:
         print(
             "The table needs a choice that only you can make: see the lines marked CHOOSE.", file=sys.stderr
         )
-    print(f"{'Then' if choices else 'Next'}: geoml run {shlex.quote(str(spec))}", file=sys.stderr)
+    print(f"{'Then' if choices else 'Next'}: geoml run {quoted(spec)}", file=sys.stderr)

@@ -2,22 +2,28 @@
 
 import math
 import os
+import socket
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-# The cores on this node, each scheduler's most specific variable first.
-_CORE_VARIABLES = (
+# These count the cores on this host, each scheduler's most specific variable first.
+_CORES_ON_THIS_HOST = (
     "SLURM_CPUS_PER_TASK",
     "SLURM_CPUS_ON_NODE",
     "PBS_NUM_PPN",  # Torque
     "NCPUS",  # PBS Pro
+)
+# These count a job's slots over all of its hosts, and serve only where the hosts are not listed.
+_SLOTS_ON_ALL_HOSTS = (
     "PBS_NP",
     "NSLOTS",  # Grid Engine
     "LSB_DJOB_NUMPROC",  # LSF
     "LSB_MAX_NUM_PROCESSORS",
 )
+_HOST_COUNTS = ("PBS_NUM_NODES", "NHOSTS")
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,52 @@ def _granted() -> int:
     # Tasks that srun starts side by side have one core each, unless they asked for more.
     if _count("SLURM_STEP_NUM_TASKS") > 1:
         return _count("SLURM_CPUS_PER_TASK") or 1
-    return next((count for name in _CORE_VARIABLES if (count := _count(name))), 0)
+    if cores := _first_count(_CORES_ON_THIS_HOST):
+        return cores
+    if slots := _slots_by_host():
+        # A host can be listed under another name. A job's script runs on the first.
+        first_host = next(iter(slots))
+        return slots[_short_name(socket.gethostname())] or slots[first_host]
+    hosts = _first_count(_HOST_COUNTS) or 1
+    return math.ceil(_first_count(_SLOTS_ON_ALL_HOSTS) / hosts)
+
+
+def _slots_by_host() -> Counter[str]:
+    slots: Counter[str] = Counter()
+    for host, count in _listed_slots():
+        if count.isdecimal():
+            slots[_short_name(host)] += int(count)
+    return slots
+
+
+def _listed_slots() -> list[tuple[str, str]]:
+    """Hosts with their numbers of slots, from the list that LSF, Grid Engine or PBS gives a job."""
+    if words := os.environ.get("LSB_MCPU_HOSTS", "").split():  # hostA 4 hostB 2
+        return list(zip(words[::2], words[1::2], strict=False))
+    if lines := _lines_of("PE_HOSTFILE"):  # hostA 4 queue processors
+        return [(words[0], words[1]) for words in map(str.split, lines) if len(words) > 1]
+    # These name a host once for each slot.
+    hosts = (
+        os.environ.get("LSB_HOSTS", "").split() or _lines_of("LSB_DJOB_HOSTFILE") or _lines_of("PBS_NODEFILE")
+    )
+    return [(host, "1") for host in hosts]
+
+
+def _lines_of(variable: str) -> list[str]:
+    """Of the file that the variable names. Other hosts than the job's first may not have it."""
+    try:
+        text = Path(os.environ[variable]).read_text(encoding="utf-8")
+    except (KeyError, OSError):
+        return []
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _short_name(host: str) -> str:
+    return host.partition(".")[0].lower()
+
+
+def _first_count(variables: tuple[str, ...]) -> int:
+    return next(filter(None, map(_count, variables)), 0)
 
 
 def _count(variable: str) -> int:

@@ -5,6 +5,7 @@ leaves behind or half written, and their workers outlive a killed parent.
 """
 
 import multiprocessing
+import multiprocessing.resource_tracker
 import os
 import pickle
 import signal
@@ -15,13 +16,13 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from joblib.externals.loky.backend import get_context
+from joblib.externals.loky.backend import get_context, resource_tracker
 from joblib.parallel import ParallelBackendBase
 
 from geoml.engine.allocation import can_fork
 from geoml.engine.base import Engine, MachineError, Work
 from geoml.engine.dispatch import dispatch
-from geoml.engine.signals import STOPPING, deferred
+from geoml.engine.signals import STOPPING, children_shielded, deferred
 from geoml.engine.threads import one_thread
 
 # In a worker: the work, and what all its items share.
@@ -80,7 +81,11 @@ class Pool(Engine):
         ours, theirs = multiprocessing.Pipe()
         inherited = [self._held_end] if self._forks else []
         process = context.Process(target=_serve, args=(theirs, lifeline, inherited))
-        with theirs:
+        if not self._forks and os.name == "posix":
+            # These helpers start with the first worker otherwise, and lift the shield as they do.
+            resource_tracker.ensure_running()
+            multiprocessing.resource_tracker.ensure_running()
+        with theirs, children_shielded():
             process.start()
         self._processes[ours] = process
 

@@ -2,12 +2,13 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
-# Schedulers warn of a time limit with USR1, USR2 or XCPU.
-_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+# Schedulers warn of a time limit with USR1, USR2 or XCPU. BREAK is Ctrl-Break on Windows.
+_NAMES = ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 STOPPING = tuple(getattr(signal, name) for name in _NAMES if hasattr(signal, name))
 
 _received: list[signal.Signals] = []
@@ -45,6 +46,27 @@ def deferred() -> Iterator[None]:
     finally:
         _deferring.clear()
     check()
+
+
+@contextmanager
+def children_shielded() -> Iterator[None]:
+    """A process that starts during the block is deaf to Ctrl-C, also while it is still importing."""
+    if sys.platform == "win32":
+        import ctypes
+
+        # With no handler, this sets a flag to ignore Ctrl-C, which children inherit.
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+    else:
+        # Children inherit the mask. This process gets a signal that was held back as the block ends.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def received() -> signal.Signals | None:

@@ -5,6 +5,7 @@ file, whose work is then simply done again.
 """
 
 import json
+import re
 import time
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -15,11 +16,12 @@ from typing import Any
 from uuid import uuid4
 
 from geoml.engine.ticker import ticking
-from geoml.files import replacing
+from geoml.files import replacing, retrying
 from geoml.records import pack
 from geoml.runs import bundle
 
 CHECKPOINT = "checkpoint"
+_FILE_NAME = re.compile(r"[0-9a-f]{32}\.zip")
 
 _BYTES_A_SECOND = 200e6  # a record that took less time to make than to write at this rate is not kept
 # The pause between files grows with the run's age, since file systems of clusters ration files.
@@ -36,7 +38,7 @@ class Checkpoint:
         self._began = self._saved_at = time.monotonic()
         self._failure: Exception | None = None
         self._loaded: dict[str, Any] = {}
-        self._files = {key: file for file in self._folder.glob("*.zip") for key in self._keys_in(file)}
+        self._files = {key: file for file in _own_files(self._folder) for key in self._keys_in(file)}
         self.seconds = 0.0  # of CPU, spent on saving
 
     def take(self, key: str) -> Any | None:
@@ -93,6 +95,20 @@ class Checkpoint:
             archive.writestr("keys.json", json.dumps({self._stamp: list(records)}))
             archive.writestr("records.json", text)
             archive.writestr("arrays.npz", arrays)
+
+
+def drop_checkpoint(run_folder: Path) -> None:
+    """A file of the user's stays, and so does its folder."""
+    folder = run_folder / CHECKPOINT
+    # What cannot be deleted only takes up room, and is no reason to fail a finished run.
+    with suppress(OSError):
+        for file in _own_files(folder):
+            retrying(file.unlink)
+        folder.rmdir()
+
+
+def _own_files(folder: Path) -> list[Path]:
+    return [file for file in folder.glob("*.zip") if _FILE_NAME.fullmatch(file.name)]
 
 
 def _size(record: Any) -> int:

@@ -27,6 +27,7 @@ from geoml.runs.info import OWN_CHECKSUM, Headline, RunInfo, own_checksum
 from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.synthetic import marked
+from geoml.shell import quoted
 
 if TYPE_CHECKING:
     from geoml.spec.schema import Spec
@@ -194,6 +195,6 @@ def load(path: str | PathLike[str]) -> Run:
     run = Run(path)
     if run.status != "complete":
         raise UserError(
-            f"{run.path} is not complete: its status is {run.status}. Try `geoml resume {run.path}`."
+            f"{run.path} is not complete: its status is {run.status}. Try `geoml resume {quoted(run.path)}`."
         )
     return run

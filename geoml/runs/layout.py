@@ -15,6 +15,7 @@ SPEC = "spec.yaml"
 DATA = "data.csv"
 TABLES = "tables"
 MODELS = "models"
+SET_ASIDE = "set_aside"
 
 # Columns of the tables that hold users' words, even when a label looks like a number.
 TEXT_COLUMNS = (

@@ -1,5 +1,7 @@
 """One process to a run folder. The kernel holds the lock, so it ends with its process."""
 
+import errno
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,20 +13,28 @@ from geoml.errors import UserError
 LOCK = ".lock"
 # A process that was killed a moment ago may not be gone yet.
 _PATIENCE_SECONDS = 0.5
-
-
-class BusyError(UserError):
-    pass
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / LOCK, timeout=_PATIENCE_SECONDS)
     try:
-        lock.acquire()
+        # Where flock is not implemented, filelock warns and lets the file's existence be the lock.
+        with warnings.catch_warnings(action="ignore"):
+            lock.acquire()
     except Timeout:
-        raise BusyError(
-            f"{folder} is in use: another geoml is still working in it. Wait for it, or stop it."
+        raise UserError(
+            f"{folder} is in use: another geoml is still working in it. Wait for it, or stop it.",
+            f"If you are sure that none is, one that was killed has left {folder / LOCK} behind: delete it.",
+        ) from None
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        raise UserError(
+            f"The file system of {folder.parent} has no locks, which keep two runs out of one folder.",
+            "Use a folder on another disk: give it as --out, or move the run there to resume it. "
+            "Or ask for this one to be mounted with locks.",
         ) from None
     try:
         yield

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,12 @@ import yaml
 
 from geoml.data.write import csv_bytes
 from geoml.errors import UserError
-from geoml.files import temporary_name, write_whole
+from geoml.files import retrying, temporary_name, write_whole
 from geoml.records import Record
 from geoml.runs import bundle
-from geoml.runs.checkpoint import CHECKPOINT
 from geoml.runs.checksums import checksum
 from geoml.runs.info import RunInfo
-from geoml.runs.layout import INFO, MODELS, TABLES
+from geoml.runs.layout import INFO, MODELS, SET_ASIDE, TABLES
 from geoml.runs.lock import LOCK
 from geoml.runs.synthetic import marked
 
@@ -74,12 +74,18 @@ def new_folder(out: Path, name: str, files: Files) -> Path:
         shutil.rmtree(hidden, ignore_errors=True)
 
 
+def remove_folder(folder: Path) -> None:
+    """Only for a folder that this process has just made, and whose lock is closed."""
+    with suppress(OSError):
+        retrying(lambda: shutil.rmtree(folder))
+
+
 def _claim(hidden: Path, wanted: Path) -> Path:
     """Renaming is atomic, also on a shared file system, and fails where another run has the name."""
     folder, numbers = wanted, count(2)
     while True:
         try:
-            return hidden.rename(folder)
+            return retrying(partial(hidden.rename, folder))
         except OSError:
             if not folder.exists():
                 raise
@@ -103,9 +109,11 @@ class RunWriter:
         for member, content in files.items():
             write_whole(self.path / member, content)
 
-    def drop_checkpoint(self) -> None:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self.path / CHECKPOINT)
+    def set_aside(self, file: Path) -> Path:
+        """Move a file out of the way of a new one, and return its place."""
+        place = self.path / SET_ASIDE / f"attempt{self.info.attempts}" / file.name
+        place.parent.mkdir(parents=True, exist_ok=True)
+        return retrying(lambda: file.rename(place))
 
     def drop_lock(self) -> None:
         """Only for a complete run: whoever takes a new lock on it finds nothing to do."""

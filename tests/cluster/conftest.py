@@ -11,7 +11,8 @@ import geoml
 
 @pytest.fixture(autouse=True)
 def outside_any_job(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("SLURM", "PBS", "LSB", "NCPUS", "NSLOTS"))]:
+    prefixes = ("SLURM", "PBS", "LSB", "NCPUS", "NSLOTS", "NHOSTS", "PE_HOSTFILE")
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
 
 

@@ -33,10 +33,22 @@ def sixteen_cores(monkeypatch):
         ({"NCPUS": "5"}, 5),
         ({"NSLOTS": "6"}, 6),
         ({"LSB_DJOB_NUMPROC": "7"}, 7),
+        ({"NSLOTS": "12", "NHOSTS": "3"}, 4),
+        ({"LSB_DJOB_NUMPROC": "12", "LSB_MCPU_HOSTS": "node1 9 node2 3 "}, 3),
+        ({"LSB_DJOB_NUMPROC": "12", "LSB_MCPU_HOSTS": "alias1 9 alias2 3"}, 9),
+        ({"LSB_DJOB_NUMPROC": "3", "LSB_HOSTS": "node1 node2 node2"}, 2),
+        ({"NSLOTS": "12", "PE_HOSTFILE": "grid_engine"}, 5),
+        ({"PBS_NP": "5", "PBS_NODEFILE": "pbs"}, 2),
+        ({"PBS_NP": "6", "PBS_NUM_NODES": "2", "PBS_NODEFILE": "on_another_host"}, 3),
+        ({"NCPUS": "8", "PBS_NODEFILE": "pbs"}, 8),
         ({"SLURM_CPUS_PER_TASK": "", "NCPUS": "many", "NSLOTS": "0"}, 16),
     ],
 )
 def test_cores_are_those_that_the_scheduler_gave(variables, cores, sixteen_cores, monkeypatch, tmp_path):
+    monkeypatch.setattr("socket.gethostname", lambda: "Node2.cluster.example")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "grid_engine").write_text("node1 7 a.q@node1 UNDEFINED\nnode2 4 a.q@node2 0\nnode2 1 b.q 0\n")
+    (tmp_path / "pbs").write_text("node1\nnode1\nnode1\nnode2.cluster\nnode2.cluster\n")
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert allowed_cores(tmp_path) == cores

@@ -134,7 +134,7 @@ def test_a_damaged_checkpoint_is_done_again(damage, stopped, unbroken):
         content = bytearray(file.read_bytes())
         content[-len(content) // 20] ^= 1
         file.write_bytes({"cut": content[: len(content) // 2], "flipped": content, "empty": b""}[damage])
-    (stopped / "tables" / ".leaderboard.csv.0a1b.part").write_text("model,")
+    (stopped / "tables" / ".leaderboard.csv.0a1b2c3d4e5f.part").write_text("model,")
     resume(stopped)
     assert not restored(stopped).any()
     assert results_of(stopped) == results_of(unbroken)
@@ -189,12 +189,29 @@ def test_a_link_in_the_folder_is_not_written_through(stopped, tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_a_table_that_a_crashed_machine_left_empty_is_made_again(unbroken, tmp_path):
+@pytest.mark.parametrize("content", ["", "the user's own figures"])
+def test_a_torn_or_edited_table_is_set_aside_and_made_again(content, unbroken, tmp_path):
     folder = Path(shutil.copytree(unbroken, tmp_path / "crashed"))
     (folder / "run.json").write_text(json.dumps(info_of(folder) | {"status": "running"}))
-    (folder / "tables" / "leaderboard.csv").write_text("")
+    (folder / "tables" / "leaderboard.csv").write_text(content)
     assert resume(folder).info["tables"] == info_of(unbroken)["tables"]
+    assert (folder / "set_aside/attempt1/leaderboard.csv").read_text() == content
     assert results_of(folder) == results_of(unbroken)
+
+
+def test_resume_deletes_only_its_own_files(stopped):
+    mine = [stopped / name for name in ("checkpoint/notes.txt", "checkpoint/backup.zip", ".thesis.docx.part")]
+    for file in mine:
+        file.write_text("mine")
+    resume(stopped)
+    assert [file.read_text() for file in mine] == ["mine"] * 3
+    assert len(list((stopped / "checkpoint").iterdir())) == 2
+
+
+def test_changed_line_ends_do_not_stop_a_resume(stopped, unbroken):
+    for member in ("spec.yaml", "data.csv", "run.json", "models/matrix.json"):
+        (stopped / member).write_bytes((stopped / member).read_bytes().replace(b"\n", b"\r\n"))
+    assert results_of(resume(stopped).path) == results_of(unbroken)
 
 
 def test_other_library_versions_are_named(stopped):

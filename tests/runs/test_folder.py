@@ -11,6 +11,7 @@ from studies import lab_table, run_study
 
 import geoml
 from geoml.errors import UserError
+from geoml.runs.checksums import as_written, checksum
 from geoml.runs.layout import FORMAT
 
 
@@ -67,6 +68,42 @@ def test_damage_is_named(folder, member):
     (folder / member).write_bytes(content[: len(content) // 2])
     with pytest.raises(UserError, match=f"{Path(member).name} is damaged"):
         geoml.load(folder).predict(lab_table(2))
+
+
+READERS = {
+    "data.csv": lambda run: run.data(),
+    "spec.yaml": lambda run: run.spec,
+    "tables/rows.csv": lambda run: run.table("rows"),
+    "tables/leaderboard.csv": lambda run: run.table("leaderboard"),
+}
+
+
+@pytest.mark.parametrize("member", READERS)
+def test_a_file_that_was_sorted_is_refused_when_it_is_read(folder, member):
+    header, *lines = (folder / member).read_bytes().splitlines(keepends=True)
+    (folder / member).write_bytes(b"".join([header, *reversed(lines)]))
+    with pytest.raises(UserError, match=f"{Path(member).name} is damaged or was edited"):
+        READERS[member](geoml.load(folder))
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_changed_line_ends_are_no_edit(original, tmp_path, released):
+    before = geoml.load(Path(__file__).parent / "formats/1/run") if released else original
+    folder = Path(shutil.copytree(before, tmp_path / "mailed"))
+    for file in folder.rglob("*"):
+        if file.suffix in (".csv", ".json", ".yaml"):
+            file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    after = geoml.load(folder)
+    assert after.spec == before.spec
+    assert after.data().equals(before.data())
+    assert after.table("leaderboard").equals(before.table("leaderboard"))
+    assert after.predict(lab_table(2)).equals(before.predict(lab_table(2)))
+
+
+def test_a_cell_keeps_its_own_line_end():
+    written = b'a,note\n1,"two\r\nlines"\n'
+    assert as_written(b'a,note\r\n1,"two\r\nlines"\r\n', checksum(written)) == written
+    assert as_written(b'a,note\r\n1,"two lines"\r\n', checksum(written)) is None
 
 
 def test_a_newer_format_is_refused(folder):

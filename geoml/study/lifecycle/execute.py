@@ -14,7 +14,7 @@ from geoml.errors import UserError
 from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
-from geoml.runs.writer import new_folder
+from geoml.runs.writer import new_folder, remove_folder
 from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import Progress
 from geoml.study.fitting.tasks import WorkerTable
@@ -43,11 +43,15 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
     files = opening_files(study)
     info = opening_info(study, files, options.report)
 
-    def claim(locks: ExitStack) -> tuple[Path, bool]:
-        if folder := reclaim(out, info, locks):
+    def claim(lock: ExitStack) -> tuple[Path, bool]:
+        if folder := reclaim(out, info, lock):
             return folder, False
         folder = new_folder(out, info.name, files | {INFO: info.to_bytes()})
-        locks.enter_context(locked(folder))
+        try:
+            lock.enter_context(locked(folder))
+        except UserError:
+            remove_folder(folder)
+            raise
         return folder, True
 
     return _carry_out(study, claim, options, progress)
@@ -60,8 +64,8 @@ def resume(folder: Path, options: Options, progress: Progress) -> Run:
         progress.warn("The run is complete already: there is nothing to resume.")
         return run
 
-    def claim(locks: ExitStack) -> tuple[Path, bool]:
-        locks.enter_context(locked(folder))
+    def claim(lock: ExitStack) -> tuple[Path, bool]:
+        lock.enter_context(locked(folder))
         return folder, False
 
     return _carry_out(saved_study(run), claim, options, progress)
@@ -74,12 +78,12 @@ def _carry_out(
     cores, seconds = options.jobs or allowed_cores(), estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
     engine = open_engine(_rows(study), seconds, options.jobs, cores, options.scheduler)
-    with ExitStack() as held, closing(engine):
+    with ExitStack() as lock, ExitStack() as held, closing(engine):
         # A signal waits until there is a folder in which it can be recorded.
         with signals.deferred():
-            folder, new = claim(held)
+            folder, new = claim(lock)
             progress.opened(folder)
-            attempt = held.enter_context(RunSession(folder, new, progress))
+            attempt = held.enter_context(RunSession(folder, lock, new, progress))
         if attempt.begin():
             if not attempt.fitted:
                 attempt.fit(study, engine, seconds)

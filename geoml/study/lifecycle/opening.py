@@ -10,6 +10,7 @@ from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
 from geoml.runs.layout import DATA, FORMAT, SPEC, TABLES, Matrix
 from geoml.runs.writer import Files, record_files, spec_bytes, table_file
+from geoml.shell import quoted
 from geoml.study.prepare import Study, prepare
 from geoml.study.results.describe import excluded_table, row_table
 
@@ -34,7 +35,7 @@ def saved_study(run: Run) -> Study:
         raise UserError(
             f"{run.path} was begun by geoml {run.metadata.versions['geoml']}, whose fits and defaults differ "
             "from this release's, so the two cannot share a run.",
-            f"Resume it with that release, or start anew: geoml run {run.path / SPEC}",
+            f"Resume it with that release, or start anew: geoml run {quoted(run.path / SPEC)}",
         )
     _refuse_changes(run)
     study = prepare(run.path / SPEC)
@@ -56,5 +57,5 @@ def _refuse_changes(run: Run) -> None:
     if files := changed_files(run.path, checksums):
         raise UserError(
             f"{files[0]} was {'edited' if files[0].exists() else 'removed'} after the run began, so the run "
-            f"cannot go on. Put it back as it was, or start anew: geoml run {run.path / SPEC}"
+            f"cannot go on. Put it back as it was, or start anew: geoml run {quoted(run.path / SPEC)}"
         )

@@ -1,9 +1,7 @@
 """One process's work in a run folder whose lock it holds: what is written when, and the run's status."""
 
-import shlex
-import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -14,11 +12,12 @@ from geoml.engine.base import Engine
 from geoml.engine.versions import library_versions, version_changes
 from geoml.errors import UserError
 from geoml.files import remove_leftovers
-from geoml.runs.checkpoint import Checkpoint
+from geoml.runs.checkpoint import Checkpoint, drop_checkpoint
 from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
 from geoml.runs.info import Timings
-from geoml.runs.writer import RunWriter, checksums, record_files, table_file
+from geoml.runs.writer import RunWriter, checksums, record_files, remove_folder, table_file
+from geoml.shell import quoted
 from geoml.study.fitting.progress import Journal, Progress
 from geoml.study.fitting.workers import Workers
 from geoml.study.lifecycle.opening import OPENING_TABLES
@@ -31,7 +30,8 @@ TIMINGS = "timings.csv"
 class RunSession:
     """Use as a context manager: whatever ends it early gets into run.json, with a note on how to go on."""
 
-    def __init__(self, folder: Path, new: bool, progress: Progress) -> None:
+    def __init__(self, folder: Path, lock: ExitStack, new: bool, progress: Progress) -> None:
+        self._lock = lock
         self._writer, self._new = RunWriter(folder, Run(folder).metadata), new
         self._journal = Journal(folder, progress)
 
@@ -39,15 +39,18 @@ class RunSession:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        # Windows deletes no file that is open, so the lock is closed first.
         if self._writer.info.status == "complete":
+            self._lock.close()
             self._writer.drop_lock()
         elif isinstance(error, UserError) and self._new and not (self.fitted or signals.received()):
-            shutil.rmtree(self._writer.path, ignore_errors=True)
+            self._lock.close()
+            remove_folder(self._writer.path)
         elif error:
             # On a full disk the status stays `running`, which can be resumed all the same.
             with suppress(OSError):
                 self._mark(error)
-            error.add_note(f"To go on from here: geoml resume {shlex.quote(str(self._writer.path))}")
+            error.add_note(f"To go on from here: geoml resume {quoted(self._writer.path)}")
 
     @property
     def fitted(self) -> bool:
@@ -73,6 +76,12 @@ class RunSession:
                 f"Resumed under other library versions: {changes}. Figures can differ from an unbroken run's."
             ]
             self._journal.warn(notices[0])
+        # A table that a crash tore cannot be told from one that the user edited, so neither is lost.
+        for file in filter(Path.exists, changed_files(self._writer.path, info.checksums)):
+            place = self._writer.set_aside(file)
+            self._journal.warn(
+                f"{file} is not as the run wrote it, and is made again. It is kept as {place}."
+            )
         self._writer.update(
             status="running", error=None, attempts=info.attempts + 1, notices=self._with(notices)
         )
@@ -108,7 +117,7 @@ class RunSession:
         )
 
     def finish(self, report: bool, cores: int) -> None:
-        self._writer.drop_checkpoint()
+        drop_checkpoint(self._writer.path)
         notices = []
         report_seconds = None
         if report and self._writer.info.report:
