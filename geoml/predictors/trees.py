@@ -12,6 +12,7 @@ from geoml.predictors.base import Predictor
 _ROWS_AT_ONCE = 2048
 _PATHS_AT_ONCE = 16_384
 _STEPS_BETWEEN_CHECKS = 3
+_MOST_STILL_MOVING = 2 / 3  # below this share, dropping the paths that have arrived pays
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Trees(Predictor, tag="trees"):
 
     @property
     def leaf_count(self) -> int:
+        """A tree of n nodes has (n + 1) / 2 leaves."""
         return (len(self.left) + len(self.starts) - 1) // 2
 
     def first(self, count: int, weight: float) -> "Trees":
@@ -69,12 +71,14 @@ class Trees(Predictor, tag="trees"):
             if not pending:
                 return
             node, path = pending.pop()
-            left, column = int(self.left[node]), int(self.feature[node])
+            left = int(self.left[node])
             if left == node:
                 yield path, self.intercept + self.weight * float(self.value[node])
                 continue
+            column = int(self.feature[node])
             cut = float(self.threshold[node] / self.scale[column] + self.shift[column])
-            pending += [(left + above, (*path, Condition(column, above, cut))) for above in (True, False)]
+            pending.append((left + 1, (*path, Condition(column, above=True, threshold=cut))))
+            pending.append((left, (*path, Condition(column, above=False, threshold=cut))))
 
     def predict(self, X: Floats) -> Floats:
         total = np.zeros(len(X))
@@ -94,18 +98,22 @@ class Trees(Predictor, tag="trees"):
         cells = Z.ravel()
         row_start = np.tile(np.arange(0, Z.size, Z.shape[1]), len(roots))
         node = np.repeat(roots.astype(np.intp), len(Z))
-        leaves, path = node, np.arange(len(node))
+        leaves = node
+        path = np.arange(len(node))  # the places in `leaves` of those still followed
         for step in range(1, min(self.depth, len(self.left)) + 1):
             above = cells.take(row_start + self.feature.take(node)) > self.threshold.take(node)
-            previous, node = node, (self.left.take(node) + above).astype(np.intp)
+            previous = node
+            node = (self.left.take(node) + above).astype(np.intp)
             if step % _STEPS_BETWEEN_CHECKS:
                 continue
             moved = node > previous
-            if 3 * np.count_nonzero(moved) < 2 * len(node):  # enough have arrived to pay for dropping them
+            if np.count_nonzero(moved) < _MOST_STILL_MOVING * len(node):
                 leaves[path] = node
                 keep = np.flatnonzero(moved)
                 if not len(keep):
                     return leaves
-                node, path, row_start = node.take(keep), path.take(keep), row_start.take(keep)
+                node = node.take(keep)
+                path = path.take(keep)
+                row_start = row_start.take(keep)
         leaves[path] = node
         return leaves

@@ -1,4 +1,8 @@
-"""Gradient boosting: small trees, each fitted to what the earlier ones left unexplained."""
+"""Gradient boosting: small trees, each fitted to what the earlier ones left unexplained.
+
+From the mean on, each tree is fitted to the residuals of a fresh sample of rows, and `learning_rate` times
+its prediction is added to the model (Friedman 2002).
+"""
 
 from collections.abc import Hashable, Sequence
 
@@ -7,7 +11,7 @@ import numpy as np
 from geoml.arrays import Ints
 from geoml.errors import FitError
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.models.trees.params import BoostingParams, columns_tried
+from geoml.models.trees.params import SECONDS_A_CELL, SECONDS_A_TREE, BoostingParams, columns_tried
 from geoml.models.trees.scaled import Scaled
 from geoml.models.trees.scikit import growing
 from geoml.predictors.trees import Trees
@@ -27,7 +31,8 @@ class Boosting(Kind[BoostingParams]):
         return mtry, params.model_dump_json(exclude={"ntree", "mtry", "mtry_share"})
 
     def seconds(self, group: Sequence[BoostingParams], shape: Shape) -> float:
-        return max(params.ntree for params in group) * (2e-4 + 2e-8 * shape.rows * shape.columns)
+        trees = max(params.ntree for params in group)
+        return trees * (SECONDS_A_TREE + SECONDS_A_CELL * shape.rows * shape.columns)
 
     def fit(self, group: Sequence[BoostingParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
         longest = max(group, key=lambda member: member.ntree)
@@ -53,6 +58,7 @@ def _boost(params: BoostingParams, sample: Sample) -> Trees:
         from geoml.models.trees.binned_boosting import boost_binned  # imports scikit-learn
 
         return scaled.predictor(boost_binned(scaled, params, mtry, draw_rows, sample.seed), mean)
+
     residual = scaled.y - mean
     trees = []
     with growing(sample.seed, splits, mtry, params.min_leaf, params.max_depth) as grower:

@@ -1,4 +1,4 @@
-"""One regression tree."""
+"""One regression tree: each split lowers the squared error most, and a leaf predicts its rows' mean."""
 
 from collections.abc import Sequence
 

@@ -12,7 +12,8 @@ class ExtraTrees(Forest[ForestParams]):
     title = "extremely randomised trees (Geurts, Ernst and Wehenkel 2006)"
 
     def trees(self, params: ForestParams, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
-        rng, rows = np.random.default_rng(seed), len(scaled.y)
+        rng = np.random.default_rng(seed)
+        rows = len(scaled.y)
         with growing(seed, "random", mtry, params.min_leaf, params.max_depth) as grower:
             if rows <= params.max_rows:
                 return [grower.grow(scaled.Z, scaled.y) for _ in range(params.ntree)]

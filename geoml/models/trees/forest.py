@@ -47,7 +47,8 @@ class Forest(Kind[F]):
     def seconds(self, group: Sequence[F], shape: Shape) -> float:
         params = max(group, key=lambda member: member.ntree)
         mtry = columns_tried(params.mtry, params.mtry_share, shape.columns)
-        return params.ntree * tree_seconds(min(shape.rows, params.max_rows) / 2, mtry)
+        rows = min(shape.rows, params.max_rows) / 2  # a resampled or random tree takes about half the work
+        return params.ntree * tree_seconds(rows, mtry)
 
     def fit(self, group: Sequence[F], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
         largest = max(group, key=lambda member: member.ntree)

@@ -1,4 +1,4 @@
-"""The keys that the tree kinds share."""
+"""The keys of the tree kinds that more than one file needs, and what a tree costs."""
 
 from math import log2
 from typing import Annotated, Literal
@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from geoml.settings import Settings
+
+SECONDS_A_TREE = 2e-4
+SECONDS_A_CELL = 2e-8
 
 TreeCount = Annotated[int, Field(ge=1, le=20_000, description="Trees.")]
 MaxDepth = Annotated[
@@ -32,9 +35,12 @@ class BoostingParams(Settings):
 
 
 def columns_tried(mtry: int | None, share: float, columns: int) -> int:
-    return min(columns, mtry or max(1, int(share * columns + 0.5)))
+    """`mtry`, or else the nearest count to `share`, from one column to all."""
+    if mtry is None:
+        mtry = max(1, int(share * columns + 0.5))
+    return min(columns, mtry)
 
 
 def tree_seconds(rows: float, columns: int) -> float:
     """A rough time for growing one full tree."""
-    return 3e-5 + 2e-8 * rows * columns * log2(rows + 2)
+    return SECONDS_A_TREE + SECONDS_A_CELL * rows * columns * log2(rows + 2)

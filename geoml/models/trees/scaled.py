@@ -1,4 +1,7 @@
-"""Rows scaled so that float32 keeps them apart, and grown trees brought back to the user's units."""
+"""Rows scaled so that float32 keeps them apart, and grown trees converted to the user's units.
+
+A tree from any library is first described as `Nodes`. `Scaled.predictor` turns those into `Trees`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +15,12 @@ from geoml.predictors.trees import Trees, as_compared
 # scikit-learn takes values within 1e-7 as equal, whatever their scale. Columns are scaled up to about
 # 2^60, which leaves 25 decades above that, and by a power of two, which changes no digit.
 _TOP_EXPONENT = 60
+_MOST_SCALE_EXPONENT = 1000  # float64 ends at 2^1023
+_FAR_FROM_ZERO = 100  # a target this many spans from zero is shifted
 
 
 class Nodes(NamedTuple):
-    """One tree with its root first. A leaf's children are -1."""
+    """One tree with its root first. A row at most `threshold` goes left. A leaf's children are -1."""
 
     left: Ints
     right: Ints
@@ -42,15 +47,20 @@ class Scaled:
         shift, scale = np.array([_shift_and_scale(np.sort(column)) for column in X.T]).T.copy()
         # Impurity is a difference of sums of squares, and counts as none below an absolute 2e-16.
         span = float(np.ptp(y))
-        y_shift = float(y[0]) if abs(y[0]) > 100 * span else 0.0
-        y_unit = float(np.ldexp(0.5, np.frexp(span)[1]))
+        y_shift = float(y[0]) if abs(y[0]) > _FAR_FROM_ZERO * span else 0.0
+        y_unit = float(np.ldexp(0.5, np.frexp(span)[1]))  # the power of two just below the span
         Z = np.asfortranarray(as_compared(X, shift, scale))
         return cls(Z, (y - y_shift) / y_unit, shift, scale, y_shift, y_unit)
 
     def predictor(self, trees: Sequence[Nodes], intercept: float = 0.0) -> Trees:
         """The sum of `trees`, in the target's units, renumbered so that siblings are neighbours."""
-        left, right, feature, threshold, value = (np.concatenate([t[k] for t in trees]) for k in range(5))
+        left = np.concatenate([tree.left for tree in trees])
+        right = np.concatenate([tree.right for tree in trees])
+        feature = np.concatenate([tree.feature for tree in trees])
+        threshold = np.concatenate([tree.threshold for tree in trees])
+        value = np.concatenate([tree.value for tree in trees])
         starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
+
         splits = np.flatnonzero(left >= 0)
         tree_of = np.searchsorted(starts, splits, side="right") - 1
         new_left = 2 * np.arange(len(splits)) + tree_of + 1  # before it: earlier pairs, and the roots so far
@@ -74,13 +84,21 @@ class Scaled:
 
 def _shift_and_scale(ordered: Floats) -> tuple[float, float]:
     """No shift, unless float32 tells more of the values apart when they are measured from their median."""
-    options = []
-    for shift in (0.0, float(ordered[len(ordered) // 2])):
-        exponent = np.frexp(max(shift - ordered[0], ordered[-1] - shift))[1]
-        scale = float(np.ldexp(1.0, min(_TOP_EXPONENT - exponent, 1000)))
-        compared = ((ordered - shift) * scale).astype(np.float32)
-        options.append((np.count_nonzero(compared[1:] != compared[:-1]), shift, scale))
-    return max(options, key=lambda option: option[0])[1:]
+    shift = 0.0
+    median = float(ordered[len(ordered) // 2])
+    if _steps_in_float32(ordered, median) > _steps_in_float32(ordered, shift):
+        shift = median
+    return shift, _scale(ordered, shift)
+
+
+def _scale(ordered: Floats, shift: float) -> float:
+    _, exponent = np.frexp(max(shift - ordered[0], ordered[-1] - shift))
+    return float(np.ldexp(1.0, min(_TOP_EXPONENT - exponent, _MOST_SCALE_EXPONENT)))
+
+
+def _steps_in_float32(ordered: Floats, shift: float) -> int:
+    compared = ((ordered - shift) * _scale(ordered, shift)).astype(np.float32)
+    return int(np.count_nonzero(compared[1:] != compared[:-1]))
 
 
 def _round_down(threshold: Floats) -> Floats:

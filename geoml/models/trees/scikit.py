@@ -21,12 +21,12 @@ class Grower:
         tree = self._estimator.fit(Z, y, sample_weight=weights, check_input=False).tree_
         # Copies, since a view would keep the whole of scikit-learn's much larger tree alive.
         return Nodes(
-            tree.children_left.astype(np.int32),
-            tree.children_right.astype(np.int32),
-            tree.feature.astype(np.int32),
-            tree.threshold.copy(),
-            tree.value.flatten(),
-            tree.max_depth,
+            left=tree.children_left.astype(np.int32),
+            right=tree.children_right.astype(np.int32),
+            feature=tree.feature.astype(np.int32),
+            threshold=tree.threshold.copy(),
+            value=tree.value.flatten(),
+            depth=tree.max_depth,
         )
 
     def leaves(self, Z: Floats) -> Ints:
