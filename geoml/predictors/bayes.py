@@ -8,8 +8,12 @@ import numpy as np
 from geoml.arrays import Floats, Ints, Mask
 from geoml.predictors.base import Predictor, in_blocks
 
+# On more rows than this, a likelihood is tabulated at knots and interpolated.
 _MANY_ROWS = 200
 _KNOTS_A_WIDTH = 16
+_WORK_ARRAYS = 8  # of the grid's size, for each row predicted
+# Stopping short of underflow changes no sum, and avoids slow subnormal numbers in the products.
+_LEAST_EXPONENT = -340
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,8 @@ class BernoulliBayes(Predictor, tag="bernoulli_bayes"):
     means: Floats  # (classes,) of the target
 
     def posterior(self, X: Floats) -> Floats:
-        return _softmax(((X - self.low) / self.span > self.cut) @ self.log_odds + self.log_base)
+        above = (X - self.low) / self.span > self.cut
+        return _softmax(above @ self.log_odds + self.log_base)
 
     def predict(self, X: Floats) -> Floats:
         return in_blocks(lambda block: self.posterior(block) @ self.means, X, len(self.means))
@@ -47,7 +52,7 @@ class KernelBayes(Predictor, tag="kernel_bayes"):
         def posterior_mean(block: Floats) -> Floats:
             return _softmax(log_prior + sum(each.at(block) for each in likelihoods)) @ self.grid
 
-        return in_blocks(posterior_mean, X, 8 * len(self.grid))
+        return in_blocks(posterior_mean, X, _WORK_ARRAYS * len(self.grid))
 
     @cached_property
     def _densities(self) -> tuple[Floats, list["_Likelihood"]]:
@@ -62,7 +67,8 @@ class _Likelihood:
     """ln p(x_j | y) of one input, for each new row and each y of the grid, up to a constant for the row."""
 
     def __init__(self, X: Floats, columns: Mask, widths: Floats, shares: Floats) -> None:
-        self._columns, self._widths = columns, widths[columns]
+        self._columns = columns
+        self._widths = widths[columns]
         self._shares = shares  # of each fitted row in p(x | y), for each y
         self._fitted = X[:, columns] / self._widths
         self._table = None
@@ -77,8 +83,10 @@ class _Likelihood:
             return self._summed(new)
         place = (new[:, 0] - self._fitted.min()) * _KNOTS_A_WIDTH
         knot = place.clip(0, len(self._table) - 2).astype(int)
-        values = self._table[knot] + (place - knot)[:, None] * (self._table[knot + 1] - self._table[knot])
-        if (beyond := np.abs(place - knot - 0.5) > 0.5).any():
+        fraction = place - knot
+        values = self._table[knot] + fraction[:, None] * (self._table[knot + 1] - self._table[knot])
+        beyond = (fraction < 0) | (fraction > 1)
+        if beyond.any():
             values[beyond] = self._summed(new[beyond])
         return values
 
@@ -92,6 +100,5 @@ class _Likelihood:
 
 
 def _softmax(logs: Floats) -> Floats:
-    # Stopping short of underflow changes no sum, and avoids slow subnormal numbers in the products.
-    weights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -340))
+    weights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _LEAST_EXPONENT))
     return weights / weights.sum(axis=1, keepdims=True)

@@ -1,4 +1,8 @@
-"""The naive Bayes classifier for yes-or-no inputs, put to regression by cutting the target into classes."""
+"""The naive Bayes classifier for yes-or-no inputs, put to regression by cutting the target into classes.
+
+An input is "yes" above its cut. In a class of n rows, m of them "yes", P(yes) = (m + alpha) / (n + 2 alpha).
+The prediction is the mean of the classes' means, weighted by their posterior probabilities.
+"""
 
 from collections.abc import Sequence
 
@@ -8,6 +12,9 @@ from pydantic import Field
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.predictors.bayes import BernoulliBayes
 from geoml.settings import Settings
+
+_SECONDS_A_FIT = 3e-4
+_SECONDS_A_CELL = 2e-8
 
 
 class BernoulliParams(Settings):
@@ -21,21 +28,29 @@ class BernoulliNaiveBayes(Kind[BernoulliParams]):
     title = "Bernoulli naive Bayes on quantile classes of the target"
 
     def seconds(self, group: Sequence[BernoulliParams], shape: Shape) -> float:
-        return 3e-4 + 2e-8 * shape.rows * shape.columns
+        return _SECONDS_A_FIT + _SECONDS_A_CELL * shape.rows * shape.columns
 
     def fit_one(self, params: BernoulliParams, sample: Sample) -> Fit:
         X, y = sample.X, sample.y
-        low, span = X.min(axis=0), np.ptp(X, axis=0)
+        low = X.min(axis=0)
+        span = np.ptp(X, axis=0)
         span[span == 0] = 1
         labels = np.digitize(y, np.quantile(y, np.linspace(0, 1, params.bins + 1)[1:-1]))
         member = (labels[:, None] == np.unique(labels)).astype(float)  # tied quantiles leave fewer classes
         rows = member.sum(axis=0)
         above = ((X - low) / span > params.binarize).T @ member
+
         log_total = np.log(rows + 2 * params.alpha)
         log_yes = np.log(above + params.alpha) - log_total
         log_no = np.log(rows - above + params.alpha) - log_total
-        log_base = np.log(rows / len(y)) + log_no.sum(axis=0)
-        predictor = BernoulliBayes(low, span, params.binarize, log_yes - log_no, log_base, y @ member / rows)
+        predictor = BernoulliBayes(
+            low=low,
+            span=span,
+            cut=params.binarize,
+            log_odds=log_yes - log_no,
+            log_base=np.log(rows / len(y)) + log_no.sum(axis=0),
+            means=y @ member / rows,
+        )
         return Fit(predictor, parameters=above.size + 2 * len(rows) - 1)
 
 

@@ -1,4 +1,8 @@
-"""Naive Bayes for regression, with Gaussian kernel densities."""
+"""Naive Bayes for regression, with Gaussian kernel densities (Frank, Trigg, Holmes and Witten 2000).
+
+p(y | x) is proportional to p(y) times the product of p(x_j | y). It is evaluated on a grid of y, and its mean
+is the prediction. Scott's rule gives a density of d variables the bandwidth n^(-1 / (d + 4)) deviations.
+"""
 
 from collections.abc import Sequence
 
@@ -11,6 +15,14 @@ from geoml.settings import Settings
 
 # In effect a category's standard deviation: that of an indicator which is 1 in half the rows.
 _INDICATOR_SPREAD = 0.5
+# The grid of the target.
+_CELLS_A_BANDWIDTH = 4
+_LEAST_CELLS = 64
+_MOST_CELLS = 512
+# The time goes into predicting, and stops growing with the fitted rows once likelihoods are tabulated.
+_SECONDS_A_FIT = 1e-3
+_SECONDS_A_KERNEL = 1e-8
+_MOST_KERNELS = 300
 
 
 class NaiveBayesParams(Settings):
@@ -28,8 +40,8 @@ class NaiveBayes(Kind[NaiveBayesParams]):
     title = "naive Bayes regression with kernel densities (Frank, Trigg, Holmes and Witten 2000)"
 
     def seconds(self, group: Sequence[NaiveBayesParams], shape: Shape) -> float:
-        # All of it in predicting.
-        return 1e-3 + 1e-8 * shape.rows * min(shape.rows, 300) * shape.columns
+        kernels = shape.rows * min(shape.rows, _MOST_KERNELS) * shape.columns
+        return _SECONDS_A_FIT + _SECONDS_A_KERNEL * kernels
 
     def fit_one(self, params: NaiveBayesParams, sample: Sample) -> Fit:
         rows, notices = sample.draw(params.max_rows)
@@ -39,7 +51,7 @@ class NaiveBayes(Kind[NaiveBayesParams]):
         spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
         spreads[[level is not None for level in sample.levels]] = _INDICATOR_SPREAD
         target_width = (params.target_bandwidth or scott) * (float(y.std()) or 1.0)
-        cells = int(np.clip(4 * np.ptp(y) / target_width, 64, 512))
+        cells = int(np.clip(_CELLS_A_BANDWIDTH * np.ptp(y) / target_width, _LEAST_CELLS, _MOST_CELLS))
         predictor = KernelBayes(
             X=X,
             y=y,
