@@ -10,6 +10,9 @@ from geoml.predictors.neighbours import Neighbours
 from geoml.predictors.standard import Standard
 from geoml.settings import Settings
 
+_SECONDS_A_FIT = 1e-3
+_SECONDS_A_PAIR = 1e-8
+
 
 class NeighbourParams(Settings):
     k: int = Field(5, ge=1, description="Neighbours; more than there are rows means all.")
@@ -23,12 +26,13 @@ class NearestNeighbours(Kind[NeighbourParams]):
     title = "k-nearest neighbours"
 
     def seconds(self, group: Sequence[NeighbourParams], shape: Shape) -> float:
-        return 1e-3 + 1e-8 * shape.rows**2
+        return _SECONDS_A_FIT + _SECONDS_A_PAIR * shape.rows**2
 
     def fit_one(self, params: NeighbourParams, sample: Sample) -> Fit:
-        standard, k = Standard.of(sample.X, sample.levels), min(params.k, len(sample.y))
+        standard = Standard.of(sample.X, sample.levels)
+        k = min(params.k, len(sample.y))
         model = Neighbours(standard, standard.apply(sample.X), sample.y, k, params.weights == "distance")
-        return Fit(model, len(sample.y) / k)
+        return Fit(model, parameters=len(sample.y) / k)
 
 
 KIND = NearestNeighbours()

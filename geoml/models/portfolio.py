@@ -15,6 +15,10 @@ _LONG = 2000
 _MOST_ROWS_RANDOM = 10_000
 _VERY_LONG = 100_000
 _MANY_CELLS = 2_000_000
+# The columns that screening keeps. Learned directions overfit with fewer rows a column.
+_ROWS_A_KEPT_COLUMN = 20
+_LEAST_KEPT = 12
+_MOST_KEPT = 40
 
 
 def portfolio(shape: Shape) -> Entries:
@@ -31,16 +35,20 @@ def _entry(kind: str, params: dict[str, Any], **transform: str) -> dict[str, Any
 
 def _processes(shape: Shape) -> Entries:
     """They differ in what they assume of the law and of its scatter, so that their errors differ too."""
-    many, wide = shape.columns > _MANY_COLUMNS, shape.columns > _WIDE
-    # Learned directions overfit with fewer than about 20 rows a column.
-    screened = {"max_columns": min(max(shape.rows // 20, 12), 40)}
+    many = shape.columns > _MANY_COLUMNS
+    wide = shape.columns > _WIDE
     assumptions: Entries = {
-        "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"} | (screened if wide else {}),
-        "gp_directions": {"kernel": "rbf", "directions": 2} | (screened if many else {}),
-        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False}
-        | (screened if many else {}),
+        "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
+        "gp_directions": {"kernel": "rbf", "directions": 2},
+        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False},
         "gp_plain": {"kernel": "matern32", "warp_target": False, "rough": not wide},
     }
+    kept = min(max(shape.rows // _ROWS_A_KEPT_COLUMN, _LEAST_KEPT), _MOST_KEPT)
+    if many:
+        assumptions["gp_directions"]["max_columns"] = kept
+        assumptions["gp_smooth"]["max_columns"] = kept
+    if wide:
+        assumptions["gp_outliers"]["max_columns"] = kept
     effort = {
         "iterations": 40 if many or shape.rows > _LONG else 20,
         "centres": 1500 if shape.rows <= _VERY_LONG else 500,
@@ -58,4 +66,5 @@ def _trees(shape: Shape) -> Entries:
     if long:
         binned = {"ntree": trees, "splits": "histogram", "max_depth": 5, "min_leaf": 10}
         entries["boosting_binned"] = _entry("gbm", binned, target="auto")
-    return entries | {"extra_trees": _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1})}
+    entries["extra_trees"] = _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1})
+    return entries

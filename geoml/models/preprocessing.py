@@ -1,7 +1,7 @@
 """Imputing, encoding and transforms, learned from the rows being fitted and no others."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -15,6 +15,9 @@ from geoml.settings import Settings
 
 # Inputs are logged under `inputs: auto` from this skewness up.
 _SKEWED = 1.0
+_SHIFT_QUANTILE = 0.1  # of the positive values, added to a column with zeros
+_FLOOR_DIVISOR = 10  # a new value counts as no less than the least fitted one over this
+_POWERS = {"none": 1.0, "sqrt": 0.5, "log": 0.0}
 
 
 class Transform(Settings):
@@ -29,18 +32,28 @@ class Transform(Settings):
     nonnegative: bool = Field(False, description="Predict nothing negative if no fitted target is.")
 
 
+class _ModelColumn(NamedTuple):
+    """One entry of each array of an `Encoding`."""
+
+    source: int
+    level: float = np.nan
+    fill: float = np.nan
+    log_shift: float = np.nan
+    log_floor: float = np.nan
+
+
 def fit_encoding(X: Floats, inputs: Sequence[Column], transform: Transform) -> Encoding:
     """One column a number, and one indicator a category that occurs in these rows."""
-    columns: list[tuple[int, float, float, float, float]] = []
+    columns: list[_ModelColumn] = []
     for index, column in enumerate(inputs):
         known = X[:, index][~np.isnan(X[:, index])]
         if column.levels is not None:
-            columns += [(index, level, np.nan, np.nan, np.nan) for level in np.unique(known)]
+            columns += [_ModelColumn(index, level) for level in np.unique(known)]
             continue
         fill = float(np.median(known)) if len(known) else 0.0
         shift = log_shift(known) if _is_logged(known, transform) else np.nan
-        floor = (known.min(initial=np.inf) + shift) / 10
-        columns.append((index, np.nan, fill, shift, floor))
+        floor = (known.min(initial=np.inf) + shift) / _FLOOR_DIVISOR
+        columns.append(_ModelColumn(index, fill=fill, log_shift=shift, log_floor=floor))
     source, *rest = np.array(columns).T.copy()
     return Encoding(source.astype(np.intp), *rest)
 
@@ -50,7 +63,9 @@ def log_shift(values: Floats) -> float:
     if values.min() > 0:
         return 0.0
     positive = values[values > 0]
-    return float(np.quantile(positive, 0.1, method="lower")) if values.min() == 0 < len(positive) else np.nan
+    if values.min() < 0 or not len(positive):
+        return np.nan
+    return float(np.quantile(positive, _SHIFT_QUANTILE, method="lower"))
 
 
 def _is_logged(known: Floats, transform: Transform) -> bool:
@@ -58,11 +73,14 @@ def _is_logged(known: Floats, transform: Transform) -> bool:
         return False
     if transform.inputs == "log":
         return bool(known.min() > 0)
-    return bool(np.mean(standardised(known)[0] ** 3) >= _SKEWED)
+    skewness = np.mean(standardised(known)[0] ** 3)
+    return bool(skewness >= _SKEWED)
 
 
 def fit_target_scale(y: Floats, transform: Transform) -> TargetScale:
-    power = {"none": 1.0, "sqrt": 0.5, "log": 0.0, "auto": 0.5 if y.min() >= 0 else 1.0}[transform.target]
-    if power != 1 and (y.min() < 0 or (power == 0 and y.min() == 0)):
+    name = transform.target
+    if name == "auto":
+        name = "sqrt" if y.min() >= 0 else "none"
+    if (name == "sqrt" and y.min() < 0) or (name == "log" and y.min() <= 0):
         raise FitError(f"transform.target: {transform.target} cannot take a target of {y.min():g}")
-    return TargetScale(power, transform.nonnegative and bool(y.min() >= 0))
+    return TargetScale(_POWERS[name], transform.nonnegative and bool(y.min() >= 0))

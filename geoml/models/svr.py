@@ -1,4 +1,8 @@
-"""Support vector regression with a Gaussian kernel, on standardised inputs and target."""
+"""Support vector regression with a Gaussian kernel, on standardised inputs and target.
+
+f(x) = intercept + sum of w_i exp(-gamma |x - x_i|^2), the flattest such function when each error costs
+C max(|error| - epsilon, 0) (Drucker et al. 1997).
+"""
 
 from collections.abc import Sequence
 
@@ -9,6 +13,9 @@ from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.predictors.kernel import RadialSum
 from geoml.predictors.standard import Standard, standardised
 from geoml.settings import Settings
+
+_SECONDS_A_FIT = 2e-3
+_SECONDS_A_PAIR = 1e-7
 
 
 class SupportParams(Settings):
@@ -25,7 +32,7 @@ class SupportVectors(Kind[SupportParams]):
     title = "support vector regression (Drucker et al. 1997)"
 
     def seconds(self, group: Sequence[SupportParams], shape: Shape) -> float:
-        return 2e-3 + 1e-7 * min(shape.rows, group[0].max_rows) ** 2
+        return _SECONDS_A_FIT + _SECONDS_A_PAIR * min(shape.rows, group[0].max_rows) ** 2
 
     def fit_one(self, params: SupportParams, sample: Sample) -> Fit:
         from sklearn.svm import SVR
@@ -34,13 +41,12 @@ class SupportVectors(Kind[SupportParams]):
         standard = Standard.of(sample.X, sample.levels)
         y, mean, unit = standardised(sample.y)
         gamma = params.gamma or 1 / max(1, int(np.count_nonzero(standard.factor)))
-        fitted = SVR(C=params.C, epsilon=params.epsilon, gamma=gamma).fit(
-            standard.apply(sample.X[rows]), y[rows]
-        )
-        weights, intercept = unit * fitted.dual_coef_[0], mean + unit * float(fitted.intercept_[0])
-        return Fit(
-            RadialSum(standard, gamma, fitted.support_vectors_, weights, intercept), len(weights) + 1, notices
-        )
+        machine = SVR(C=params.C, epsilon=params.epsilon, gamma=gamma)
+        machine.fit(standard.apply(sample.X[rows]), y[rows])
+        weights = unit * machine.dual_coef_[0]
+        intercept = mean + unit * float(machine.intercept_[0])
+        predictor = RadialSum(standard, gamma, machine.support_vectors_, weights, intercept)
+        return Fit(predictor, len(weights) + 1, notices)
 
 
 KIND = SupportVectors()

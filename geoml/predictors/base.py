@@ -9,6 +9,7 @@ from geoml.arrays import Floats
 from geoml.records import Record
 
 _CELLS_AT_ONCE = 500_000
+_LEAST_ROWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Predictor(Record, abstract=True):
 
 def in_blocks(function: Callable[[Floats], Floats], X: Floats, cells_per_row: int) -> Floats:
     """`function(X)`, a few rows at a time, for work that needs `cells_per_row` numbers a row."""
-    step = max(16, _CELLS_AT_ONCE // max(1, cells_per_row))
+    step = max(_LEAST_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(1, cells_per_row))
     if len(X) <= step:
         return function(X)
     return np.concatenate([function(X[start : start + step]) for start in range(0, len(X), step)])

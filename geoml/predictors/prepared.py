@@ -23,7 +23,8 @@ class Encoding(Record, tag="encoding"):
     def apply(self, X: Floats) -> Floats:
         Z = X[:, self.source]
         Z = np.where(np.isnan(Z), self.fill, Z)
-        indicator, logged = ~np.isnan(self.level), ~np.isnan(self.log_shift)
+        indicator = ~np.isnan(self.level)
+        logged = ~np.isnan(self.log_shift)
         Z[:, indicator] = Z[:, indicator] == self.level[indicator]
         Z[:, logged] = np.log(np.maximum(Z[:, logged] + self.log_shift[logged], self.log_floor[logged]))
         return np.ascontiguousarray(Z)
@@ -49,6 +50,10 @@ class TargetScale(Record, tag="target_scale"):
         return self._expected(z) + self.centre
 
     def _expected(self, z: Floats) -> Floats:
+        """The mean of y: the average of the way back from z - scatter and from z + scatter.
+
+        That is two-point Gauss-Hermite quadrature over a normal error, which is exact for a square root.
+        """
         if self.power == 1:
             return np.maximum(z, 0) if self.nonnegative else z
         if not self.scatter:
@@ -58,7 +63,8 @@ class TargetScale(Record, tag="target_scale"):
     def _undo(self, z: Floats) -> Floats:
         if not self.power:
             return np.exp(z)
-        if (top := self.straight_above) is None:
+        top = self.straight_above
+        if top is None:
             return np.maximum(z, 0) ** (1 / self.power)
         slope = top ** (1 / self.power - 1) / self.power
         return np.clip(z, 0, top) ** (1 / self.power) + slope * np.maximum(z - top, 0)

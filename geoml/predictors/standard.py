@@ -8,6 +8,8 @@ import numpy as np
 from geoml.arrays import Floats
 from geoml.records import Record
 
+_ROUNDING = 1e-13  # a column whose span is under this share of its mean is constant
+
 
 @dataclass(frozen=True, eq=False)
 class Standard(Record, tag="standard"):
@@ -17,8 +19,9 @@ class Standard(Record, tag="standard"):
     @classmethod
     def of(cls, X: Floats, levels: Sequence[str | None] = ()) -> "Standard":
         """A category's indicator keeps its step of 1: standardised, a rare one would dwarf the rest."""
-        centre, span = X.mean(axis=0), np.ptp(X, axis=0)
-        varies = span > 1e-13 * np.abs(centre)
+        centre = X.mean(axis=0)
+        span = np.ptp(X, axis=0)
+        varies = span > _ROUNDING * np.abs(centre)
         factor = np.zeros(X.shape[1])
         # Through the span, so that squares neither overflow nor vanish.
         factor[varies] = 1 / (span[varies] * ((X - centre)[:, varies] / span[varies]).std(axis=0))
@@ -34,4 +37,5 @@ def standardised(y: Floats) -> tuple[Floats, float, float]:
     """`y` standardised, its mean and its standard deviation, which is 0 for a constant."""
     standard = Standard.of(y[:, None])
     factor = float(standard.factor[0])
-    return standard.apply(y[:, None])[:, 0], float(standard.centre[0]), factor and 1 / factor
+    sd = 1 / factor if factor else 0.0
+    return standard.apply(y[:, None])[:, 0], float(standard.centre[0]), sd

@@ -1,4 +1,4 @@
-"""A linear model whose slopes are shrunk towards zero."""
+"""A linear model whose slopes are shrunk towards zero: it minimises |y - X b|^2 + alpha |b|^2."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,9 @@ from geoml.predictors.linear import Linear
 from geoml.predictors.standard import Standard, standardised
 from geoml.settings import Settings
 
-_PENALTIES_PER_ROW = np.logspace(4, -10, 113)
+_PENALTIES_PER_ROW = np.logspace(4, -10, 113)  # eight to a decade
+_SECONDS_A_FIT = 1e-3
+_SECONDS_A_PRODUCT = 1e-9
 
 
 class RidgeParams(Settings):
@@ -26,7 +28,7 @@ class Ridge(Kind[RidgeParams]):
     title = "ridge regression (Hoerl and Kennard 1970)"
 
     def seconds(self, group: Sequence[RidgeParams], shape: Shape) -> float:
-        return 1e-3 + 1e-9 * shape.rows * shape.columns**2
+        return _SECONDS_A_FIT + _SECONDS_A_PRODUCT * shape.rows * shape.columns**2
 
     def fit_one(self, params: RidgeParams, sample: Sample) -> Fit:
         standard = Standard.of(sample.X, sample.levels)
