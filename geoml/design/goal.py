@@ -78,7 +78,7 @@ class GoalConstraint:
         goal, referee = self.goal, self.referee
         predicted, scales = self.models.predict(self.label, X)
         second, doubt = referee.opinion(X)
-        allowance = np.abs(self.calibration.score(goal.probability)) * scales
+        allowance = np.abs(self.calibration.row_scores(predicted, goal.probability)) * scales
         unfamiliar = np.sqrt((referee.process.noise + (doubt / scales) ** 2) / self.familiar)
         overrated = self.trust * np.maximum(goal.side * (predicted - second), 0)
         margin = goal.side * (predicted - self.threshold) - allowance * np.maximum(unfamiliar, 1) - overrated

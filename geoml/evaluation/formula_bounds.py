@@ -80,6 +80,9 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         last = 1 / (self.units + 1) if probability < 0.5 else self.units / (self.units + 1)
         return super().score(last) * _student(self.units - 1, probability) / _student(self.units - 1, last)
 
+    def row_scores(self, predicted: Floats, probability: float) -> Floats:
+        return super().row_scores(self.correction.centre(predicted), probability)
+
     def bound(self, predicted: Floats, offsets: Floats) -> Floats:
         values = self.correction.to_study(self.correction.centre(predicted) + offsets)
         return self.floored(values, predicted)
@@ -88,7 +91,7 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         return super().shortfall(probability, one_sided) if self.grouped else None
 
     def assumptions(self, probability: float) -> list[str]:
-        notes = []
+        notes = super().assumptions(probability)
         if self.published:
             bias = self.correction.bias
             factor = f"times its model factor, {rounded(np.exp(bias), 3)}"

@@ -20,6 +20,9 @@ _MOST_FOLDS = 10
 _LEAST_GROUPS = 2  # Student's t needs one degree of freedom
 _GROUPS_IN_A_TAIL = 3  # the fewest beyond a bound, for the ranks alone to place it
 _LEAST_UNITS_FOR_SHAPE = 3  # with fewer there is no skewness to judge
+_SCORES_IN_A_TAIL = 2  # the fewest beyond a bound, for a third of the rows to place it
+_LEAST_THIRD = 39  # rows or groups, which put two scores beyond a 5 % bound
+_POOLED_WORTH = 19  # what all the scores count for against a third's own: the fewest for a 5 % bound
 _ROUNDING = 1e-6  # so that 1 / (1 - 0.9) counts as 10
 
 
@@ -51,6 +54,22 @@ class Ranks(Record, tag="ranks"):
 
 
 @dataclass(frozen=True, eq=False)
+class Third(Record, tag="third"):
+    """The rows with the lowest, the middle or the highest predictions."""
+
+    predicted: float  # their median
+    ranks: Ranks
+    units: float
+
+    def shift(self, pooled: Ranks, probability: float) -> float:
+        """n / (n + 19) * (its own quantile - that of all rows), as far out as its own ranks reach."""
+        reach = _SCORES_IN_A_TAIL / (self.units + 1)
+        probability = float(np.clip(probability, reach, 1 - reach))
+        trust = self.units / (self.units + _POOLED_WORTH)
+        return trust * (self.ranks.at(probability) - pooled.at(probability))
+
+
+@dataclass(frozen=True, eq=False)
 class Calibration(Record, tag="calibration"):
     """A score is (measured - predicted) / scale."""
 
@@ -62,6 +81,7 @@ class Calibration(Record, tag="calibration"):
     nonnegative: bool
     # The root mean square score, with each group counted alike. None where the ranks alone give the bounds.
     group_rms: float | None = None
+    thirds: tuple[Third, ...] = ()  # none on a short table
 
     def scales(self, space: Space, forecast: Forecast) -> Floats:
         if self.scale is None:
@@ -74,7 +94,7 @@ class Calibration(Record, tag="calibration"):
 
     def quantile(self, predicted: Floats, scales: Floats, probability: float) -> Floats:
         """What a new result falls below with this probability; NaN where the rows are too few."""
-        return self.bound(predicted, self.score(probability) * scales)
+        return self.bound(predicted, self.row_scores(predicted, probability) * scales)
 
     def interval(self, predicted: Floats, scales: Floats, level: float) -> Floats:
         """The lower and the upper ends, as two rows; NaN where the rows are too few.
@@ -82,10 +102,26 @@ class Calibration(Record, tag="calibration"):
         Where there are too few for each side alone, the errors of both are pooled: +/- the quantile
         `level` of the absolute scores.
         """
-        ends = np.array([self.score(probability) for probability in tails(level)])
-        if np.isnan(ends).any() and not self.shortfall(tails(level)[0]):
-            ends = self.absolute.at(level) * np.array([-1, 1])
-        return self.bound(predicted, ends[:, None] * scales)
+        ends = np.array([self.row_scores(predicted, probability) for probability in tails(level)])
+        tail = tails(level)[0]
+        if self.shortfall(tail, one_sided=True) and not self.shortfall(tail):
+            ends = self.absolute.at(level) * np.array([[-1], [1]])
+        return self.bound(predicted, ends * scales)
+
+    def row_scores(self, predicted: Floats, probability: float) -> Floats:
+        """`score`, moved towards that of the rows with like predictions (Boström and Johansson 2020).
+
+        One scale cannot follow errors whose shape changes: the lowest predictions of a permeability err
+        upwards, and the highest downwards. The shift runs straight between the thirds, without steps.
+        """
+        score = self.score(probability)
+        if not self.thirds:
+            return np.full(len(predicted), score)
+        shifts = [third.shift(self.signed, probability) for third in self.thirds]
+        scores = score + np.interp(predicted, [third.predicted for third in self.thirds], shifts)
+        if probability == 0.5:
+            return scores
+        return np.minimum(scores, 0) if probability < 0.5 else np.maximum(scores, 0)
 
     def score(self, probability: float) -> float:
         """The quantile of the scores. A bias may widen one side, but never takes it past the prediction."""
@@ -122,6 +158,12 @@ class Calibration(Record, tag="calibration"):
 
     def assumptions(self, probability: float) -> list[str]:
         """What a reader should know of a bound at this probability. Ranks assume no law."""
+        beyond_ranks = min(probability, 1 - probability) * (self.units + 1) < 1 - _ROUNDING
+        if self.group_rms is not None and self.units >= _LEAST_GROUPS and beyond_ranks:
+            return [
+                f"With only {self.units} groups, the bounds are at least as wide as Student's, "
+                "which takes the groups' errors to be normal."
+            ]
         return []
 
     def shortfall(self, probability: float, one_sided: bool = False) -> str | None:
@@ -174,7 +216,22 @@ def calibrate(
     signed = _steadied(Ranks.of(scores, weights), scores, weights, units)
     absolute = Ranks.of(np.abs(scores), weights)
     group_rms = float(np.sqrt(np.average(scores**2, weights=weights))) if grouped else None
-    return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms)
+    thirds = _thirds(forecast.predicted, scores, weights)
+    return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms, thirds)
+
+
+def _thirds(predicted: Floats, scores: Floats, weights: Floats) -> tuple[Third, ...]:
+    """Rows with equal predictions stay together. There are none unless all three are large enough."""
+    cuts = np.quantile(predicted, [1 / 3, 2 / 3], weights=weights, method="inverted_cdf")
+    third_of_row = np.searchsorted(cuts, predicted)
+    thirds = []
+    for rows in (third_of_row == number for number in range(3)):
+        units = float(weights[rows].sum())
+        if units < _LEAST_THIRD:
+            return ()
+        ranks = _steadied(Ranks.of(scores[rows], weights[rows]), scores[rows], weights[rows], round(units))
+        thirds.append(Third(float(np.median(predicted[rows])), ranks, units))
+    return tuple(thirds)
 
 
 def _steadied(ranks: Ranks, scores: Floats, weights: Floats, units: int) -> Ranks:

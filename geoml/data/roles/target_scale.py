@@ -5,8 +5,8 @@ import numpy as np
 from geoml.arrays import Floats
 
 _MOST_ZEROS = 0.1  # as a share of the rows; more are a real result, not a few below the test's reach
-_WIDE = 1000  # the ratio between the ends of the middle 90 % that calls for the logarithm
-_WIDE_WITH_TAIL = 100  # or this ratio, with a long upper tail
+_WIDE = 1000  # the ratio between the ends of the middle 80 % that calls for the logarithm
+_WIDE_WITH_TAIL = 100  # or between those of the middle 90 %, with a long upper tail
 _LONG_TAIL = 3  # the 95th percentile over the 75th
 _CEILINGS = (100.0, 1.0)  # the whole, as a percentage and as a fraction
 _LEAST_PILE = 3  # rows
@@ -15,18 +15,20 @@ _LEAST_PILE = 3  # rows
 def spans_decades(y: Floats) -> bool:
     """Whether least squares in the target's own units would see only its largest values.
 
-    That is so where the middle 90 % of the results span three decades, as permeabilities do, or span two
-    and stretch out at the top, as a lognormal variable of that width does. A strength with some very weak
-    specimens also spans two decades, but its large values lie close together, and it is left as it is.
-    Percentiles are rounded inwards, so that no single wild value decides.
+    That is so where the middle 80 % of the results span three decades, as permeabilities do. It is also
+    so where the middle 90 % span two and stretch out at the top, as a lognormal variable of that width
+    does. A strength with some very weak specimens spans two decades too, but its large values lie close
+    together, and it is left as it is. Percentiles are rounded inwards, so that no wild value decides.
     """
     if y.min() < 0 or np.mean(y == 0) > _MOST_ZEROS:
         return False
     positive = y[y > 0]
-    low, upper_quartile = np.quantile(positive, [0.05, 0.75], method="higher")
-    high = np.quantile(positive, 0.95, method="lower")
-    has_tail = high >= _LONG_TAIL * upper_quartile
-    return bool(high >= low * (_WIDE_WITH_TAIL if has_tail else _WIDE))
+
+    def ratio(low: float, high: float) -> float:
+        return np.quantile(positive, high, method="lower") / np.quantile(positive, low, method="higher")
+
+    has_tail = ratio(0.75, 0.95) >= _LONG_TAIL
+    return bool(ratio(0.1, 0.9) >= _WIDE or (has_tail and ratio(0.05, 0.95) >= _WIDE_WITH_TAIL))
 
 
 def natural_limits(y: Floats) -> tuple[float | None, float | None]:

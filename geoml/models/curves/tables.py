@@ -71,7 +71,9 @@ def robustness_rows(solution: Solution) -> list[Row]:
     reduced = refit(solution.minimised.take(kept), solution.values)
     rows: list[Row] = []
     for fit, count, values in (("all", len(kept), solution.values), ("reduced", kept.sum(), reduced)):
-        errors = solution.problem.predict(values) - solution.problem.y
+        predicted = solution.problem.predict(values)
+        measured = solution.problem.y
+        errors = np.log(predicted / measured) if solution.sample.log else predicted - measured
         rows.append(
             {
                 "formula": solution.params.formula,

@@ -95,7 +95,7 @@ def _linearised_from_tables(report: ReportData, row: Row, column: Column) -> Lin
         return None
     x = report.values(column)[report.train]
     x = np.where(np.isnan(x), np.nanmedian(x), x)
-    y = report.y[report.train]
+    y = report.measured[report.train]
     fitted = _at(row, {column.name: x})
     log = row["loss"] == "log"
     residuals = np.log(y / fitted) if log else y - fitted
