@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geoml.arrays import Floats, derive_seed
+from geoml.models.linear.ridge_path import RidgePath
 from geoml.optimizers.record import SearchRecord
 from geoml.optimizers.weights import fit_weights
 from geoml.predictors.blend import Blend
@@ -79,16 +80,8 @@ def _combine(blend: Blend, columns: Floats) -> Floats:
 def ridge_stack(predicted: Floats, y: Floats) -> tuple[Floats, float]:
     """Coefficients and intercept of a ridge regression, with the penalty that does best leaving one out."""
     centre = predicted.mean(axis=0)
-    U, singular, Vt = np.linalg.svd(predicted - centre, full_matrices=False)
-    projected = U.T @ (y - y.mean())
+    path = RidgePath(predicted - centre, y - y.mean())
     # In units of the target's spread, so that the result does not depend on its units.
     penalties = _RIDGE_PENALTIES * (len(y) * y.var() or 1.0)
-
-    def left_out_error(penalty: float) -> float:
-        kept = singular**2 / (singular**2 + penalty)
-        residuals = y - y.mean() - U @ (kept * projected)
-        return float(np.sum((residuals / (1 - 1 / len(y) - U**2 @ kept)) ** 2))
-
-    penalty = min(penalties, key=left_out_error)
-    weights = Vt.T @ (singular / (singular**2 + penalty) * projected)
+    weights = path.coefficients(min(penalties, key=path.left_out_error))
     return weights, float(y.mean() - centre @ weights)
