@@ -76,7 +76,8 @@ def hold_out(blocks: Ints, count: float, seed: int, spare: int) -> Ints:
         if held + size / 2 <= count and len(chosen) < len(sizes) - spare:
             chosen.append(block)
             held += size
-    return np.flatnonzero(np.isin(blocks, chosen or [order[sizes[order].argmin()]]))
+    smallest = order[sizes[order].argmin()]
+    return np.flatnonzero(np.isin(blocks, chosen or [smallest]))
 
 
 def deal_folds(blocks: Ints, count: int, seed: int) -> Ints:
@@ -85,7 +86,8 @@ def deal_folds(blocks: Ints, count: int, seed: int) -> Ints:
     sizes = np.bincount(blocks)
     order = np.random.default_rng(seed).permutation(len(sizes))
     # A block near the size of a fold goes first, or it would land on top of a full one.
-    order = order[np.argsort(sizes[order] < len(blocks) / count / 2, kind="stable")]
+    is_small = sizes[order] < len(blocks) / count / 2
+    order = order[np.argsort(is_small, kind="stable")]
     loads = [0] * count
     fold_of_block = np.empty(len(sizes), dtype=np.intp)
     for block in order.tolist():

@@ -6,6 +6,7 @@ does text that already looks escaped, which makes the escape reversible.
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -25,11 +26,13 @@ EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3
 
 
 def escape(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    would_run = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    return "'" + text if would_run else text
 
 
 def unescape(text: str) -> str:
-    return text[1:] if text[:1] == "'" and escape(text[1:]) == text else text
+    is_escaped = text.startswith("'") and escape(text[1:]) == text
+    return text[1:] if is_escaped else text
 
 
 def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
@@ -42,7 +45,8 @@ def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
     for start in range(0, len(frame), _ROWS_AT_ONCE):
         columns = [_fields(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
         lines = map(",".join, zip(*columns, strict=True))
-        destination.write("".join([f"{line}\n" if line else '""\n' for line in lines]))
+        # A row of one empty cell would be a blank line, which readers skip.
+        destination.write("".join([(line or '""') + "\n" for line in lines]))
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
@@ -78,12 +82,13 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
 
 def _fields(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return [repr(number) if number == number else "" for number in column.tolist()]
+        return ["" if math.isnan(number) else repr(number) for number in column.tolist()]
     cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
     if len(set(map(type, cells)) - {type(None)}) > 1:
         return list(map(_field, cells))
-    return list(map({cell: _field(cell) for cell in set(cells)}.__getitem__, cells))
+    formatted = {cell: _field(cell) for cell in set(cells)}
+    return [formatted[cell] for cell in cells]
 
 
 def _field(cell: object) -> str:
@@ -95,4 +100,6 @@ def _field(cell: object) -> str:
         return str(cell)
     text = escape(str(cell))
     # Semicolons and tabs too: a spreadsheet that splits on them would find a formula inside the cell.
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -42,38 +42,42 @@ def assemble(
     unused: dict[str, str],
     roles: dict[str, str | None],
 ) -> Table:
-    rows, rules = selection.rows, request.rules
+    rows = selection.rows
+    rules = request.rules
     used = {name: describe_column(name, values, rows) for name in rules.closure([*inputs, request.target])}
     columns = tuple(used[name] for name in inputs)
     X = values.matrix(columns, rows)
     schema = Schema(
-        columns,
-        used[request.target],
-        tuple(column for name, column in used.items() if name not in (*inputs, request.target)),
-        {name: rules.replace[name] for name in used if name in rules.replace},
-        {name: rules.missing[name] for name in used if name in rules.missing},
+        inputs=columns,
+        target=used[request.target],
+        sources=tuple(column for name, column in used.items() if name not in (*inputs, request.target)),
+        replace={name: rules.replace[name] for name in used if name in rules.replace},
+        missing={name: rules.missing[name] for name in used if name in rules.missing},
         question=question(request, columns, X),
     )
     names = name_column(values, roles, used)
-    parts = values.labels(request.part) if request.part else None
     uses = _other_uses(request, schema)
-    reasons = {name: f"no input: {uses[name]}" if name in uses else why for name, why in unused.items()}
+    reasons = unused | {name: f"no input: {uses[name]}" for name in unused if name in uses}
     # A column that serves in another way, or only names the specimens, is no cause for a notice.
     idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
     return Table(
-        schema,
-        X,
-        values.numbers(request.target)[rows],
-        _frame(request, values, rows, used),
-        _copy_settings(request, values, rows, inputs, used),
-        selection.sheet.rows[rows],
-        names,
-        group_codes(values, request.group, rows) if request.group else None,
-        tuple(parts.per_row([PARTS.get(key) for key in parts.keys])[rows]) if parts else None,
-        tuple(_exclusions(values, selection, reasons, names)),
-        tuple(_notices(request, values, selection, idle, schema)),
-        request.by,
+        schema=schema,
+        X=X,
+        y=values.numbers(request.target)[rows],
+        frame=_frame(request, values, rows, used),
+        copy_settings=_copy_settings(request, values, rows, inputs, used),
+        file_rows=selection.sheet.rows[rows],
+        name_column=names,
+        groups=group_codes(values, request.group, rows) if request.group else None,
+        parts=_parts(values.labels(request.part), rows) if request.part else None,
+        excluded=tuple(_exclusions(values, selection, reasons, names)),
+        notices=tuple(_notices(request, values, selection, idle, schema)),
+        by=request.by,
     )
+
+
+def _parts(labels: Labels, rows: Mask) -> tuple[str, ...]:
+    return tuple(labels.per_row([PARTS.get(key) for key in labels.keys])[rows])
 
 
 def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
@@ -87,13 +91,15 @@ def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
 
 
 def describe_column(name: str, values: Values, rows: Mask) -> Column:
-    read, formula = values[name], values.rules.formulas.get(name)
+    read = values[name]
+    formula = values.rules.formulas.get(name)
     levels = read.data.levels(rows) if isinstance(read.data, Labels) else None
     return Column(name, read.unit or None, levels, to_text(formula) if formula else None)
 
 
 def _frame(request: Request, values: Values, rows: Mask, used: dict[str, Column]) -> pd.DataFrame:
-    sheet, places = values.sheet.take(rows), request.rules.places
+    sheet = values.sheet.take(rows)
+    places = request.rules.places
 
     def cells(name: str) -> Cells:
         if name in used or name not in places:
@@ -120,7 +126,11 @@ def _copy_settings(
     text += [name for name in request.group if name not in used and values.cells(name).dtype == object]
     shared = {old: new for old, new in settings.replace.items() if not isinstance(new, dict)}
     needed = request.rules.closure([*used, *request.group])
-    rules = {name: rule for name, rule in request.rules.missing.items() if name in needed}
+    missing: object = settings.missing
+    if request.own_missing:
+        missing = {
+            name: rule for name, rule in request.rules.missing.items() if name in needed
+        } | request.own_missing
     return settings.model_copy(
         update={
             "path": "data.csv",
@@ -135,7 +145,7 @@ def _copy_settings(
             "keep_summaries": settings.keep_summaries or has_summary_labels(values.sheet.take(rows)),
             "categorical": tuple(text),
             "units": {name: column.unit for name, column in used.items() if column.unit},
-            "missing": rules | request.own_missing if request.own_missing else settings.missing,
+            "missing": missing,
             "replace": shared | request.own_replace,
             "where": None,
             "exclude": {},
@@ -147,7 +157,8 @@ def _copy_settings(
 def _exclusions(
     values: Values, selection: Selection, unused: dict[str, str], names: str | None
 ) -> Iterator[Exclusion]:
-    sheet, places = values.sheet, values.rules.places
+    sheet = values.sheet
+    places = values.rules.places
     specimens = {}
     if names and selection.reasons:
         out = ~selection.rows
@@ -157,9 +168,9 @@ def _exclusions(
     for row, reason in sorted(selection.reasons.items()):
         yield Exclusion("row", f"{sheet.origin}, row {row}", text_of(specimens.get(row)), reason)
     for name, reason in unused.items():
-        where = (
-            f"{sheet.origin}, column {column_letter(places[name])}" if name in places else "dataset.derive"
-        )
+        where = "dataset.derive"
+        if name in places:
+            where = f"{sheet.origin}, column {column_letter(places[name])}"
         yield Exclusion("column", where, name, reason)
 
 

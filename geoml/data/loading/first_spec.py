@@ -14,6 +14,7 @@ from geoml.errors import UserError, listed
 from geoml.wording import counted
 
 TINY_TABLE = 11  # fewer rows leave `models: auto` too few to learn from
+_WIDEST_ALIGNED = 60
 _LONGEST_LIST = 80  # characters of names on one line
 
 
@@ -43,25 +44,38 @@ def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
         return load_table(settings), Choices()
     except Undecided as undecided:
         choices = undecided.choices
-        blanked = {name: {fault.text: "" for fault in faults} for name, faults in choices.faults.items()}
-        if not choices or any(UNCALCULATED in texts for texts in blanked.values()):
+        faults = [fault for own in choices.faults.values() for fault in own]
+        if not choices or any(fault.text == UNCALCULATED for fault in faults):
             raise
-        doubtful = [
-            name for name, faults in choices.faults.items() if any(f.kind == "two ways" for f in faults)
-        ]
-        for name in doubtful:
-            blanked[name] = {f.text: "" for f in choices.faults[name] if f.kind != "two ways"}
-        trial = {"replace": blanked, "missing": "median", "decimal": "point" if doubtful else None}
+        trial = {
+            "replace": {name: dict.fromkeys(texts, "") for name, texts in _unreadable(choices).items()},
+            "missing": "median",
+            "decimal": "point" if _read_two_ways(choices) else None,
+        }
         try:
             return load_table(settings.model_copy(update=trial)), choices
         except UserError:
             raise undecided from None
 
 
+def _read_two_ways(choices: Choices) -> list[str]:
+    """The cells whose decimal mark is in doubt."""
+    return [fault.text for own in choices.faults.values() for fault in own if fault.kind == "two ways"]
+
+
+def _unreadable(choices: Choices) -> dict[str, list[str]]:
+    """By column, the cells that are no numbers under either decimal mark."""
+    return {
+        name: texts
+        for name, own in choices.faults.items()
+        if (texts := [fault.text for fault in own if fault.kind != "two ways"])
+    }
+
+
 def _features(table: Table) -> Iterator[str]:
     yield "  features:  # each must be known before the test: delete any that is one of its results"
     names = [yaml_text(column.name) for column in table.schema.inputs]
-    width = min(max(map(len, names)), 60)
+    width = min(max(map(len, names)), _WIDEST_ALIGNED)
     for name, column, values in zip(names, table.schema.inputs, table.X.T, strict=True):
         yield f"    - {name:{width}}  # {extent(column, values)}"
 
@@ -91,35 +105,37 @@ def _group_lines(table: Table) -> Iterator[str]:
 
 def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
     """Each is valid once its leading # is deleted."""
-    doubtful = [f.text for faults in choices.faults.values() for f in faults if f.kind == "two ways"]
-    if doubtful:
+    if doubtful := _read_two_ways(choices):
         yield f"  ## CHOOSE the decimal mark, point or comma: {listed(doubtful, 3)} could be read both ways."
         yield "  # decimal: point"
     meanings = {
-        name: {f.text: example_meaning(f.text) for f in faults if f.kind != "two ways"}
-        for name, faults in choices.faults.items()
+        name: {text: example_meaning(text) for text in texts} for name, texts in _unreadable(choices).items()
     }
-    if any(meanings.values()):
+    if meanings:
         yield '  ## CHOOSE what these cells mean: a number, or "" for a blank. The values are only examples.'
-        yield f"  # replace: {_mapping({name: _mapping(own) for name, own in meanings.items() if own})}"
-    emptied = [
-        name for name, own in meanings.items() if '""' in own.values() and name != table.schema.target.name
-    ]
-    inputs = {column.name for column in table.schema.inputs}
-    unlabelled = {
-        name: "zero"
-        for name in table.copy_settings.group or ()
-        if name not in inputs and isinstance(rules := table.copy_settings.missing, dict) and name in rules
-    }
-    if names := list(dict.fromkeys([*choices.blanks, *emptied])):
-        counts = listed(
-            f"{name} ({choices.blanks[name]})" if name in choices.blanks else name for name in names
-        )
-        yield f"  ## CHOOSE what to do with blanks in {counts}:"
+        yield f"  # replace: {_mapping({name: _mapping(own) for name, own in meanings.items()})}"
+    target = table.schema.target.name
+    emptied = [name for name, own in meanings.items() if '""' in own.values() and name != target]
+    yield from _missing_lines(choices.blanks, emptied, _labels_with_blanks(table))
+
+
+def _labels_with_blanks(table: Table) -> list[str]:
+    settings = table.copy_settings
+    ruled = settings.missing if isinstance(settings.missing, dict) else {}
+    return [name for name in settings.group or () if name in ruled and name not in (settings.features or ())]
+
+
+def _missing_lines(blanks: dict[str, int], emptied: list[str], labels: list[str]) -> Iterator[str]:
+    """`emptied` columns have blanks only once `replace` has made them."""
+    one_group = dict.fromkeys(labels, "zero")
+    described = {name: f"{name} ({count})" for name, count in blanks.items()}
+    described |= {name: name for name in emptied if name not in blanks}
+    if described:
+        yield f"  ## CHOOSE what to do with blanks in {listed(described.values())}:"
         yield f"  ## {MISSING_CHOICES}."
-        yield f"  # missing: {_mapping(dict.fromkeys(names, 'drop') | unlabelled)}"
-    elif unlabelled:
-        yield f"  missing: {_mapping(unlabelled)}  # the rows without a label are one group"
+        yield f"  # missing: {_mapping(dict.fromkeys(described, 'drop') | one_group)}"
+    elif one_group:
+        yield f"  missing: {_mapping(one_group)}  # the rows without a label are one group"
 
 
 def _mapping(items: dict[str, str]) -> str:

@@ -18,21 +18,22 @@ def _meaning(text: str) -> float | str:
     return number if "_" not in text and not math.isinf(number) else text
 
 
+def _is_number(text: str) -> bool:
+    return isinstance(_meaning(text), float)
+
+
 def replace_cells(cells: Cells, meanings: Mapping[str, str], as_text: bool = False) -> Cells:
     """Keys match cells as categories match: whatever the letter case and spaces."""
     if not meanings:
         return cells
     if cells.dtype != object and not as_text:
         cells = replace_numbers(cells.astype(float), meanings)
-        if not any(
-            isinstance(_meaning(old), float) and isinstance(_meaning(new), str)
-            for old, new in meanings.items()
-        ):
+        if not any(_is_number(old) and not _is_number(new) for old, new in meanings.items()):
             return cells
-    known = {
-        label_key(text_of(old)): (new or np.nan) if as_text else _meaning(new)
-        for old, new in meanings.items()
-    }
+    known: dict[str, float | str] = {}
+    for old, new in meanings.items():
+        keeps_text = as_text and new
+        known[label_key(text_of(old))] = new if keeps_text else _meaning(new)
     codes, uniques = distinct(cells)
     return np.array([known.get(label_key(text_of(cell)), cell) for cell in uniques], object)[codes]
 

@@ -18,6 +18,8 @@ from geoml.formula.tree import Name, substitute
 
 T = TypeVar("T")
 MAX_DERIVED = 200
+_LONGEST_HINT = 60
+_WORD_LIKENESS = 0.8
 
 
 def reading_for(settings: DatasetSettings) -> Reading:
@@ -26,9 +28,9 @@ def reading_for(settings: DatasetSettings) -> Reading:
         with suppress(FormulaError):  # reported once the sheet is read, with all else
             if name in wanted:
                 wanted = [other for other in wanted if other != name] + list(parse(text, True).names)
-    replaced = [
-        old for key, new in settings.replace.items() for old in (new if isinstance(new, dict) else [key])
-    ]
+    replaced: list[str] = []
+    for key, meaning in settings.replace.items():
+        replaced += meaning if isinstance(meaning, dict) else [key]
     return Reading(
         wanted,
         settings.sheet,
@@ -46,7 +48,9 @@ class Request:
     def __init__(
         self, settings: DatasetSettings, sheet: Sheet, part: str | None, locate: Callable[[str], str]
     ) -> None:
-        self.settings, self.sheet, self.locate = settings, sheet, locate
+        self.settings = settings
+        self.sheet = sheet
+        self.locate = locate
         self.problems: list[str] = []
         self.formulas: dict[str, Formula] = {}
         self._derive()
@@ -58,11 +62,12 @@ class Request:
         self.categorical = self._columns(settings.categorical, "categorical")
         self.by = self._column(settings.by, "dataset.by") if settings.by else None
         self.part = self._column(part, "split.column") if part else None
-        self.own_missing = (
-            self._by_column(settings.missing, "missing") if isinstance(settings.missing, dict) else {}
-        )
+        # The rules that the spec gives by column, rather than for the whole table.
+        self.own_missing: dict[str, str] = {}
+        if isinstance(settings.missing, dict):
+            self.own_missing |= self._by_column(settings.missing, "missing")
         self.own_replace = self._by_column(
-            {k: v for k, v in settings.replace.items() if isinstance(v, dict)}, "replace"
+            {name: own for name, own in settings.replace.items() if isinstance(own, dict)}, "replace"
         )
         units = self._units()
         if fatal or target is None:
@@ -86,8 +91,10 @@ class Request:
 
     def check_formulas(self, values: Values) -> None:
         """Text in arithmetic shows only once the columns' kinds are known."""
-        keys = {f"dataset.derive.{name}": formula for name, formula in self.formulas.items()}
-        for key, formula in (keys | ({"dataset.where": self.where} if self.where else {})).items():
+        formulas = {f"dataset.derive.{name}": formula for name, formula in self.formulas.items()}
+        if self.where:
+            formulas["dataset.where"] = self.where
+        for key, formula in formulas.items():
             try:
                 values.evaluate(formula)
             except FormulaError as error:
@@ -113,7 +120,7 @@ class Request:
         elif len(loose := matches(name, [Header(other) for other in derived])) == 1:
             return derived[loose[0]]
         else:
-            known = [header.name[:60] for header in self.sheet.headers if header.name] + derived
+            known = [header.name[:_LONGEST_HINT] for header in self.sheet.headers if header.name] + derived
             self.refuse(
                 key,
                 f"{name}, in {_setting(key)}, is not a column of {self.sheet.origin}. {_hint(name, known)}",
@@ -147,18 +154,16 @@ class Request:
             key = f"dataset.derive.{name}"
             formula = self._formula(text, key) or parse("0")
             earlier = [*self.formulas.values(), formula]
-            if (
-                not clean(name)
-                or clean(name) in self.formulas
-                or any(clean(name) in f.names for f in earlier)
-            ):
+            is_in_use = clean(name) in self.formulas or any(clean(name) in each.names for each in earlier)
+            if is_in_use or not clean(name):
                 self.refuse(
                     key, f"{key} would take the place of a column that is in use. Give it a name of its own."
                 )
             self.formulas[clean(name)] = formula
 
     def _units(self) -> dict[str, str]:
-        units = {name: h.unit for name, h in zip(self.sheet.names, self.sheet.headers, strict=True) if h.unit}
+        headers = zip(self.sheet.names, self.sheet.headers, strict=True)
+        units = {name: header.unit for name, header in headers if header.unit}
         for name, unit in self._by_column(self.settings.units, "units").items():
             if name in units and is_unit(units[name]) and not same_unit(units[name], unit):
                 self.refuse(
@@ -183,11 +188,11 @@ class Request:
 
     def _missing(self, stated: Iterable[str]) -> dict[str, str]:
         """Nothing fills in the target, and a division by zero is no blank unless its own rule says so."""
-        shared = self.settings.missing if isinstance(self.settings.missing, str) else None
-        names = [*stated, *(self.formulas if shared == "drop" else ())] if shared else []
-        rules = dict.fromkeys(names, str(shared)) | self.own_missing
-        measured = self.outcomes if self.settings.missing == shared else [self.target]
-        return {name: rule for name, rule in rules.items() if name not in measured}
+        shared = self.settings.missing
+        if not isinstance(shared, str):
+            return {name: rule for name, rule in self.own_missing.items() if name != self.target}
+        names = [*stated, *self.formulas] if shared == "drop" else stated
+        return {name: shared for name in names if name not in self.outcomes}
 
 
 def _setting(key: str) -> str:
@@ -199,7 +204,7 @@ def _hint(name: str, known: list[str]) -> str:
     stems = {Header(other).stem: other for other in known}
     words = {word: other for other in known for word in re.findall(r"[^\W_]{3,}", other)}
     close = nearest(name, known) or stems.get(nearest(name, stems) or "")
-    if not close and (word := nearest(name, words, cutoff=0.8)):
+    if not close and (word := nearest(name, words, cutoff=_WORD_LIKENESS)):
         # A word that several columns share points to none of them.
         close = words[word] if sum(word in other for other in known) == 1 else None
     return suggest(close or name, known)

@@ -19,6 +19,8 @@ from geoml.errors import listed
 from geoml.formula import Formula
 from geoml.formula.tree import Apply, Node, Text
 
+_ROWS_AT_ONCE = 2_000
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -51,7 +53,7 @@ def closure(names: Iterable[str], formulas: Mapping[str, Formula]) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Read:
+class ReadColumn:
     """One column over all of the sheet's rows."""
 
     data: Floats | Labels
@@ -64,10 +66,11 @@ class Values:
     """Each column is read when first asked for, so one that is never used is never at fault."""
 
     def __init__(self, sheet: Sheet, rules: Rules) -> None:
-        self.sheet, self.rules = sheet, rules
-        self._read: dict[str, Read] = {}
+        self.sheet = sheet
+        self.rules = rules
+        self._read: dict[str, ReadColumn] = {}
 
-    def __getitem__(self, name: str) -> Read:
+    def __getitem__(self, name: str) -> ReadColumn:
         if name not in self._read:
             self._read[name] = self._derived(name) if name in self.rules.formulas else self._stated(name)
         return self._read[name]
@@ -78,16 +81,14 @@ class Values:
             self._read.pop(name, None)
 
     def cells(self, name: str, as_text: bool = False) -> Cells:
-        if name in self.rules.formulas:
-            data = self[name].data
-            return (
-                data.per_row([float(t or "nan") for t in data.texts]).astype(float)
-                if isinstance(data, Labels)
-                else data
-            )
-        return replace_cells(
-            self.sheet.columns[self.rules.places[name]], self.rules.replace.get(name, {}), as_text
-        )
+        """A column as it was typed, with `replace` applied. A derived one is its numbers."""
+        if name not in self.rules.formulas:
+            typed = self.sheet.columns[self.rules.places[name]]
+            return replace_cells(typed, self.rules.replace.get(name, {}), as_text)
+        data = self[name].data
+        if isinstance(data, Labels):
+            return data.per_row([float(text or "nan") for text in data.texts]).astype(float)
+        return data
 
     def numbers(self, name: str) -> Floats:
         data = self[name].data
@@ -99,20 +100,28 @@ class Values:
         return data if isinstance(data, Labels) else Labels.of(data)
 
     def matrix(self, columns: Collection[Column], rows: Mask) -> Floats:
-        each = [
-            self.labels(c.name).positions(c.levels) if c.levels else self.numbers(c.name) for c in columns
-        ]
-        X = np.empty((len(rows), len(each)))
+        arrays = [self._model_values(column) for column in columns]
+        X = np.empty((len(rows), len(arrays)))
         # In blocks that fit the cache, since each column is spread over all of the matrix.
-        for start in range(0, len(X), 2_000):
-            X[start : start + 2_000].T[:] = [values[start : start + 2_000] for values in each]
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            X[block].T[:] = [values[block] for values in arrays]
         return X if rows.all() else X[rows]
+
+    def _model_values(self, column: Column) -> Floats:
+        if column.levels:
+            return self.labels(column.name).positions(column.levels)
+        return self.numbers(column.name)
 
     def evaluate(self, formula: Formula) -> Floats:
         """Text is compared whatever its letter case."""
-        arrays = {name: self[name].data for name in formula.names}
-        given = {name: a.per_row(a.keys) if isinstance(a, Labels) else a for name, a in arrays.items()}
-        return np.broadcast_to(Formula(_folded(formula.root)).evaluate(given), self.sheet.rows.shape)
+        given: dict[str, Cells] = {}
+        for name in formula.names:
+            data = self[name].data
+            given[name] = data.per_row(data.keys) if isinstance(data, Labels) else data
+        return np.broadcast_to(
+            Formula(_with_text_as_keys(formula.root)).evaluate(given), self.sheet.rows.shape
+        )
 
     def lacking(self, name: str) -> Mask:
         """The rows in which a column, or one that it is derived from, is blank and stays so."""
@@ -126,10 +135,11 @@ class Values:
         fills = {"zero": "taken as none", "median": "filled with the median of the rows being fitted"}
         counts = defaultdict(list)
         for name in names:
-            if count := np.count_nonzero(self[name].blank & rows):
-                as_level = isinstance(self[name].data, Labels)
-                how = "taken as a category of their own" if as_level else fills[self.rules.missing[name]]
-                counts[how].append(f"{name} ({count:,})")
+            count = np.count_nonzero(self[name].blank & rows)
+            if count and isinstance(self[name].data, Labels):
+                counts["taken as a category of their own"].append(f"{name} ({count:,})")
+            elif count:
+                counts[fills[self.rules.missing[name]]].append(f"{name} ({count:,})")
         return [f"Blanks were {how}: {listed(columns)}." for how, columns in counts.items()]
 
     def to_drop(self, names: Iterable[str]) -> dict[str, Mask]:
@@ -140,8 +150,10 @@ class Values:
         problems = []
         for name in names:
             if faults := {row: fault for row, fault in self[name].faults.items() if rows[row]}:
-                place, unit = self.rules.places[name], self[name].unit
-                problems += fault_messages(self.sheet, place, faults, unit, in_spec=choices is not None)
+                place = self.rules.places[name]
+                problems += fault_messages(
+                    self.sheet, place, faults, self[name].unit, in_spec=choices is not None
+                )
                 if choices is not None:
                     choices.faults[name] = list(dict.fromkeys(faults.values()))
         return problems
@@ -151,9 +163,9 @@ class Values:
         for name in names:
             if name in self.rules.missing or not (blanks := np.flatnonzero(self[name].blank & rows).tolist()):
                 continue
-            what = (
-                f"the formula of {name} has no value" if name in self.rules.formulas else f"{name} is blank"
-            )
+            what = f"{name} is blank"
+            if name in self.rules.formulas:
+                what = f"the formula of {name} has no value"
             remedy = "Fill it in: the study had no dataset.missing for this column."
             if choices is not None:
                 choices.blanks[name] = len(blanks)
@@ -161,10 +173,11 @@ class Values:
             problems.append(f"{self.sheet.place(self.rules.places.get(name), blanks)}: {what}. {remedy}")
         return problems
 
-    def _stated(self, name: str) -> Read:
+    def _stated(self, name: str) -> ReadColumn:
         cells = self.cells(name)
         unit = self.rules.units.get(name)
-        if self.rules.is_text[name] if name in self.rules.is_text else not is_numeric(cells):
+        is_text = self.rules.is_text.get(name)
+        if is_text or (is_text is None and not is_numeric(cells)):
             return self._categories(name, unit)
         numbers = read_numbers(cells, self.sheet.notation, unit)
         meanings = self.rules.replace.get(name, {})
@@ -174,20 +187,20 @@ class Values:
         blank[list(numbers.faults)] = False
         if self.rules.missing.get(name) == "zero":
             values[blank] = np.nan_to_num(replace_numbers(np.zeros(1), meanings))
-        return Read(values, blank, numbers.faults, unit or numbers.unit)
+        return ReadColumn(values, blank, numbers.faults, unit or numbers.unit)
 
-    def _categories(self, name: str, unit: str | None) -> Read:
+    def _categories(self, name: str, unit: str | None) -> ReadColumn:
         labels = self.labels(name)
         blank = labels.blank
         if self.rules.missing.get(name) in ("median", "zero"):
             labels = Labels(labels.codes, [text or BLANK_LEVEL for text in labels.texts])
         errors = [code for code, text in enumerate(labels.texts) if is_error(text)]
         rows = np.flatnonzero(np.isin(labels.codes, errors)).tolist() if errors else []
-        return Read(
+        return ReadColumn(
             labels, blank, {row: Fault("error", labels.texts[labels.codes[row]]) for row in rows}, unit
         )
 
-    def _derived(self, name: str) -> Read:
+    def _derived(self, name: str) -> ReadColumn:
         formula = self.rules.formulas[name]
         unknown = np.zeros(len(self.sheet.rows), bool)
         for source in formula.names:
@@ -198,10 +211,10 @@ class Values:
         if self.rules.missing.get(name) == "zero":
             values[blank] = 0.0
         data = Labels.of(values) if self.rules.is_text.get(name) else values
-        return Read(data, blank, unit=self.rules.units.get(name))
+        return ReadColumn(data, blank, unit=self.rules.units.get(name))
 
 
-def _folded(node: Node) -> Node:
+def _with_text_as_keys(node: Node) -> Node:
     if isinstance(node, Apply):
-        return Apply(node.operator, tuple(map(_folded, node.operands)))
+        return Apply(node.operator, tuple(map(_with_text_as_keys, node.operands)))
     return Text(label_key(text_of(node.text))) if isinstance(node, Text) else node

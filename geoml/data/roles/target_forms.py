@@ -111,9 +111,9 @@ def _signs_of_a_result(column: Measured, target: Measured, powers: dict[Measured
     is_named = _is_formula_of(column, target) or _bears_symbol(column, target)
     if set(powers.values()) == {1}:
         # Of su = ratio * stress, the ratio is the one nearer to 1.
-        likeness = -abs(np.nanmedian(column.logarithm[0]))
+        likeness = -abs(float(np.nanmedian(column.logarithm[0])))
     else:
-        likeness = round(np.nanmean(column.digits))
+        likeness = round(float(np.nanmean(column.digits)))
     return (
         is_named,
         _has_many_values(column),
