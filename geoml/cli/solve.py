@@ -14,8 +14,13 @@ Fixes = Annotated[
 
 def solve(
     folder: RunFolder,
-    at_least: Annotated[float | None, typer.Option(metavar="VALUE", help="The result to reach.")] = None,
-    at_most: Annotated[float | None, typer.Option(metavar="VALUE", help="The result to stay under.")] = None,
+    # Lists, so that a second use is refused, and does not replace the first in silence.
+    at_least: Annotated[
+        list[float] | None, typer.Option(metavar="VALUE", help="The result to reach.")
+    ] = None,
+    at_most: Annotated[
+        list[float] | None, typer.Option(metavar="VALUE", help="The result to stay under.")
+    ] = None,
     fixes: Fixes = None,
     minimize: Annotated[
         str | None,
@@ -35,7 +40,7 @@ def solve(
     from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
 
-    goal = design.read_goal(at_least, at_most, confidence)
+    goal = design.read_goal(at_least or (), at_most or (), confidence)
     run = load(folder)
     answer = design.solve(run, goal, fixes or (), minimize, model, options)
     table = answer.table()

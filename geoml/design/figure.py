@@ -185,6 +185,9 @@ def _caption(sweep: Sweep) -> str:
     if sweep.held:
         held = [_setting(sweep, index, value) for index, value in sweep.held.items()]
         sentences.append(f"Held: {listed(held, _MOST_HELD)}.")
+    if sweep.moving:
+        moving = [sweep.variables.columns[index].label for index in sweep.moving]
+        sentences.append(f"Moving with it, as in the training rows: {listed(moving, _MOST_HELD)}.")
     if sweep.relations:
         sentences.append(f"Kept: {listed(sweep.relations, 3)}.")
     return " ".join([*sentences, "Nothing is drawn outside the training data."])

@@ -5,36 +5,55 @@ from functools import cached_property
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.design.limits import Limit
 from geoml.design.variables import Variables
 from geoml.evaluation.domain import Domain
+from geoml.evaluation.domain_rules import KnownBlends
 from geoml.evaluation.relations import find_relations
 
 _NEWTON_STEPS = 6
+_NEWTON_STEPS_FOR_SUMS = 2  # the second makes up for a follower that met the end of its range
+_NUDGE = 1e-5  # of an input's range, to measure a slope
+_DAMPING = 1e-12
+_LEAST_SLOPE = 1e-4  # of a follower that can keep an equality
+_UNDER_HALF = 0.499  # of a rounding step, by which a rounded follower may miss
+_UNDEFINED_FAULT = 10.0
 _PIN_TOLERANCE = 0.005  # of its range: a derived input cannot be hit exactly from rounded sources
+
+
+def is_allowed(faults: Floats) -> Mask:
+    return np.asarray((faults == 0).all(axis=1))
 
 
 class Region:
     """Each equality (a relation, or a derived input held at a value) makes one input follow the others.
 
-    `driven` inputs are set by the caller, row by row: they neither follow nor are rounded.
+    `driven` inputs are set by the caller, row by row: they neither follow nor are rounded. A setting must
+    be inside all of `domains`.
     """
 
     def __init__(
-        self, variables: Variables, domain: Domain, limits: Sequence[Limit], driven: Collection[int] = ()
+        self,
+        variables: Variables,
+        domains: Collection[Domain],
+        limits: Sequence[Limit],
+        driven: Collection[int] = (),
     ) -> None:
-        self.variables, self.domain, self.limits, self.driven = variables, domain, limits, driven
-        columns, space = variables.columns, variables.space
-        stated = [index for index, column in enumerate(columns) if not column.formula]
-        self.derived = [index for index, column in enumerate(columns) if column.formula]
+        self.variables = variables
+        self.domains = domains
+        self.limits = limits
+        self.driven = driven
+        self.rules = [rule for domain in domains for rule in domain.rules]
+        stated = [index for index, column in enumerate(variables.columns) if not column.formula]
+        self.derived = [index for index, column in enumerate(variables.columns) if column.formula]
+        self.numeric = [index for index in stated if not variables.space.categorical[index]]
         self.steps = 10.0**-variables.decimals
-        numeric = [index for index in stated if not space.categorical[index]]
-        self.relations = find_relations(variables.training, numeric, self.steps)
+        self.relations = find_relations(variables.training, self.numeric, self.steps)
         self.pins = [i for i in self.derived if i in driven or (limits[i].given and limits[i].fixed)]
-        self.adjustable = [index for index in stated if not limits[index].fixed and index not in driven]
-        self.followers = self._choose_followers([index for index in self.adjustable if index in numeric])
-        self.free = [index for index in self.adjustable if index not in self.followers]
+        adjustable = [index for index in stated if not limits[index].fixed and index not in driven]
+        self.followers = self._choose_followers([index for index in adjustable if index in self.numeric])
+        self.free = [index for index in adjustable if index not in self.followers]
 
     @cached_property
     def relation_texts(self) -> list[str]:
@@ -60,53 +79,71 @@ class Region:
             V[:, index] = self.limits[index].from_share(share)
         return V
 
+    def nearest_allowed(self, V: Floats, rounded: bool = True) -> Floats:
+        """`V` with its free inputs within their limits, and at a blend or a material that was tested."""
+        movable = np.isin(np.arange(V.shape[1]), self.free)
+        V = self._limited(V, self.free, rounded)
+        for rule in self.rules:
+            V = rule.nearest(V, movable)
+        # A tested material keeps all of its decimals.
+        return self._limited(V, self.free, rounded=False)
+
     def complete(self, V: Floats, rounded: bool = True) -> tuple[Floats, Floats]:
         """Whole settings from their free inputs, and each one's faults: all 0 where it is allowed.
 
         The columns of the faults are the relations, the pins, the limits of derived inputs, and the domain.
         """
-        V, wanted = V.copy(), V[:, self.pins]
-        for index in self.free:
-            V[:, index] = self.limits[index].nearest(V[:, index])
+        wanted = V[:, self.pins]
+        V = self.nearest_allowed(V, rounded)
         self._follow(V, wanted)
-        slack = np.zeros((len(V), len(self.relations) + len(self.pins)))
+        rounding = np.zeros((len(V), len(self.relations) + len(self.pins)))
         for index, slopes in zip(self.followers, self._slopes(V, wanted, self.followers), strict=True):
-            limit = self.limits[index]
-            V[:, index] = limit.nearest(V[:, index]) if rounded else V[:, index].clip(limit.low, limit.high)
-            if rounded and limit.levels is None:
-                slack += 0.499 * self.steps[index] * np.abs(slopes)
-        misses = np.abs(self._misses(V, wanted))
+            if rounded and self.limits[index].levels is None:
+                rounding += _UNDER_HALF * self.steps[index] * np.abs(slopes)
+        V = self._limited(V, self.followers, rounded)
+        misses = np.abs(self._misses(V, wanted)) - np.maximum(rounding, self._tolerances)
         V = self.variables.derive(V)
         faults = np.column_stack(
-            [np.maximum(misses - np.maximum(slack, self._tolerances), 0) / self._sizes, *self._strayed(V)]
+            [
+                np.maximum(misses, 0) / self._sizes,
+                *(self._beyond_limit(index, V[:, index]) for index in self.derived),
+                sum(domain.excess(self.variables.inputs(V)) for domain in self.domains),
+            ]
         )
-        return V, np.nan_to_num(faults, nan=10.0, posinf=10.0)
+        return V, np.nan_to_num(faults, nan=_UNDEFINED_FAULT, posinf=_UNDEFINED_FAULT)
 
     def obstacle(self, faults: Floats) -> str:
         """Why nothing is allowed, from the faults of every setting tried."""
         given = " ".join(limit.given for limit in self.limits if limit.given) or "the table's own limits"
-        made = faults[:, :-1]
-        if (made == 0).all(axis=1).any():
+        but_for_domain = faults[:, :-1]
+        if is_allowed(but_for_domain).any():
             return (
                 f"With {given}, every setting is outside the data: no training row is near that combination."
             )
-        names = [self.variables.columns[index] for index in (*self.pins, *self.derived)]
-        rules = [*self.relation_texts, *(f"{column.name} = {column.formula}" for column in names)]
-        broken = rules[int(made[made.sum(axis=1).argmin()].argmax())]
+        formulas = [self.variables.columns[index] for index in (*self.pins, *self.derived)]
+        equalities = [*self.relation_texts, *(f"{column.name} = {column.formula}" for column in formulas)]
+        nearest_miss = but_for_domain[but_for_domain.sum(axis=1).argmin()]
+        broken = equalities[int(nearest_miss.argmax())]
         return (
             f"With {given}, no setting within the tested ranges keeps {broken}: they contradict each other."
         )
 
-    def _strayed(self, V: Floats) -> list[Floats]:
-        """How far each derived input is beyond its limit, and then how far the row is outside the domain."""
-        beyond = []
-        for index in self.derived:
-            limit, values = self.limits[index], V[:, index]
-            allowed = limit.nearest(values) if limit.levels is not None and limit.given else values
-            excess = np.abs(allowed.clip(limit.low, limit.high) - values) / self.variables.space.span[index]
-            beyond.append(excess * (index not in self.pins))
-        X = self.variables.inputs(V)
-        return [*beyond, self.domain.excess(X)]
+    def _limited(self, V: Floats, indices: Sequence[int], rounded: bool) -> Floats:
+        V = V.copy()
+        for index in indices:
+            limit = self.limits[index]
+            V[:, index] = limit.nearest(V[:, index]) if rounded else V[:, index].clip(limit.low, limit.high)
+        return V
+
+    def _beyond_limit(self, index: int, values: Floats) -> Floats:
+        """How far a derived input is beyond its limit, in ranges. A pin has a fault of its own."""
+        limit = self.limits[index]
+        if index in self.pins:
+            return np.where(np.isfinite(values), 0.0, np.nan)
+        allowed = values
+        if limit.levels is not None and limit.given:
+            allowed = limit.nearest(values)
+        return np.abs(allowed.clip(limit.low, limit.high) - values) / self.variables.space.span[index]
 
     @cached_property
     def _tolerances(self) -> Floats:
@@ -121,12 +158,14 @@ class Region:
         return np.array([*sizes, *span[self.pins]])
 
     def _misses(self, V: Floats, wanted: Floats) -> Floats:
-        pins = self.variables.derive(V)[:, self.pins] - wanted if self.pins else wanted
-        return np.column_stack([*(relation.miss(V) for relation in self.relations), pins])
+        """(rows, equalities)."""
+        if self.pins:
+            V = self.variables.derive(V)
+        return np.column_stack([*(relation.miss(V) for relation in self.relations), V[:, self.pins] - wanted])
 
     def _slopes(self, V: Floats, wanted: Floats, indices: Sequence[int]) -> Floats:
         """(indices, rows, equalities): how the misses change with each of these inputs."""
-        nudges = 1e-5 * self.variables.space.span[list(indices)]
+        nudges = _NUDGE * self.variables.space.span[list(indices)]
         nudged = np.repeat(V[None], len(indices) + 1, axis=0)
         nudged[np.arange(len(indices)), :, list(indices)] += nudges[:, None]
         misses = self._misses(np.concatenate(nudged), np.tile(wanted, (len(nudged), 1)))
@@ -137,20 +176,21 @@ class Region:
         """Move the followers until the equalities hold, by Newton's method."""
         if not self.followers:
             return
-        low, high, span = (
-            getattr(self.variables.space, end)[self.followers] for end in ("low", "high", "span")
-        )
+        space = self.variables.space
+        low = space.low[self.followers]
+        high = space.high[self.followers]
+        span = space.span[self.followers]
         curved = self.pins or any(relation.product for relation in self.relations)
-        for _ in range(_NEWTON_STEPS if curved else 2):
+        for _ in range(_NEWTON_STEPS if curved else _NEWTON_STEPS_FOR_SUMS):
             slopes = self._slopes(V, wanted, self.followers).transpose(1, 0, 2) * span[:, None] / self._sizes
             misses = np.nan_to_num(self._misses(V, wanted) / self._sizes, posinf=0, neginf=0)
             normal = slopes @ slopes.transpose(0, 2, 1)
-            normal += 1e-12 * (1 + normal.max(axis=(1, 2), keepdims=True)) * np.eye(len(span))
+            normal += _DAMPING * (1 + normal.max(axis=(1, 2), keepdims=True)) * np.eye(len(span))
             step = np.linalg.solve(normal, slopes @ misses[..., None])[..., 0]
             V[:, self.followers] = np.clip(V[:, self.followers] - step * span, low, high)
 
     def _choose_followers(self, candidates: list[int]) -> list[int]:
-        """Inputs with room to move are the best followers: those without levels, then with many steps."""
+        """The best followers are no additions, which must often be 0, have no levels, and have room."""
         if not self.relations and not self.pins:
             return []
         middle = self.start(self.variables.space.typical[None])
@@ -158,8 +198,12 @@ class Region:
         slopes = self._slopes(middle, middle[:, self.pins], candidates)[:, 0] * span[:, None] / self._sizes
         limits = [self.limits[index] for index in candidates]
         room = np.abs(slopes).max(axis=1, initial=0) * [limit.high - limit.low for limit in limits] / span
+        has_levels = [limit.levels is not None for limit in limits]
+        is_addition = np.isin(
+            candidates, [c for rule in self.rules if isinstance(rule, KnownBlends) for c in rule.columns]
+        )
         chosen: list[int] = []
-        for place in sorted(range(len(limits)), key=lambda p: (limits[p].levels is not None, -room[p])):
-            if np.linalg.matrix_rank(slopes[[*chosen, place]], tol=1e-4) > len(chosen):
+        for place in np.lexsort(np.array([-room, has_levels, is_addition])).tolist():
+            if np.linalg.matrix_rank(slopes[[*chosen, place]], tol=_LEAST_SLOPE) > len(chosen):
                 chosen.append(place)
         return [candidates[place] for place in chosen]

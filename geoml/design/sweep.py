@@ -1,4 +1,4 @@
-"""The numbers of a design chart: predictions over one or two inputs, with the others held."""
+"""The numbers of a design chart: predictions over one or two inputs, with the others held or tied to them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,24 @@ import pandas as pd
 
 from geoml.arrays import Floats, Mask, sample_rows
 from geoml.design.limits import Limit, read_limits
-from geoml.design.region import Region
+from geoml.design.region import Region, is_allowed
 from geoml.design.variables import Variables
 from geoml.errors import UserError
+from geoml.evaluation.ties import find_ties, set_inputs
 from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
 
 COLUMNS = ("predicted", "design")
 _POINTS = 81
+_DIGITS = 4  # of an axis's range, to which its points are rounded
 _MOST_CURVES = 8
-_BASES = 40
+_CURVE_QUANTILES = (0.1, 0.37, 0.63, 0.9)  # of an input without levels
+_CURVE_DIGITS = 3
+_MOST_ROWS = 2000  # among which a base is sought
+_BASES = 20  # specimens like the median, and as many others
+_COARSE_POINTS = 20  # along x, at which bases are compared
+_COARSE_CURVES = 10
+_ENOUGH_TO_DRAW = 0.7  # of what the best base leaves
 _CLOSE = 0.1  # of an input's range: a specimen this near to every held value belongs on the chart
 
 
@@ -37,6 +45,7 @@ class Sweep:
     predicted: Floats
     design: Floats
     held: dict[int, float]
+    moving: list[int]  # the inputs that move because they are tied to an axis
     relations: list[str]
     notices: list[str]
 
@@ -48,9 +57,11 @@ class Sweep:
     @property
     def close(self) -> Mask:
         """The specimens that were made much as the chart's settings are."""
-        space, held = self.variables.space, list(self.held)
+        space = self.variables.space
+        held = list(self.held)
         gaps = np.abs(self.variables.tested[:, held] - list(self.held.values()))
-        return np.asarray((gaps <= np.where(space.categorical, 0, _CLOSE * space.span)[held]).all(axis=1))
+        reach = np.where(space.categorical, 0, _CLOSE * space.span)
+        return np.asarray((gaps <= reach[held]).all(axis=1))
 
 
 def sweep(
@@ -66,7 +77,8 @@ def sweep(
         raise UserError("Give --by for a curve at each level, or --y for contours, not both.")
     if not 0 < probability < 1:
         raise UserError(f"--design is {probability:g}, but must be between 0 and 1, such as 0.05.")
-    models, variables = run.models, Variables.of(run)
+    models = run.models
+    variables = Variables.of(run)
     label = models.label(model)
     limits, notices = read_limits(variables, fixes)
     axes = _axes(variables, limits, {"--x": x, "--by": by, "--y": y})
@@ -76,10 +88,12 @@ def sweep(
         across = _points(variables, axes[1], limits[axes[1]])
     elif by is not None:
         across = _curve_levels(variables, axes[1], limits[axes[1]], notices)
-    region = Region(variables, models.domain, limits, driven=axes)
+    region = Region(variables, [models.domain_of(label)], limits, driven=axes)
+    layout = _Layout(region, axes)
     with np.errstate(all="ignore"):
-        V, faults = _lay_out(region, _base(region, axes, along, across), axes, along, across)
-    if not (allowed := (faults == 0).all(axis=1)).any():
+        V, faults = layout.settings(layout.best_base(along, across), along, across)
+    allowed = is_allowed(faults)
+    if not allowed.any():
         raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
     calibration = models.calibrations[label]
     predicted, scales = models.predict(label, variables.inputs(V[allowed]))
@@ -89,6 +103,7 @@ def sweep(
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
+    moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
     shape = len(across), len(along)
     return Sweep(
         variables,
@@ -102,7 +117,8 @@ def sweep(
         V=V.reshape(*shape, -1),
         predicted=values[0].reshape(shape),
         design=values[1].reshape(shape),
-        held={index: float(V[allowed][0, index]) for index in kept},
+        held={index: float(V[allowed][0, index]) for index in kept if index not in moving},
+        moving=moving,
         relations=region.relation_texts,
         notices=notices,
     )
@@ -114,7 +130,8 @@ def _axes(variables: Variables, limits: Sequence[Limit], names: dict[str, str | 
         if name is None:
             continue
         index = variables.find(name, option)
-        column, limit = variables.columns[index], limits[index]
+        column = variables.columns[index]
+        limit = limits[index]
         if index in axes:
             raise UserError(f"--x and {option} both name {column.name}. Choose two inputs.")
         if limit.fixed and option != "--by":
@@ -129,20 +146,27 @@ def _axes(variables: Variables, limits: Sequence[Limit], names: dict[str, str | 
 def _points(variables: Variables, index: int, limit: Limit) -> Floats:
     """Even steps, and every tested level."""
     even = np.linspace(limit.low, limit.high, _POINTS)
-    even[1:-1] = even[1:-1].round(3 - int(np.floor(np.log10(limit.high - limit.low))))
+    even[1:-1] = even[1:-1].round(_decimals(limit.high - limit.low, _DIGITS))
     if limit.levels is None:
         return even
-    return limit.levels if variables.space.categorical[index] else np.union1d(even, limit.levels)
+    if variables.space.categorical[index]:
+        return limit.levels
+    return np.union1d(even, limit.levels)
+
+
+def _decimals(span: float, digits: int) -> int:
+    return digits - 1 - int(np.floor(np.log10(span)))
 
 
 def _curve_levels(variables: Variables, index: int, limit: Limit, notices: list[str]) -> Floats:
     """The levels tested, the commonest if there are many; four values of an input that has none."""
-    values, levels = variables.training[:, index], variables.space.levels[index]
-    values = values[np.isin(values, limit.levels) if limit.levels is not None else values >= limit.low]
-    values = values[values <= limit.high]
-    if levels is None or not len(values):
-        spread = np.quantile(values if len(values) else [limit.low, limit.high], [0.1, 0.37, 0.63, 0.9])
-        return np.unique(limit.nearest(spread.round(2 - int(np.log10(variables.space.span[index]) // 1))))
+    values = variables.training[:, index]
+    values = values[(values >= limit.low) & (values <= limit.high)]
+    if limit.levels is not None:
+        values = values[np.isin(values, limit.levels)]
+    if variables.space.levels[index] is None or not len(values):
+        spread = np.quantile(values if len(values) else [limit.low, limit.high], _CURVE_QUANTILES)
+        return np.unique(limit.nearest(spread.round(_decimals(variables.space.span[index], _CURVE_DIGITS))))
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) > _MOST_CURVES:
         name = variables.columns[index].name
@@ -150,24 +174,41 @@ def _curve_levels(variables: Variables, index: int, limit: Limit, notices: list[
     return np.sort(levels[np.argsort(-counts, kind="stable")[:_MOST_CURVES]])
 
 
-def _lay_out(
-    region: Region, base: Floats, axes: list[int], along: Floats, across: Floats
-) -> tuple[Floats, Floats]:
-    V = np.repeat(base[None], len(across) * len(along), axis=0)
-    for index, values in zip(axes, np.meshgrid(along, across), strict=False):
-        V[:, index] = values.ravel()
-    return region.complete(V, rounded=False)
+class _Layout:
+    """A chart's settings, from a base row whose other inputs stay unless they are tied to what is set."""
 
+    def __init__(self, region: Region, axes: list[int]) -> None:
+        self.region = region
+        self.axes = axes
+        self.is_set = np.array([limit.fixed for limit in region.limits])
+        self.is_set[axes] = True
+        ties = find_ties(region.variables.training, region.numeric)
+        self.ties = [tie for tie in ties if self.is_set[tie.columns].any()]
 
-def _base(region: Region, axes: list[int], along: Floats, across: Floats) -> Floats:
-    """The values to hold the other inputs at: their medians, unless a specimen's leave much more to draw."""
-    space, training = region.variables.space, region.variables.training
-    median = region.start(space.typical[None])
-    rows = training[sample_rows(len(training), 2000)]
-    like_median = rows.copy()
-    like_median[:, axes] = median[0, axes]
-    nearest = nearest_rows(space.place(median), space.place(like_median), _BASES // 2)[1][0]
-    bases = np.vstack([median, region.start(rows[[*nearest, *sample_rows(len(rows), _BASES // 2)]])])
-    coarse = along[:: 1 + len(along) // 20], across[:: 1 + len(across) // 10]
-    drawn = np.array([(_lay_out(region, base, axes, *coarse)[1] == 0).all(axis=1).sum() for base in bases])
-    return bases[np.argmax(drawn >= 0.7 * drawn.max())]
+    def settings(self, base: Floats, along: Floats, across: Floats) -> tuple[Floats, Floats]:
+        """A row for each point, and its faults."""
+        wanted = self.region.start(np.tile(base, (len(across) * len(along), 1)))
+        for index, values in zip(self.axes, np.meshgrid(along, across), strict=False):
+            wanted[:, index] = values.ravel()
+        # Where the axes are highest, so that an addition that cannot go with them is left out all along.
+        held = self.region.nearest_allowed(wanted[-1:])[0]
+        start = base.copy()
+        tied = {index for tie in self.ties for index in tie.columns}
+        staying = [index for index in self.region.free if index not in tied]
+        start[staying] = held[staying]
+        return self.region.complete(set_inputs(start, wanted, self.is_set, self.ties), rounded=False)
+
+    def best_base(self, along: Floats, across: Floats) -> Floats:
+        """The medians, unless a specimen's values leave much more to draw."""
+        space = self.region.variables.space
+        training = self.region.variables.training
+        rows = space.filled(training[sample_rows(len(training), _MOST_ROWS)])
+        median = self.region.start(space.typical[None])
+        but_for_axes = rows.copy()
+        but_for_axes[:, self.axes] = median[0, self.axes]
+        nearest = nearest_rows(space.place(median), space.place(but_for_axes), _BASES)[1][0]
+        bases = np.vstack([space.typical, rows[nearest], rows[sample_rows(len(rows), _BASES)]])
+        along = along[:: 1 + len(along) // _COARSE_POINTS]
+        across = across[:: 1 + len(across) // _COARSE_CURVES]
+        drawn = np.array([is_allowed(self.settings(base, along, across)[1]).sum() for base in bases])
+        return bases[np.argmax(drawn >= _ENOUGH_TO_DRAW * drawn.max())]

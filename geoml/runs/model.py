@@ -43,6 +43,12 @@ class SavedModels(Record, tag="models"):
     predictors: Mapping[str, Predictor]  # by the leaderboard's label
     calibrations: Mapping[str, Calibration | FormulaCalibration]
     selected: str
+    # The domains of the models that read only some inputs. The others' is `domain`.
+    own_domains: Mapping[str, Domain] = field(default_factory=dict)
+
+    def domain_of(self, label: str) -> Domain:
+        return self.own_domains.get(label, self.domain)
+
     # By label, then for each of its candidates: the covariance of a curve that was fitted.
     curves: Mapping[str, tuple[LinearisedFit | None, ...]] = field(default_factory=dict)
 
@@ -62,7 +68,8 @@ class SavedModels(Record, tag="models"):
                 forecast = blend_forecast(predictor, X, lambda index: predictor.members[index].predict(X))
             else:
                 forecast = Forecast(X, predictor.predict(X))
-            scales = self.calibrations[label].scales(self.domain.space, forecast)
+            domain = self.domain_of(label)
+            scales = self.calibrations[label].scales(domain.space, forecast._replace(X=domain.used_part(X)))
         return np.where(np.isfinite(forecast.predicted), forecast.predicted, np.nan), scales
 
     def interval(self, label: str, X: Floats, predicted: Floats, level: float = LEVEL) -> Floats:
@@ -88,7 +95,7 @@ class SavedModels(Record, tag="models"):
             shortfalls.append(calibration.shortfall(design, one_sided=True))
             assumptions += calibration.assumptions(design)
         columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
-        reasons = self.domain.reasons(X)
+        reasons = self.domain_of(label).reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
         notices = [*filter(None, shortfalls), *dict.fromkeys(assumptions)]
         if lost := int(np.isnan(predicted).sum()):

@@ -123,7 +123,7 @@ def test_one_setting_has_no_optimism_and_many_equal_ones_have_that_of_their_maxi
     run = run_study(tmp_path, frame, models={"ridge": {}}, split={"test": 0})
     judge = GoalConstraint(run, "ridge", Goal(100, 1, 0.95))
     pits = np.arange(10.0)[:, None]
-    margins = judge(pits).margin
+    margins = judge.assess(pits).margin
     assert judge.optimism(pits[:1], np.negative) == pytest.approx(0, abs=1e-9)
     # 1.54 is the mean of the largest of ten standard normal values.
     assert judge.optimism(pits, lambda simulated: margins - simulated) == pytest.approx(1.54, abs=0.2)

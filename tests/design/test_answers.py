@@ -1,0 +1,117 @@
+"""Questions that an engineer would answer differently from a bare optimizer. Every table is synthetic."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import lab_table, run_study
+
+from geoml.data.roles.mix_results import is_mix_result
+from geoml.design.goal import AT_LEAST, Goal
+from geoml.design.solve import solve
+from geoml.design.sweep import sweep
+
+ANSWERS = Path(__file__).parents[1] / "data" / "answers"
+ADDITIONS = ["slag", "ash", "limestone"]
+RIDGE = {"ridge": {}}
+
+
+@pytest.fixture(scope="module")
+def one_addition(tmp_path_factory):
+    return run_study(tmp_path_factory.mktemp("one"), pd.read_csv(ANSWERS / "one-addition.csv"), models=RIDGE)
+
+
+@pytest.fixture(scope="module")
+def piles(tmp_path_factory):
+    """Capacity rises by 100 a metre, but at a fixed stress it would fall."""
+    rng = np.random.default_rng(0)
+    length = rng.uniform(3, 45, 80).round(1)
+    frame = pd.DataFrame({"length": length, "stress": (length * rng.uniform(9, 11, 80)).round()})
+    frame["area"] = rng.uniform(0.05, 0.4, 80).round(3)
+    frame["capacity"] = frame.eval("20*stress - 100*length + 5000*area") + rng.normal(0, 40, 80)
+    models = RIDGE | {"line": {"kind": "curve", "params": {"formula": "a + b*length"}}}
+    return run_study(tmp_path_factory.mktemp("piles"), frame, {"group": []}, models=models)
+
+
+def test_a_blend_that_was_never_tested_is_outside(one_addition):
+    blend = pd.DataFrame({"cement": [76], "slag": [12], "ash": [12], "limestone": [0], "wb": [0.45]})
+    assert one_addition.predict(blend)["outside_reason"][0] == "no training row has slag and ash together"
+
+
+@pytest.mark.parametrize("fixes", [[], ["cement=80"], ["ash=10"]])
+def test_solve_uses_one_addition_at_a_time(one_addition, fixes):
+    options = solve(one_addition, Goal(42, AT_LEAST, 0.95), fixes, "cement + 0.3*slag").table()
+    assert len(options)
+    assert ((options[ADDITIONS] > 0).sum(axis=1) == 1).all()
+    np.testing.assert_allclose(options[["cement", *ADDITIONS]].sum(axis=1), 100)
+
+
+def test_a_chart_of_one_addition_spans_its_doses_without_the_others(one_addition):
+    table = sweep(one_addition, "slag").table()
+    assert np.ptp(table["slag"]) > 20
+    assert not table[["ash", "limestone"]].to_numpy().any()
+
+
+def test_solve_keeps_to_the_tested_soils(tmp_path):
+    rng = np.random.default_rng(0)
+    soils = rng.uniform([30, 15, 40], [70, 30, 100], (4, 3)).round(1)
+    frame = pd.DataFrame(soils.repeat(25, axis=0), columns=["LL", "PL", "fines"])
+    frame["cement"] = rng.uniform(2, 12, 100).round(1)
+    frame["ucs"] = frame.eval("500 + 50*cement - 3*LL + fines") + rng.normal(0, 10, 100)
+    run = run_study(tmp_path, frame, {"group": []}, models=RIDGE)
+    options = solve(run, Goal(700, AT_LEAST, 0.9), (), "cement").table()
+    assert len(options)
+    assert set(map(tuple, options[["LL", "PL", "fines"]].to_numpy())) <= set(map(tuple, soils))
+
+
+def test_on_a_chart_the_stress_moves_with_the_length(piles):
+    chart = sweep(piles, "length", model="ridge")
+    table = chart.table()
+    assert (chart.moving, list(chart.held)) == ([1], [2])
+    assert np.ptp(table["length"]) > 35
+    assert (table["stress"] / table["length"]).between(9, 11).all()
+    assert np.polyfit(table["length"], table["predicted"], 1)[0] == pytest.approx(100, rel=0.1)
+
+
+def test_a_fixed_input_takes_its_ties_along(piles):
+    chart = sweep(piles, "area", fixes=["length=40"], model="ridge")
+    assert chart.held[1] == pytest.approx(400, rel=0.1)
+
+
+def test_a_model_is_judged_only_on_the_inputs_that_it_uses(piles):
+    rows = pd.DataFrame({"length": [20, 20, 90], "stress": [200, 5000, 200], "area": [0.2, 9, 0.2]})
+    assert piles.predict(rows, model="ridge")["outside_domain"].tolist() == [False, True, True]
+    line = piles.predict(rows, model="line")
+    assert line["outside_domain"].tolist() == [False, False, True]
+    assert line["lower"][0] == pytest.approx(line["lower"][1])
+
+
+def test_solve_says_when_its_model_is_no_better_than_the_mean(tmp_path, mixes, geoml_command):
+    frame = pd.read_csv(ANSWERS / "noise.csv").drop(columns="soaked")
+    noise = run_study(tmp_path, frame, models=RIDGE)
+    assert "no better than the mean" in geoml_command("solve", noise, "--at-least", 300).said
+    assert "no better than the mean" not in geoml_command("solve", mixes, "--at-least", 700).said
+
+
+@pytest.mark.parametrize("option", ["--at-least", "--at-most"])
+def test_a_repeated_requirement_is_refused(mixes, geoml_command, option):
+    outcome = geoml_command("solve", mixes, option, 600, option, 700)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert f"{option} is given 2 times" in outcome.said
+
+
+@pytest.mark.parametrize("words", [[], ["--fix", "slump=100..150"]])
+def test_a_slump_is_not_set_like_an_ingredient(tmp_path, geoml_command, words):
+    frame = lab_table()
+    frame.insert(0, "Slump (mm)", (5 * frame["water"] + np.random.default_rng(1).normal(0, 20, 60)).round())
+    run = run_study(tmp_path, frame, {"features": list(frame.columns[:-1])}, models=RIDGE)
+    outcome = geoml_command("solve", run, "--at-least", 300, *words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "cannot set Slump (mm)" in outcome.said
+
+
+def test_results_of_a_mix_are_told_from_ingredients():
+    results = ["Slump (in)", "slump_flow", "GWP", "Flow (mm)", "InitialSet", "Setting time", "CO₂ emissions"]
+    ingredients = ["Slump retainer", "Flow rate", "CO2 curing time", "Time", "Set retarder", "Carbon fibre"]
+    assert [name for name in results + ingredients if is_mix_result(name)] == results
