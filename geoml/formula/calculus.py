@@ -31,14 +31,15 @@ def _apply(operator: str, *operands: Node) -> Node:
 
 
 def derivative(node: Node, name: str) -> Node:
+    """By the chain rule: the sum, over the operands, of the partial derivative times the operand's own."""
     if not isinstance(node, Apply):
         return ONE if node == Name(name) else ZERO
     changes = [derivative(operand, name) for operand in node.operands]
     if all(change == ZERO for change in changes):
         return ZERO
     total: Node = ZERO
-    for slope, change in zip(_partials(node), changes, strict=True):
-        total = _apply("+", total, _apply("*", slope, change))
+    for partial, change in zip(_partials(node), changes, strict=True):
+        total = _apply("+", total, _apply("*", partial, change))
     return total
 
 

@@ -34,10 +34,13 @@ def to_latex(formula: Formula) -> str:
 def _escaped(character: str) -> str:
     if character in _GREEK:
         letter = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA")
-        return f"\\{letter.title() if character.isupper() else letter.lower()}{{}}"
+        command = letter.title() if character.isupper() else letter.lower()
+        return f"\\{command}{{}}"
     if character.isspace():
         return "\\ "
-    return _ESCAPES.get(character, character if character.isascii() else rf"\text{{{character}}}")
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    return character if character.isascii() else rf"\text{{{character}}}"
 
 
 def _upright(text: str) -> str:

@@ -65,12 +65,15 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise FormulaError(_TOO_DEEP)
         left = self.operand(depth + 1)
-        compared: Node | None = None
+        compared: Node | None = None  # the b of a < b, should < c follow
         while (sign := self.sign()) in INFIX and INFIX[sign].binding > weakest:
             token = self.pending.pop()
             if sign in COMPARISONS and not self.comparisons:
                 raise FormulaError(f"The comparison {_place(token)} is not allowed here: only arithmetic is.")
-            right = self.expression(INFIX[sign].binding - (sign == "^"), depth + 1)
+            binding = INFIX[sign].binding
+            if sign == "^":  # it groups from the right, so its exponent takes in any further ^
+                binding -= 1
+            right = self.expression(binding, depth + 1)
             if sign in COMPARISONS and compared is not None:
                 _refuse_nested_chain(compared)
                 left = Apply("and", (left, Apply(sign, (compared, right))))
@@ -127,7 +130,8 @@ class _Parser:
         self.expect("sign", ")")
         several = FUNCTIONS[function].arity is None
         if several != (len(operands) > 1):
-            raise FormulaError(f"{token.value} takes {'two values or more' if several else 'one value'}.")
+            expected = "two values or more" if several else "one value"
+            raise FormulaError(f"{token.value} takes {expected}.")
         return Apply(function, tuple(operands))
 
 

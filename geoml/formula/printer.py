@@ -25,7 +25,9 @@ class Printer:
         if len(node.operands) == 1 or outer in (POWER, COMPARISON):
             return inner <= outer
         # The other operators group from the left, and two signs in a row are hard to read.
-        return inner < outer if position == 0 else (inner <= outer or inner == MINUS)
+        if position == 0:
+            return inner < outer
+        return inner <= outer or inner == MINUS
 
     def write(self, formula: Formula) -> str:
         return self._write(_fold_signs(formula.root))

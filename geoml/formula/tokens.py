@@ -31,13 +31,16 @@ class Token(NamedTuple):
 
 def tokens(text: str, comparisons: bool) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
-        kind, value = str(match.lastgroup), match.group()
+        kind = str(match.lastgroup)
+        value = match.group()
         if kind == "other":
             raise FormulaError(_refusal(value, match.start(), comparisons))
         if kind in ("quoted", "text"):
-            value = value[1:-1].replace(value[0] * 2, value[0])
+            mark = value[0]
+            value = value[1:-1].replace(mark * 2, mark)
         elif kind == "sign" or (comparisons and value in WORDS):
-            kind, value = "sign", _SPELLINGS.get(value, value)
+            kind = "sign"
+            value = _SPELLINGS.get(value, value)
         yield Token(kind, value, match.start())
     yield Token("end", "", len(text))
 

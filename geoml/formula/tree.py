@@ -45,7 +45,8 @@ def walk(node: Node) -> Iterator[Node]:
     """Every node, the leaves in the order they were written."""
     pending = [node]
     while pending:
-        yield (current := pending.pop())
+        current = pending.pop()
+        yield current
         if isinstance(current, Apply):
             pending += reversed(current.operands)
 
