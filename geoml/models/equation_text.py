@@ -10,13 +10,10 @@ from geoml.formula import parse
 
 EXACT_DIGITS = 17
 _LEAST_DIGITS = 6
-# A prediction below this share of the average one is held to the error allowed at that share.
-_NEAR_ZERO = 0.01
 
 
-def shortest(write: Callable[[int], str], inputs: Mapping[str, Any], exact: Floats, tolerance: float) -> str:
-    """`write(digits)` with the fewest digits that move no prediction by more than `tolerance` of itself."""
-    allowed = tolerance * np.maximum(np.abs(exact), _NEAR_ZERO * np.abs(exact).mean())
+def shortest(write: Callable[[int], str], inputs: Mapping[str, Any], exact: Floats, allowed: Floats) -> str:
+    """`write(digits)` with the fewest digits that move no prediction by more than is `allowed`."""
     for digits in range(_LEAST_DIGITS, EXACT_DIGITS):
         text = write(digits)
         if (np.abs(parse(text, comparisons=True).evaluate(inputs) - exact) <= allowed).all():

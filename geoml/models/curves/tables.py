@@ -14,23 +14,22 @@ from geoml.models.curves.least_squares import refit
 from geoml.models.equation_text import range_text, shortest
 from geoml.wording import significant
 
-_DROPPED = 0.2
-_VAGUE = 10
-_REPRODUCED = 1e-6
+_DROPPED_SHARE = 0.2
+_VAGUE = 10  # a standard error this many times its coefficient
+_REPRODUCED = 1e-6  # the share by which rounding may move a prediction
+_NEAR_ZERO = 0.01  # a prediction below this share of the average one may move as much as one at that share
 
 
 def coefficient_rows(solution: Solution, inference: Inference) -> list[Row]:
-    notes = np.where(
-        inference.at_bound, "at its bound", np.where(inference.identifiable, "", "not identifiable")
-    )
+    notes = np.select([inference.at_bound, ~inference.identifiable], ["at its bound", "not identifiable"], "")
     return [
         {
             "formula": solution.params.formula,
             "coefficient": name,
             "value": float(solution.values[index]),
-            "standard_error": _known(inference.standard_errors[index]),
-            "lower": _known(solution.values[index] - inference.margins[index]),
-            "upper": _known(solution.values[index] + inference.margins[index]),
+            "standard_error": _finite_or_none(inference.standard_errors[index]),
+            "lower": _finite_or_none(solution.values[index] - inference.margins[index]),
+            "upper": _finite_or_none(solution.values[index] + inference.margins[index]),
             "note": str(notes[index]),
         }
         for index, name in enumerate(solution.curve.coefficients)
@@ -38,21 +37,22 @@ def coefficient_rows(solution: Solution, inference: Inference) -> list[Row]:
 
 
 def equation_row(solution: Solution, inference: Inference) -> Row:
-    params, problem = solution.params, solution.problem
-    fitted = {name: (column.min(), column.max()) for name, column in problem.columns.items()}
-    # The Jacobian of the logarithm puts both losses' likelihoods in the target's own units.
-    aicc = inference.aicc + (2 * np.log(problem.y).sum() if solution.log else 0)
+    params = solution.params
+    ranges: dict[str, tuple[float | None, float | None]] = {}
+    if solution.curve.coefficients:  # a published relation owes nothing to these rows
+        ranges = {name: (column.min(), column.max()) for name, column in solution.problem.columns.items()}
+    ranges |= params.valid
+    aicc = inference.aicc
+    if solution.log:  # the Jacobian of the logarithm puts both losses' likelihoods in the target's own units
+        aicc += 2 * np.log(solution.problem.y).sum()
     return {
         "formula": params.formula,
         "expression": _expression(solution, solution.values),
         "equation": f"{solution.sample.target} = {_rounded(solution)}",
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
-        "validity": "; ".join(
-            range_text(name, *ends)
-            for name, ends in ((fitted if len(solution.values) else {}) | params.valid).items()
-        ),
-        "aicc": _known(aicc),
+        "validity": "; ".join(range_text(name, *ends) for name, ends in ranges.items()),
+        "aicc": _finite_or_none(aicc),
         "loss": params.loss,
         "citation": params.citation or "",
         "published": ", ".join(f"{metric} {score:g}" for metric, score in params.published.items()),
@@ -65,7 +65,7 @@ def robustness_rows(solution: Solution) -> list[Row]:
     distinct = np.unique(blocks)
     # Seeded by the rows alone, so that every form and optimizer loses the same ones.
     generator = np.random.default_rng(derive_seed("robustness", solution.sample.rows.tolist()))
-    kept = ~np.isin(blocks, generator.permutation(distinct)[: round(_DROPPED * len(distinct))])
+    kept = ~np.isin(blocks, generator.permutation(distinct)[: round(_DROPPED_SHARE * len(distinct))])
     if not len(solution.values) or kept.all() or kept.sum() <= len(solution.values):
         return []
     reduced = refit(solution.minimised.take(kept), solution.values)
@@ -80,17 +80,18 @@ def robustness_rows(solution: Solution) -> list[Row]:
                 "fit": fit,
                 "rows": int(count),
                 "expression": _expression(solution, values),
-                "rmse": _known(np.sqrt(np.mean(errors**2))),
-                "mae": _known(np.abs(errors).mean()),
-                "bias": _known(errors.mean()),
-                "sd": _known(errors.std()),
+                "rmse": _finite_or_none(np.sqrt(np.mean(errors**2))),
+                "mae": _finite_or_none(np.abs(errors).mean()),
+                "bias": _finite_or_none(errors.mean()),
+                "sd": _finite_or_none(errors.std()),
             }
         )
     return rows
 
 
 def notices(solution: Solution, inference: Inference) -> list[str]:
-    names, sample = np.array(solution.curve.coefficients, dtype=object), solution.sample
+    names = np.array(solution.curve.coefficients, dtype=object)
+    sample = solution.sample
     found = [
         f"{name} is at its bound, {value:g}, so it has no standard error and the others' take it as fixed."
         for name, value in zip(names[inference.at_bound], solution.values[inference.at_bound], strict=True)
@@ -107,7 +108,7 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
         found.append("standard errors need more groups than coefficients.")
     for name, (low, high) in solution.params.valid.items():
         column = sample.y if name == sample.target else sample.X[:, sample.names.index(name)]
-        outside = (column < (-np.inf if low is None else low)) | (column > (np.inf if high is None else high))
+        outside = column != np.clip(column, low, high)
         if outside.any():
             found.append(
                 f"its published range, {range_text(name, low, high)}, leaves out {outside.sum()} of "
@@ -128,8 +129,10 @@ def _rounded(solution: Solution) -> str:
             solution.with_numbers(np.array([significant(each, digits) for each in solution.values]))
         )
 
-    return shortest(write, solution.problem.columns, solution.problem.predict(solution.values), _REPRODUCED)
+    exact = solution.problem.predict(solution.values)
+    allowed = _REPRODUCED * np.maximum(np.abs(exact), _NEAR_ZERO * np.abs(exact).mean())
+    return shortest(write, solution.problem.columns, exact, allowed)
 
 
-def _known(value: float | np.floating) -> float | None:
+def _finite_or_none(value: float | np.floating) -> float | None:
     return float(value) if math.isfinite(value) else None

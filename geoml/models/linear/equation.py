@@ -19,7 +19,10 @@ from geoml.wording import significant
 
 # The natural logarithm of a factor that is too large or small to work with by hand.
 _STEEP = 20
-_REPRODUCED = 1e-4  # the share by which rounding may move a prediction
+_REPRODUCED = 1e-4  # rounding may move a product by this share of itself, and a sum by this of the mean
+# A rough time in seconds, which only puts the longest fits first.
+_SECONDS = 0.01
+_SECONDS_PER_CELL = 1e-6
 # On a logarithmic scale, the laws of each form: with the inputs as they are, as logarithms, or as either.
 _LOGGED_INPUTS = {"linear": [[False]], "power": [[True]], "auto": [[False], [True], [False, True]]}
 
@@ -37,7 +40,7 @@ class EquationKind(Kind[EquationParams]):
     takes_transform = False
 
     def seconds(self, group: Sequence[EquationParams], shape: Shape) -> float:
-        return 0.01 + 1e-6 * shape.rows * shape.columns
+        return _SECONDS + _SECONDS_PER_CELL * shape.rows * shape.columns
 
     def fit_one(self, params: EquationParams, sample: Sample) -> Fit:
         law = min(_laws(params, sample), key=lambda law: _left_out_error(law, sample))
@@ -80,7 +83,9 @@ def _laws(params: EquationParams, sample: Sample) -> list[Law]:
     if sample.log:
         return [fit_log_line(sample, params.max_terms, logged) for logged in _LOGGED_INPUTS[params.form]]
     never_negative = bool(sample.y.min() >= 0)
-    laws = [] if params.form == "power" else [fit_sum(sample, params.max_terms, never_negative)]
+    laws = []
+    if params.form != "power":
+        laws.append(fit_sum(sample, params.max_terms, never_negative))
     if params.form != "linear" and never_negative and sample.y.any():
         laws += fit_products(sample, params.max_terms)
     if not laws:
@@ -103,7 +108,9 @@ def _rounded(law: Law, sample: Sample) -> str:
     inputs: dict[str, Any] = {}
     for name, level, column in zip(sample.names, sample.levels, sample.X.T, strict=True):
         inputs[name] = column if level is None else np.where(column > 0, level, inputs.get(name, ""))
-    return shortest(partial(_expression, law, sample), inputs, law.predictor.predict(sample.X), _REPRODUCED)
+    exact = law.predictor.predict(sample.X)
+    size = exact if law.is_product else np.abs(sample.y).mean()
+    return shortest(partial(_expression, law, sample), inputs, exact, _REPRODUCED * size)
 
 
 def _range_text(sample: Sample, column: int) -> str:
@@ -122,31 +129,38 @@ def _expression(law: Law, sample: Sample, digits: int) -> str:
         return _product(law, sample, number)
     text = number(law.line.intercept)
     for column, slope in zip(law.encoding.source, law.line.slopes, strict=True):
-        text += f" {'-' if slope < 0 else '+'} {number(abs(slope))}*{_input(sample, column)}"
-    return f"max(0, {text})" if law.scale.nonnegative and len(law.line.slopes) else text
+        sign = "-" if slope < 0 else "+"
+        text += f" {sign} {number(abs(slope))}*{_input(sample, column)}"
+    floored = law.scale.nonnegative and len(law.line.slopes)
+    return f"max(0, {text})" if floored else text
 
 
 def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
-    factors, log_constant = [], law.line.intercept
-    for column, shift, slope in zip(
-        law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True
-    ):
+    factors = []
+    log_constant = law.line.intercept
+    terms = zip(law.encoding.source, law.encoding.log_shift, law.line.slopes, strict=True)
+    for column, shift, slope in terms:
         value = _input(sample, column)
-        usual = float(np.quantile(sample.X[:, column], 0.5, method="lower"))
         if sample.levels[column] is not None:
             factors.append(f"{number(np.exp(slope))}^{value}")
             continue
-        # A steep factor, as of an input with a narrow range, is taken relative to its median.
-        level = slope * (usual if np.isnan(shift) else np.log(usual + shift))
-        steep = abs(level) > _STEEP
-        log_constant += steep * level
-        if np.isnan(shift):
-            value = f"({value} {'+' if usual < 0 else '-'} {number(abs(usual))})" if steep else value
-            factors.append(f"exp({number(slope)}*{value})")
-        else:
+        is_power = not np.isnan(shift)
+        median = float(np.quantile(sample.X[:, column], 0.5, method="lower"))
+        if is_power:
+            median += shift
             value = f"({value} + {number(shift)})" if shift else value
-            value = f"({value}/{number(usual + shift)})" if steep else value
-            factors.append(f"{value}^({number(slope)})" if slope < 0 else f"{value}^{number(slope)}")
+        # A steep factor, as of an input with a narrow range, is taken relative to its median.
+        log_at_median = slope * (np.log(median) if is_power else median)
+        if abs(log_at_median) > _STEEP:
+            log_constant += log_at_median
+            sign = "+" if median < 0 else "-"
+            value = f"({value}/{number(median)})" if is_power else f"({value} {sign} {number(abs(median))})"
+        if not is_power:
+            factors.append(f"exp({number(slope)}*{value})")
+        elif slope < 0:
+            factors.append(f"{value}^({number(slope)})")
+        else:
+            factors.append(f"{value}^{number(slope)}")
     return " * ".join([number(np.exp(log_constant)), *factors])
 
 

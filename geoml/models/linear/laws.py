@@ -16,6 +16,13 @@ from geoml.predictors.standard import Standard, standardised
 
 # The scatter's variance grows as the mean to one of these powers. The first is a constant percentage.
 _VARIANCE_POWERS = (2, 1, 0)
+_ZERO_OFFSET = 0.05  # of the mean result: added at the start, where a result of 0 has no logarithm
+_MOST_SCORING_STEPS = 40
+# These three are natural logarithms of a prediction over the mean result.
+_SETTLED = 1e-6
+_DIVERGED = 100
+_LARGEST_LEFT_OUT = 30
+_LOG_FLOOR_RATIO = 10  # a new input is taken as no smaller than the least one divided by this
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,10 @@ class Law:
 
 
 def fit_sum(sample: Sample, most: int, floored: bool) -> Law:
-    encoding = _columns(sample, np.full(sample.X.shape[1], np.nan))
+    """Least squares of y = a + sum of b x, with `most` terms at most."""
+    encoding = _all_terms(sample, np.full(sample.X.shape[1], np.nan))
     weights = np.ones(len(sample.y))
-    encoding = _narrowed(encoding, sample, sample.y, weights, most)
+    encoding = _chosen_terms(encoding, sample, sample.y, weights, most)
     line, left_out = _least_squares(encoding.apply(sample.X), sample.y, weights, sample)
     scale = TargetScale(1.0, floored)
     return Law(encoding, line, scale, scale.back(left_out))
@@ -49,14 +57,20 @@ def fit_products(sample: Sample, most: int) -> Iterator[Law]:
     """A product of powers for each kind of scatter. Each fits the mean, so a zero target does no harm."""
     unit = sample.y.mean()
     y = sample.y / unit
-    every = _columns(sample, _log_shifts(sample))
-    start = y if y.min() > 0 else y + 0.05
-    for power in _VARIANCE_POWERS if y.min() > 0 else _VARIANCE_POWERS[1:]:
-        encoding = _narrowed(every, sample, np.log(start), start ** (2 - power), most)
-        if fitted := _reweighted(encoding.apply(sample.X), y, start, power, sample):
+    offered = _all_terms(sample, _log_shifts(sample))
+    start = y
+    powers: Sequence[int] = _VARIANCE_POWERS
+    if y.min() <= 0:  # which scatter of a constant percentage cannot give
+        start = y + _ZERO_OFFSET
+        powers = _VARIANCE_POWERS[1:]
+    for power in powers:
+        encoding = _chosen_terms(offered, sample, np.log(start), start ** (2 - power), most)
+        if fitted := _fisher_scoring(encoding.apply(sample.X), y, start, power, sample):
             line, left_out = fitted
             line = Linear(line.slopes, line.intercept + float(np.log(unit)))
-            yield Law(encoding, line, TargetScale(0.0), unit * np.exp(np.minimum(left_out, 30)))
+            yield Law(
+                encoding, line, TargetScale(0.0), unit * np.exp(np.minimum(left_out, _LARGEST_LEFT_OUT))
+            )
 
 
 def fit_log_line(sample: Sample, most: int, logged: Sequence[bool]) -> Law:
@@ -68,10 +82,10 @@ def fit_log_line(sample: Sample, most: int, logged: Sequence[bool]) -> Law:
     shifts = _log_shifts(sample)
     terms = {(column, log and not np.isnan(shifts[column])) for column in range(count) for log in logged}
     source, is_log = map(np.array, zip(*sorted(terms), strict=True))
-    every = _columns(sample, np.where(is_log, shifts[source], np.nan), source)
+    offered = _all_terms(sample, np.where(is_log, shifts[source], np.nan), source)
     y = np.log(sample.y)
     weights = np.ones(len(y))
-    encoding = _narrowed(every, sample, y, weights, most)
+    encoding = _chosen_terms(offered, sample, y, weights, most)
     line, left_out = _least_squares(encoding.apply(sample.X), y, weights, sample)
     return Law(encoding, line, TargetScale(0.0), np.exp(left_out))
 
@@ -82,18 +96,23 @@ def _log_shifts(sample: Sample) -> Floats:
     return np.where(numbers, [log_shift(column) for column in sample.X.T], np.nan)
 
 
-def _reweighted(
+def _fisher_scoring(
     Z: Floats, y: Floats, mean: Floats, power: int, sample: Sample
 ) -> tuple[Linear, Floats] | None:
-    """Fisher scoring of ln E[y] = line(Z), or None if it does not settle."""
-    working = fitted = np.log(mean)
-    for _ in range(40):
+    """Fisher scoring of ln E[y] = line(Z), or None if it does not settle (McCullagh and Nelder 1989).
+
+    Each step regresses ln m + (y - m) / m on Z with the weights m^(2 - power), where m is the last mean.
+    """
+    fitted = np.log(mean)
+    working = fitted
+    for _ in range(_MOST_SCORING_STEPS):
         weights = mean ** (2 - power)
         line, _ = _weighted_line(Z, working, weights)
-        previous, fitted = fitted, line.predict(Z)
-        if np.abs(fitted).max() > 100:
+        previous = fitted
+        fitted = line.predict(Z)
+        if np.abs(fitted).max() > _DIVERGED:
             return None
-        if np.abs(fitted - previous).max() < 1e-6:
+        if np.abs(fitted - previous).max() < _SETTLED:
             return _least_squares(Z, working, weights, sample)
         mean = np.exp(fitted)
         working = fitted + y / mean - 1
@@ -109,34 +128,39 @@ def _least_squares(Z: Floats, y: Floats, weights: Floats, sample: Sample) -> tup
 
 def _weighted_line(Z: Floats, y: Floats, weights: Floats) -> tuple[Linear, Floats]:
     """The line, and the root of its hat matrix."""
-    standard, scale = Standard.of(Z), np.sqrt(weights)
+    standard = Standard.of(Z)
+    scale = np.sqrt(weights)
     root, triangle = np.linalg.qr(np.column_stack([np.ones(len(y)), standard.apply(Z)]) * scale[:, None])
     solution = np.linalg.lstsq(triangle, root.T @ (y * scale))[0]
     slopes = solution[1:] * standard.factor
     return Linear(slopes, float(solution[0] - slopes @ standard.centre)), root
 
 
-def _columns(sample: Sample, shifts: Floats, source: Ints | None = None) -> Encoding:
+def _all_terms(sample: Sample, shifts: Floats, source: Ints | None = None) -> Encoding:
     """By default, each column of the sample once."""
     if source is None:
         source = np.arange(len(shifts))
     blank = np.full(len(shifts), np.nan)
-    return Encoding(source, blank, blank, shifts, (sample.X.min(axis=0)[source] + shifts) / 10)
+    return Encoding(source, blank, blank, shifts, (sample.X.min(axis=0)[source] + shifts) / _LOG_FLOOR_RATIO)
 
 
-def _narrowed(every: Encoding, sample: Sample, y: Floats, weights: Floats, most: int) -> Encoding:
+def _chosen_terms(offered: Encoding, sample: Sample, y: Floats, weights: Floats, most: int) -> Encoding:
     """The columns that earn their place in predicting `y`."""
-    Z = every.apply(sample.X)
+    Z = offered.apply(sample.X)
     Z = Standard.of(Z).apply(Z)
     # A category seen in one block would be a term that only restates that block's result.
     usable = np.flatnonzero(
         [
             column.any() and (sample.levels[source] is None or np.ptp(sample.blocks[column > 0]) > 0)
-            for column, source in zip(Z.T, every.source, strict=True)
+            for column, source in zip(Z.T, offered.source, strict=True)
         ]
     )
     blocks = len(np.unique(sample.blocks))
     kept = usable[choose_columns(Z[:, usable], standardised(y)[0], weights, blocks, most)]
     return Encoding(
-        every.source[kept], every.level[kept], every.fill[kept], every.log_shift[kept], every.log_floor[kept]
+        offered.source[kept],
+        offered.level[kept],
+        offered.fill[kept],
+        offered.log_shift[kept],
+        offered.log_floor[kept],
     )

@@ -9,18 +9,22 @@ from geoml.elimination import Regression, backward_elimination, regress
 _REDUNDANT = 1e-6
 # Below this share of the target's variance, what is left is rounding.
 _EXACT = 1e-13
+_TIE = 1e-9
+_TINY = 1e-300
 _TARGET = -1  # its place among the columns
 
 
 def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int) -> list[int]:
     """Add columns greedily, then drop them greedily, and keep the best set on the way.
 
-    A column costs ln(blocks) in deviance, as in BIC, or if that is more 2 ln(columns), which is about what
-    the luckiest of that many idle columns gains. The price rises as the blocks run out.
+    With n blocks and k columns, the best has the least n ln(RSS) + price * k * n / (n - k - 2).
+    A column costs ln(n) in deviance, as in BIC (Schwarz 1978), or if that is more 2 ln(columns), which is
+    about what the luckiest of that many idle columns gains. The last factor is that of AICc: the price
+    rises as the blocks run out.
     """
     both = np.column_stack([Z, y])
     both = (both - np.average(both, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
-    both /= np.maximum(np.linalg.norm(both, axis=0), 1e-300)
+    both /= np.maximum(np.linalg.norm(both, axis=0), _TINY)
     gram = both.T @ both
     price = max(np.log(blocks), 2 * np.log(Z.shape[1] or 1))
 
@@ -29,19 +33,19 @@ def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int
         left = max(regression.unexplained, _EXACT)
         return blocks * np.log(left) + price * count * blocks / max(blocks - count - 2, 1)
 
-    chosen = _added(gram, min(most, blocks - 2, max(1, blocks // 2)))
+    chosen = _forward_selection(gram, min(most, blocks - 2, max(1, blocks // 2)))
     forward = [regress(gram, chosen[:count], _TARGET) for count in range(len(chosen) + 1)]
     return sorted(min([*forward, *backward_elimination(gram, chosen, _TARGET)], key=criterion).columns)
 
 
-def _added(gram: Floats, most: int) -> list[int]:
+def _forward_selection(gram: Floats, most: int) -> list[int]:
     """Columns in the order that each explains most of what the earlier ones left. The target comes last."""
     left = gram.copy()
     chosen: list[int] = []
     while len(chosen) < most and (usable := left.diagonal()[:-1] > _REDUNDANT).any():
         gains = np.where(usable, left[-1, :-1] ** 2 / np.maximum(left.diagonal()[:-1], _REDUNDANT), -1)
         # Equal gains, as of a category's two levels, go to the first column and not to rounding.
-        best = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
+        best = int(np.argmax(gains >= gains.max() * (1 - _TIE)))
         chosen.append(best)
         left = left - np.outer(left[best], left[best]) / left[best, best]
     return chosen
