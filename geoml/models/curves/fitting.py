@@ -25,6 +25,8 @@ from geoml.optimizers.record import SearchRecord, direct_record
 from geoml.optimizers.search import minimize
 
 _LARGEST = 1e250
+_FELT = 1e-3  # a coefficient reaches a row where it has this share of its largest effect
+_ROWS_OF_A_SPIKE = 2
 _LOST = "the optimizer ended on coefficients that are beyond the numbers that can be stored"
 
 
@@ -50,7 +52,8 @@ class Solution:
 
 
 def solve_exactly(params: CurveParams, curve: Curve, sample: Sample) -> Solution:
-    problem, log = _problem(params, curve, sample), params.loss == "log"
+    problem = _problem(params, curve, sample)
+    log = params.loss == "log"
     count = len(curve.coefficients)
     if sample.whole and len(sample.y) <= count:
         raise FitError(f"{count} coefficients need more rows than {len(sample.y)}")
@@ -76,7 +79,8 @@ def _refuse_overflow(solution: Solution) -> None:
         return
     effects = np.abs(solution.problem.pooled().jacobian(solution.values)[:, extreme])
     # A term that has narrowed to a row or two has nothing more to gain.
-    if ((effects > 1e-3 * effects.max(axis=0)).sum(axis=0) > 2).any():
+    rows_reached = (effects > _FELT * effects.max(axis=0)).sum(axis=0)
+    if (rows_reached > _ROWS_OF_A_SPIKE).any():
         raise FitError(
             f"{solution.curve.coefficients[extreme.argmax()]} is beyond the numbers that can be stored. "
             "Measure the input from a nearer origin, as in a*exp(b*(day - 45000))"
@@ -85,24 +89,24 @@ def _refuse_overflow(solution: Solution) -> None:
 
 def search(references: Sequence[Solution]) -> list[Solution | FitError]:
     """The optimizer's own answers, on all samples in one batch."""
-    landscape = landscape_of(references)
+    objective = objective_of(references)
 
-    def objective(points: Floats) -> Floats:
-        by_problem = points.reshape(len(references), -1, landscape.dimensions)
-        return landscape.rmse(by_problem).reshape(points.shape[:2])
+    def rmse(points: Floats) -> Floats:
+        by_problem = points.reshape(len(references), -1, objective.dimensions)
+        return objective.rmse(by_problem).reshape(points.shape[:2])
 
     seeds = [each.sample.seed for each in references]
-    found = minimize(objective, landscape.dimensions, references[0].sample.optimizer, seeds)
+    found = minimize(rmse, objective.dimensions, references[0].sample.optimizer, seeds)
     solutions: list[Solution | FitError] = []
     for index, each in enumerate(references):
         record = found.record(index, each.params.formula, each.searches[0].best_known)
-        values = each.values if record.fell_back else landscape.coefficients(index, found.best(index))
+        values = each.values if record.fell_back else objective.coefficients(index, found.best(index))
         defined = np.isfinite(each.minimised.rmse_at(values))
         solutions.append(replace(each, values=values, searches=(record,)) if defined else FitError(_LOST))
     return solutions
 
 
-class _LogGrowth(LinearObjective):
+class _LogGrowthObjective(LinearObjective):
     """Under `loss: log`, a exp(b t) is the straight line ln a + b t."""
 
     def coefficients(self, index: int, point: Floats) -> Floats:
@@ -110,30 +114,40 @@ class _LogGrowth(LinearObjective):
         return np.array([np.exp(intercept), rate])
 
 
-def landscape_of(references: Sequence[Solution]) -> Objective:
-    first, minimised = references[0], [each.minimised.pooled() for each in references]
+def objective_of(references: Sequence[Solution]) -> Objective:
+    """The cheapest objective that suits the formula. The special ones know no bounds."""
+    first = references[0]
+    minimised = [each.minimised.pooled() for each in references]
     if not first.params.bounds:
         if linear_coefficients(first.problem, ~first.problem.bounded).all():
             plain = [each.problem.pooled() for each in references]
             return LogLinearObjective(plain, minimised) if first.log else LinearObjective(plain)
-        if first.params.formula in ("power", "exponential"):
-            scale = np.log if first.params.formula == "power" else np.positive
-            columns = [scale(problem.columns[first.curve.columns[0]]) for problem in minimised]
-            line = parse("a + b*t").root
-            over_t = [
-                replace(problem, root=line, coefficients=("a", "b"), columns={"t": t})
-                for problem, t in zip(minimised, columns, strict=True)
-            ]
-            if all(np.isfinite(t).all() for t in columns):
-                return _LogGrowth(over_t) if first.log else GrowthObjective(over_t, "t")
+        if growth := _growth_objective(first, minimised):
+            return growth
     return GeneralObjective(minimised, [each.sample.seed for each in references])
+
+
+def _growth_objective(first: Solution, minimised: Sequence[Problem]) -> Objective | None:
+    """`exponential` is a exp(b t) with t = x, and `power` is the same with t = ln x."""
+    if first.params.formula not in ("power", "exponential"):
+        return None
+    columns = [problem.columns[first.curve.columns[0]] for problem in minimised]
+    if first.params.formula == "power":
+        columns = [np.log(column) for column in columns]
+    if not all(np.isfinite(t).all() for t in columns):
+        return None
+    line = parse("a + b*t").root
+    over_t = [
+        replace(problem, root=line, coefficients=("a", "b"), columns={"t": t})
+        for problem, t in zip(minimised, columns, strict=True)
+    ]
+    return _LogGrowthObjective(over_t) if first.log else GrowthObjective(over_t, "t")
 
 
 def _problem(params: CurveParams, curve: Curve, sample: Sample) -> Problem:
     columns = {name: sample.X[:, sample.names.index(name)].astype(float) for name in curve.columns}
-    ends = np.array([params.bounds.get(name, (None, None)) for name in curve.coefficients], float).reshape(
-        -1, 2
-    )
+    bounds = [params.bounds.get(name, (None, None)) for name in curve.coefficients]
+    ends = np.array(bounds, dtype=float).reshape(-1, 2)
     lower, upper = np.where(np.isnan(ends), [-np.inf, np.inf], ends).T
     return Problem(
         curve.formula.root, curve.coefficients, columns, sample.y, lower, upper, np.ones(len(sample.y))
@@ -141,7 +155,8 @@ def _problem(params: CurveParams, curve: Curve, sample: Sample) -> Problem:
 
 
 def rows_text(sample: Sample, chosen: Mask) -> str:
-    return f"row{'s' * int(chosen.sum() > 1)} {listed(sample.rows[chosen])}"
+    noun = "rows" if chosen.sum() > 1 else "row"
+    return f"{noun} {listed(sample.rows[chosen])}"
 
 
 def _undefined(curve: Curve, sample: Sample, problem: Problem, rows: Mask, log: bool) -> str:
@@ -149,7 +164,8 @@ def _undefined(curve: Curve, sample: Sample, problem: Problem, rows: Mask, log: 
     if not rows.any():
         return f"no coefficients were found for which {text} has a finite error; try bounds or a start"
     example = ", ".join(f"{name} = {problem.columns[name][rows][0]:g}" for name in curve.columns)
-    place = rows_text(sample, rows) + (
-        f" ({'the first has ' * int(rows.sum() > 1)}{example})" if example else ""
-    )
-    return f"{text} has no {'positive value, which loss: log needs,' if log else 'value'} on {place}"
+    place = rows_text(sample, rows)
+    if example:
+        place += f" (the first has {example})" if rows.sum() > 1 else f" ({example})"
+    lacking = "positive value, which loss: log needs," if log else "value"
+    return f"{text} has no {lacking} on {place}"

@@ -17,6 +17,9 @@ FORMS = {
     "logarithmic": "a*ln(x) + b",
 }
 
+_SHORT_NAME = 2  # characters
+_SIMILAR = 0.75
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -36,8 +39,10 @@ def resolve(text: str, x: str | None, inputs: Collection[str], numeric: Sequence
     In a formula too, x stands for `params.x`, or for the only numeric input if no column is named.
     """
     formula = parse(FORMS.get(text, text))
-    own = [] if text in FORMS else [name for name in formula.names if name != "x" or x is None]
-    found = {name: column for name in own if (column := column_for(name, inputs))}
+    # The names of a named form are its own, and so is x once `params.x` says what it stands for.
+    typed = () if text in FORMS else formula.names
+    may_be_columns = [name for name in typed if name != "x" or x is None]
+    found = {name: column for name in may_be_columns if (column := column_for(name, inputs))}
     formula = Formula(substitute(formula.root, {name: Name(column) for name, column in found.items()}))
     named = list(found.values())
     x = x and column_for(Loosely(x), inputs)
@@ -66,13 +71,7 @@ def likely_slips(curve: Curve, columns: Sequence[str]) -> list[str]:
         if isinstance(node, Apply) and node.operator == "^"
     ]
     for name in curve.coefficients:
-        # A short name beside its look-alike, as in a*A, is meant.
-        candidates = [Header(other).stem for other in columns if len(name) > 2 or other not in curve.columns]
-        swapped = [column for column in candidates if sorted(column.casefold()) == sorted(name.casefold())]
-        shortened = [
-            column for column in candidates if len(name) > 2 and name.casefold() in column.casefold().split()
-        ]
-        if match := nearest(name, candidates, cutoff=0.75) or next(iter(swapped + shortened), None):
+        if match := _column_resembling(name, curve, columns):
             slips.append(
                 f"{name} is not a column, so it was fitted as a coefficient. Did you mean {quote(match)}?"
             )
@@ -84,3 +83,16 @@ def likely_slips(curve: Curve, columns: Sequence[str]) -> list[str]:
     if not curve.columns and not slips:
         slips.append("it names no column, so it is a constant. Use a column's name, or set params.x.")
     return slips
+
+
+def _column_resembling(name: str, curve: Curve, columns: Sequence[str]) -> str | None:
+    """One that is spelt nearly the same, has the same letters in another order, or has it as a word."""
+    short = len(name) <= _SHORT_NAME
+    # A short name beside its look-alike, as in a*A, is meant.
+    stems = [Header(column).stem for column in columns if not (short and column in curve.columns)]
+    if match := nearest(name, stems, cutoff=_SIMILAR):
+        return match
+    matches = [stem for stem in stems if sorted(stem.casefold()) == sorted(name.casefold())]
+    if not short:
+        matches += [stem for stem in stems if name.casefold() in stem.casefold().split()]
+    return next(iter(matches), None)

@@ -24,6 +24,15 @@ from geoml.predictors.formula import Expression
 
 MOST_COEFFICIENTS = 30
 
+# Rough times in seconds, which only put the longest fits first.
+_NAMED_FIT = 0.02
+_FREE_FIT = 0.1
+_ROWS_THAT_DOUBLE_A_FIT = 5000
+_OPTIMIZER_ROUND = 3e-5
+_NAMED_EVALUATION = 2e-7  # from sums over the rows
+_FREE_EVALUATION = 2e-6
+_FREE_EVALUATION_PER_ROW = 6e-9
+
 
 class CurveKind(Kind[CurveParams]):
     Params = CurveParams
@@ -36,7 +45,8 @@ class CurveKind(Kind[CurveParams]):
         return True
 
     def seconds(self, group: Sequence[CurveParams], shape: Shape) -> float:
-        return sum(0.02 if params.formula in FORMS else 0.1 for params in group) * (1 + shape.rows / 5000)
+        fits = sum(_NAMED_FIT if params.formula in FORMS else _FREE_FIT for params in group)
+        return fits * (1 + shape.rows / _ROWS_THAT_DOUBLE_A_FIT)
 
     def search_seconds(
         self, group: Sequence[CurveParams], shape: Shape, optimizer: OptimizerSettings
@@ -44,15 +54,14 @@ class CurveKind(Kind[CurveParams]):
         if optimizer.name == "auto":
             return 0.0
         budget = ALGORITHMS[optimizer.name].budget(optimizer)
-        # A named form is scored from sums over the rows, and any other formula on the rows themselves.
+        free = _FREE_EVALUATION + _FREE_EVALUATION_PER_ROW * shape.rows
         # A correlation with a citation has, as a rule, no coefficient to search for.
-        costs = [
-            2e-7 if params.formula in FORMS else 2e-6 + 6e-9 * shape.rows
-            for params in group
-            if not params.citation
-        ]
+        searched = [params for params in group if not params.citation]
+        costs = [_NAMED_EVALUATION if params.formula in FORMS else free for params in searched]
         rounds = budget.evaluations / budget.population
-        return sum(3e-5 * rounds + cost * budget.evaluations * optimizer.repeats for cost in costs)
+        return sum(
+            _OPTIMIZER_ROUND * rounds + cost * budget.evaluations * optimizer.repeats for cost in costs
+        )
 
     def columns_named(self, params: CurveParams) -> set[str]:
         return {name for _, name in _names(params)}
@@ -68,7 +77,8 @@ class CurveKind(Kind[CurveParams]):
 def _names(params: CurveParams) -> Iterator[tuple[str, str]]:
     """All that may stand for a column, each with its key."""
     written = () if params.formula in FORMS else parse(params.formula).names
-    yield from [("x", Loosely(params.x))] if params.x is not None else []
+    if params.x is not None:
+        yield "x", Loosely(params.x)
     yield from (("valid", Loosely(name)) for name in params.valid)
     yield from (("formula", name) for name in written if name != "x" or params.x is None)
 
@@ -101,7 +111,10 @@ def _wrong_columns(
 
 def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str]) -> Iterator[str]:
     if curve.coefficients == (params.formula,) and len(params.formula) > 2:
-        advice = suggest(params.formula, FORMS if nearest(params.formula, FORMS) else [*FORMS, *numeric])
+        choices = list(FORMS)
+        if not nearest(params.formula, FORMS):
+            choices += numeric
+        advice = suggest(params.formula, choices)
         yield f"{params.formula} is neither a named form nor a column. {advice}"
     for key, names in (("bounds", params.bounds), ("start", params.start)):
         for name in names:
@@ -121,7 +134,7 @@ def _too_large(curve: Curve) -> Iterator[str]:
 
 @np.errstate(all="ignore")  # an undefined value is an answer here, and is dealt with where it matters
 def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitError]:
-    outcomes = [_reference(params, sample) for sample in samples]
+    outcomes = [_least_squares_solution(params, sample) for sample in samples]
     solved = [each for each in outcomes if isinstance(each, Solution)]
     if solved and len(solved[0].values) and samples[0].optimizer.name != "auto":
         searched = iter(search(solved))
@@ -129,7 +142,7 @@ def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitEr
     return [_fit(each) if isinstance(each, Solution) else each for each in outcomes]
 
 
-def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:
+def _least_squares_solution(params: CurveParams, sample: Sample) -> Solution | FitError:
     numeric = [name for name, level in zip(sample.names, sample.levels, strict=True) if level is None]
     mistakes = _mistakes(params, sample.names, numeric, sample.target)
     curve = resolve(params.formula, params.x, sample.names, numeric)
@@ -144,13 +157,16 @@ def _reference(params: CurveParams, sample: Sample) -> Solution | FitError:
 
 
 def _fit(solution: Solution) -> Fit:
-    curve, sample = solution.curve, solution.sample
+    curve = solution.curve
+    sample = solution.sample
     columns = {name: sample.names.index(name) for name in curve.columns}
     predictor = Expression(to_text(solution.with_numbers(solution.values)), columns)
     if not sample.whole:
         return Fit(predictor, len(solution.values))
     inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
-    slips = [] if solution.params.formula in FORMS else likely_slips(curve, [*sample.names, sample.target])
+    notices = tables.notices(solution, inference)
+    if solution.params.formula not in FORMS:
+        notices = likely_slips(curve, [*sample.names, sample.target]) + notices
     left_out = inference.left_out
     if solution.log and left_out is not None:
         left_out = np.exp(left_out)
@@ -163,9 +179,7 @@ def _fit(solution: Solution) -> Fit:
     return Fit(
         predictor,
         len(solution.values),
-        notices=tuple(
-            f"{solution.params.formula}: {text}" for text in slips + tables.notices(solution, inference)
-        ),
+        notices=tuple(f"{solution.params.formula}: {text}" for text in notices),
         searches=solution.searches,
         tables={
             "coefficients": tables.coefficient_rows(solution, inference),

@@ -1,12 +1,12 @@
 """A curve's RMSE over the unit box, for the metaheuristics.
 
-A box comes from the scale of the data, and never from the least-squares solution. Each landscape holds
+A box comes from the scale of the data, and never from the least-squares solution. Each objective holds
 several problems, the folds of one curve, and scores points of shape (problems, points, dimensions).
 """
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,17 @@ from geoml.models.curves.projection import Projection, back_substitute, linear_c
 from geoml.models.curves.starts import draw_starts
 from geoml.predictors.base import in_blocks
 
+_LEAST_REACH = 1e-6  # of a constant target's size, so that its box has a width
+_AMPLITUDE = 1.5  # in root mean squares of the target
+_SPARE_GROWTH = 3.0  # in k, beyond the logarithm of the target's own ratio
+_STEEPEST = 20.0
+_GRID_CELLS = 256
+_TAYLOR_TERMS = 10
+_BOX_DRAWS = 1000
+_BOX_QUANTILES = (0.25, 0.95)  # of the sizes drawn: where the scale turns logarithmic, and what it must span
+_BOX_MARGIN = 3
+_NEARLY_STRAIGHT = 1e6  # asinh(x / unit) is a straight line where the unit is this many times x
+
 
 class Objective(Protocol):
     dimensions: int
@@ -23,6 +34,17 @@ class Objective(Protocol):
     def rmse(self, points: Floats) -> Floats: ...
 
     def coefficients(self, index: int, point: Floats) -> Floats: ...
+
+
+class _Quadratic(NamedTuple):
+    """RMSE² = floor + sum of (amount - best amount)² over the live terms."""
+
+    triangle: Floats  # from coefficients to amounts
+    lower: Floats  # the box of the amounts
+    width: Floats
+    best: Floats
+    floor: Floats
+    live: Floats  # 0 for a term that the others reproduce, and 1 otherwise
 
 
 class LinearObjective:
@@ -34,33 +56,40 @@ class LinearObjective:
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.dimensions = len(problems[0].coefficients)
-        self._triangles, self._lower, self._width, self._moments, self._floor, self._live = (
-            np.array(each) for each in zip(*map(self._summarize, problems), strict=True)
-        )
+        by_field = zip(*map(self._summarize, problems), strict=True)
+        self._stacked = _Quadratic(*map(np.array, by_field))
 
-    def _summarize(self, problem: Problem) -> tuple[Floats, ...]:
+    def _summarize(self, problem: Problem) -> _Quadratic:
         everything = np.ones(self.dimensions, dtype=bool)
-        terms, wanted = Projection(problem, everything).terms(np.zeros((1, self.dimensions)))
-        triangle, basis, wanted = orthonormalize(terms)[0], terms[0], wanted[0]
-        share, count = np.sqrt(problem.weights), math.sqrt(problem.weights.sum())
-        target = wanted / share
+        terms, (wanted,) = Projection(problem, everything).terms(np.zeros((1, self.dimensions)))
+        triangle = orthonormalize(terms)[0]
+        basis = terms[0]
+        root_weights = np.sqrt(problem.weights)
+        root_count = math.sqrt(problem.weights.sum())
+        target = wanted / root_weights
         middle = (target.max() + target.min()) / 2
-        reach = max(np.ptp(target), abs(middle) * 1e-6)
-        lower = basis @ share * middle / count - reach
+        reach = max(np.ptp(target), abs(middle) * _LEAST_REACH)
         moments = basis @ wanted
-        floor = problem.rmse(((wanted - moments @ basis) ** 2).sum()) ** 2
-        return triangle / count, lower, np.array([2 * reach]), moments / count, floor, basis.any(axis=1) * 1.0
+        return _Quadratic(
+            triangle=triangle / root_count,
+            lower=basis @ root_weights * middle / root_count - reach,
+            width=np.array([2 * reach]),
+            best=moments / root_count,
+            floor=problem.rmse(((wanted - moments @ basis) ** 2).sum()) ** 2,
+            live=basis.any(axis=1).astype(float),
+        )
 
     def rmse(self, points: Floats) -> Floats:
-        offsets = points * self._width[:, None] + (self._lower - self._moments)[:, None]
+        each = self._stacked
+        offsets = points * each.width[:, None] + (each.lower - each.best)[:, None]
         offsets *= offsets
-        return np.sqrt((offsets @ self._live[..., None])[..., 0] + self._floor[:, None])
+        return np.sqrt((offsets @ each.live[..., None])[..., 0] + each.floor[:, None])
 
     def coefficients(self, index: int, point: Floats) -> Floats:
-        amounts = (self._lower[index] + point * self._width[index]) * self._live[index]
-        return back_substitute(self._triangles[index][None], amounts.reshape(-1, self.dimensions)).reshape(
-            point.shape
-        )
+        each = self._stacked
+        amounts = (each.lower[index] + point * each.width[index]) * each.live[index]
+        solved = back_substitute(each.triangle[index][None], amounts.reshape(-1, self.dimensions))
+        return solved.reshape(point.shape)
 
 
 class LogLinearObjective(LinearObjective):
@@ -88,38 +117,41 @@ class GrowthObjective:
     """
 
     dimensions = 2
-    _CELLS, _TERMS, _STEEPEST = 256, 10, 20.0
 
     def __init__(self, problems: Sequence[Problem], column: str) -> None:
         ends = np.array([[p.columns[column].min(), p.columns[column].max()] for p in problems])
-        self._middle, self._half = ends.mean(axis=1), np.ptp(ends, axis=1) / 2
+        self._middle = ends.mean(axis=1)
+        self._half = np.ptp(ends, axis=1) / 2
         self._half[self._half == 0] = 1
         self._size = np.array([[p.rmse(p.weights @ p.y**2)] for p in problems])
         self._limit = np.array([self._steepness(p.y) for p in problems])
         tables = [self._series(index, p, p.columns[column]) for index, p in enumerate(problems)]
         self._table = np.concatenate(tables, axis=2)
-        self._first = np.arange(len(problems))[:, None] * (self._CELLS + 1)
+        self._first = np.arange(len(problems))[:, None] * (_GRID_CELLS + 1)
 
     def _steepness(self, y: Floats) -> float:
         sizes = np.abs(y[y != 0])
-        return min(3 + math.log(sizes.max() / sizes.min()), self._STEEPEST) if len(sizes) else 3.0
+        ratio = sizes.max() / sizes.min() if len(sizes) else 1
+        return min(_SPARE_GROWTH + math.log(ratio), _STEEPEST)
 
     def _series(self, index: int, problem: Problem, t: Floats) -> Floats:
         """(terms, 2, grid): the two means, as polynomials in the distance from each grid point."""
         z = (t - self._middle[index]) / self._half[index] * self._limit[index]
-        orders = np.arange(self._TERMS)
-        powers = np.vander(z * 2 / self._CELLS, self._TERMS, increasing=True) / np.cumprod(orders.clip(1))
+        orders = np.arange(_TAYLOR_TERMS)
+        factorials = np.cumprod(orders.clip(1))
+        powers = np.vander(z * 2 / _GRID_CELLS, _TAYLOR_TERMS, increasing=True) / factorials
         powers *= (problem.weights / problem.weights.sum())[:, None]
-        with_target, doubled = powers * problem.y[:, None], powers * 2.0**orders
+        with_target = powers * problem.y[:, None]
+        doubled = powers * 2.0**orders
 
         def block(grid: Floats) -> Floats:
             growth = np.exp(grid[:, None] * z)
             return np.stack([growth @ with_target, growth**2 @ doubled], axis=1)
 
-        return in_blocks(block, np.linspace(-1, 1, self._CELLS + 1), len(z)).T.copy()
+        return in_blocks(block, np.linspace(-1, 1, _GRID_CELLS + 1), len(z)).T.copy()
 
     def _means(self, steepness: Floats, first: Ints) -> Floats:
-        position = steepness * self._CELLS
+        position = steepness * _GRID_CELLS
         nearest = np.rint(position)
         distance = position - nearest
         series = self._table.take((nearest + first).astype(np.intp), axis=2)
@@ -131,13 +163,13 @@ class GrowthObjective:
 
     def rmse(self, points: Floats) -> Floats:
         with_target, squared = self._means(points[..., 1], self._first)
-        amount = (3 * points[..., 0] - 1.5) * self._size
+        amount = (2 * _AMPLITUDE * points[..., 0] - _AMPLITUDE) * self._size
         return np.sqrt(np.maximum(self._size**2 + amount * (amount - 2 * with_target / np.sqrt(squared)), 0))
 
     def coefficients(self, index: int, point: Floats) -> Floats:
         squared = self._means(point[1:], self._first[index])[1, 0]
         rate = (2 * point[1] - 1) * self._limit[index] / self._half[index]
-        amount = (3 * point[0] - 1.5) * self._size[index, 0] / math.sqrt(squared)
+        amount = (2 * _AMPLITUDE * point[0] - _AMPLITUDE) * self._size[index, 0] / math.sqrt(squared)
         return np.array([amount * np.exp(-rate * self._middle[index]), rate])
 
 
@@ -156,22 +188,23 @@ class GeneralObjective:
 
     @staticmethod
     def _box(problem: Problem, seed: int) -> tuple[Floats, Floats, Floats]:
-        small, large = np.quantile(
-            np.abs(draw_starts(problem, 1000, np.random.default_rng(seed))), [0.25, 0.95], axis=0
-        )
+        """The unit of each coefficient's asinh, and the ends of its range on that scale."""
+        draws = draw_starts(problem, _BOX_DRAWS, np.random.default_rng(seed))
+        small, large = np.quantile(np.abs(draws), _BOX_QUANTILES, axis=0)
         closed = np.isfinite(problem.upper - problem.lower)
-        # asinh is a straight line where its argument is tiny.
-        unit = np.where(closed, 1e6 * (np.abs(problem.lower) + np.abs(problem.upper)), small)
-        lower = np.where(np.isfinite(problem.lower), problem.lower, -3 * large)
-        upper = np.where(np.isfinite(problem.upper), problem.upper, 3 * large)
+        unit = np.where(closed, _NEARLY_STRAIGHT * (np.abs(problem.lower) + np.abs(problem.upper)), small)
+        lower = np.where(np.isfinite(problem.lower), problem.lower, -_BOX_MARGIN * large)
+        upper = np.where(np.isfinite(problem.upper), problem.upper, _BOX_MARGIN * large)
         return unit, np.arcsinh(lower / unit), np.arcsinh(upper / unit)
 
     def _solved(self, index: int, points: Floats) -> tuple[Floats, Floats]:
-        projection, (unit, low, high) = self._projections[index], self._boxes[index]
-        problem, shares = projection.problem, np.zeros((len(points), len(unit)))
+        projection = self._projections[index]
+        problem = projection.problem
+        unit, low, high = self._boxes[index]
+        shares = np.zeros((len(points), len(unit)))
         shares[:, projection.searched] = points
         values = (unit * np.sinh(low + shares * (high - low))).clip(problem.lower, problem.upper)
-        found = projection.at(values, slopes=False)
+        found = projection.at(values, with_gradient=False)
         return found.values, problem.rmse(found.cost)
 
     def rmse(self, points: Floats) -> Floats:

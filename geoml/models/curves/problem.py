@@ -25,7 +25,7 @@ class Problem:
     scatter: float = 0.0  # the sum of squares within pooled rows, which no curve can explain
 
     @cached_property
-    def slopes(self) -> dict[str, Node]:
+    def derivatives(self) -> dict[str, Node]:
         return {name: derivative(self.root, name) for name in self.coefficients}
 
     @property
@@ -58,7 +58,10 @@ class Problem:
         return replace(self, root=Apply("ln", (self.root,)), y=np.log(self.y))
 
     def pooled(self) -> "Problem":
-        """The same sum of squares, from one weighted row for each distinct set of inputs."""
+        """The same sum of squares, from one weighted row for each distinct set of inputs.
+
+        For rows with one prediction f: sum w (y - f)² = sum w (y - mean y)² + (sum w) (mean y - f)².
+        """
         codes = np.zeros(len(self.y), dtype=np.intp)
         first = codes[:1]
         for column in self.columns.values():

@@ -5,6 +5,7 @@ Everything is batched: points are on the first axis, and rows on the last.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,12 +22,13 @@ _DEPENDENT = 1e-11
 
 def linear_coefficients(problem: Problem, allowed: Mask) -> Mask:
     """A largest set that the formula is linear in all at once: in a*(x + b) that is a or b, not both."""
-    involves = {name: set(names_in(slope)) for name, slope in problem.slopes.items()}
-    single = [name for name, ok in zip(involves, allowed, strict=True) if ok and name not in involves[name]]
+    involves = {name: set(names_in(node)) for name, node in problem.derivatives.items()}
+    candidates = compress(involves, allowed)
+    linear_alone = [name for name in candidates if name not in involves[name]]
     best: set[str] = set()
-    for first in single:
+    for first in linear_alone:
         chosen = {first}
-        for name in single:
+        for name in linear_alone:
             if not involves[name] & chosen:
                 chosen.add(name)
         best = max(best, chosen, key=len)
@@ -43,7 +45,8 @@ def orthonormalize(terms: Floats) -> Floats:
     terms /= sizes[..., None]  # squares of exp(400) would overflow
     triangle = np.zeros((len(terms), count, count))
     for index in range(count):
-        term, later = terms[:, index], terms[:, index + 1 :]
+        term = terms[:, index]
+        later = terms[:, index + 1 :]
         length = np.sqrt(np.vecdot(term, term))
         dependent = length < _DEPENDENT * np.sqrt(terms.shape[2])
         term *= np.where(dependent, 0, 1 / length)[:, None]
@@ -63,7 +66,7 @@ def back_substitute(triangle: Floats, right: Floats) -> Floats:
     return solution
 
 
-class Local(NamedTuple):
+class LocalModel(NamedTuple):
     """The sum of squares at each point, and its Gauss-Newton model in the searched coefficients."""
 
     values: Floats  # (points, coefficients) with the linear ones solved
@@ -73,22 +76,29 @@ class Local(NamedTuple):
 
 
 class Projection:
+    """A problem as a function of its searched coefficients alone."""
+
     def __init__(self, problem: Problem, linear: Mask) -> None:
-        self.problem, self.linear, self.searched = problem, linear, ~linear
+        self.problem = problem
+        self.linear = linear
+        self.searched = ~linear
         self.evaluations = 0
         names = np.array(problem.coefficients, dtype=object)
-        self._linear_names, self._searched_names = list(names[linear]), list(names[~linear])
+        self._linear_names = list(names[linear])
+        self._searched_names = list(names[~linear])
         self._rest = at_zero(problem.root, self._linear_names)
         self._root_weights = np.sqrt(problem.weights)
 
-    def at(self, values: Floats, slopes: bool = True) -> Local:
+    def at(self, values: Floats, with_gradient: bool = True) -> LocalModel:
         """Of `values`, only the searched coefficients are read."""
         self.evaluations += len(values)
         step = max(1, _CELLS_IN_CACHE // (len(self.problem.y) * max(1, values.shape[1])))
         if len(values) <= step:
-            return self._block(values, slopes)
-        blocks = [self._block(values[start : start + step], slopes) for start in range(0, len(values), step)]
-        return Local(*map(np.concatenate, zip(*blocks, strict=True)))
+            return self._block(values, with_gradient)
+        blocks = [
+            self._block(values[start : start + step], with_gradient) for start in range(0, len(values), step)
+        ]
+        return LocalModel(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def terms(self, values: Floats) -> tuple[Floats, Floats]:
         """What multiplies each linear coefficient, and what they are to add up to; both weighted."""
@@ -99,7 +109,9 @@ class Projection:
         return {**self.problem.columns, **dict(searched)}
 
     def _terms(self, named: dict[str, Any], known: dict[int, Any], points: int) -> tuple[Floats, Floats]:
-        terms = self._stack([self.problem.slopes[name] for name in self._linear_names], named, known, points)
+        terms = self._stack(
+            [self.problem.derivatives[name] for name in self._linear_names], named, known, points
+        )
         wanted = self.problem.y * self._root_weights - self._stack([self._rest], named, known, points)[:, 0]
         return terms, wanted
 
@@ -111,8 +123,11 @@ class Projection:
             np.multiply(compute(node, named, known), self._root_weights, out=stack[:, index])
         return stack
 
-    def _block(self, values: Floats, slopes: bool) -> Local:
-        named, known, values = self._named(values), dict[int, Any](), values.copy()
+    def _block(self, values: Floats, with_gradient: bool) -> LocalModel:
+        """With Q an orthonormal basis of the linear terms: e = (I - QQ') wanted, and J = (I - QQ') df/db."""
+        named = self._named(values)
+        known: dict[int, Any] = {}
+        values = values.copy()
         basis, residuals = self._terms(named, known, len(values))
         if self._linear_names:
             triangle = orthonormalize(basis)
@@ -122,13 +137,15 @@ class Projection:
                 residuals -= (part[:, None] @ basis)[:, 0]
                 along += part
             along[~np.isfinite(triangle).all(axis=(1, 2))] = np.nan
-            values[:, self.linear] = solved = back_substitute(triangle, along)
+            solved = back_substitute(triangle, along)
+            values[:, self.linear] = solved
             named |= zip(self._linear_names, solved.T[..., None], strict=True)
         cost = np.vecdot(residuals, residuals)
         cost[~(np.isfinite(cost) & np.isfinite(values).all(axis=1))] = np.inf
-        nodes = [self.problem.slopes[name] for name in self._searched_names] if slopes else []
+        names = self._searched_names if with_gradient else []
+        nodes = [self.problem.derivatives[name] for name in names]
         jacobian = self._stack(nodes, named, known, len(values))
         jacobian[~np.isfinite(jacobian)] = 0
         if self._linear_names and nodes:
             jacobian -= (jacobian @ basis.mT) @ basis
-        return Local(values, cost, np.vecdot(jacobian, residuals[:, None]), jacobian @ jacobian.mT)
+        return LocalModel(values, cost, np.vecdot(jacobian, residuals[:, None]), jacobian @ jacobian.mT)
