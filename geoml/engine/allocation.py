@@ -49,11 +49,18 @@ def can_fork() -> bool:
 
 def allowed_cores(root: Path = Path("/")) -> int:
     """The least of the affinity mask, the cgroup quotas and the scheduler's grant."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, _granted() or usable, *_quotas(root))
+    usable = _usable_cores()
+    return min(usable, _granted_cores() or usable, *_quotas(root))
 
 
-def _granted() -> int:
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _granted_cores() -> int:
+    """What the scheduler gave this job on this host, or 0 outside a job."""
     # Tasks that srun starts side by side have one core each, unless they asked for more.
     if _count("SLURM_STEP_NUM_TASKS") > 1:
         return _count("SLURM_CPUS_PER_TASK") or 1
@@ -116,16 +123,21 @@ def _quotas(root: Path) -> Iterator[int]:
         for level in (group, *group.parents):
             # A level may have no such file, or `max` for no quota.
             with suppress(OSError, ValueError):
-                quota, period = map(int, " ".join((mount / level / f).read_text() for f in files).split())
+                text = " ".join((mount / level / name).read_text() for name in files)
+                quota, period = map(int, text.split())
                 if quota > 0:
                     yield math.ceil(quota / period)
 
 
 def _cpu_groups(root: Path) -> Iterator[tuple[Path, Path, tuple[str, ...]]]:
-    listing, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
-    for line in listing.read_text().splitlines() if listing.exists() else ():
+    """For each cgroup of this process: where it is mounted, its path, and its files of quota and period."""
+    listing = root / "proc/self/cgroup"
+    mount = root / "sys/fs/cgroup"
+    if not listing.exists():
+        return
+    for line in listing.read_text().splitlines():
         _, controllers, group = line.split(":", 2)
-        if not controllers:
+        if not controllers:  # version 2
             yield mount, Path(group.lstrip("/")), ("cpu.max",)
-        elif "cpu" in controllers.split(","):
+        elif "cpu" in controllers.split(","):  # version 1
             yield mount / "cpu", Path(group.lstrip("/")), ("cpu.cfs_quota_us", "cpu.cfs_period_us")

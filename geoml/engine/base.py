@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from geoml.wording import counted
+
 # Called with one item and with what all items share. Workers import it by name.
 Work = Callable[[Any, Any], Any]
 
@@ -18,12 +20,13 @@ class Engine:
     workers = 1  # the most that it has had
 
     def __init__(self, work: Work, shared: Any) -> None:
-        self._work, self._shared = work, shared
+        self._work = work
+        self._shared = shared
         self.notices: list[str] = []
 
     def describe(self) -> str:
         """What it is doing, in a few words. Any thread may ask."""
-        return "Fitting with 1 worker" if self.workers == 1 else f"Fitting with {self.workers} workers"
+        return f"Fitting with {counted(self.workers, 'worker')}"
 
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
         """Starts the items in their order, and gives the answers as they come."""

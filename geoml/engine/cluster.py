@@ -23,12 +23,16 @@ from geoml.engine.threads import one_thread
 from geoml.engine.ticker import ticking
 from geoml.engine.versions import library_versions, version_changes
 from geoml.errors import UserError
+from geoml.wording import counted
 
 _ADDRESS = re.compile(r"\w+://.+|[^/\\]+:\d+")
-_PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+_TIMEOUT_VARIABLE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+_DEFAULT_TIMEOUT = "15s"
+_COUNT_SECONDS = 0.5  # between two counts of the workers
+_FILE_POLL_SECONDS = 0.1
 _ANSWER_SECONDS = 2  # a frozen scheduler must not keep a run from stopping
 # Warning filters, BLAS limits and imports belong to the whole process, so a worker's threads take turns.
-_TURN = Lock()
+_ONE_FIT_AT_A_TIME = Lock()
 
 
 class Cluster(Engine):
@@ -36,23 +40,24 @@ class Cluster(Engine):
 
     def __init__(self, work: Work, shared: Any, scheduler: str) -> None:
         super().__init__(work, shared)
-        self.workers = self._present = 0
+        self.workers = 0
+        self._present = 0
         self._plugin = f"geoml-{uuid4().hex}"
         self._versions = library_versions()
         with ExitStack() as stack:
             self._client = _connect(scheduler)
             stack.callback(_disconnect, self._client)
-            self._backend = _Backend(self._client)
+            self._backend = _DaskBackend(self._client)
             stack.callback(self._withdraw)
             self._share()
-            self._look()
-            stack.enter_context(ticking(0.5, self._look))
+            self._count_workers()
+            stack.enter_context(ticking(_COUNT_SECONDS, self._count_workers))
             self._stack = stack.pop_all()
 
     def describe(self) -> str:
         if not self._present:
             return "Waiting for Dask workers"
-        return f"Fitting with {self._present} Dask worker{'s' * (self._present > 1)}"
+        return f"Fitting with {counted(self._present, 'Dask worker')}"
 
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
         calls = [(self._plugin, item) for item in items]
@@ -75,7 +80,7 @@ class Cluster(Engine):
 
     def _share(self) -> None:
         try:
-            self._client.register_plugin(_Shared(self._work, self._shared), name=self._plugin)
+            self._client.register_plugin(_SharedData(self._work, self._shared), name=self._plugin)
         except Exception as error:  # Dask passes a worker's error on as a bare Exception
             raise UserError(
                 f"Dask's workers cannot take the study: {error}.",
@@ -88,15 +93,15 @@ class Cluster(Engine):
                 withdraw = self._client.unregister_worker_plugin
                 self._client.sync(withdraw, self._plugin, callback_timeout=_ANSWER_SECONDS)
 
-    def _look(self) -> None:
-        """Count the workers, which come and go."""
+    def _count_workers(self) -> None:
+        """They come and go."""
         if self._client.status != "running":
             self._backend.fail(CancelledError())
             return
         try:
             threads = self._client.nthreads(callback_timeout=_ANSWER_SECONDS)
         except (OSError, RuntimeError, CancelledError):
-            return  # it is busy, or the next look finds it gone
+            return  # it is busy, or the next count finds it gone
         self._present = len(threads)
         self.workers = max(self.workers, self._present)
         if max(threads.values(), default=1) > 1:
@@ -110,24 +115,25 @@ class Cluster(Engine):
             self.notices.append(text)
 
 
-class _Shared(WorkerPlugin):
+class _SharedData(WorkerPlugin):
     """The scheduler hands this once to each worker, also to one that joins later. Scattered data would
     need a worker to be there at the start, and would be lost with it."""
 
     def __init__(self, work: Work, shared: Any) -> None:
-        self.work, self.shared = work, shared
+        self.work = work
+        self.shared = shared
 
     def setup(self, worker: object) -> None:
         self.versions = library_versions()
 
 
 def _perform(plugin: str, item: Any) -> tuple[Any, dict[str, str]]:
-    held: Any = get_worker().plugins[plugin]
-    with _TURN, one_thread():
-        return held.work(item, held.shared), held.versions
+    data: Any = get_worker().plugins[plugin]
+    with _ONE_FIT_AT_A_TIME, one_thread():
+        return data.work(item, data.shared), data.versions
 
 
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+class _DaskBackend(DaskDistributedBackend):  # type: ignore[misc]
     """joblib's own would wait for ever on a task that Dask gave up, or on a scheduler that is gone."""
 
     def __init__(self, client: Client) -> None:
@@ -177,7 +183,7 @@ def _disconnect(client: Client) -> None:
 
 
 def _connect(scheduler: str) -> Client:
-    seconds = parse_timedelta(os.environ.get(_PATIENCE, "15s"))
+    seconds = parse_timedelta(os.environ.get(_TIMEOUT_VARIABLE, _DEFAULT_TIMEOUT))
     address = scheduler if _ADDRESS.fullmatch(scheduler) else _address_in(Path(scheduler), seconds)
     # What goes wrong is said once, by us.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -197,7 +203,7 @@ def _address_in(file: Path, seconds: float) -> str:
     while time.monotonic() < deadline:
         with suppress(OSError, ValueError, KeyError, TypeError):
             return str(json.loads(file.read_bytes())["address"])
-        time.sleep(0.1)
+        time.sleep(_FILE_POLL_SECONDS)
     raise UserError(
         f"--scheduler {file} is neither an address, such as tcp://node1:8786, "
         "nor a file that `dask scheduler --scheduler-file` wrote."

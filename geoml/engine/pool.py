@@ -25,8 +25,10 @@ from geoml.engine.dispatch import dispatch
 from geoml.engine.signals import STOPPING, children_shielded, deferred
 from geoml.engine.threads import one_thread
 
+_KILLED = -9  # the exit code of a process that SIGKILL ended
+
 # In a worker: the work, and what all its items share.
-_held: list[Any] = []
+_assignment: list[Any] = []
 
 
 class Pool(Engine):
@@ -35,23 +37,24 @@ class Pool(Engine):
     def __init__(self, work: Work, shared: Any, workers: int) -> None:
         super().__init__(work, shared)
         self.workers = workers
-        self._backend = _Backend()
+        self._backend = _PipeBackend()
         self._processes: dict[Connection, Any] = {}
-        self._couriers: list[Thread] = []
+        self._relay_threads: list[Thread] = []
         self._forks = can_fork()
         # Nothing is ever sent down this pipe: the workers see it close when this process ends.
-        lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+        lifeline, self._lifeline_end = multiprocessing.Pipe(duplex=False)
         try:
             # Raised inside a fork's hooks, a signal would be printed as a traceback and dropped.
             with deferred():
                 for _ in range(workers):
                     self._start(lifeline)
-            # Once for all, and here: a courier that ran out of memory at it would leave the calls waiting.
-            holding = pickle.dumps((work, shared))
+            # Pickled once, and here: a relay thread that ran out of memory would leave the calls waiting.
+            pickled_work = pickle.dumps((work, shared))
             # Threads only now, after the last fork.
             for pipe in self._processes:
-                self._couriers.append(Thread(target=self._carry, args=(pipe, holding), daemon=True))
-                self._couriers[-1].start()
+                thread = Thread(target=self._relay, args=(pipe, pickled_work), daemon=True)
+                self._relay_threads.append(thread)
+                thread.start()
         except BaseException:
             self.close()
             raise
@@ -62,15 +65,15 @@ class Pool(Engine):
         return dispatch(self._backend, _perform, [(item,) for item in items])
 
     def close(self) -> None:
-        self._held_end.close()
+        self._lifeline_end.close()
         for process in self._processes.values():
             if process.is_alive():
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        for _ in self._couriers:
+        for _ in self._relay_threads:
             self._backend.calls.put(None)
-        for courier in filter(Thread.is_alive, self._couriers):
-            courier.join()
+        for thread in filter(Thread.is_alive, self._relay_threads):
+            thread.join()
         for pipe, process in self._processes.items():
             process.join()
             pipe.close()
@@ -79,7 +82,7 @@ class Pool(Engine):
         # Unlike `spawn`, loky does not run the caller's script again in each worker.
         context: Any = multiprocessing.get_context("fork") if self._forks else get_context("loky")
         ours, theirs = multiprocessing.Pipe()
-        inherited = [self._held_end] if self._forks else []
+        inherited = [self._lifeline_end] if self._forks else []
         process = context.Process(target=_serve, args=(theirs, lifeline, inherited))
         if not self._forks and os.name == "posix":
             # These helpers start with the first worker otherwise, and lift the shield as they do.
@@ -89,25 +92,25 @@ class Pool(Engine):
             process.start()
         self._processes[ours] = process
 
-    def _carry(self, pipe: Connection, holding: bytes) -> None:
+    def _relay(self, pipe: Connection, pickled_work: bytes) -> None:
         """Takes calls to one worker and its answers back, until that worker is gone."""
         with suppress(OSError):  # a worker that is gone already shows at its first call
-            pipe.send_bytes(holding)
+            pipe.send_bytes(pickled_work)
         for call, callback in iter(self._backend.calls.get, None):
             try:
                 pipe.send(call)
                 answer = pipe.recv()
             except (EOFError, OSError):
-                callback(self._loss(pipe))
+                callback(self._lost_worker(pipe))
                 return
             except Exception as error:  # such as no memory for the answer
                 answer = error
             callback(answer)
 
-    def _loss(self, pipe: Connection) -> MachineError:
+    def _lost_worker(self, pipe: Connection) -> MachineError:
         process = self._processes[pipe]
         process.join()
-        if process.exitcode == -9:
+        if process.exitcode == _KILLED:
             return MachineError(
                 "A worker was killed (SIGKILL), most likely for lack of memory. "
                 f"Give the job more memory, or use fewer than --jobs {self.workers}."
@@ -115,7 +118,7 @@ class Pool(Engine):
         return MachineError(f"A worker ended unexpectedly, with status {process.exitcode}.")
 
 
-class _Backend(ParallelBackendBase):  # type: ignore[misc]
+class _PipeBackend(ParallelBackendBase):  # type: ignore[misc]
     supports_retrieve_callback = True
 
     def __init__(self) -> None:
@@ -136,7 +139,7 @@ class _Backend(ParallelBackendBase):  # type: ignore[misc]
 
 
 def _perform(item: Any) -> Any:
-    work, shared = _held
+    work, shared = _assignment
     return work(item, shared)
 
 
@@ -148,7 +151,7 @@ def _serve(pipe: Connection, lifeline: Connection, inherited: list[Connection]) 
         end.close()
     Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     with suppress(EOFError, OSError), one_thread():
-        _held.extend(pipe.recv())
+        _assignment.extend(pipe.recv())
         while True:
             call = pipe.recv()
             try:

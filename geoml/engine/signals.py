@@ -19,12 +19,18 @@ class Interrupted(BaseException):
     """No Exception, so that it is never taken for a candidate's failure."""
 
 
+def exit_status_of(number: int) -> int:
+    """What a shell reports for a process that this signal ended."""
+    return 128 + number
+
+
 def listen() -> None:
+    """From now on, a signal that asks to stop raises `Interrupted`."""
     owner = os.getpid()
 
     def stop(number: int, _: object) -> None:
         if os.getpid() != owner:  # a forked child, which inherits handlers
-            os._exit(128 + number)
+            os._exit(exit_status_of(number))
         # Only the first counts: a scheduler and a script often both send one, and tidying up must finish.
         if not _received:
             _received.append(signal.Signals(number))

@@ -16,23 +16,23 @@ ONE_THREAD = dict.fromkeys(
     "1",
 )
 
-
-_turn, _limits = Lock(), ExitStack()
-_users = 0
+_lock = Lock()
+_limits = ExitStack()
+_users = 0  # blocks of `one_thread` that are under way
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """The limit is the whole process's, so among runs in several threads the last to end lifts it."""
     global _users
-    with _turn:
+    with _lock:
         if not _users:
             _limits.enter_context(_limited())
         _users += 1
     try:
         yield
     finally:
-        with _turn:
+        with _lock:
             _users -= 1
             if not _users:
                 _limits.close()
@@ -58,6 +58,7 @@ def _limited() -> Iterator[None]:
             else:
                 os.environ[name] = value
         # The caller's program goes on, so a library that loaded meanwhile gets what the others had.
-        if (usual := max(threads.values(), default=1)) > 1:
+        usual = max(threads.values(), default=1)
+        if usual > 1:
             for library in ThreadpoolController().lib_controllers:
                 library.set_num_threads(threads.get(library.filepath, usual))

@@ -11,7 +11,8 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib")
 
 
 def library_versions() -> dict[str, str]:
-    return {"geoml": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"geoml": __version__, "python": platform.python_version(), **libraries}
 
 
 def version_changes(expected: Mapping[str, str], found: Mapping[str, str]) -> str:
