@@ -4,6 +4,7 @@ import io
 import json
 import math
 import zipfile
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -14,42 +15,51 @@ from geoml.records import pack, unpack
 
 
 def encode(record: Any) -> tuple[bytes, bytes]:
+    """The JSON holds the record, and for each of its arrays the place in the flat array of that dtype."""
     arrays: list[NDArray[Any]] = []
     packed = pack(record, arrays)
-    pools: dict[str, list[NDArray[Any]]] = {}
-    ends: dict[str, int] = {}
-    places: dict[int, dict[str, Any]] = {}
     # An ensemble holds the very arrays of its members, which are stored once.
-    for array in {id(array): array for array in arrays}.values():
+    distinct = {id(array): array for array in arrays}
+    pieces: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    lengths: Counter[str] = Counter()
+    places = {}
+    for identity, array in distinct.items():
         dtype = array.dtype.name
-        places[id(array)] = {"dtype": dtype, "start": ends.get(dtype, 0), "shape": array.shape}
-        pools.setdefault(dtype, []).append(array.ravel())
-        ends[dtype] = ends.get(dtype, 0) + array.size
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for dtype, pool in pools.items():
-            # A ZipInfo carries no clock time, so equal models are equal bytes.
-            with archive.open(zipfile.ZipInfo(f"{dtype}.npy"), "w", force_zip64=True) as member:
-                np.save(member, np.concatenate(pool), allow_pickle=False)
-    text = json.dumps(
-        {"record": packed, "arrays": [places[id(array)] for array in arrays]}, ensure_ascii=False
-    )
-    return text.encode(), buffer.getvalue()
+        places[identity] = {"dtype": dtype, "start": lengths[dtype], "shape": array.shape}
+        pieces[dtype].append(array.ravel())
+        lengths[dtype] += array.size
+    content = {"record": packed, "arrays": [places[id(array)] for array in arrays]}
+    return json.dumps(content, ensure_ascii=False).encode(), _npz_bytes(pieces)
 
 
 def decode(text: bytes, archive: bytes) -> Any:
     """The inverse of `encode`. It builds registered records and arrays of numbers, and nothing else."""
     import_all()
     content = json.loads(text)
+    flat = _flat_arrays(archive)
+    arrays = []
+    for place in content["arrays"]:
+        end = place["start"] + math.prod(place["shape"])
+        arrays.append(flat[place["dtype"]][place["start"] : end].reshape(place["shape"]))
+    return unpack(content["record"], arrays)
+
+
+def _npz_bytes(pieces: dict[str, list[NDArray[Any]]]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for dtype, arrays in pieces.items():
+            # A ZipInfo carries no clock time, so equal models are equal bytes.
+            with archive.open(zipfile.ZipInfo(f"{dtype}.npy"), "w", force_zip64=True) as member:
+                np.save(member, np.concatenate(arrays), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _flat_arrays(archive: bytes) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(io.BytesIO(archive)) as members:
+        # geoml does not compress, and a small compressed file could unpack to fill the memory.
         if sum(member.file_size for member in members.infolist()) > len(archive):
             raise ValueError("its arrays are larger than the file")
-        pools = {
+        return {
             name.removesuffix(".npy"): np.lib.format.read_array(members.open(name), allow_pickle=False)
             for name in members.namelist()
         }
-    arrays = [
-        pools[place["dtype"]][place["start"] :][: math.prod(place["shape"])].reshape(place["shape"])
-        for place in content["arrays"]
-    ]
-    return unpack(content["record"], arrays)

@@ -25,17 +25,22 @@ _FILE_NAME = re.compile(r"[0-9a-f]{32}\.zip")
 
 _BYTES_A_SECOND = 200e6  # a record that took less time to make than to write at this rate is not kept
 # The pause between files grows with the run's age, since file systems of clusters ration files.
-_LEAST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_SECOND = 1.0, 4.0, 0.01
+_LEAST_PAUSE = 1.0  # seconds
+_LONGEST_PAUSE = 4.0
+_PAUSE_PER_SECOND = 0.01
+_TICK_SECONDS = 0.1  # between two looks at whether a file is due
 
 
 class Checkpoint:
     """`stamp` names the spec and the data: a file with another is not this run's."""
 
     def __init__(self, run_folder: Path, stamp: str) -> None:
-        self._folder, self._stamp = run_folder / CHECKPOINT, stamp
+        self._folder = run_folder / CHECKPOINT
+        self._stamp = stamp
         self._folder.mkdir(exist_ok=True)
         self._unsaved: SimpleQueue[tuple[str, Any, float]] = SimpleQueue()
-        self._began = self._saved_at = time.monotonic()
+        self._began = time.monotonic()
+        self._saved_at = self._began
         self._failure: Exception | None = None
         self._loaded: dict[str, Any] = {}
         self._files = {key: file for file in _own_files(self._folder) for key in self._keys_in(file)}
@@ -58,7 +63,7 @@ class Checkpoint:
     def saving(self) -> Iterator[None]:
         """Saves in the background, and once more if the block is cut short."""
         try:
-            with ticking(_LEAST_PAUSE / 10, self._save_if_due):
+            with ticking(_TICK_SECONDS, self._save_if_due):
                 yield
         except BaseException:
             with suppress(OSError):
@@ -83,9 +88,8 @@ class Checkpoint:
     def _save(self) -> None:
         began = time.thread_time()
         unsaved = [self._unsaved.get() for _ in range(self._unsaved.qsize())]
-        if records := {
-            key: each for key, each, seconds in unsaved if _size(each) < seconds * _BYTES_A_SECOND
-        }:
+        records = {key: record for key, record, seconds in unsaved if _is_worth_saving(record, seconds)}
+        if records:
             self._write(records)
         self.seconds += time.thread_time() - began
 
@@ -111,7 +115,8 @@ def _own_files(folder: Path) -> list[Path]:
     return [file for file in folder.glob("*.zip") if _FILE_NAME.fullmatch(file.name)]
 
 
-def _size(record: Any) -> int:
+def _is_worth_saving(record: Any, seconds_to_make: float) -> bool:
     arrays: list[Any] = []
     pack(record, arrays)
-    return sum({id(array): array.nbytes for array in arrays}.values())
+    sizes = {id(array): array.nbytes for array in arrays}
+    return sum(sizes.values()) < seconds_to_make * _BYTES_A_SECOND

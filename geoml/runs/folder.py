@@ -66,7 +66,8 @@ class Run:
         design: float | None = None,
     ) -> pd.DataFrame:
         """The rows' own columns, then `predicted`, `lower`, `upper`, `outside_domain` and its reason."""
-        rows = read_new(frame if isinstance(frame, pd.DataFrame) else Path(frame), self.models.schema)
+        source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
+        rows = read_new(source, self.models.schema)
         # As on the command line: threads would change last digits, and on small blocks only spin.
         with threadpool_limits(1):
             answer, notices = self.answer(rows, model, level, design)
@@ -79,7 +80,8 @@ class Run:
     ) -> tuple[pd.DataFrame, list[str]]:
         """What `predict` gives for rows that are already read, and the notices that go with it."""
         added, notices = self.models.answer(rows.X, self.models.label(model), level, design)
-        added = _with_gaps(added, rows) if rows.unanswered else added
+        if rows.unanswered:
+            added = _with_gaps(added, rows)
         # The user's own column of such a name is kept, beside ours.
         frame = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
         return marked(frame.assign(**added), self.synthetic), [*rows.notices, *notices]
@@ -128,8 +130,10 @@ class Run:
                 f"{self.path} has format {content['format']}, from a newer geoml. "
                 f"This one reads formats up to {FORMAT}: upgrade it."
             )
-        if content["format"] > 1 and content.pop(OWN_CHECKSUM) != own_checksum(content):
-            raise self._damage(INFO, f"it does not match its {OWN_CHECKSUM}")
+        if content["format"] > 1:
+            recorded = content.pop(OWN_CHECKSUM)
+            if recorded != own_checksum(content):
+                raise self._damage(INFO, f"it does not match its {OWN_CHECKSUM}")
         return RunInfo.model_validate(content)
 
     def _record(self, name: str, expected: type[R]) -> R:
@@ -183,9 +187,9 @@ class Run:
 
 def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
     """The added columns at the frame's length: a row without an answer has only its reason."""
-    every = pd.RangeIndex(len(rows.frame))
-    answers = pd.DataFrame(added, index=every.drop(list(rows.unanswered)))
-    answers = answers.astype({"outside_domain": "boolean", "outside_reason": str}).reindex(every)
+    every_row = pd.RangeIndex(len(rows.frame))
+    answers = pd.DataFrame(added, index=every_row.drop(list(rows.unanswered)))
+    answers = answers.astype({"outside_domain": "boolean", "outside_reason": str}).reindex(every_row)
     answers.loc[list(rows.unanswered), "outside_reason"] = list(rows.unanswered.values())
     return {str(name): column.array for name, column in answers.items()}
 

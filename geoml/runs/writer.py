@@ -27,12 +27,14 @@ from geoml.runs.synthetic import marked
 Files = dict[str, bytes]  # by path within the folder
 
 _LONGEST_NAME = 50
+_YAML_WIDTH = 100
 
 
 def spec_bytes(spec: Mapping[str, Any]) -> bytes:
-    return yaml.safe_dump(
-        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-    ).encode()
+    text = yaml.safe_dump(
+        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=_YAML_WIDTH
+    )
+    return text.encode()
 
 
 def table_file(name: str, frame: pd.DataFrame, synthetic: bool) -> Files:
@@ -50,7 +52,8 @@ def checksums(files: Files) -> dict[str, str]:
 
 def folder_suffix(name: str) -> str:
     """What follows the time in the name of a study's folders."""
-    return "_" + re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME].rstrip(".")
+    plain = re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME]
+    return "_" + plain.rstrip(".")  # Windows drops a final dot
 
 
 def new_folder(out: Path, name: str, files: Files) -> Path:
@@ -66,7 +69,7 @@ def new_folder(out: Path, name: str, files: Files) -> Path:
         for member, content in files.items():
             (hidden / member).parent.mkdir(exist_ok=True)
             (hidden / member).write_bytes(content)
-        return _claim(hidden, wanted)
+        return _take_free_name(hidden, wanted)
     except OSError as error:
         error.filename = str(out)
         raise
@@ -80,9 +83,10 @@ def remove_folder(folder: Path) -> None:
         retrying(lambda: shutil.rmtree(folder))
 
 
-def _claim(hidden: Path, wanted: Path) -> Path:
+def _take_free_name(hidden: Path, wanted: Path) -> Path:
     """Renaming is atomic, also on a shared file system, and fails where another run has the name."""
-    folder, numbers = wanted, count(2)
+    folder = wanted
+    numbers = count(2)
     while True:
         try:
             return retrying(partial(hidden.rename, folder))

@@ -25,6 +25,9 @@ from geoml.study.lifecycle.requeue import reclaim
 from geoml.study.lifecycle.session import RunSession
 from geoml.study.prepare import Study
 
+# Puts the lock of a run's folder on the stack. Returns the folder, and whether it is new.
+LockFolder = Callable[[ExitStack], tuple[Path, bool]]
+
 
 @dataclass(frozen=True)
 class Options:
@@ -43,7 +46,7 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
     files = opening_files(study)
     info = opening_info(study, files, options.report)
 
-    def claim(lock: ExitStack) -> tuple[Path, bool]:
+    def lock_folder(lock: ExitStack) -> tuple[Path, bool]:
         if folder := reclaim(out, info, lock):
             return folder, False
         folder = new_folder(out, info.name, files | {INFO: info.to_bytes()})
@@ -54,7 +57,7 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
             raise
         return folder, True
 
-    return _carry_out(study, claim, options, progress)
+    return _run_in_folder(study, lock_folder, options, progress)
 
 
 def resume(folder: Path, options: Options, progress: Progress) -> Run:
@@ -64,36 +67,35 @@ def resume(folder: Path, options: Options, progress: Progress) -> Run:
         progress.warn("The run is complete already: there is nothing to resume.")
         return run
 
-    def claim(lock: ExitStack) -> tuple[Path, bool]:
+    def lock_folder(lock: ExitStack) -> tuple[Path, bool]:
         lock.enter_context(locked(folder))
         return folder, False
 
-    return _carry_out(saved_study(run), claim, options, progress)
+    return _run_in_folder(saved_study(run), lock_folder, options, progress)
 
 
-def _carry_out(
-    study: Study, claim: Callable[[ExitStack], tuple[Path, bool]], options: Options, progress: Progress
-) -> Run:
-    """`claim` gives the folder, locked, and whether it is new."""
-    cores, seconds = options.jobs or allowed_cores(), estimated_seconds(study)
+def _run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:
+    cores = options.jobs or allowed_cores()
+    seconds = estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
-    engine = open_engine(_rows(study), seconds, options.jobs, cores, options.scheduler)
-    with ExitStack() as lock, ExitStack() as held, closing(engine):
+    engine = open_engine(_worker_table(study), seconds, options.jobs, cores, options.scheduler)
+    with ExitStack() as lock, ExitStack() as sessions, closing(engine):
         # A signal waits until there is a folder in which it can be recorded.
         with signals.deferred():
-            folder, new = claim(lock)
+            folder, new = lock_folder(lock)
             progress.opened(folder)
-            attempt = held.enter_context(RunSession(folder, lock, new, progress))
-        if attempt.begin():
-            if not attempt.fitted:
-                attempt.fit(study, engine, seconds)
+            session = sessions.enter_context(RunSession(folder, lock, new, progress))
+        if session.begin():
+            if not session.fitted:
+                session.fit(study, engine, seconds)
             engine.close()
-            attempt.finish(options.report, cores)
+            session.finish(options.report, cores)
     return Run(folder)
 
 
-def _rows(study: Study) -> WorkerTable:
-    table, schema = study.table, study.table.schema
+def _worker_table(study: Study) -> WorkerTable:
+    table = study.table
+    schema = table.schema
     grouped = table.groups is not None
     return WorkerTable(
         table.X,

@@ -19,10 +19,12 @@ OPENING_TABLES = ("rows", "excluded")
 
 def opening_files(study: Study) -> Files:
     """The files of a new folder, but for run.json."""
-    table, synthetic = study.table, study.spec.dataset.synthetic
+    table = study.table
+    synthetic = study.spec.dataset.synthetic
     dataset = table.copy_settings.model_copy(update={"path": DATA})
+    spec = study.spec.model_copy(update={"dataset": dataset})
     return {
-        SPEC: spec_bytes(study.spec.model_copy(update={"dataset": dataset}).model_dump(mode="json")),
+        SPEC: spec_bytes(spec.model_dump(mode="json")),
         DATA: csv_bytes(table.frame),
         **table_file("rows", row_table(study), synthetic),
         **table_file("excluded", excluded_table(table), synthetic),
@@ -39,23 +41,28 @@ def saved_study(run: Run) -> Study:
         )
     _refuse_changes(run)
     study = prepare(run.path / SPEC)
-    table, matrix = study.table, run.matrix
-    if not (np.array_equal(table.X, matrix.X, equal_nan=True) and np.array_equal(table.measured, matrix.y)):
+    table = study.table
+    same_inputs = np.array_equal(table.X, run.matrix.X, equal_nan=True)
+    same_target = np.array_equal(table.measured, run.matrix.y)
+    if not (same_inputs and same_target):
         raise UserError(
             f"{run.path / DATA} no longer reads as it did when the run began. "
             "Resume with the library versions in its run.json, or start anew."
         )
     # Only the user's own file knew where its rows stood.
-    return replace(study, table=replace(table, file_rows=run.table("rows")["file_row"].to_numpy()))
+    file_rows = run.table("rows")["file_row"].to_numpy()
+    return replace(study, table=replace(table, file_rows=file_rows))
 
 
 def _refuse_changes(run: Run) -> None:
-    if link := next((path for path in run.path.rglob("*") if path.is_symlink()), None):
-        raise UserError(f"{link} is a link, and resuming would write through it. Remove it first.")
+    for path in run.path.rglob("*"):
+        if path.is_symlink():
+            raise UserError(f"{path} is a link, and resuming would write through it. Remove it first.")
     members = [SPEC, DATA, *(f"{TABLES}/{name}.csv" for name in OPENING_TABLES)]
     checksums = {member: run.metadata.checksums.get(member, "") for member in members}
-    if files := changed_files(run.path, checksums):
+    for file in changed_files(run.path, checksums):
+        fate = "edited" if file.exists() else "removed"
         raise UserError(
-            f"{files[0]} was {'edited' if files[0].exists() else 'removed'} after the run began, so the run "
+            f"{file} was {fate} after the run began, so the run "
             f"cannot go on. Put it back as it was, or start anew: geoml run {quoted(run.path / SPEC)}"
         )

@@ -19,7 +19,8 @@ def reclaim(out: Path, info: RunInfo, locks: ExitStack) -> Path | None:
         with suppress(UserError), ExitStack() as lock:
             lock.enter_context(locked(run.path))
             # Another command of this job may have been quicker.
-            if _is_earlier(saved := Run(run.path).metadata, info):
+            saved = Run(run.path).metadata
+            if _is_earlier(saved, info):
                 RunWriter(run.path, saved).update(job=info.job)
                 locks.push(lock.pop_all())
                 return run.path
@@ -30,7 +31,8 @@ def _earlier_runs(out: Path, info: RunInfo) -> Iterator[Run]:
     for folder in out.glob(f"[0-9]*{folder_suffix(info.name)}*"):
         # Others' folders may be damaged, or closed to us.
         with suppress(UserError, OSError):
-            if _is_earlier((run := Run(folder)).metadata, info):
+            run = Run(folder)
+            if _is_earlier(run.metadata, info):
                 yield run
 
 

@@ -32,7 +32,8 @@ class RunSession:
 
     def __init__(self, folder: Path, lock: ExitStack, new: bool, progress: Progress) -> None:
         self._lock = lock
-        self._writer, self._new = RunWriter(folder, Run(folder).metadata), new
+        self._writer = RunWriter(folder, Run(folder).metadata)
+        self._new = new
         self._journal = Journal(folder, progress)
 
     def __enter__(self) -> "RunSession":
@@ -43,14 +44,18 @@ class RunSession:
         if self._writer.info.status == "complete":
             self._lock.close()
             self._writer.drop_lock()
-        elif isinstance(error, UserError) and self._new and not (self.fitted or signals.received()):
+        elif self._was_refused(error):
             self._lock.close()
             remove_folder(self._writer.path)
         elif error:
             # On a full disk the status stays `running`, which can be resumed all the same.
             with suppress(OSError):
-                self._mark(error)
+                self._record_failure(error)
             error.add_note(f"To go on from here: geoml resume {quoted(self._writer.path)}")
+
+    def _was_refused(self, error: BaseException | None) -> bool:
+        """A new run that ends in a user's mistake has nothing in it to keep or to resume."""
+        return isinstance(error, UserError) and self._new and not self.fitted and not signals.received()
 
     @property
     def fitted(self) -> bool:
@@ -62,8 +67,10 @@ class RunSession:
         """Whether there is anything to do."""
         if self._writer.info.status == "complete":
             return False
-        self._journal.say(f"{'Started' if self._new else 'Resuming'} {self._writer.path.name}")
-        if not self._new:
+        if self._new:
+            self._journal.say(f"Started {self._writer.path.name}")
+        else:
+            self._journal.say(f"Resuming {self._writer.path.name}")
             self._take_over()
         return True
 
@@ -72,10 +79,11 @@ class RunSession:
         remove_leftovers(self._writer.path)
         notices = []
         if changes := version_changes(info.versions, library_versions()):
-            notices = [
+            notice = (
                 f"Resumed under other library versions: {changes}. Figures can differ from an unbroken run's."
-            ]
-            self._journal.warn(notices[0])
+            )
+            self._journal.warn(notice)
+            notices.append(notice)
         # A table that a crash tore cannot be told from one that the user edited, so neither is lost.
         for file in filter(Path.exists, changed_files(self._writer.path, info.checksums)):
             place = self._writer.set_aside(file)
@@ -83,17 +91,18 @@ class RunSession:
                 f"{file} is not as the run wrote it, and is made again. It is kept as {place}."
             )
         self._writer.update(
-            status="running", error=None, attempts=info.attempts + 1, notices=self._with(notices)
+            status="running", error=None, attempts=info.attempts + 1, notices=self._notices_with(notices)
         )
 
-    def fit(self, study: Study, engine: Engine, seconds: float) -> None:
+    def fit(self, study: Study, engine: Engine, estimated_seconds: float) -> None:
         began = time.perf_counter()
         checkpoint = Checkpoint(self._writer.path, self._writer.info.stamp)
         workers = Workers(engine, checkpoint, self._journal)
-        with checkpoint.saving(), self._journal.following(seconds, engine.describe):
+        with checkpoint.saving(), self._journal.following(estimated_seconds, engine.describe):
             results = run_study(study, workers)
             signals.check()
-            files, times = record_files("models", results.models), pd.DataFrame(workers.timings)
+            times = pd.DataFrame(workers.timings)
+            files = record_files("models", results.models)
             for name, frame in results.tables.items():
                 files |= table_file(name, frame, study.spec.dataset.synthetic)
             self._writer.write(files | {TIMINGS: csv_bytes(times)})
@@ -106,7 +115,7 @@ class RunSession:
             checks=results.checks,
             checksums=self._writer.info.checksums | checksums(files),
             tables=[*OPENING_TABLES, *results.tables],
-            notices=self._with([*results.notices, *engine.notices]),
+            notices=self._notices_with([*results.notices, *engine.notices]),
             timings=Timings(
                 engine=engine.name,
                 jobs=engine.workers,
@@ -128,17 +137,17 @@ class RunSession:
             notices = write_report(Run(self._writer.path))
             report_seconds = round(time.perf_counter() - began, 3)
         signals.check()
-        for verdict in self._writer.info.checks:
-            outcome = "passed" if verdict.passed else "failed"
-            value = "undefined" if verdict.value is None else verdict.value
-            self._journal.record(f"Check {outcome}: {verdict.check}. It is {value}.")
+        for result in self._writer.info.checks:
+            outcome = "passed" if result.passed else "failed"
+            value = "undefined" if result.value is None else result.value
+            self._journal.record(f"Check {outcome}: {result.check}. It is {value}.")
         self._journal.say("Finished")
         timings = self._writer.info.timings
         if timings:
             timings = timings.model_copy(update={"cores": cores, "report_seconds": report_seconds})
-        self._writer.update(status="complete", notices=self._with(notices), timings=timings)
+        self._writer.update(status="complete", notices=self._notices_with(notices), timings=timings)
 
-    def _mark(self, error: BaseException) -> None:
+    def _record_failure(self, error: BaseException) -> None:
         if signals.received() or isinstance(error, KeyboardInterrupt):
             self._journal.record("Interrupted")
             self._writer.update(status="interrupted")
@@ -146,5 +155,5 @@ class RunSession:
             self._journal.record_error(error)
             self._writer.update(status="failed", error=f"{type(error).__name__}: {error}")
 
-    def _with(self, notices: list[str]) -> list[str]:
+    def _notices_with(self, notices: list[str]) -> list[str]:
         return list(dict.fromkeys([*self._writer.info.notices, *notices]))
