@@ -35,7 +35,8 @@ def run(
     from geoml.study.lifecycle.execute import Options, start
     from geoml.study.prepare import prepare
 
-    options = Options(jobs, report, None if scheduler is None else str(scheduler))
+    address = None if scheduler is None else str(scheduler)
+    options = Options(jobs, report, address)
     with one_thread():
         return start(prepare(spec), Path(out), options, Progress())
 

@@ -12,7 +12,8 @@ Mask = NDArray[np.bool_]
 
 def derive_seed(*identity: object) -> int:
     """A 32-bit seed from values whose `repr` is stable: numbers, text and tuples of them."""
-    return int.from_bytes(hashlib.blake2b(repr(identity).encode(), digest_size=4).digest())
+    digest = hashlib.blake2b(repr(identity).encode(), digest_size=4).digest()
+    return int.from_bytes(digest)
 
 
 def sample_rows(count: int, most: int, seed: int = 0) -> Ints:

@@ -23,5 +23,6 @@ class Column(Record, tag="column"):
     @property
     def label(self) -> str:
         """The name with its unit, for people to read."""
-        stated = not self.unit or self.name.rstrip(")] ").endswith(self.unit)
-        return self.name if stated else f"{self.name} ({self.unit})"
+        if not self.unit or self.name.rstrip(")] ").endswith(self.unit):
+            return self.name
+        return f"{self.name} ({self.unit})"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_CHOICES = 20
+
 
 class UserError(ValueError):
     """Mistakes in a spec, a table or a command line, one sentence or two each."""
@@ -31,11 +33,15 @@ def suggest(name: str, valid: Iterable[str], prefix: str = "") -> str:
     options = list(valid)
     if match := nearest(name, options):
         return f"Did you mean {prefix}{match}?"
-    return f"The choices are {listed(options, 20)}." if options else "There are none."
+    if not options:
+        return "There are none."
+    return f"The choices are {listed(options, _MOST_CHOICES)}."
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Items for a message, cut short where there are many."""
     texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    shown = ", ".join(texts[:most])
+    if len(texts) <= most:
+        return shown
+    return f"{shown} and {len(texts) - most} more"

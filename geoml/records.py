@@ -48,7 +48,9 @@ def pack(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return {"type": "dict", "items": {key: pack(item, arrays) for key, item in value.items()}}
     if isinstance(value, tuple | list):
         return [pack(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):
+        return value.item()
+    return value
 
 
 def unpack(value: Any, arrays: list[NDArray[Any]]) -> Any:
@@ -61,9 +63,8 @@ def unpack(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return arrays[value["index"]]
     if value["type"] == "dict":
         return {key: unpack(item, arrays) for key, item in value["items"].items()}
-    return _TYPES[value["type"]](
-        **{key: unpack(item, arrays) for key, item in value.items() if key != "type"}
-    )
+    record_type = _TYPES[value["type"]]
+    return record_type(**{key: unpack(item, arrays) for key, item in value.items() if key != "type"})
 
 
 def as_saved(record: R) -> tuple[R, int]:

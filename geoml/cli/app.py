@@ -14,6 +14,9 @@ from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
 from geoml.version import __version__
 
+# Imports make many objects and no garbage. Looking through them is a tenth of a short command's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
@@ -59,8 +62,7 @@ def _print_any_path() -> None:
 def main() -> None:
     _print_any_path()
     os.environ.update(ONE_THREAD)  # before numpy loads, so that it never starts threads
-    # Imports make many objects and no garbage. Looking through them is a tenth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         signals.listen()
         try:
@@ -68,5 +70,5 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except BaseException as error:
-        gc.freeze()
+        gc.freeze()  # spares a last collection on the way out
         sys.exit(exit_status(error))

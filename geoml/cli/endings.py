@@ -9,7 +9,11 @@ from geoml.engine import signals
 from geoml.engine.base import MachineError
 from geoml.errors import UserError
 
-_CLOSED_PIPE = 128 + 13  # as if by SIGPIPE, which Python ignores
+# The exit statuses of docs/commands.md.
+FAILURE = 1
+MISTAKE = 2
+NOT_MET = 3  # a check failed, or `solve` found nothing
+_SIGPIPE = 13  # Python ignores it, and Windows has none
 
 
 def exit_status(error: BaseException) -> int | str | None:
@@ -19,7 +23,7 @@ def exit_status(error: BaseException) -> int | str | None:
     if not signals.received():
         if isinstance(cause, BrokenPipeError):
             _drop_output()
-            return _CLOSED_PIPE
+            return signals.exit_status_of(_SIGPIPE)
         if isinstance(error, SystemExit):
             return error.code
     status, message = _explain(error)
@@ -30,18 +34,18 @@ def exit_status(error: BaseException) -> int | str | None:
 
 def _explain(error: BaseException) -> tuple[int, str]:
     if number := signals.received():
-        return 128 + number, f"Interrupted by {number.name}."
+        return signals.exit_status_of(number), f"Interrupted by {number.name}."
     if isinstance(error, UserError):
-        return 2, str(error)
+        return MISTAKE, str(error)
     if isinstance(error, MachineError):
-        return 1, str(error)
+        return FAILURE, str(error)
     if isinstance(error, MemoryError):
-        return 1, "Out of memory. Give the job more, or use fewer --jobs."
+        return FAILURE, "Out of memory. Give the job more, or use fewer --jobs."
     if isinstance(error, OSError):
-        return 1, f"{error.filename or 'geoml'}: {error.strerror or error}."
+        return FAILURE, f"{error.filename or 'geoml'}: {error.strerror or error}."
     if os.environ.get("GEOML_TRACEBACK"):
         traceback.print_exception(error)
-    return 1, (
+    return FAILURE, (
         f"Unexpected {type(error).__name__}: {error}\n"
         "This is a fault in geoml. To see where, for a bug report, run again with GEOML_TRACEBACK=1."
     )
@@ -50,5 +54,5 @@ def _explain(error: BaseException) -> tuple[int, str]:
 def _drop_output() -> None:
     """Or Python would fail again as it flushes on its way out."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
-    for stream in (1, 2):
-        os.dup2(nowhere, stream)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheet, TableFile
+from geoml.cli.endings import NOT_MET
 
 
 def evaluate(
@@ -37,4 +38,4 @@ def evaluate(
     show_evaluation(run, evaluation, level)
     show_notices(with_notice(evaluation.notices, run.synthetic))
     if not show_checks(evaluation.verdicts):
-        raise typer.Exit(3)
+        raise typer.Exit(NOT_MET)

@@ -34,15 +34,18 @@ def init_from_table(
 
 def init_from_example(name: str, output: Path | None) -> Path:
     package = Path(__file__).parents[1]
+    # A wheel has the examples inside the package, and a checkout beside it.
     root = package / "examples" if (package / "examples").is_dir() else package.parent
     examples = {path.stem: path for path in sorted((root / "configs").glob("*.yaml"))}
-    if not (example := examples.get(name.removesuffix(".yaml"))):
+    example = examples.get(name.removesuffix(".yaml"))
+    if not example:
         raise UserError(f"{name} is not an example. {suggest(name, examples)}")
     spec = output or Path(example.name)
     _refuse_existing(spec)
     text = example.read_text(encoding="utf-8")
     for file in _EXAMPLE_DATA.findall(text):
-        data, copy = (root / "data" / file).read_bytes(), spec.parent / file
+        data = (root / "data" / file).read_bytes()
+        copy = spec.parent / file
         if not os.path.lexists(copy):
             _create(copy, data)
         elif not copy.is_file() or copy.read_bytes() != data:
@@ -56,9 +59,11 @@ def init_from_example(name: str, output: Path | None) -> Path:
 
 def _path_from(spec: Path, table: Path) -> str:
     """Relative, so that the two can be moved together, unless they have only the root in common."""
-    folder, file = spec.resolve().parent, table.parent.resolve() / table.name
-    apart = folder.parts[:2] != file.parts[:2]
-    return (file if apart else Path(os.path.relpath(file, folder))).as_posix()
+    folder = spec.resolve().parent
+    file = table.parent.resolve() / table.name
+    if folder.parts[:2] != file.parts[:2]:
+        return file.as_posix()
+    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def _refuse_existing(path: Path) -> None:
@@ -81,4 +86,5 @@ def _say_next(spec: Path, choices: "Choices | None" = None) -> None:
         print(
             "The table needs a choice that only you can make: see the lines marked CHOOSE.", file=sys.stderr
         )
-    print(f"{'Then' if choices else 'Next'}: geoml run {quoted(spec)}", file=sys.stderr)
+    when = "Then" if choices else "Next"
+    print(f"{when}: geoml run {quoted(spec)}", file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from geoml.cli.arguments import CsvOutput, Force, RunFolder
+from geoml.cli.endings import FAILURE
 from geoml.errors import UserError, suggest
 
 
@@ -33,7 +34,7 @@ def report(
     failures = draw_report(load(folder), sorted(set(asked) - {"svg"}), files)
     show_notices([*failures, *files.notices()])
     if failures:
-        raise typer.Exit(1)
+        raise typer.Exit(FAILURE)
     print(folder / PAGE)
 
 
@@ -49,7 +50,8 @@ def compare(
     from geoml.report.compare import compare_runs
     from geoml.runs.folder import Run, load
 
-    runs = [Run(folder) for folder in {folder.resolve(): folder for folder in folders}.values()]
+    distinct = {folder.resolve(): folder for folder in folders}
+    runs = [Run(folder) for folder in distinct.values()]
     complete = [run for run in runs if run.status == "complete"]
     # One failed job of an array should not hide the others. If none is complete, `load` says why.
     comparison = compare_runs(complete or [load(runs[0])])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from geoml.cli.arguments import Overrides, RunFolder, SpecFile
+from geoml.cli.endings import NOT_MET
 
 if TYPE_CHECKING:
     from geoml.runs.folder import Run
@@ -55,13 +56,12 @@ def resume(
     """Finish an interrupted run, and print its folder's path."""
     from geoml.study.lifecycle import execute
 
-    _watch(
-        lambda progress: execute.resume(folder, execute.Options(jobs, not no_report, scheduler), progress),
-        quiet,
-    )
+    options = execute.Options(jobs, not no_report, scheduler)
+    _watch(lambda progress: execute.resume(folder, options, progress), quiet)
 
 
 def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
+    """Does the work with its progress on show, and then prints its results and its folder."""
     from geoml.cli.progress_view import watcher
     from geoml.cli.results_view import show_checks, show_results
     from geoml.cli.terminal import console
@@ -70,15 +70,15 @@ def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
     progress = watcher(quiet)
     try:
         try:
-            done = work(progress)
+            finished = work(progress)
         finally:
             progress.close()
         if not quiet:
-            show_results(done)
-        passed = show_checks(done.metadata.checks)
+            show_results(finished)
+        passed = show_checks(finished.metadata.checks)
     finally:
         # Also when the run stops early: that is when a script needs the path most.
         if progress.folder and progress.folder.exists():
             print(progress.folder)
     if not passed:
-        raise typer.Exit(3)
+        raise typer.Exit(NOT_MET)

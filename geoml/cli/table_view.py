@@ -13,22 +13,24 @@ from geoml.scale import Scale
 from geoml.wording import counted
 
 MOST_ROWS_SHOWN = 10
+_LEAST_COLUMN_WIDTH = 8
 
 
 def show_table(console: Console, table: Table) -> None:
     schema = table.schema
-    groups = f" in {len(np.unique(table.groups)):,} groups" if table.groups is not None else ""
+    rows = f"{len(table.y):,} rows"
+    if table.groups is not None:
+        rows += f" in {len(np.unique(table.groups)):,} groups"
     inputs = counted(len(schema.inputs), "input")
-    console.print(Text(f"{len(table.y):,} rows{groups}, {inputs}", style="bold"))
+    console.print(Text(f"{rows}, {inputs}", style="bold"))
     grid = _grid("Column", "Role", "Values")
-    _add(
-        grid, schema.target.label, "target", _described(schema.target, table.measured) + _scale(schema.scale)
-    )
+    target = _described(schema.target, table.measured) + _scale(schema.scale)
+    _add_row(grid, schema.target.label, "target", target)
     for column, values in zip(schema.inputs, table.X.T, strict=True):
-        _add(grid, column.label, "input", _described(column, values))
+        _add_row(grid, column.label, "input", _described(column, values))
     for item in table.excluded:
         if item.what == "column":
-            _add(grid, item.name, "left out", item.reason, style="dim")
+            _add_row(grid, item.name, "left out", item.reason, style="dim")
     console.print(grid)
     _show_rows_left_out(console, table)
 
@@ -44,17 +46,22 @@ def _scale(scale: Scale) -> str:
 
 
 def _described(column: Column, values: Floats) -> str:
-    blanks = np.isnan(values).sum()
-    formula = f"= {column.formula}: " if column.formula else ""
-    return formula + extent(column, values) + (f", {blanks:,} blank" if blanks else "")
+    text = extent(column, values)
+    if column.formula:
+        text = f"= {column.formula}: {text}"
+    if blanks := np.isnan(values).sum():
+        text += f", {blanks:,} blank"
+    return text
 
 
 def _show_rows_left_out(console: Console, table: Table) -> None:
-    if not (rows := [item for item in table.excluded if item.what == "row"]):
+    rows = [item for item in table.excluded if item.what == "row"]
+    if not rows:
         return
     grid = _grid("Left out", "Specimen", "Why")
     for item in rows[:MOST_ROWS_SHOWN]:
-        _add(grid, item.where.rpartition(", ")[2], item.name, item.reason)
+        place_in_file = item.where.rpartition(", ")[2]
+        _add_row(grid, place_in_file, item.name, item.reason)
     console.print()
     console.print(grid)
     if len(rows) > MOST_ROWS_SHOWN:
@@ -64,10 +71,10 @@ def _show_rows_left_out(console: Console, table: Table) -> None:
 def _grid(*headings: str) -> Grid:
     grid = Grid(box=None, pad_edge=False, header_style="bold")
     for heading in headings:
-        grid.add_column(heading, overflow="fold", min_width=8)
+        grid.add_column(heading, overflow="fold", min_width=_LEAST_COLUMN_WIDTH)
     return grid
 
 
-def _add(grid: Grid, *cells: str, style: str | None = None) -> None:
+def _add_row(grid: Grid, *cells: str, style: str | None = None) -> None:
     """As Text, so that `su [kPa]` is no markup, and without characters that would steer the terminal."""
     grid.add_row(*(Text("".join(filter(str.isprintable, cell))) for cell in cells), style=style)
