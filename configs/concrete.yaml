@@ -16,8 +16,5 @@ dataset:
     fine_aggregate: kg/m³
   # All ages of a mix stay on one side of every split, so the errors are those on mixes never tested.
   group: [cement, blast_furnace_slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]
-split:
-  # group: [cement, blast_furnace_slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]
-split: {test: 0.25}
 models: auto
 metrics: [r2, rmse, mae]

@@ -10,7 +10,7 @@ dataset:
   features: [CT, WG, GS, GBU, GF]   # curing time, water to grout, Stratabinder, BU-100, fly ash
   units: {UCS: MPa, CT: d, WG: "%", GS: "%", GBU: "%", GF: "%"}
   group: [WG, GS, GBU, GF]          # the errors are those on mixes never tested
-split: {test: 0.25, folds: 5}
+split: {outer: 5, folds: 5}         # every row is scored by a study that never saw it
 models:   # 7 + 12 + 15 + 15 + 15 candidates; a list of grids is their union
   cart:
     grid:

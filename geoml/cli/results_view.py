@@ -124,7 +124,7 @@ def closing_line(run: Run) -> str:
     clauses.append(f"R² {fixed(headline.r2)}")
     if scale.log and headline.rmse is not None:
         clauses.append(f"typically within {as_factor(headline.rmse)}")
-    if data.question and headline.part != "train":
+    if data.question and headline.part != "train" and not run.spec.split.column:
         clauses.append(data.question)
     if headline.cv_rmse is not None:
         clauses.append(

@@ -13,7 +13,7 @@ from geoml.arrays import Floats, Ints
 from geoml.evaluation.metrics import weighted_scores
 from geoml.scale import LINEAR, Scale
 
-LEAST_BLOCKS = 3  # for an interval of the RMSE
+_LEAST_BLOCKS = 3  # for an interval of the RMSE
 _LEAST_BLOCKS_RESAMPLED = 5  # fewer have too few distinct resamples
 _RESAMPLES = 1000
 _LEAST_RESAMPLES = 200
@@ -49,7 +49,7 @@ class Bootstrap:
         self._scale = scale
         self._block_of_row = np.unique(blocks, return_inverse=True)[1]
         self._blocks = int(self._block_of_row.max()) + 1
-        effective = max(effective_blocks(blocks), 2)
+        self._effective = effective = max(effective_blocks(blocks), 2)
         self._student = float(stdtrit(effective - 1, _UPPER_TAIL))
         self._tail = float(ndtr(-self._student * np.sqrt(effective / (effective - 1))))
         resamples = int(np.clip(_MOST_CELLS // len(measured), _LEAST_RESAMPLES, _RESAMPLES))
@@ -91,24 +91,35 @@ class Bootstrap:
         return float(self._scores(["rmse"], predicted, None)["rmse"][0])
 
     def _rmse_interval(self, predicted: Floats) -> tuple[float, float]:
-        """RMSE x exp(-t s) to RMSE x exp(t s), with s = SE(MSE) / (2 MSE) the standard error of ln RMSE.
+        """RMSE exp(-t s) to RMSE exp(t s), with s the standard error of ln RMSE.
 
-        SE(MSE) is the jackknife's over whole blocks (Efron and Tibshirani 1993), and t is Student's for the
-        effective number of blocks. Percentiles of resamples cannot reach past the worst block, and so are
-        too narrow where the blocks are few.
+        t is Student's for the effective number of blocks. Percentiles of resamples cannot reach past the
+        worst block, and so are too narrow where the blocks are few.
         """
         rmse = self._rmse(predicted)
-        if self._blocks < LEAST_BLOCKS or np.isnan(rmse):
+        if self._blocks < _LEAST_BLOCKS or np.isnan(rmse):
             return np.nan, np.nan
         if not rmse:
             return 0.0, 0.0
-        squares = np.mean(((np.atleast_2d(predicted) - self._measured) / rmse) ** 2, axis=0)
-        sums = np.bincount(self._block_of_row, squares)
-        sizes = np.bincount(self._block_of_row)
-        mse_without_each = (sums.sum() - sums) / (sizes.sum() - sizes)
-        standard_error = np.sqrt((self._blocks - 1) * mse_without_each.var())
-        factor = float(np.exp(self._student * standard_error / (2 * squares.mean())))
+        errors = (np.atleast_2d(predicted) - self._measured) / rmse
+        factor = float(np.exp(self._student * self._log_rmse_error(errors)))
         return rmse / factor, rmse * factor
+
+    def _log_rmse_error(self, errors: Floats) -> float:
+        """The larger of two standard errors of ln RMSE, from `errors` of shape (shuffles, rows).
+
+        One is SE(MSE) / (2 MSE), by the jackknife over whole blocks (Efron and Tibshirani 1993). A few blocks
+        can agree by luck, so the other is what normal errors would give: b / sqrt(2 n), for n effective
+        blocks whose mean errors make up a share b of the MSE.
+        """
+        squares = np.mean(errors**2, axis=0)
+        sizes = np.bincount(self._block_of_row)
+        sums = np.bincount(self._block_of_row, squares)
+        mse_without_each = (sums.sum() - sums) / (sizes.sum() - sizes)
+        jackknife = np.sqrt((self._blocks - 1) * mse_without_each.var()) / (2 * squares.mean())
+        block_means = np.bincount(self._block_of_row, errors.mean(axis=0)) / sizes
+        shared = sizes @ block_means**2 / sums.sum()
+        return float(max(jackknife, shared / np.sqrt(2 * self._effective)))
 
     def _percentiles(self, values: Floats) -> tuple[float, float]:
         """The expanded percentile interval (Hesterberg 2015), which allows for few blocks.

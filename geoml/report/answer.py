@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from geoml.evaluation.bootstrap import LEAST_BLOCKS
 from geoml.evaluation.diagnostics import model_factor
 from geoml.report.report_data import ReportData
 from geoml.report.tables.accuracy import class_scores
@@ -32,7 +31,7 @@ def _with_unit(report: ReportData, value: float | None) -> str:
 
 
 def error_of(report: ReportData, label: str) -> str:
-    scores = next(row for row in report.records("leaderboard") if row["model"] == label)
+    scores = report.scores_of(label)
     return _with_unit(report, scores[f"{report.part}_rmse"])
 
 
@@ -59,14 +58,19 @@ def _rows(report: ReportData) -> str:
     return rows if report.part == "cv" else f"{rows} that had no part in fitting or choosing it"
 
 
-def _interval(report: ReportData) -> str:
-    low, high = report.headline.rmse_low, report.headline.rmse_high
+def _cv_error(report: ReportData) -> str:
+    headline = report.headline
+    interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
+    return f"{_with_unit(report, headline.cv_rmse)} ({interval})"
+
+
+def _interval(report: ReportData, low: float | None, high: float | None) -> str:
     return "" if low is None else f"95 % interval {rounded(low, 3)} to {_with_unit(report, high)}"
 
 
 def sentences(report: ReportData) -> Iterator[str]:
     headline = report.headline
-    interval = _interval(report)
+    interval = _interval(report, headline.rmse_low, headline.rmse_high)
     error = _with_unit(report, headline.rmse)
     if interval:
         error += f" ({interval})"
@@ -77,8 +81,13 @@ def sentences(report: ReportData) -> Iterator[str]:
     )
     if report.info.data.question and report.part != "train" and not report.spec.split.column:
         yield f"Related rows were held out together, so this is the error {report.info.data.question}."
+    if headline.cv_rmse is not None:
+        yield (
+            f"On the {report.info.parts['cv']:,} rows predicted out of fold it is {_cv_error(report)}. "
+            "The two differ by more than chance, so neither should be quoted alone."
+        )
     if not interval and report.part != "train" and headline.rmse is not None:
-        yield f"The RMSE has no interval, as it rests on fewer than {LEAST_BLOCKS} {report.unit_of_chance}."
+        yield f"The RMSE has no interval, as it rests on too few {report.unit_of_chance}."
     if headline.rmse_sd is not None:
         yield (
             f"Over {report.spec.split.repeats} shuffles of the folds its RMSE averages "
@@ -110,7 +119,14 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
         part = "in-sample"
     elif headline.used_for_choosing:
         part += ", used for choosing"
-    yield KeyFigure(f"RMSE, {part}", _with_unit(report, headline.rmse), _interval(report))
+    yield KeyFigure(
+        f"RMSE, {part}",
+        _with_unit(report, headline.rmse),
+        _interval(report, headline.rmse_low, headline.rmse_high),
+    )
+    if headline.cv_rmse is not None:
+        interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
+        yield KeyFigure(f"RMSE, {report.starred('cv')}", _with_unit(report, headline.cv_rmse), interval)
     yield KeyFigure(f"R², {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
     if headline.coverage is not None:
         width = f"on average {_with_unit(report, headline.width)} wide"
@@ -126,11 +142,6 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
 def notices(report: ReportData) -> list[str]:
     found = [SYNTHETIC] if report.synthetic else []
     found += [text for text in report.info.notices if not text.startswith(OWN_NOTICE)]
-    if choosing := report.info.choosing_parts:
-        found.append(
-            f"Scores marked * are of {joined(choosing)} rows, which were used for choosing the model. "
-            "That flatters them."
-        )
     for result in report.info.checks:
         outcome = "passed" if result.passed else "FAILED"
         found.append(f"The check {result.check} {outcome}: the value is {rounded(result.value, 6)}.")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from geoml.errors import listed
 from geoml.runs.folder import Run
+from geoml.wording import rounded
 
 # They say how the run's own copy of the data is read, or what the run is called.
 _NO_SETTINGS = ("name", "dataset.path", "dataset.source")
@@ -69,6 +70,8 @@ class _ComparedRun:
         headline = self.headline.model_dump()
         row = {"target": run.metadata.data.target_label} | {name: headline[name] for name in names}
         row |= metrics | {name: headline[name] for name in ("coverage", "width")}
+        if self.headline.cv_rmse is not None:
+            row["cv_rmse"] = self.headline.cv_rmse
         return row | {"synthetic": run.synthetic}
 
 
@@ -122,6 +125,9 @@ def _over_seeds(runs: Sequence[_ComparedRun], table: pd.DataFrame) -> pd.DataFra
 
 
 def _notices(table: pd.DataFrame) -> Iterator[str]:
+    if "cv_rmse" in table:
+        for row in table.dropna(subset="cv_rmse").to_dict("records"):
+            yield f"{row['run']}: its cv RMSE, {rounded(row['cv_rmse'])}, differs beyond noise. Quote both."
     if table["data"].nunique() > 1:
         yield "The data differ between these runs (see data), so their scores do not compare."
     if table["split"].nunique() > table["data"].nunique():

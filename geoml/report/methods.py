@@ -8,6 +8,7 @@ import pandas as pd
 from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
+from geoml.spec.schema import ENSEMBLE
 from geoml.wording import counted, joined, percent
 
 _MOST_INPUTS_NAMED = 20
@@ -49,6 +50,11 @@ def _split(report: ReportData) -> Iterator[str]:
     held = [f"{sizes[part]:,} for {part}" for part in ("validation", "test") if part in sizes]
     if split.outer:
         yield _outer_folds(report)
+        if others := report.headline.other_choices:
+            yield (
+                f"Some outer folds selected {joined(others)}, and the test figures of {report.selected} are "
+                "those of each fold's own choice."
+            )
     elif held:
         how = f"by the column {split.column}" if split.column else "at random"
         shares = joined([f"{sizes['train']:,} for training", *held]).replace("for test", "for testing")
@@ -67,7 +73,8 @@ def _outer_folds(report: ReportData) -> str:
         folds += ", one for each group"
     if split.repeats > 1:
         folds += f", over {split.repeats} shuffles"
-        pooled += " of the first shuffle"
+        averaged = report.headline.rmse == report.headline.rmse_mean  # format 1 gave the first shuffle's
+        pooled += " and are averaged over the shuffles" if averaged else " of the first shuffle"
     return (
         f"The whole study was repeated in each of {folds}; the test figures pool {pooled}, and the "
         f"delivered model comes from a last study that trained on {report.info.parts['train']:,} rows."
@@ -144,7 +151,7 @@ def _models(report: ReportData) -> Iterator[str]:
             f"{joined(rated_parts)} rows are each rated M, the next M − 1 and so on; the rates add up."
         )
     out_of_sample = [part for part in rated_parts if part != "train"]
-    if report.selected in entries and len(entries) > 1 and out_of_sample and "train" in rated_parts:
+    if not report.spec.blend and len(entries) > 1 and out_of_sample and "train" in rated_parts:
         yield f"The model was selected on the rates of the {joined(out_of_sample)} rows alone."
     if averaged := [label for label, kind in report.info.kinds.items() if kind.final == "average"]:
         yield f"For {joined(averaged)}, the final model is the average of the winner's fold models."
@@ -164,15 +171,17 @@ def _ensemble(report: ReportData) -> Iterator[str]:
         if ensemble.shrink:
             aim += f", with shrinkage {ensemble.shrink:g} against overfitting and gross misses scaled down"
         yield f"The ensemble's weights are non-negative, add up to 1, and {aim}."
-        yield f"They were found{_optimizer(report, report.selected) or ' exactly'}."
+        yield f"They were found{_optimizer(report, ENSEMBLE) or ' exactly'}."
+    if report.selected != ENSEMBLE:
+        yield f"The ensemble was clearly worse than {report.selected} out of sample, and was not selected."
 
 
 def _uncertainty(report: ReportData) -> Iterator[str]:
     known = report.table("leaderboard").dropna(axis="columns", how="all")
     if parts := [part for part in report.parts if f"{part}_rmse_low" in known]:
         yield (
-            f"The {joined(parts)} scores have 95 % bootstrap intervals (Efron and Tibshirani 1993), "
-            f"resampling {report.unit_of_chance}."
+            f"The {joined(parts)} scores have 95 % intervals from resampling {report.unit_of_chance} "
+            "(Efron and Tibshirani 1993)."
         )
     if report.headline.coverage is not None:
         method = (
@@ -185,7 +194,8 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             "Optimizers were compared by the Friedman test (Friedman 1937) and by Wilcoxon tests (Wilcoxon "
             "1945) with a correction for multiple pairs (Holm 1979)."
         )
-    yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
+    if report.table("sensitivity")["part"].notna().any():
+        yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
     # Only if it was found: a failure has its own notice.
     if found := vars(report).get("explanation"):
         how = "exactly" if found.exact else "from random orders of the inputs"

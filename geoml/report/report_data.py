@@ -90,6 +90,10 @@ class ReportData:
         columns = {"x": x, "y": y}
         return "".join(axis for axis, column in columns.items() if self.scale.log and column is self.target)
 
+    def scores_of(self, label: str) -> dict[str, Any]:
+        """A model's row of the leaderboard."""
+        return next(row for row in self.records("leaderboard") if row["model"] == label)
+
     def starred(self, part: str) -> str:
         """A part's name, marked if it was used for choosing the model."""
         return f"{part}*" if part in self.info.choosing_parts else part

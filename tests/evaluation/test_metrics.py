@@ -128,3 +128,24 @@ def test_an_undefined_value_fails_its_check():
         (None, False),
         (None, False),
     ]
+
+
+@pytest.mark.parametrize("groups", [4, 7, 15])
+def test_the_interval_of_the_rmse_holds_the_truth_with_few_groups(groups, monkeypatch):
+    """The true RMSE is 1, and 70 % of its square is shared within groups of very unequal size."""
+    monkeypatch.setattr("geoml.evaluation.bootstrap._RESAMPLES", 1)  # this interval uses none
+    rng = np.random.default_rng(groups)
+    held = []
+    for _ in range(400):
+        blocks = np.arange(groups).repeat(np.ceil(rng.lognormal(2, 0.8, groups)).astype(int))
+        errors = rng.normal(0, 0.7**0.5, groups)[blocks] + rng.normal(0, 0.3**0.5, len(blocks))
+        low, high = Bootstrap(np.zeros(len(blocks)), blocks, 0).intervals(["rmse"], errors)["rmse"]
+        held.append(low < 1 < high)
+    assert np.mean(held) >= 0.92
+
+
+def test_equal_models_seldom_differ_on_few_groups():
+    rng = np.random.default_rng(0)
+    bootstrap = Bootstrap(np.zeros(7), np.arange(7), 0)
+    verdicts = [bootstrap.compare(*rng.normal(size=(2, 7))).verdict for _ in range(400)]
+    assert verdicts.count("within noise") >= 0.9 * 400

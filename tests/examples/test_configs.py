@@ -80,6 +80,7 @@ def test_the_grout_study(run):
     (search,) = table("optimizers").itertuples()
     assert (search.optimizer, search.evaluations, search.fallback) == ("js", 85 * 1001, False)
     assert search.gap < 1e-4
+    assert table("predictions").query("part == 'test'").row.nunique() == 73
 
 
 def test_the_papers_procedure_rates_the_same_candidates_on_the_test_rows(run):
@@ -94,6 +95,7 @@ def test_the_gsi_study_finds_no_difference_between_its_optimizers(run):
     table = run(CONFIGS / "gsi_rmr_curves.yaml")
     assert table("optimizer_summary").share_reached.tolist() == [1] * 15
     assert table("optimizer_tests").differ.tolist() == [False] * 20
+    assert table("leaderboard").set_index("model").frm[["PSO", "SA", "GWO"]].nunique() == 1
     pairs = pd.read_csv(DATA / "gsi_synthetic.csv")
     hoek = table("leaderboard").set_index("model").loc["Hoek 1995"]
     assert hoek.train_wmape == pytest.approx((pairs.RMR - 5 - pairs.GSI).abs().sum() / pairs.GSI.sum())

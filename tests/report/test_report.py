@@ -65,7 +65,7 @@ def test_the_page_opens_with_the_answer_and_every_notice(trees):
     notices = [text for text in trees.info["notices"] if "Specimen" not in text]
     for words in (*notices, "Weights of the ensemble", f"{cement.min():g} to {cement.max():g}"):
         assert words in opening
-    assert "of cv rows, which were used for choosing" in opening
+    assert "* Used for choosing the model." in Page(trees).text
 
 
 def test_a_run_without_held_out_rows_claims_none(curves):
@@ -81,7 +81,7 @@ def test_a_published_relation_without_a_range_is_given_none(curves):
 def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(tmp_path, two_makers):
     rows = np.arange(60)
     frame = pd.DataFrame({"Specimen": [f"S{row}" for row in rows], "x": np.sin(rows), "spare": np.cos(rows)})
-    frame["hole"], frame["part"] = [f"H{row // 5}" for row in rows], np.where(rows < 45, "train", "test")
+    frame["hole"], frame["part"] = [f"H{row // 5}" for row in rows], np.where(rows < 50, "train", "test")
     frame["rock"] = np.where(rows == 59, "chalk", np.where(rows % 2, "shale", "granite"))
     frame["y"] = 5 + frame["x"] + 0.1 * np.sin(7 * rows)
     dataset = {"features": ["x"], "by": "rock", "group": "hole"}
@@ -93,7 +93,7 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]
     assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]
-    assert "it rests on fewer than 5 groups" in text and "The cv scores have 95 % bootstrap" in text
+    assert "it rests on too few groups" in text and "The cv scores have 95 % intervals" in text
     assert "the 2 of 3 classes of rock" in text
 
 

@@ -90,3 +90,44 @@ def test_groups_that_replicates_tie_together_are_explained(tmp_path):
     frame.insert(0, "site", np.repeat(list("ABC"), 12))
     with pytest.raises(UserError, match="keep_replicates: false"):
         prepare(write_study(tmp_path, frame, {"group": "site"}, split={"outer": "groups"}))
+
+
+def default_split(folder, frame, dataset=(), **spec):
+    return prepare(write_study(folder, frame, dataset, **{"split": None} | spec))
+
+
+def by_site(sites, rows):
+    frame = lab_table(rows)
+    frame.insert(0, "site", [f"S{row % sites}" for row in range(rows)])
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("rows", "sites", "expected"),
+    [
+        (6, 0, (0, None, 5)),
+        (60, 0, (0, 5, 5)),
+        (60, 2, (0, 2, 2)),
+        (60, 3, (0, 3, 3)),
+        (60, 7, (0, 7, 7)),
+        (3000, 0, (0.2, None, 5)),
+        (3000, 100, (0, 5, 5)),
+    ],
+)
+def test_the_default_split_follows_the_independent_rows(tmp_path, rows, sites, expected):
+    frame = by_site(sites, rows) if sites else lab_table(rows)
+    line = {"curve": {"params": {"x": "cement", "formula": "linear"}}}
+    study = default_split(tmp_path, frame, {"group": ["site"] if sites else []}, models=line)
+    assert (study.spec.split.test, study.spec.split.outer, study.spec.split.folds) == expected
+    for split in study.partition.splits:
+        assert not set(study.partition.blocks[split.train]) & set(study.partition.blocks[split.test])
+
+
+@pytest.mark.parametrize("spec", [{"ranking": {"parts": ["train", "test"]}}, {"split": {"outer": 0}}])
+def test_a_spec_that_cannot_have_outer_folds_keeps_a_fifth(tmp_path, spec):
+    assert len(default_split(tmp_path, lab_table(), **spec).partition.main.test) == 12
+
+
+def test_outer_groups_needs_groups(tmp_path):
+    with pytest.raises(UserError, match=r"needs dataset\.group"):
+        prepare(write_study(tmp_path, dataset={"group": []}, split={"outer": "groups"}))

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geoml.arrays import Floats
-from geoml.evaluation.metrics import score
 from geoml.evaluation.space import sample_rows
 from geoml.report.canvas import Canvas, ReportFigure, file_name
 from geoml.report.figures.marks import (
@@ -46,8 +45,8 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
             x, y = scored.predicted, scored.errors
         else:
             x, y = scored.measured, scored.predicted
-            scores = score(["r2", "rmse"], scored.measured, scored.predicted)
-            name += f": R² {fixed(scores['r2'])}, RMSE {report.amount(scores['rmse'])}"
+            scores = report.scores_of(label)
+            name += f": R² {fixed(scores[f'{part}_r2'])}, RMSE {report.amount(scores[f'{part}_rmse'])}"
             if report.scale.log:
                 name += " of ln"
         canvas.key(name, linestyle="none", **part_style(part, MUTED if report.by else colour, is_headline))

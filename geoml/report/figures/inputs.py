@@ -22,22 +22,26 @@ _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
     frame = report.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
     frame, part = frame.head(_MOST_BARS), frame["part"].iloc[0]
+    held_out = isinstance(part, str)  # without such rows there is no importance
     narrow = max(map(width_of, frame["feature"])) < 0.75
-    canvas = Canvas("Sensitivity to each input", report.synthetic, COLUMN if narrow else PAGE, 2)
+    width = COLUMN if narrow or not held_out else PAGE
+    canvas = Canvas("Sensitivity to each input", report.synthetic, width, 2 if held_out else 1)
     names, cosines, rises = list(frame["feature"]), frame["cosine_amplitude"], frame["permutation_importance"]
     labels = ["categories" if np.isnan(value) else fixed(value) for value in cosines]
     axes = canvas.rows(names, "Cosine amplitude", numbered="")
     bars(axes, cosines, STEEL, labels)
     low = -1 if cosines.min() < 0 else 0
     axes.set(xlim=(low, 1.4 - 0.4 * low), xticks=np.linspace(low, 1, 3))
-    axes = canvas.rows(names, report.in_units(f"Permutation importance, {report.starred(part)}"))
-    bars(axes, rises, report.colours[report.selected], [report.amount(value) for value in rises], room=0.6)
-    canvas.note = report.star_note([part])
-    caption = (
-        "Cosine amplitude describes the data, and is high even for a constant input. Permutation importance "
-        f"is the rise in RMSE when an input is shuffled: what {report.selected} relies on."
-        f"{report.cut_note(len(frame))}"
-    )
+    caption = "Cosine amplitude describes the data, and is high even for a constant input."
+    if held_out:
+        axes = canvas.rows(names, report.in_units(f"Permutation importance, {report.starred(part)}"))
+        amounts = [report.amount(value) for value in rises]
+        bars(axes, rises, report.colours[report.selected], amounts, room=0.6)
+        canvas.note = report.star_note([part])
+        caption += (
+            " Permutation importance is the rise in RMSE when an input is shuffled: "
+            f"what {report.selected} relies on.{report.cut_note(len(frame))}"
+        )
     yield canvas.finish("sensitivity", caption, row_height=0.2)
 
 

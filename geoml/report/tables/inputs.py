@@ -19,10 +19,13 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
         Heading("pearson", "Pearson's r", "fixed"),
         Heading("permutation_importance", report.in_units("Permutation importance"), "rounded"),
     ]
-    note = (
-        f"Permutation importance is the rise in the RMSE of {report.selected} on the "
-        f"{report.starred(part)} rows when one input is shuffled. {report.star_note([part])}"
-    )
+    if isinstance(part, str):
+        note = (
+            f"Permutation importance is the rise in the RMSE of {report.selected} on the "
+            f"{report.starred(part)} rows when one input is shuffled. {report.star_note([part])}"
+        )
+    else:
+        note = "No rows were held out, so there is no permutation importance."
     yield ReportTable("Sensitivity", "Sensitivity to each input", frame, headings, note, paper=True)
 
 
