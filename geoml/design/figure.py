@@ -187,7 +187,7 @@ def _caption(sweep: Sweep) -> str:
         sentences.append(f"Held: {listed(held, _MOST_HELD)}.")
     if sweep.moving:
         moving = [sweep.variables.columns[index].label for index in sweep.moving]
-        sentences.append(f"Moving with it, as in the training rows: {listed(moving, _MOST_HELD)}.")
+        sentences.append(f"Moving with the axes, as in the training rows: {listed(moving, _MOST_HELD)}.")
     if sweep.relations:
         sentences.append(f"Kept: {listed(sweep.relations, 3)}.")
     return " ".join([*sentences, "Nothing is drawn outside the training data."])

@@ -184,6 +184,12 @@ class _Layout:
         self.is_set[axes] = True
         ties = find_ties(region.variables.training, region.numeric)
         self.ties = [tie for tie in ties if self.is_set[tie.columns].any()]
+        tied = {index for tie in self.ties for index in tie.columns}
+        self.staying = [index for index in region.free if index not in tied]
+        swept = [tie for tie in self.ties if np.isin(tie.columns, axes).any()]
+        self.in_proportion = [
+            index for tie in swept for index in tie.columns[tie.logged] if index in region.free
+        ]
 
     def settings(self, base: Floats, along: Floats, across: Floats) -> tuple[Floats, Floats]:
         """A row for each point, and its faults."""
@@ -193,10 +199,14 @@ class _Layout:
         # Where the axes are highest, so that an addition that cannot go with them is left out all along.
         held = self.region.nearest_allowed(wanted[-1:])[0]
         start = base.copy()
-        tied = {index for tie in self.ties for index in tie.columns}
-        staying = [index for index in self.region.free if index not in tied]
-        start[staying] = held[staying]
-        return self.region.complete(set_inputs(start, wanted, self.is_set, self.ties), rounded=False)
+        start[self.staying] = held[self.staying]
+        V, faults = self.region.complete(set_inputs(start, wanted, self.is_set, self.ties), rounded=False)
+        # The chart ends where a tied input does. Beyond that, the axis would be moving alone.
+        for index in self.in_proportion:
+            limit = self.region.limits[index]
+            if limit.levels is None:
+                faults[:, -1] += np.isin(V[:, index], [limit.low, limit.high])
+        return V, faults
 
     def best_base(self, along: Floats, across: Floats) -> Floats:
         """The medians, unless a specimen's values leave much more to draw."""

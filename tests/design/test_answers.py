@@ -71,6 +71,7 @@ def test_on_a_chart_the_stress_moves_with_the_length(piles):
     assert (chart.moving, list(chart.held)) == ([1], [2])
     assert np.ptp(table["length"]) > 35
     assert (table["stress"] / table["length"]).between(9, 11).all()
+    assert (table["predicted"].diff()[1:] > 0).all()
     assert np.polyfit(table["length"], table["predicted"], 1)[0] == pytest.approx(100, rel=0.1)
 
 
