@@ -181,9 +181,9 @@ def test_an_edited_folder_is_refused(member, stopped):
     assert info_of(stopped)["status"] == "interrupted"
 
 
-def test_a_link_in_the_folder_is_not_written_through(stopped, tmp_path):
+def test_a_link_in_the_folder_is_not_written_through(stopped, tmp_path, link):
     (stopped / "run.log").unlink()
-    (stopped / "run.log").symlink_to(tmp_path / "elsewhere")
+    link(stopped / "run.log", tmp_path / "elsewhere")
     with pytest.raises(UserError, match="is a link"):
         resume(stopped)
     assert not (tmp_path / "elsewhere").exists()

@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,18 +10,40 @@ import pandas as pd
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
 
+def run_in_bash(script, folder):
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    run(["bash", "-ec", script], folder, env=os.environ | path)
+
+
+def run_by_hand(script, folder):
+    """As a reader without bash would: type in the files, and paste the run's path."""
+    programs = {"geoml": [sys.executable, "-m", "geoml"], "python": [sys.executable]}
+    lines = iter(script.splitlines())
+    run_folder = None
+    for line in lines:
+        if file := re.fullmatch(r"cat > (\S+) <<END", line):
+            text = "".join(f"{typed}\n" for typed in iter(lines.__next__, "END"))
+            (folder / file[1]).write_text(text, encoding="utf-8")
+            continue
+        assignment = re.fullmatch(r"RUN=\$\((.*)\)", line)
+        program, *words = shlex.split(assignment[1] if assignment else line)
+        printed = run(
+            [*programs[program], *(run_folder if word == "$RUN" else word for word in words)], folder
+        )
+        if assignment:
+            run_folder = printed.strip()
+
+
+def run(words, folder, **options):
+    done = subprocess.run(words, cwd=folder, capture_output=True, encoding="utf-8", check=False, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 def test_the_tutorial_runs_as_written(tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", TUTORIAL, re.DOTALL))
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=tmp_path,
-        env=os.environ | path,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
+    follow = run_by_hand if sys.platform == "win32" else run_in_bash
+    follow(script, tmp_path)
     assert len(list(tmp_path.glob("runs/*/report.html"))) == 2
     assert pd.read_csv(tmp_path / "predicted.csv")["outside_domain"].tolist() == [False, True]
     assert (pd.read_csv(tmp_path / "options.csv")["bound"] >= 40).sum() > 0

@@ -228,10 +228,10 @@ def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
     assert info["status"] == "complete" and "Report: the report could not be made (no)." in info["notices"]
 
 
-def test_a_link_in_place_of_the_figures_is_not_followed(trees, tmp_path):
+def test_a_link_in_place_of_the_figures_is_not_followed(trees, tmp_path, link):
     folder = shutil.copytree(trees.path, tmp_path / "copy", ignore=shutil.ignore_patterns("figures"))
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    (folder / "figures").symlink_to(elsewhere)
+    link(folder / "figures", elsewhere)
     with pytest.raises(UserError, match="is a link"):
         build.draw_report(Run(folder))
     assert not list(elsewhere.iterdir())

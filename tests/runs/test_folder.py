@@ -112,9 +112,9 @@ def test_a_newer_format_is_refused(folder):
         geoml.load(folder)
 
 
-def test_a_link_out_of_the_folder_is_not_followed(original, folder):
+def test_a_link_out_of_the_folder_is_not_followed(original, folder, link):
     (folder / "models/models.npz").unlink()
-    (folder / "models/models.npz").symlink_to(original.path / "models/models.npz")
+    link(folder / "models/models.npz", original.path / "models/models.npz")
     with pytest.raises(UserError, match="leads out of the run folder"):
         geoml.load(folder).predict(lab_table(2))
 
