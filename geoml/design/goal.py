@@ -7,16 +7,21 @@ For a goal of "at least", on the target's scale, and mirrored for "at most":
 Without the three corrections that is the design value, which holds for a setting like those tested. A search
 does not pick such a setting: it ends where the model is most overrated. The corrections rest on a reference
 Gaussian process, which can tell the model's own error from the scatter of specimens.
+
+Student's bound and that of a published relation get no correction. Student's already grows with the model's
+own error at the setting, from too few rows to fit a reference. A relation has learnt nothing for a search to
+exploit, and the reference would charge it again for the bias that its model factor has removed.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.reference_gp import fit_reference
 from geoml.errors import UserError
+from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.runs.folder import Run
 
 AT_LEAST = 1
@@ -68,12 +73,18 @@ class GoalConstraint:
 
         X, measured, rows = run.training()
         seen = sample_rows(len(X), _MOST_ROWS)
-        scales = self.models.predict(label, X[seen])[1]
+        self._uncorrected = (
+            isinstance(self.calibration, FormulaCalibration) and self.calibration.is_parametric
+        )
+        scales = np.ones(len(seen)) if self._uncorrected else self.models.predict(label, X[seen])[1]
         y = self.scale.forward(measured[seen])
         self.reference = fit_reference(
             self.models.domain.space, self.models.predictors[label], X[seen], y, scales
         )
         self._share_seen = len(seen) / len(X)
+        if self._uncorrected:  # the reference then only says what is worth testing, and what is near
+            self._error_ratio = 1.0
+            return
         # Mean squares of out-of-sample errors, each over its scale.
         self._model_error = max(float(np.mean(self.calibration.absolute.scores**2)), _TINY)
         self._reference_error = max(self.reference.process.left_out_error, _TINY)
@@ -92,6 +103,12 @@ class GoalConstraint:
     def assess(self, X: Floats) -> Assessment:
         predicted, scales = self.models.predict(self.label, X)
         reference_mean, reference_sd = self.reference.predict(X)
+        if self._uncorrected:
+            # A bound that stopped at 0 would leave the search no slope to climb.
+            design = replace(self.calibration, nonnegative=False).quantile(
+                predicted, scales, self.goal.probability
+            )
+            return Assessment(predicted, self.goal.side * (design - self.threshold), reference_sd)
         design_allowance = np.abs(self.calibration.row_scores(predicted, self.goal.probability)) * scales
         margin = (
             self.goal.side * (predicted - self.threshold)
@@ -127,6 +144,8 @@ class GoalConstraint:
         made again under many simulated errors of the model, correlated as the reference says. `rank` scores
         the settings from their margins, the lowest best. Where there is no real choice, the result is 0.
         """
+        if self._uncorrected:
+            return 0.0
         assessment = self.assess(X)
         errors = self.model_sd_share * self.reference.draw_errors(X, _SIMULATED_SEARCHES)
         winners = rank(assessment.margin + errors).argmin(axis=1)

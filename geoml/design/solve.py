@@ -121,6 +121,7 @@ def solve(
     # A test is worth most where the truth may be best, whether the model expects that or merely cannot tell.
     hopes = goal.side * tried.predicted + _HOPE * tried.model_sd
     first = options if len(options.V) else closest
+    notices += constraint.calibration.assumptions(goal.probability)
     notices += _weak_model_notices(run, label)
     notices += _record_notices(goal, constraint.scale.back(options.predicted), variables.measured)
     return Answer(

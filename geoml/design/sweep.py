@@ -102,6 +102,7 @@ def sweep(
     values = models.schema.scale.back(values)
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
+    notices += calibration.assumptions(probability)
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
     shape = len(across), len(along)

@@ -62,6 +62,11 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         student = fit if needs_student(ranked) else None
         return cls(**inherited, correction=correction, student=student, published=published)
 
+    @property
+    def is_parametric(self) -> bool:
+        """Whether the bounds rest on the formula's own covariance or model factor."""
+        return self.student is not None or self.published
+
     def scales(self, space: Space, forecast: Forecast) -> Floats:
         """Student's scale is sqrt(s² + g'Vg): for a line, s sqrt(1 + 1/n + (x - mean x)² / Sxx)."""
         if self.student:

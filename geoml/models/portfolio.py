@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from geoml.evaluation.formula_bounds import ROWS_FOR_RANKS
 from geoml.models.base import Shape
 
 Entries = dict[str, dict[str, Any]]
@@ -9,6 +10,7 @@ Entries = dict[str, dict[str, Any]]
 # The default of `ensemble.shrink` under `models: auto`.
 SHRINK = 60.0
 
+_LEAST_ROWS_FOR_A_BEND = 11
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
 _LONG = 2000
@@ -23,10 +25,23 @@ _MOST_KEPT = 40
 
 def portfolio(shape: Shape) -> Entries:
     """The `models` mapping, as a user would write it."""
+    if few := formulas_for_few_rows(shape):
+        return few
     entries: Entries = {"equation": {"kind": "equation"}}
     if shape.columns > _MANY_COLUMNS:
         entries["ridge"] = _entry("ridge", {}, inputs="auto")
     return entries | _processes(shape) | _trees(shape)
+
+
+def formulas_for_few_rows(shape: Shape) -> Entries:
+    """All that a very short table can bear, and none otherwise. A formula has bounds from three rows on."""
+    line = {"line": {"kind": "curve", "params": {"formula": "linear"}}}
+    if shape.rows < _LEAST_ROWS_FOR_A_BEND:
+        one_term = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
+        return line if shape.columns == 1 else one_term
+    if shape.rows < ROWS_FOR_RANKS and shape.columns == 1:
+        return line | {"parabola": {"kind": "curve", "params": {"formula": "quadratic"}}}
+    return {}
 
 
 def _entry(kind: str, params: dict[str, Any], **transform: str) -> dict[str, Any]:

@@ -45,12 +45,11 @@ class SavedModels(Record, tag="models"):
     selected: str
     # The domains of the models that read only some inputs. The others' is `domain`.
     own_domains: Mapping[str, Domain] = field(default_factory=dict)
+    # By label, then for each of its candidates: the covariance of a curve that was fitted.
+    curves: Mapping[str, tuple[LinearisedFit | None, ...]] = field(default_factory=dict)
 
     def domain_of(self, label: str) -> Domain:
         return self.own_domains.get(label, self.domain)
-
-    # By label, then for each of its candidates: the covariance of a curve that was fitted.
-    curves: Mapping[str, tuple[LinearisedFit | None, ...]] = field(default_factory=dict)
 
     def label(self, asked: str | None) -> str:
         """The model that was asked for, or else the selected one."""

@@ -38,6 +38,7 @@ class EquationKind(Kind[EquationParams]):
     Params = EquationParams
     title = "a linear or power-law equation with stepwise choice of terms"
     takes_transform = False
+    least_rows = 2
 
     def seconds(self, group: Sequence[EquationParams], shape: Shape) -> float:
         return _SECONDS + _SECONDS_PER_CELL * shape.rows * shape.columns

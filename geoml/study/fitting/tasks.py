@@ -162,7 +162,8 @@ def _outcome(
         return _failed(fit)
     predictor = Prepared(encoding, scale, fit.predictor, rows.scale, _in_units(task))
     left_out = None if fit.left_out is None else predictor.to_study_scale(fit.left_out)
-    fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out))
+    linearised = fit.linearised.behind(encoding) if fit.linearised else None
+    fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out, linearised=linearised))
     predicted = fit.predictor.predict(rows.X[fold.predicted])
     kept = fold.keep and size <= keep_bytes
     return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)

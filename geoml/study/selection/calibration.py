@@ -6,12 +6,15 @@ import numpy as np
 
 from geoml.evaluation.domain import Domain, fit_domain
 from geoml.evaluation.error_scale import Forecast
+from geoml.evaluation.formula_bounds import Correction, FormulaCalibration, needs_student
 from geoml.evaluation.intervals import Calibration, calibrate
+from geoml.evaluation.linearised import LinearisedFit
 from geoml.predictors.blend import Blend
 from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.model import SavedModels, blend_forecast
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE
+from geoml.study.fitting.candidates import Candidate
 from geoml.study.selection.model_selection import ModelSelection
 
 
@@ -39,16 +42,45 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
         calibrations={label: _calibrate(selection, label, domain) for label, domain in domains.items()},
         selected=selection.selected,
         own_domains={label: domain for label, domain in domains.items() if domain is not whole},
+        curves={
+            label: tuple(map(_curve_of, entry.candidates))
+            for label, entry in selection.entries.items()
+            if any(map(_curve_of, entry.candidates))
+        },
     )
 
 
+def _curve_of(candidate: Candidate) -> LinearisedFit | None:
+    """What has standard errors in `coefficients.csv` gets bands from the same covariance."""
+    fit = candidate.whole
+    return fit.linearised if fit and fit.tables.get("coefficients") else None
+
+
 def _calibrate(selection: ModelSelection, label: str, domain: Domain) -> Calibration:
-    table, split, model = selection.plan.study.table, selection.plan.split, selection.best_models[label]
+    scale = selection.plan.study.table.schema.scale
+    uncorrected = Correction(scale, scale.log)
+    winner = None if label == ENSEMBLE else selection.entries[label].winner
+    if not (winner and winner.whole and (fit := winner.whole.linearised)):
+        return _from_errors(selection, label, domain, uncorrected)
+    published = not winner.parameters
+    own = Correction(scale, fit.linearisation.log, fit.bias)
+    ranked = _from_errors(selection, label, domain, own if published else uncorrected)
+    correction = own if published or needs_student(ranked) else uncorrected
+    return FormulaCalibration.of(ranked, fit, correction, published)
+
+
+def _from_errors(
+    selection: ModelSelection, label: str, domain: Domain, correction: Correction
+) -> Calibration:
+    table = selection.plan.study.table
+    split = selection.plan.split
+    model = selection.best_models[label]
     part = out_of_sample_part(split.parts)
-    rows, predicted = split.parts[part], model.predictions[part]
+    rows = split.parts[part]
+    predicted = model.predictions[part]
     if part == "train":
         predicted = np.full(len(rows), np.nan) if model.left_out is None else model.left_out
-    forecast = Forecast(domain.used_part(table.X[rows]), predicted)
+    forecast = Forecast(domain.used_part(table.X[rows]), correction.centre(predicted))
     if label == ENSEMBLE and isinstance(model.predictor, Blend):
         members = [each.predictions[part] for name, each in selection.best_models.items() if name != ENSEMBLE]
         forecast = blend_forecast(model.predictor, forecast.X, members.__getitem__)._replace(
@@ -57,8 +89,8 @@ def _calibrate(selection: ModelSelection, label: str, domain: Domain) -> Calibra
     return calibrate(
         domain.space,
         forecast,
-        table.y[rows],
+        correction.to_errors(table.y[rows]),
         folds=split.folds,
         groups=None if table.groups is None else selection.plan.study.partition.blocks[rows],
-        nonnegative=table.schema.scale.nonnegative,
+        nonnegative=table.schema.scale.nonnegative and not correction.log,
     )
