@@ -21,7 +21,9 @@ def headlines(table: pd.DataFrame) -> pd.DataFrame:
         path = Path(folder) / "table.csv"
         table.to_csv(path, index=False)
         dataset = {"path": path, "target": table.columns[-1]}
-        runs = [geoml.run({"seed": seed, "dataset": dataset}, folder, jobs=1, report=False) for seed in SEEDS]
+        runs = [
+            geoml.run({"seed": seed, "dataset": dataset}, out=folder, jobs=1, report=False) for seed in SEEDS
+        ]
         return pd.DataFrame([run.info["headline"] for run in runs])
 
 

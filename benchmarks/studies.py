@@ -48,12 +48,12 @@ def over_seeds(name: str, path: Path, columns: list[str], seeds: int = 5) -> Non
 
 
 def grout(data: Path) -> None:
-    over_seeds("grout_wae_js", data / "suite" / "mortar-boxcrete.csv", ["test_r2", "test_rmse"], seeds=10)
-    over_seeds("grout_wae_js", CONCRETE, ["test_r2", "test_rmse"])
+    over_seeds("grout_wae_js", data / "suite" / "mortar-boxcrete.csv", ["test_r2", "test_rmse"], seeds=3)
+    over_seeds("grout_wae_js", CONCRETE, ["test_r2", "test_rmse"], seeds=3)
 
 
 def concrete(data: Path) -> None:
-    over_seeds("concrete", CONCRETE, ["test_r2", "test_rmse"])
+    over_seeds("concrete", CONCRETE, ["test_r2", "test_rmse"], seeds=3)
 
 
 def soil(data: Path) -> None:

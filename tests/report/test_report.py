@@ -81,7 +81,8 @@ def test_a_published_relation_without_a_range_is_given_none(curves):
 def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(tmp_path, two_makers):
     rows = np.arange(60)
     frame = pd.DataFrame({"Specimen": [f"S{row}" for row in rows], "x": np.sin(rows), "spare": np.cos(rows)})
-    frame["hole"], frame["part"] = [f"H{row // 5}" for row in rows], np.where(rows < 50, "train", "test")
+    frame["hole"] = [f"H{(row + 3) // 8}" for row in rows]
+    frame["part"] = np.where(rows < 45, "train", "test")
     frame["rock"] = np.where(rows == 59, "chalk", np.where(rows % 2, "shale", "granite"))
     frame["y"] = 5 + frame["x"] + 0.1 * np.sin(7 * rows)
     dataset = {"features": ["x"], "by": "rock", "group": "hole"}
