@@ -77,6 +77,8 @@ class Kind(Generic[P]):
     # A kind that writes an equation takes none: it gets the target in its own units, on any scale.
     takes_transform: ClassVar[bool] = True
     log_defaults: ClassVar[Mapping[str, Any]] = {}  # the parameters whose default differs under `scale: log`
+    # Slow imports that `fit` makes. Made once before workers are forked, they serve them all.
+    libraries: ClassVar[tuple[str, ...]] = ()
     least_rows: ClassVar[int] = 8  # in the training part
 
     def share_key(self, params: P, shape: Shape) -> Hashable:

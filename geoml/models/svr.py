@@ -30,6 +30,7 @@ class SupportParams(Settings):
 class SupportVectors(Kind[SupportParams]):
     Params = SupportParams
     title = "support vector regression (Drucker et al. 1997)"
+    libraries = ("sklearn.svm",)
 
     def seconds(self, group: Sequence[SupportParams], shape: Shape) -> float:
         return _SECONDS_A_FIT + _SECONDS_A_PAIR * min(shape.rows, group[0].max_rows) ** 2

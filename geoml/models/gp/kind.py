@@ -22,6 +22,7 @@ _SECONDS_A_PRODUCT = 5e-11
 class GaussianProcessKind(Kind[GaussianParams]):
     Params = GaussianParams
     title = "Gaussian process regression (Rasmussen and Williams 2006)"
+    libraries = ("scipy.optimize",)
 
     def seconds(self, group: Sequence[GaussianParams], shape: Shape) -> float:
         params = group[0]

@@ -66,6 +66,7 @@ class NetworkKind(Kind[N]):
 
     cascade: ClassVar[bool] = False
     final = "average"
+    libraries = ("scipy.linalg",)
     usual_epochs: ClassVar[int] = 20
 
     def architecture(self, params: N, columns: int) -> Architecture:

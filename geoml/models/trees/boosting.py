@@ -25,6 +25,7 @@ class Boosting(Kind[BoostingParams]):
 
     Params = BoostingParams
     title = "stochastic gradient boosting (Friedman 2002)"
+    libraries = ("sklearn.tree",)
 
     def share_key(self, params: BoostingParams, shape: Shape) -> Hashable:
         mtry = columns_tried(params.mtry, params.mtry_share, shape.columns)

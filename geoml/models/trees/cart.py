@@ -25,6 +25,7 @@ class CartParams(Settings):
 class Cart(Kind[CartParams]):
     Params = CartParams
     title = "classification and regression tree (Breiman et al. 1984)"
+    libraries = ("sklearn.tree",)
 
     def seconds(self, group: Sequence[CartParams], shape: Shape) -> float:
         return len(group) * tree_seconds(shape.rows, shape.columns)

@@ -10,6 +10,7 @@ from geoml.models.trees.scikit import growing
 class ExtraTrees(Forest[ForestParams]):
     Params = ForestParams
     title = "extremely randomised trees (Geurts, Ernst and Wehenkel 2006)"
+    libraries = ("sklearn.tree",)
 
     def trees(self, params: ForestParams, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
         rng = np.random.default_rng(seed)

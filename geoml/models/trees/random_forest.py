@@ -15,6 +15,7 @@ class RandomForestParams(ForestParams):
 class RandomForest(Forest[RandomForestParams]):
     Params = RandomForestParams
     title = "random forest (Breiman 2001)"
+    libraries = ("sklearn.tree",)
 
     def trees(self, params: RandomForestParams, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
         rng = np.random.default_rng(seed)

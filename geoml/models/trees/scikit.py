@@ -47,5 +47,5 @@ def growing(seed: int, splitter: str, mtry: int, min_leaf: int, max_depth: int |
         max_depth=max_depth,
         random_state=np.random.RandomState(seed),
     )
-    with config_context(skip_parameter_validation=True):
+    with config_context(skip_parameter_validation=True, assume_finite=True):
         yield Grower(estimator)

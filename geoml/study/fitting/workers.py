@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import time
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -24,7 +25,12 @@ _BUNDLES_A_WORKER = 4
 
 
 def open_engine(
-    rows: WorkerTable, seconds: float, jobs: int | None, cores: int, scheduler: str | None
+    rows: WorkerTable,
+    seconds: float,
+    jobs: int | None,
+    cores: int,
+    scheduler: str | None,
+    libraries: Sequence[str],
 ) -> Engine:
     """Without `jobs`, as many of the `cores` as a study of that many `seconds` can use."""
     if scheduler is not None:
@@ -40,6 +46,9 @@ def open_engine(
     if count > 1 and not multiprocessing.current_process().daemon:
         from geoml.engine.pool import Pool
 
+        if can_fork():
+            for library in libraries:
+                import_module(library)
         return Pool(_perform_all, rows, count)
     return Engine(_perform_all, rows)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from geoml.engine import signals
 from geoml.engine.allocation import allowed_cores
 from geoml.errors import UserError
+from geoml.models import kind_named
 from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
@@ -78,7 +79,9 @@ def _run_in_folder(study: Study, lock_folder: LockFolder, options: Options, prog
     cores = options.jobs or allowed_cores()
     seconds = estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
-    engine = open_engine(_worker_table(study), seconds, options.jobs, cores, options.scheduler)
+    engine = open_engine(
+        _worker_table(study), seconds, options.jobs, cores, options.scheduler, _libraries(study)
+    )
     with ExitStack() as lock, ExitStack() as sessions, closing(engine):
         # A signal waits until there is a folder in which it can be recorded.
         with signals.deferred():
@@ -107,3 +110,7 @@ def _worker_table(study: Study) -> WorkerTable:
         table.file_rows,
         schema.scale,
     )
+
+
+def _libraries(study: Study) -> list[str]:
+    return [name for entry in study.spec.entries.values() for name in kind_named(entry.kind).libraries]
