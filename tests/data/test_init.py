@@ -61,7 +61,7 @@ def test_nothing_is_overwritten(tmp_path):
     save(tmp_path, "mine", "lab.yaml")
     with pytest.raises(UserError, match="never overwrites"):
         init(save(tmp_path, SOIL))
-    assert Path("lab.yaml").read_text() == "mine"
+    assert Path("lab.yaml").read_text(encoding="utf-8") == "mine"
 
 
 def test_any_name_survives_yaml(tmp_path):
@@ -84,7 +84,10 @@ def test_choices_are_commented_out_and_work_once_made(tmp_path):
     assert not {"missing", "replace"} & set(read(spec)["dataset"])
     with pytest.raises(UserError, match="NP"):
         table_of(spec)
-    spec.write_text(re.sub(r"# (missing|replace):", r"\1:", spec.read_text().replace(": drop", ": zero")))
+    spec.write_text(
+        re.sub(r"# (missing|replace):", r"\1:", spec.read_text(encoding="utf-8").replace(": drop", ": zero")),
+        "utf-8",
+    )
     assert values(table_of(spec), "water") == [30, 0, 35, 24, 27]
 
 
@@ -106,7 +109,7 @@ def test_an_example_never_replaces_another_table(tmp_path):
     save(tmp_path, "mine", "grout_synthetic.csv")
     with pytest.raises(UserError, match="is not the example's table"):
         init_from_example("grout_wae_js", None)
-    assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+    assert [path.read_text(encoding="utf-8") for path in Path().iterdir()] == ["mine"]
     with pytest.raises(UserError, match="Did you mean grout_wae_js"):
         init_from_example("grout_wae", None)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from data.tables import FILES, assert_copy_reads_back, inputs, load, refusal
 
-CASES = list(csv.DictReader((FILES / "cases.tsv").read_text().splitlines(), delimiter="\t"))
+CASES = list(csv.DictReader((FILES / "cases.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"))
 CELLS = {"non-plastic.csv": "C14", "less-than.csv": "F7", "letter-o-for-zero.csv": "C32"}
 AS_SAVED = Path(__file__).parents[3] / "shared" / "data" / "as-saved"
 

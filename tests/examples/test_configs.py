@@ -84,7 +84,10 @@ def test_the_grout_study(run):
 
 
 def test_the_papers_procedure_rates_the_same_candidates_on_the_test_rows(run):
-    ours, theirs = (yaml.safe_load(path.read_text()) for path in sorted(CONFIGS.glob("grout*"), reverse=True))
+    ours, theirs = (
+        yaml.safe_load(path.read_text(encoding="utf-8"))
+        for path in sorted(CONFIGS.glob("grout*"), reverse=True)
+    )
     assert {label: {"grid": entry["grid"]} for label, entry in ours["models"].items()} == theirs["models"]
     candidates = run(CONFIGS / "grout_paper_procedure.yaml")("candidates")
     rates = [f"{part}_{metric}_rate" for part in ("train", "test") for metric in ("r2", "rmse", "vaf")]

@@ -12,8 +12,8 @@ DATA = Path(__file__).parents[2] / "data"
 
 def test_the_generator_writes_the_committed_tables(tmp_path):
     subprocess.run([sys.executable, DATA / "make_synthetic.py", tmp_path], check=True)
-    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert written == {path.name: path.read_text() for path in DATA.glob("*synthetic.csv")}
+    written = {path.name: path.read_text(encoding="utf-8") for path in tmp_path.iterdir()}
+    assert written == {path.name: path.read_text(encoding="utf-8") for path in DATA.glob("*synthetic.csv")}
 
 
 def test_grout_matches_the_published_ranges_and_correlations():
