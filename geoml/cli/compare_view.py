@@ -8,7 +8,6 @@ from geoml.cli.terminal import console, new_table, show_notices, show_titled
 from geoml.report.compare import ABSENT, Comparison
 from geoml.wording import rounded
 
-
 Row = dict[Any, Any]
 
 
