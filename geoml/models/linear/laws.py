@@ -8,7 +8,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.left_out import left_out_residuals
 from geoml.models.base import Sample
-from geoml.models.linear.stepwise import choose_columns
+from geoml.models.linear.stepwise import FEW_GROUPS, choose_columns, without_group_effects
 from geoml.models.preprocessing import log_shift
 from geoml.predictors.linear import Linear
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale
@@ -155,8 +155,13 @@ def _chosen_terms(offered: Encoding, sample: Sample, y: Floats, weights: Floats,
             for column, source in zip(Z.T, offered.source, strict=True)
         ]
     )
-    blocks = len(np.unique(sample.blocks))
-    kept = usable[choose_columns(Z[:, usable], standardised(y)[0], weights, blocks, most)]
+    Z = Z[:, usable]
+    y = standardised(y)[0]
+    units = len(np.unique(sample.blocks))
+    if sample.grouped and units < FEW_GROUPS:
+        units = max(units, len(np.unique(Z, axis=0)))
+        Z, y = without_group_effects(Z, y, sample.blocks)
+    kept = usable[choose_columns(Z, y, weights, units, most)]
     return Encoding(
         offered.source[kept],
         offered.level[kept],
