@@ -23,8 +23,11 @@ from geoml.report.workbook import workbook
 from geoml.runs.folder import Run
 from geoml.runs.synthetic import marked
 
-PAGE, WORKBOOK, LATEX = "report.html", "report.xlsx", "report.tex"
-FIGURES, TABLES = "figures", "report_tables"
+PAGE = "report.html"
+WORKBOOK = "report.xlsx"
+LATEX = "report.tex"
+FIGURES = "figures"
+TABLES = "report_tables"
 
 
 def write_report(run: Run) -> list[str]:
@@ -39,21 +42,22 @@ def write_report(run: Run) -> list[str]:
 
 def draw_report(run: Run, formats: Sequence[str] = (), files: ReportFiles | None = None) -> list[str]:
     """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed."""
-    f, failures = ReportData(run), list[str]()
+    report = ReportData(run)
+    failures: list[str] = []
     files = files or ReportFiles(run.path)
-    _make_room(run.path)
+    _make_folders(run.path)
     with threadpool_limits(1), np.errstate(all="ignore"), drawing():
         sections = {
-            title: [item for maker in makers for item in _items(f, maker, files, formats, failures)]
+            title: [item for maker in makers for item in _items(report, maker, files, formats, failures)]
             for title, makers in SECTIONS.items()
         }
         tables = [item for items in sections.values() for item in items if isinstance(item, ReportTable)]
         with _noting(WORKBOOK, failures):
-            files.save(WORKBOOK, workbook(f, tables))
+            files.save(WORKBOOK, workbook(report, tables))
         with _noting(LATEX, failures):
-            files.save(LATEX, latex(f, tables))
+            files.save(LATEX, latex(report, tables))
         with _noting(PAGE, failures):
-            files.save(PAGE, page(f, sections, failures))
+            files.save(PAGE, page(report, sections, failures))
     return failures
 
 
@@ -62,11 +66,12 @@ def _noting(what: str, failures: list[str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = error if isinstance(error, OSError | UserError) else f"{type(error).__name__}: {error}"
+        speaks_for_itself = isinstance(error, OSError | UserError)
+        cause = error if speaks_for_itself else f"{type(error).__name__}: {error}"
         failures.append(f"{OWN_NOTICE}{what} could not be made ({cause}).")
 
 
-def _make_room(folder: Path) -> None:
+def _make_folders(folder: Path) -> None:
     for place in (folder / FIGURES, folder / TABLES):
         if place.is_symlink():
             raise UserError(f"{place} is a link, and is not followed. Remove it, and draw the report again.")
@@ -74,37 +79,42 @@ def _make_room(folder: Path) -> None:
 
 
 def _items(
-    f: ReportData, maker: Maker, files: ReportFiles, formats: Sequence[str], failures: list[str]
+    report: ReportData, maker: Maker, files: ReportFiles, formats: Sequence[str], failures: list[str]
 ) -> list[Item]:
     items: list[Item] = []
     kind = "figure" if ".figures." in maker.__module__ else "table"
     with _noting(f"the {kind} {maker.__name__}", failures):
-        for made in maker(f):
+        for made in maker(report):
             if isinstance(made, ReportFigure):
                 with _noting(f"the figure {made.name}", failures):
-                    items += _save_plate(made, files, formats)
+                    picture = _save_figure(made, files, formats)
+                    if made.on_page:
+                        items.append(picture)
             elif len(made.frame):
-                _save_csv(made, files, f.synthetic)
+                _save_csv(made, files, report.synthetic)
                 items.append(made)
     return items
 
 
-def _save_plate(plate: ReportFigure, files: ReportFiles, formats: Sequence[str]) -> list[Picture]:
-    svg = _compact(render(plate.figure, "svg"))
-    files.save(f"{FIGURES}/{plate.name}.svg", svg)
+def _save_figure(drawn: ReportFigure, files: ReportFiles, formats: Sequence[str]) -> Picture:
+    svg = _compact_svg(render(drawn.figure, "svg"))
+    files.save(f"{FIGURES}/{drawn.name}.svg", svg)
     for extension in formats:
-        files.save(f"{FIGURES}/{plate.name}.{extension}", render(plate.figure, extension))
-    return [Picture(plate.name, plate.caption, svg, plate.figure.get_figwidth() > COLUMN)] * plate.on_page
+        files.save(f"{FIGURES}/{drawn.name}.{extension}", render(drawn.figure, extension))
+    return Picture(drawn.name, drawn.caption, svg, wide=drawn.figure.get_figwidth() > COLUMN)
 
 
-def _compact(svg: bytes) -> bytes:
+def _compact_svg(svg: bytes) -> bytes:
     """A third smaller: no indents, and places to a hundredth of a point. Text is left as it is."""
 
-    def shorten(attribute: re.Match[bytes]) -> bytes:
+    def shorten_numbers(attribute: re.Match[bytes]) -> bytes:
         return re.sub(rb"(\.\d\d)\d+", rb"\1", attribute[0]).replace(b" \n", b" ")
 
-    tags = re.sub(rb"<(?:path|use) [^>]+", lambda tag: re.sub(rb' [dxy]="[^"]+', shorten, tag[0]), svg)
-    return re.sub(rb">\n +<", b"><", tags)
+    def shorten_coordinates(tag: re.Match[bytes]) -> bytes:
+        return re.sub(rb' [dxy]="[^"]+', shorten_numbers, tag[0])
+
+    shortened = re.sub(rb"<(?:path|use) [^>]+", shorten_coordinates, svg)
+    return re.sub(rb">\n +<", b"><", shortened)
 
 
 def _save_csv(table: ReportTable, files: ReportFiles, synthetic: bool) -> None:

@@ -22,6 +22,11 @@ from geoml.records import pack
 _NANOSECONDS = 1e9
 _NANOSECONDS_PER_INPUT = 10  # to put a row together
 _NANOSECONDS_PER_TIED_PAIR = 25
+_NANOSECONDS_PER_STAGE = 100  # of a predictor, such as preparing its inputs
+_NANOSECONDS_PER_SPLIT = 8.0
+_NANOSECONDS_PER_PARAMETER = 2.0
+_DEEPEST_USUAL_LEAF = 15
+_WIDE_RATIO = 1000  # of the greatest value to the least
 _RESPONSES_SHARE = 0.25  # of the budget, on top of it
 _FEWEST_ROWS = 30
 _MOST_ROWS = 200
@@ -65,7 +70,7 @@ class Explanation:
 
 def spans_decades(values: Floats) -> bool:
     """Whether even steps would pass over most of the values, as they do for Q or a permeability."""
-    return bool(0 < 1000 * np.nanmin(values) <= np.nanmax(values))
+    return bool(0 < _WIDE_RATIO * np.nanmin(values) <= np.nanmax(values))
 
 
 def across(values: Floats, steps: int) -> Floats:
@@ -77,6 +82,7 @@ def across(values: Floats, steps: int) -> Floats:
 def explain(
     predictor: Predictor, X: Floats, train: Ints, inputs: Sequence[Column], varied: Sequence[Column]
 ) -> Explanation:
+    """Shapley values, and the responses to the inputs `varied`, on as many rows as the budget buys."""
     width = X.shape[1]
     numeric = [index for index, column in enumerate(inputs) if column.levels is None]
     ties = _ties(X[train], numeric)
@@ -114,9 +120,8 @@ def explain(
 
 
 def _ties(training: Floats, numeric: list[int]) -> list[Tie]:
-    return find_ties(
-        training, numeric, find_relations(training, numeric, 10.0 ** -written_decimals(training))
-    )
+    resolution = 10.0 ** -written_decimals(training)
+    return find_ties(training, numeric, find_relations(training, numeric, resolution))
 
 
 def _cost(predictor: Predictor) -> float:
@@ -125,12 +130,13 @@ def _cost(predictor: Predictor) -> float:
         case Blend():
             return sum(_cost(predictor.members[index]) for index in np.flatnonzero(predictor.weights))
         case Prepared():
-            return 100 + _cost(predictor.inner)
+            return _NANOSECONDS_PER_STAGE + _cost(predictor.inner)
         case Trees():
-            return 8.0 * (len(predictor.starts) - 1) * min(predictor.depth, 15)
+            trees = len(predictor.starts) - 1
+            return _NANOSECONDS_PER_SPLIT * trees * min(predictor.depth, _DEEPEST_USUAL_LEAF)
     arrays: list[Any] = []
     pack(predictor, arrays)
-    return 100 + 2.0 * sum(array.size for array in arrays)
+    return _NANOSECONDS_PER_STAGE + _NANOSECONDS_PER_PARAMETER * sum(array.size for array in arrays)
 
 
 def _ranked(predictor: Predictor, X: Floats, rows: Ints, most: float) -> Ints:
@@ -150,7 +156,8 @@ def _spread(ranked: Ints, most: float) -> Ints:
 def _response(
     predictor: Predictor, sample: Floats, training: Floats, index: int, column: Column, ties: Sequence[Tie]
 ) -> Response:
-    values, counts = np.unique(training[:, index][~np.isnan(training[:, index])], return_counts=True)
+    tested = training[:, index]
+    values, counts = np.unique(tested[~np.isnan(tested)], return_counts=True)
     if column.levels is not None:
         values = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
     elif len(values) > 1:

@@ -1,9 +1,9 @@
-"""The one visual style of every figure, and saving a figure.
+"""The one visual style of every figure, and its file's content.
 
 with drawing():
     figure = Figure(figsize=(COLUMN, 2.6))
     ...
-    save(figure, Path("chart.svg"))
+    content = render(figure, "svg")
 """
 
 import io
@@ -12,7 +12,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -20,7 +19,6 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from geoml.files import write_whole
 from geoml.report.palette import INK, MUTED, PALETTE, RULE, WARNING
 
 # A journal's column and its full text width, in inches.
@@ -126,8 +124,3 @@ def render(figure: Figure, extension: str) -> bytes:
     if extension == "svg":
         return _NOT_XML.sub(b" ", content.getvalue())
     return content.getvalue()
-
-
-def save(figure: Figure, path: Path) -> None:
-    """In the format that the path's extension names."""
-    write_whole(path, render(figure, path.suffix[1:].lower()))

@@ -19,10 +19,14 @@ from geoml.report.palette import FAINT, MUTED, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import Style
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # of equations.csv or robustness.csv
 _POINTS = 60
 _BAND_LEVEL = 0.95
+_BAND_SHADES = {"95 % confidence": 0.5, "95 % prediction": 0.16}
 _MOST_FORMS = 24
+_PAIR_OFFSET = 0.19  # of each box from its row's middle
+_FITTED: Style = {"linewidth": 1.5}
+_PUBLISHED: Style = {"linewidth": 1, "linestyle": (0, (4, 1.5))}
 _DOT: Style = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
 
 
@@ -47,7 +51,7 @@ def _over_data(
     return axes, across(x, _POINTS)
 
 
-def _at(row: Row, values: dict[str, Floats]) -> Floats:
+def _evaluate(row: Row, values: dict[str, Floats]) -> Floats:
     found = parse(row["expression"], comparisons=True).evaluate(values)
     return np.where(np.isfinite(found), found, np.nan)
 
@@ -56,17 +60,20 @@ def relations(report: ReportData) -> Iterator[ReportFigure]:
     winners = [row for row in report.records("equations") if row["selected"]]
     for number, (column, rows) in enumerate(_by_input(report, winners), 1):
         published = any(not row["coefficients"] for row in rows)
-        canvas = Canvas(
-            "Fitted and published relations" if published else "Fitted relations", report.synthetic
-        )
-        axes, grid = _over_data(report, canvas, column, "", 1)
+        title = "Fitted and published relations" if published else "Fitted relations"
+        canvas = Canvas(title, report.synthetic)
+        axes, grid = _over_data(report, canvas, column, title="", panels=1)
         for row in rows:
-            style: Style = {"color": report.colours[row["model"]], "linewidth": 1.5}
-            style |= {} if row["coefficients"] else {"linewidth": 1, "linestyle": (0, (4, 1.5))}
-            axes.plot(grid, _at(row, {column.name: grid}), zorder=3, **style)
+            line = _FITTED if row["coefficients"] else _PUBLISHED
+            style: Style = line | {"color": report.colours[row["model"]]}
+            axes.plot(grid, _evaluate(row, {column.name: grid}), zorder=3, **style)
             canvas.key(row["model"], **style)
-        caption = "Each entry's winner over the training rows." + " Dashed ones were not fitted." * published
-        caption += " Curves that agree hide each other." * (len(rows) > 1) + thinning_note(len(report.train))
+        caption = "Each entry's winner over the training rows."
+        if published:
+            caption += " Dashed ones were not fitted."
+        if len(rows) > 1:
+            caption += " Curves that agree hide each other."
+        caption += thinning_note(len(report.train))
         yield canvas.finish(file_name("relations", number, column.name), caption, aspect=0.9)
 
 
@@ -77,7 +84,7 @@ def bands(report: ReportData, row: Row, column: Column, grid: Floats) -> list[Fl
     if fit is None:
         return []
     X = np.tile(grid[:, None], len(report.inputs))  # the curve reads only its own column
-    return fit.bands(X, _at(row, {column.name: grid}), _BAND_LEVEL)
+    return fit.bands(X, _evaluate(row, {column.name: grid}), _BAND_LEVEL)
 
 
 def _linearised_from_tables(report: ReportData, row: Row, column: Column) -> LinearisedFit | None:
@@ -88,18 +95,21 @@ def _linearised_from_tables(report: ReportData, row: Row, column: Column) -> Lin
         for each in report.records("coefficients")
         if (each["model"], each["candidate"]) == own
     }
+    if not values:
+        return None
     params = json.loads(report.table("candidates").set_index(["model", "candidate"])["params"][own])
     names = [each.name for each in report.inputs]
-    curve = resolve(row["formula"], params.get("x") or column.name, names, names) if values else None
+    curve = resolve(row["formula"], params.get("x") or column.name, names, names)
     if curve is None:
         return None
     x = report.values(column)[report.train]
     x = np.where(np.isnan(x), np.nanmedian(x), x)
     y = report.measured[report.train]
-    fitted = _at(row, {column.name: x})
+    fitted = _evaluate(row, {column.name: x})
     log = row["loss"] == "log"
     residuals = np.log(y / fitted) if log else y - fitted
-    groups = report.table("rows")["block"].to_numpy()[report.train] if report.spec.dataset.group else None
+    blocks = report.table("rows")["block"].to_numpy()[report.train]
+    groups = blocks if report.spec.dataset.group else None
     linearisation = Linearisation(to_text(curve.formula), values, {column.name: 0}, log)
     return LinearisedFit.of(linearisation, x[:, None], residuals, groups)
 
@@ -112,13 +122,13 @@ def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
         for number, batch in in_batches(forms[:_MOST_FORMS], 6):
             canvas = Canvas(f"Fitted forms: {label}", report.synthetic, columns=2)
             for column, row in batch:
-                title = row["formula"] + " (winner)" * (row["selected"] and len(forms) > 1)
+                title = row["formula"]
+                if row["selected"] and len(forms) > 1:
+                    title += " (winner)"
                 axes, grid = _over_data(report, canvas, column, title, len(batch))
-                axes.plot(grid, _at(row, {column.name: grid}), color=colour, linewidth=1, zorder=3)
-                shades = {"95 % confidence": 0.5, "95 % prediction": 0.16}
-                for (name, shade), ends in zip(
-                    shades.items(), bands(report, row, column, grid), strict=False
-                ):
+                axes.plot(grid, _evaluate(row, {column.name: grid}), color=colour, linewidth=1, zorder=3)
+                found = bands(report, row, column, grid)
+                for (name, shade), ends in zip(_BAND_SHADES.items(), found, strict=False):
                     axes.fill_between(grid, *ends, color=tint(colour, shade), linewidth=0, zorder=shade)
                     canvas.swatch(name, tint(colour, shade))
             caption = "Each form over the training rows. The bands are those of linearised least squares."
@@ -134,16 +144,12 @@ def robustness(report: ReportData) -> Iterator[ReportFigure]:
         canvas = Canvas(f"Loss of 20 % of rows: {label}", report.synthetic)
         axes = canvas.rows([row["formula"] for row in rows[::2]], report.in_units("Predicted − measured"))
         axes.axvline(0, zorder=0, **DASHED)
-        for at, row in enumerate(rows):
-            whole = row["fit"] == "all"
-            colour = report.colours[label] if whole else MUTED
-            box(
-                axes,
-                report.scale.forward(_at(row, columns)) - report.y[report.train],
-                at // 2 + (-0.19 if whole else 0.19),
-                colour,
-                0.3,
-            )
+        for number, row in enumerate(rows):  # two for each form
+            errors = report.scale.forward(_evaluate(row, columns)) - report.y[report.train]
+            if row["fit"] == "all":
+                box(axes, errors, number // 2 - _PAIR_OFFSET, report.colours[label], thickness=0.3)
+            else:
+                box(axes, errors, number // 2 + _PAIR_OFFSET, MUTED, thickness=0.3)
         canvas.swatch("fitted on all rows", tint(report.colours[label], 0.6))
         canvas.swatch("without a random 20 %", FAINT)
         caption = "Errors on all training rows. If a pair is alike, the form does not hang on a few rows."

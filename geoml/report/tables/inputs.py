@@ -10,8 +10,12 @@ from geoml.report.table import Heading, ReportTable, text
 from geoml.report.tables.specimens import specimen_columns
 
 
+def by_importance(report: ReportData) -> pd.DataFrame:
+    return report.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
+
+
 def sensitivity(report: ReportData) -> Iterator[ReportTable]:
-    frame = report.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
+    frame = by_importance(report)
     part = frame["part"].iloc[0]
     headings = [
         text("feature", "Input"),
@@ -30,10 +34,12 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
 
 
 def shapley(report: ReportData) -> Iterator[ReportTable]:
-    found = report.explanation
-    frame, headings = specimen_columns(report, found.rows, ())
-    values = pd.DataFrame(found.shapley, columns=[f"shapley: {column.name}" for column in report.inputs])
-    frame = pd.concat([frame.assign(predicted=found.predicted, base=found.base), values], axis=1)
+    explanation = report.explanation
+    frame, headings = specimen_columns(report, explanation.rows, ())
+    values = pd.DataFrame(
+        explanation.shapley, columns=[f"shapley: {column.name}" for column in report.inputs]
+    )
+    frame = pd.concat([frame.assign(predicted=explanation.predicted, base=explanation.base), values], axis=1)
     headings += [Heading("predicted", report.in_units("Predicted")), Heading("base", report.in_units("Base"))]
     group = report.in_units("Shapley value")
     headings += [
