@@ -21,6 +21,7 @@ class Scale(Record, tag="scale"):
     low: float | None = None  # the limits, in the target's units
     high: float | None = None
     zero: float = 1.0  # under `log`, what stands in for a value that has no logarithm
+    logarithm: str | None = None  # under `log`, what the scores are of: `ln k`
 
     @property
     def nonnegative(self) -> bool:

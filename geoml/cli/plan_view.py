@@ -16,6 +16,8 @@ def show_opening(study: Study) -> None:
         counted(_candidates(study), "candidate"),
     )
     console.print(f"{table.schema.target.label} from {inputs}: {candidates}.\n{rows}: {_split(study)}.")
+    if logarithm := table.schema.scale.logarithm:
+        console.print(f"Fitted and scored as {logarithm}. Predictions are in the target's units.")
     if left_out := Counter(exclusion.what for exclusion in table.excluded):
         counts = " and ".join(counted(count, what) for what, count in left_out.items())
         console.print(f"Left out: {counts}. tables/excluded.csv says which, and why.")

@@ -46,6 +46,7 @@ def show_results(run: Run) -> None:
     show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
     legend = "> selected" + "   * used for choosing" * bool(choosing)
     console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
+    _show_scale(run)
     if others := run.headline.other_choices:
         text = f"Some outer folds selected {joined(others)}. At >, test is each fold's own choice."
         console.print(text, style="dim")
@@ -62,6 +63,11 @@ def _without_common_keys(settings: list[str]) -> list[str]:
     """The names of what is varied, and then each candidate's values alone."""
     pairs = [[pair.partition("=") for pair in setting.split("; ")] for setting in settings]
     return [", ".join(name for name, _, _ in pairs[0]), *(", ".join(v for _, _, v in each) for each in pairs)]
+
+
+def _show_scale(run: Run) -> None:
+    if logarithm := run.models.schema.scale.logarithm:
+        console.print(f"Scores and widths are of {logarithm}, except shares such as MAPE.", style="dim")
 
 
 def _show_weights(run: Run) -> None:
@@ -159,6 +165,9 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
         table.add_row(label, rounded(row[name]), spread, "" if pd.isna(before) else rounded(before))
     rows = counted(row["rows"], "new row")
     show_titled(f"{run.metadata.data.target_label}: {row['model']} on {rows}", table)
+    _show_scale(run)
+    if run.models.schema.scale.log:
+        console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
     show_passes(evaluation.verdicts)
 
@@ -172,5 +181,5 @@ def show_checks(verdicts: Sequence[CheckResult]) -> bool:
     """Whether all passed. Failures are printed even under --quiet."""
     failed = [verdict for verdict in verdicts if not verdict.passed]
     for verdict in failed:
-        print(f"Check failed: {verdict.check}. It is {rounded(verdict.value, 6)}.", file=sys.stderr)
+        print(f"Check failed: {verdict.check}. It is {verdict.value_text}.", file=sys.stderr)
     return not failed

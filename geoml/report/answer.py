@@ -9,7 +9,7 @@ from geoml.report.report_data import ReportData
 from geoml.report.tables.accuracy import class_scores
 from geoml.runs.model import LEVEL
 from geoml.runs.synthetic import SYNTHETIC
-from geoml.wording import counted, fixed, joined, percent, rounded
+from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
 
 # How the report's own notices begin. They describe one drawing, and so the next does not repeat them.
 OWN_NOTICE = "Report: "
@@ -25,14 +25,17 @@ class KeyFigure(NamedTuple):
 
 
 def _with_unit(report: ReportData, value: float | None) -> str:
-    if value is None or not report.target.unit:
+    if value is None or report.scale.log or not report.target.unit:
         return rounded(value, 3)
     return f"{rounded(value, 3)} {report.target.unit}"
 
 
 def error_of(report: ReportData, label: str) -> str:
     scores = report.scores_of(label)
-    return _with_unit(report, scores[f"{report.part}_rmse"])
+    rmse = scores[f"{report.part}_rmse"]
+    if report.scale.log:
+        return f"{rounded(rmse, 3)} in {report.scale.logarithm}, or {as_factor(rmse)}"
+    return _with_unit(report, rmse)
 
 
 def _model(report: ReportData) -> str:
@@ -74,11 +77,14 @@ def sentences(report: ReportData) -> Iterator[str]:
     error = _with_unit(report, headline.rmse)
     if interval:
         error += f" ({interval})"
+    scored = report.scale.name_of(report.target.name)
     yield _model(report)
     yield (
-        f"On {_rows(report)}, its typical error in {report.target.name} (RMSE) is {error}. "
+        f"On {_rows(report)}, its typical error in {scored} (RMSE) is {error}. "
         f"Always predicting the mean would err by {_with_unit(report, headline.baseline_rmse)}."
     )
+    if report.scale.log and headline.rmse is not None:
+        yield f"So {report.target.name} is typically predicted within {as_factor(headline.rmse)}."
     if report.info.data.question and report.part != "train" and not report.spec.split.column:
         yield f"Related rows were held out together, so this is the error {report.info.data.question}."
     if headline.cv_rmse is not None:
@@ -119,17 +125,24 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
         part = "in-sample"
     elif headline.used_for_choosing:
         part += ", used for choosing"
+    of = ""
+    if report.scale.log:
+        of = f" of {report.scale.logarithm}"
+        if headline.rmse is not None:
+            yield KeyFigure("Typical error", as_factor(headline.rmse), "either way")
     yield KeyFigure(
-        f"RMSE, {part}",
+        f"RMSE{of}, {part}",
         _with_unit(report, headline.rmse),
         _interval(report, headline.rmse_low, headline.rmse_high),
     )
     if headline.cv_rmse is not None:
         interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
         yield KeyFigure(f"RMSE, {report.starred('cv')}", _with_unit(report, headline.cv_rmse), interval)
-    yield KeyFigure(f"R², {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
+    yield KeyFigure(f"R²{of}, {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
     if headline.coverage is not None:
         width = f"on average {_with_unit(report, headline.width)} wide"
+        if report.scale.log and headline.width is not None:
+            width = f"{as_factor(headline.width)} from end to end"
         yield KeyFigure(f"Inside {percent(LEVEL)} intervals", percent(headline.coverage), width)
     scored = report.of(report.selected)
     factor = model_factor(scored.measured, scored.predicted)
@@ -144,5 +157,5 @@ def notices(report: ReportData) -> list[str]:
     found += [text for text in report.info.notices if not text.startswith(OWN_NOTICE)]
     for result in report.info.checks:
         outcome = "passed" if result.passed else "FAILED"
-        found.append(f"The check {result.check} {outcome}: the value is {rounded(result.value, 6)}.")
+        found.append(f"The check {result.check} {outcome}: the value is {result.value_text}.")
     return list(dict.fromkeys(found))

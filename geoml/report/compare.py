@@ -72,7 +72,7 @@ class _ComparedRun:
         row |= metrics | {name: headline[name] for name in ("coverage", "width")}
         if self.headline.cv_rmse is not None:
             row["cv_rmse"] = self.headline.cv_rmse
-        return row | {"synthetic": run.synthetic}
+        return row | {"scale": run.spec.dataset.scale, "synthetic": run.synthetic}
 
 
 def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -138,7 +138,10 @@ def _notices(table: pd.DataFrame) -> Iterator[str]:
         if "seeds" in table:
             notice += " Use the mean and SD over seeds."
         yield notice
+    if table["scale"].nunique() > 1:
+        yield "The scales differ between these runs, so their scores do not compare."
     for flagged, words in (
+        (table["scale"] == "log", "Scores are of the target's natural logarithm"),
         (table["part"] == "train", "In-sample scores"),
         (table["used_for_choosing"] & (table["part"] != "train"), "Scored on rows used for choosing"),
         (table["synthetic"], "Synthetic data"),

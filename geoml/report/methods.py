@@ -29,8 +29,21 @@ def _data(report: ReportData) -> Iterator[str]:
     derived = [f"{each.name} = {each.formula}" for each in (*report.inputs, report.target) if each.formula]
     if derived:
         yield f"Derived columns: {'; '.join(derived)}."
+    yield from _scale(report)
     yield from _split(report)
     yield from _kept_together(report)
+
+
+def _scale(report: ReportData) -> Iterator[str]:
+    scale = report.scale
+    if scale.log:
+        yield (
+            f"Models were fitted, ranked and given intervals on {scale.name_of(report.target.name)}, and "
+            "predict its median. Scores are of that logarithm, except shares of the measured value."
+        )
+    ends = {"least": scale.low, "most": scale.high}
+    if limits := [f"at {word} {end:g}" for word, end in ends.items() if end is not None]:
+        yield f"Predictions and their bounds were kept to {joined(limits)}."
 
 
 def _kept_together(report: ReportData) -> Iterator[str]:

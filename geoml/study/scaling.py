@@ -25,7 +25,7 @@ def resolve_scale(spec: Spec, table: Table, train: Ints) -> Scale:
     if not log or y.max() <= 0:
         return Scale(log, low, high)
     # A zero is read as a result below the test's reach, and gets the usual half of the least one.
-    return Scale(log, low, high, zero=float(y[y > 0].min()) / 2)
+    return Scale(log, low, high, zero=float(y[y > 0].min()) / 2, logarithm=f"ln {table.schema.target.name}")
 
 
 def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Iterator[Problem]:
@@ -44,7 +44,7 @@ def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Itera
 def _ambiguous_checks(spec: Spec, target: str) -> Iterator[Problem]:
     """A limit that was meant in the target's units could pass on the logarithm, whatever the model."""
     for index, line in enumerate(spec.checks):
-        if _SIZED_FIGURES & set(Check.parse(line).column.split("_")):
+        if Check.parse(line).figure in _SIZED_FIGURES:
             yield (
                 ("checks", str(index)),
                 f"checks: {line}: {target} spans decades, so it would be scored as ln {target}. Say which "

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from geoml.arrays import derive_seed
+from geoml.arrays import Floats, derive_seed
 from geoml.data.splits import find_blocks
 from geoml.data.table import NewRows
 from geoml.errors import listed
@@ -14,6 +15,7 @@ from geoml.evaluation.checks import Check, CheckResult, apply_checks
 from geoml.evaluation.metrics import METRICS, interval_scores, score
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
+from geoml.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -28,29 +30,39 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     assert rows.y is not None
     label = run.models.label(model)
     answer, notices = run.answer(rows, label, level, None)
-    predicted, lower, upper = (answer[name].to_numpy() for name in ("predicted", "lower", "upper"))
+    scale = run.models.schema.scale
+    measured = scale.forward(rows.y)
+    predicted = scale.forward(answer["predicted"])
+    if scale.log and (zeros := int((rows.y <= 0).sum())):
+        notices.append(f"{zeros} of these results have no logarithm, and count as {scale.zero:.3g}.")
     board = run.table("leaderboard")
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
-    figures = score(metrics, rows.y, predicted) | interval_scores(rows.y, lower, upper)
+    figures = score(metrics, measured, predicted, scale) | _interval_scores(measured, answer, scale)
     group = list(run.spec.dataset.group or ())
     known = group and set(group) <= set(rows.frame.columns)
     groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy() if known else None
     blocks = find_blocks(rows.X, groups, run.spec.split.keep_replicates)
-    bootstrap = Bootstrap(rows.y, blocks, derive_seed(run.spec.seed, "test"))
+    bootstrap = Bootstrap(measured, blocks, derive_seed(run.spec.seed, "test"), scale)
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _rows_trained_on(run, rows):
         notices.append(f"{repeated} of these rows were trained on, which flatters the scores.")
     counts = {"model": label, "rows": len(rows.y), "outside_domain": int(answer["outside_domain"].sum())}
+    if scale.log:
+        counts["scale"] = "log"
     # The run's checks on coverage and width were written for its own level.
     usual = answer if level == LEVEL else run.answer(rows, label, LEVEL, None)[0]
-    checked = figures | interval_scores(rows.y, usual["lower"].to_numpy(), usual["upper"].to_numpy())
+    checked = figures | _interval_scores(measured, usual, scale)
     columns = _as_held_out(checked)
     lines = [line for line in run.spec.checks if Check.parse(line).column in columns]
     if idle := [line for line in run.spec.checks if line not in lines]:
         notices.append(f"Not checked, since new rows have no such figure: {listed(idle)}.")
-    verdicts = apply_checks(lines, columns)
+    verdicts = apply_checks(lines, columns, scale.logarithm)
     return Evaluation(counts | figures, metrics, verdicts, notices)
+
+
+def _interval_scores(measured: Floats, answer: pd.DataFrame, scale: Scale) -> dict[str, float]:
+    return interval_scores(measured, scale.forward(answer["lower"]), scale.forward(answer["upper"]))
 
 
 def _as_held_out(figures: dict[str, float]) -> dict[str, float]:

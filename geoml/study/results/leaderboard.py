@@ -84,6 +84,8 @@ class Leaderboard:
 
     def _mean_scores(self, label: str) -> Row:
         row: Row = {"model": label}
+        if self._scale.log:
+            row["scale"] = "log"
         for part in self._parts:
             for name, values in self._shuffle_scores(label, part).items():
                 row[f"{part}_{name}"] = float(np.mean(values))

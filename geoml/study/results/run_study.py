@@ -68,7 +68,7 @@ def run_study(study: Study, workers: Workers) -> Results:
         parts={part: len(predictions.rows) for part, predictions in first_shuffle.items()},
         choosing_parts=board.choosing_parts,
         headline=headline,
-        checks=apply_checks(study.spec.checks, board.selected),
+        checks=apply_checks(study.spec.checks, board.selected, study.table.schema.scale.logarithm),
         notices=[
             *too_good_fit(study, headline, frames["sensitivity"]),
             *fit_notices(selection),
