@@ -10,6 +10,8 @@ from geoml.cli.arguments import Force, Model, RunFolder
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
+_LONGEST_NAME = 40  # characters of an input in the default file name
+
 
 def chart(
     folder: RunFolder,
@@ -38,10 +40,14 @@ def chart(
 
     run = load(folder)
     numbers = sweep(run, x, by, y, fixes or (), design, model)
-    stem = "_".join(re.sub(r"\W+", "-", name)[:40].strip("-") for name in ("chart", x, by, y) if name)
+    stem = "_".join(
+        re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in ("chart", x, by, y) if name
+    )
     picture, table_file = _files(output, stem)
-    content, table = draw(numbers, picture.suffix[1:].lower(), run.synthetic), numbers.table()
-    files = {picture: content, table_file: spreadsheet_bytes(marked(table, run.synthetic))}
+    files = {
+        picture: draw(numbers, picture.suffix[1:].lower(), run.synthetic),
+        table_file: spreadsheet_bytes(marked(numbers.table(), run.synthetic)),
+    }
     Output("chart", force, [run]).write(files)
     print(picture, table_file, sep="\n")
     show_notices(with_notice(numbers.notices, run.synthetic))
@@ -51,7 +57,9 @@ def _files(output: Path | None, stem: str) -> tuple[Path, Path]:
     """The picture and its table."""
     from geoml.report.style import FORMATS
 
-    picture = (output or Path()) / f"{stem}.png" if output is None or output.is_dir() else output
+    picture = output or Path()
+    if picture.is_dir():
+        picture /= f"{stem}.png"
     if picture.suffix.lower() == ".csv":
         picture = picture.with_suffix(".png")
     if picture.suffix[1:].lower() not in FORMATS or not picture.parent.is_dir():

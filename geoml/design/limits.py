@@ -14,6 +14,7 @@ from geoml.design.variables import Variables
 from geoml.errors import UserError, suggest
 from geoml.evaluation.space import nearest_level
 
+# 7..28, 7:28, 7 to 28 or 7-28. A dash counts only after a digit or a space, so -5 is a number.
 _RANGE = re.compile(r"(.*?)(?:\.\.|:| to |(?<=[\d ])[-–](?!$))(.*)")
 
 
@@ -33,13 +34,14 @@ class Limit:
         """The nearest values that are allowed, rounded as the table's are."""
         if self.levels is not None:
             return nearest_level(values, self.levels)
-        return np.clip(values.round(self.decimals), self.low, self.high) + 0.0
+        return np.clip(values.round(self.decimals), self.low, self.high) + 0.0  # never -0
 
     def from_share(self, shares: Floats) -> Floats:
         """0 to 1 as values, with an equal share for each level."""
         if self.levels is None:
             return self.low + shares * (self.high - self.low)
-        return self.levels[np.minimum((shares * len(self.levels)).astype(int), len(self.levels) - 1)]
+        places = (shares * len(self.levels)).astype(int)
+        return self.levels[np.minimum(places, len(self.levels) - 1)]
 
     def to_share(self, values: Floats) -> Floats:
         if self.levels is None:
@@ -50,7 +52,8 @@ class Limit:
 def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit], list[str]]:
     """A limit for each variable, and notices."""
     tested = [_tested(variables, index) for index in range(len(variables.columns))]
-    limits, notices = list(tested), []
+    limits = list(tested)
+    notices = []
     for fix in fixes:
         name, value = _name_and_value(fix, [column.name for column in variables.columns])
         where = f"--fix {fix}"
@@ -62,7 +65,8 @@ def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit]
             asked = _categories(value, column.levels, tested[index], where)
         else:
             asked, notice = _numbers(value, column.name, tested[index], where)
-            notices += [notice] if notice else []
+            if notice:
+                notices.append(notice)
         limits[index] = _both(limits[index], replace(asked, given=where))
     return limits, notices
 
@@ -75,33 +79,39 @@ def _name_and_value(fix: str, names: Sequence[str]) -> tuple[str, str]:
 
 
 def _tested(variables: Variables, index: int) -> Limit:
-    space, names = variables.space, variables.columns[index].levels
-    low, high, levels = space.low[index], space.high[index], space.levels[index]
+    space = variables.space
+    names = variables.columns[index].levels
+    levels = space.levels[index]
+    limit = Limit(float(space.low[index]), float(space.high[index]), levels, int(variables.decimals[index]))
+    if not names or levels is None:
+        return limit
     # "Not recorded" is a category to the model, but nothing that can be made.
-    if (
-        names
-        and levels is not None
-        and (named := [code for code in levels if names[int(code)] != BLANK_LEVEL])
-    ):
-        low, high, levels = named[0], named[-1], np.array(named)
-    return Limit(float(low), float(high), levels, int(variables.decimals[index]))
+    named = [code for code in levels if names[int(code)] != BLANK_LEVEL]
+    return _among(limit, np.array(named)) if named else limit
+
+
+def _among(limit: Limit, codes: Floats) -> Limit:
+    return replace(limit, low=float(codes[0]), high=float(codes[-1]), levels=codes)
 
 
 def _categories(value: str, names: Sequence[str], tested: Limit, where: str) -> Limit:
     assert tested.levels is not None
     seen = {label_key(names[int(code)]): code for code in tested.levels}
-    wanted = [value] if label_key(text_of(value)) in seen else [text_of(part) for part in value.split(",")]
+    wanted = [text_of(part) for part in value.split(",")]
+    if label_key(text_of(value)) in seen:  # a category's own name may hold a comma
+        wanted = [value]
     for label in wanted:
         if label_key(text_of(label)) not in seen:
             choices = [names[int(code)] for code in tested.levels]
             raise UserError(f'{where}: no training row has "{label}". {suggest(label, choices)}')
-    codes = np.unique([seen[label_key(text_of(label))] for label in wanted])
-    return replace(tested, low=float(codes[0]), high=float(codes[-1]), levels=codes)
+    return _among(tested, np.unique([seen[label_key(text_of(label))] for label in wanted]))
 
 
 def _numbers(value: str, name: str, tested: Limit, where: str) -> tuple[Limit, str | None]:
-    ends = found.groups() if (found := _RANGE.fullmatch(value)) else (value, value)
-    low, high = _number(ends[0], tested.low, where), _number(ends[1], tested.high, where)
+    found = _RANGE.fullmatch(value)
+    ends = found.groups() if found else (value, value)
+    low = _number(ends[0], tested.low, where)
+    high = _number(ends[1], tested.high, where)
     extent = f"the training rows have {name} from {tested.low:.10g} to {tested.high:.10g}"
     if low > high and all(end.strip() for end in ends):
         raise UserError(f"{where} runs backwards. Put the lower end first.")
@@ -129,10 +139,12 @@ def _number(text: str, default: float, where: str) -> float:
 def _both(first: Limit, second: Limit) -> Limit:
     if first.given is None:
         return second
-    low, high, levels = max(first.low, second.low), min(first.high, second.high), None
-    if first.levels is not None and second.levels is not None:
-        levels = np.intersect1d(first.levels, second.levels)
-        low, high = (levels[0], levels[-1]) if len(levels) else (1, 0)
-    if low > high:
-        raise UserError(f"{first.given} and {second.given} contradict each other.")
-    return Limit(low, high, levels, first.decimals, f"{first.given} {second.given}")
+    low = max(first.low, second.low)
+    high = min(first.high, second.high)
+    both = Limit(low, high, None, first.decimals, f"{first.given} {second.given}")
+    if first.levels is None or second.levels is None:
+        if low <= high:
+            return both
+    elif len(shared := np.intersect1d(first.levels, second.levels)):
+        return _among(both, shared)
+    raise UserError(f"{first.given} and {second.given} contradict each other.")

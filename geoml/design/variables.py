@@ -24,6 +24,10 @@ from geoml.formula import Formula, parse
 from geoml.runs.folder import Run
 from geoml.wording import compact
 
+_STATED_DIGITS = 8
+_DERIVED_DIGITS = 4
+_LARGEST_WHOLE = 1e15  # that a float holds exactly
+
 
 @dataclass(frozen=True, eq=False)
 class Variables:
@@ -36,7 +40,8 @@ class Variables:
 
     @classmethod
     def of(cls, run: Run) -> "Variables":
-        schema, tested = run.models.schema, run.matrix.X
+        schema = run.models.schema
+        tested = run.matrix.X
         if schema.sources:
             wide = replace(schema, inputs=(*schema.inputs, *schema.sources), sources=())
             tested = np.hstack([tested, read_new(run.data(), wide).X[:, len(schema.inputs) :]])
@@ -83,7 +88,8 @@ class Variables:
         """`V` with its derived columns computed as `predict` computes them; NaN where there is no value."""
         if not self.formulas:
             return V
-        values, derived = self._values(V), V.copy()
+        values = self._values(V)
+        derived = V.copy()
         for index, column in enumerate(self.columns):
             if column.formula:
                 derived[:, index] = values.matrix([column], np.ones(len(V), dtype=bool))[:, 0]
@@ -95,12 +101,18 @@ class Variables:
     def cells(self, index: int, values: Floats) -> Cells:
         """A column as a table holds it: numbers, or the names of categories."""
         levels = self.columns[index].levels
-        return values if levels is None else np.array([*levels, None], dtype=object)[_codes(values)]
+        if levels is None:
+            return values
+        codes = np.nan_to_num(values, nan=len(levels)).astype(int)
+        return np.array([*levels, None], dtype=object)[codes]
 
     def frame(self, V: Floats, added: Mapping[str, Any]) -> pd.DataFrame:
         """Settings as a table that `predict` can read, and then the `added` columns."""
-        names = [column.name + " (input)" * (column.name in added) for column in self.columns]
-        return pd.DataFrame({name: self._tidy(i, V[:, i]) for i, name in enumerate(names)} | dict(added))
+        table = {}
+        for index, column in enumerate(self.columns):
+            name = f"{column.name} (input)" if column.name in added else column.name
+            table[name] = self._tidy(index, V[:, index])
+        return pd.DataFrame(table | dict(added))
 
     def text(self, index: int, value: float) -> str:
         if self.columns[index].levels is not None:
@@ -108,13 +120,17 @@ class Variables:
         if np.isnan(value):
             return ""
         is_derived = bool(self.columns[index].formula)
-        return compact(value, 4 if is_derived else 8)
+        return compact(value, _DERIVED_DIGITS if is_derived else _STATED_DIGITS)
 
     def _tidy(self, index: int, values: Floats) -> Cells:
-        whole = self.columns[index].levels is None and (values % 1 == 0).all() and (abs(values) < 1e15).all()
-        return values.astype(np.int64) if whole else self.cells(index, values)
+        """Whole numbers without a decimal point."""
+        are_whole = (values % 1 == 0).all() and (abs(values) < _LARGEST_WHOLE).all()
+        if self.columns[index].levels is None and are_whole:
+            return values.astype(np.int64)
+        return self.cells(index, values)
 
     def _values(self, V: Floats) -> Values:
+        """The settings as a sheet, so that formulas are computed by the code that reads a table."""
         stated = {column.name: index for index, column in enumerate(self.columns) if not column.formula}
         cells = [self.cells(index, V[:, index]) for index in stated.values()]
         sheet = Sheet(
@@ -123,7 +139,3 @@ class Variables:
         places = {name: place for place, name in enumerate(stated)}
         is_text = {column.name: column.levels is not None for column in self.columns}
         return Values(sheet, Rules(places, self.formulas, {}, self.schema.missing, {}, is_text))
-
-
-def _codes(values: Floats) -> Ints:
-    return np.nan_to_num(values, nan=-1).astype(int)

@@ -12,6 +12,10 @@ from geoml.predictors.neighbours import nearest_rows as nearest_rows
 from geoml.records import Record
 
 _CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range
+_LAST_BITS = 1e-12  # by which a derived input may differ when it is computed again
+_FARTHEST = 1e6  # in ranges, so that squares stay finite
+# A number is tested at levels if it has at most so many values, with at least so many rows for each.
+_LEVELS_AND_ROWS = ((8, 3), (15, 10))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +41,7 @@ class Space(Record, tag="space"):
 
     def strays(self, X: Floats) -> Mask:
         """The cells outside their input's range, or of a category not seen."""
-        # A derived input may differ in its last bits when it is computed again.
-        slack = 1e-12 * np.maximum(np.abs(self.low), np.abs(self.high))
+        slack = _LAST_BITS * np.maximum(np.abs(self.low), np.abs(self.high))
         strays = (self.low - slack > X) | (self.high + slack < X)
         for index, seen in self._categories():
             strays[:, index] = ~np.isin(X[:, index], seen) & ~np.isnan(X[:, index])
@@ -46,11 +49,12 @@ class Space(Record, tag="space"):
 
     def numbers(self, X: Floats) -> Floats:
         """The numeric inputs, 0 to 1 over the training range."""
-        return np.clip((self.filled(X) - self.low) / self.span, -1e6, 1e6)[:, ~self.categorical]
+        return np.clip((self.filled(X) - self.low) / self.span, -_FARTHEST, _FARTHEST)[:, ~self.categorical]
 
     def place(self, X: Floats) -> Floats:
         """Rows as points, between which the Euclidean distance is meaningful."""
-        flags = [(X[:, [index]] == seen) * (_CATEGORY_GAP / 2**0.5) for index, seen in self._categories()]
+        step = _CATEGORY_GAP / 2**0.5  # two categories differ in two coordinates
+        flags = [np.where(X[:, [index]] == seen, step, 0.0) for index, seen in self._categories()]
         return np.hstack([self.numbers(X), *flags])
 
     def snap(self, X: Floats) -> Floats:
@@ -73,12 +77,14 @@ def fit_space(X: Floats, inputs: Sequence[Column]) -> Space:
         known = cells[~np.isnan(cells)]
         values, counts = np.unique(known, return_counts=True)
         if len(known):
-            low[index], high[index] = values[0], values[-1]
+            low[index] = values[0]
+            high[index] = values[-1]
             typical[index] = values[counts.argmax()] if categorical[index] else np.median(known)
-        few = 0 < len(values) <= max(min(8, len(known) / 3), min(15, len(known) / 10))
+        few = any(0 < len(values) <= min(most, len(known) / rows) for most, rows in _LEVELS_AND_ROWS)
         levels.append(values if few or categorical[index] else None)
     return Space(low, high, typical, categorical, tuple(levels))
 
 
 def nearest_level(values: Floats, levels: Floats) -> Floats:
-    return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
+    midpoints = (levels[1:] + levels[:-1]) / 2
+    return levels[np.searchsorted(midpoints, values)]
