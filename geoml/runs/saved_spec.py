@@ -9,8 +9,7 @@ from geoml.spec.schema import Spec
 # A saved spec spells out every setting that its release had. These came later, and their defaults
 # are not what a run of format 1 did, so it is given the value that says what it did.
 _IMPLIED_BY_FORMAT_1: dict[str, dict[str, Any]] = {
-    "dataset": {"scale": "linear", "limits": [None, None]},
-    "split": {},
+    "dataset": {"scale": "linear", "limits": [None, None], "keep_extremes": True},
 }
 
 

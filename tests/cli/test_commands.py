@@ -121,5 +121,11 @@ def test_help_and_predict_import_only_what_they_need(folder):
     assert not imports & {"sklearn", "scipy", "matplotlib"}
 
 
+def test_a_missing_argument_is_a_mistake():
+    refused = command("predict")
+    assert refused.returncode == 2
+    assert "Missing argument" in refused.stderr
+
+
 def test_version():
     assert command("--version").stdout == f"geoml {geoml.__version__}\n"

@@ -10,7 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from threading import Timer
 
+import filelock
 import pytest
+from packaging.version import Version
 from studies import write_study
 
 import geoml
@@ -97,6 +99,9 @@ def fail_flock(monkeypatch, number):
 def test_without_flock_the_lock_is_a_file(tmp_path, monkeypatch):
     fail_flock(monkeypatch, errno.ENOSYS)
     run = geoml.run(write_study(tmp_path, models="ridge"), out=tmp_path / "runs", report=False)
+    assert run.status == "complete"
+    if Version(filelock.__version__) < Version("4.7"):
+        pytest.skip("an older filelock deletes the holder's file as it falls back")
     with locked(run.path), pytest.raises(UserError, match=r"\.lock behind: delete it"), locked(run.path):
         pass
 

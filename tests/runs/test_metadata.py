@@ -54,6 +54,7 @@ def test_the_spec_of_format_1_says_what_that_run_did():
     spec = geoml.load(FORMAT_1).spec
     assert (spec.dataset.group, spec.split.test, spec.blend.method) == ((), 0.2, "stacking")
     assert (spec.dataset.scale, spec.dataset.limits) == ("linear", (None, None))
+    assert spec.dataset.keep_extremes
 
 
 def test_an_unfinished_run_of_format_1_is_not_mixed_with_new_fits(tmp_path):
