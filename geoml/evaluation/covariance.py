@@ -1,6 +1,6 @@
 """The covariance of least-squares coefficients, for independent rows and for rows in groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,6 +74,12 @@ class CoefficientCovariance(Record, tag="coefficient_covariance"):
             freedom=len(members) - 1,
             group_leverages=np.array([fit.basis[own].T @ fit.basis[own] for own in members]),
         )
+
+    def charged(self, degrees: int) -> "CoefficientCovariance":
+        """With the same sum of squares over so many degrees of freedom fewer, and one at least."""
+        freedom = max(self.freedom - degrees, 1)
+        growth = float(np.sqrt(self.freedom / freedom))
+        return replace(self, root=growth * self.root, scatter=growth * self.scatter, freedom=freedom)
 
     @property
     def is_known(self) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from geoml.errors import FitError, listed
-from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import quote
 from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Kind, Row, Sample, Shape
 from geoml.models.equation_text import EXACT_DIGITS, range_text, shortest
+from geoml.models.linear.inference import linearised_fit
 from geoml.models.linear.laws import Law, fit_log_line, fit_products, fit_sum
 from geoml.settings import Settings
 from geoml.wording import significant
@@ -53,24 +53,8 @@ class EquationKind(Kind[EquationParams]):
             coefficients,
             tables={"equations": [_row(law, sample)]},
             left_out=law.left_out,
-            linearised=None if sample.grouped else _linearised(law, sample),
+            linearised=None if sample.grouped else linearised_fit(law, sample),
         )
-
-
-def _linearised(law: Law, sample: Sample) -> LinearisedFit:
-    """A product is a line in logarithms. It may fit the mean, so its bias there leads back to the median."""
-    columns = {f"z{index}": index for index in range(len(law.line.slopes))}
-    slopes = {f"b{index}": float(slope) for index, slope in enumerate(law.line.slopes)}
-    line = " + ".join(["a", *map("*".join, zip(slopes, columns, strict=True))])
-    formula = f"exp({line})" if law.is_product else line
-    log = law.is_product and bool(sample.y.min() > 0)
-    fitted = law.line.predict(law.encoding.apply(sample.X))
-    if log:
-        residuals = np.log(sample.y) - fitted
-    else:
-        residuals = sample.y - (np.exp(fitted) if law.is_product else fitted)
-    linearisation = Linearisation(formula, {"a": law.line.intercept, **slopes}, columns, log, (law.encoding,))
-    return LinearisedFit.of(linearisation, sample.X, residuals, None, bias=float(residuals.mean()))
 
 
 def _left_out_error(law: Law, sample: Sample) -> float:
