@@ -11,7 +11,10 @@ TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A workbook or 
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: split.test=0.3.")
 ]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
+Sheets = Annotated[
+    list[str] | None,
+    typer.Option("--sheet", metavar="NAME", help="A sheet or an AGS4 group. Repeat it to name several."),
+]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")]
 CsvOutput = Annotated[Path | None, typer.Option(metavar="CSV", help="Write here, not to standard output.")]
 Force = Annotated[

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheet, TableFile
+from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheets, TableFile
 from geoml.cli.endings import NOT_MET
 
 
@@ -15,7 +15,7 @@ def evaluate(
     force: Force = False,
     model: Model = None,
     level: Level = 0.9,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
     encoding: Encoding = None,
 ) -> None:
     """Score a saved run on new measurements, without refitting."""
@@ -30,7 +30,7 @@ def evaluate(
     from geoml.study.results.evaluate import evaluate_run
 
     run = load(folder)
-    rows = read_new(table, run.models.schema, with_target=True, sheet=sheet, encoding=encoding)
+    rows = read_new(table, run.models.schema, with_target=True, sheets=sheets or (), encoding=encoding)
     evaluation = evaluate_run(run, rows, model, level)
     if output or not sys.stdout.isatty():
         scores = marked(pd.DataFrame([evaluation.row]), run.synthetic)

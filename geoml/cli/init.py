@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from geoml.errors import UserError, suggest
 from geoml.shell import quoted
@@ -15,17 +15,14 @@ if TYPE_CHECKING:
 _EXAMPLE_DATA = re.compile(r"(?<=path: )\.\./data/([\w.-]+)")
 
 
-def init_from_table(
-    table: Path, target: str, output: Path | None, sheet: str | None, encoding: str | None
-) -> Path:
+def init_from_table(table: Path, target: str, output: Path | None, **reading: Any) -> Path:
+    """`reading` holds the keys of `dataset` that say how to read the file."""
     from geoml.data.loading.first_spec import first_spec
     from geoml.data.settings import DatasetSettings
 
     spec = output or Path(f"{table.stem}.yaml")
     _refuse_existing(spec)
-    settings = DatasetSettings.model_validate(
-        {"path": str(table), "target": target, "sheet": sheet, "encoding": encoding}
-    )
+    settings = DatasetSettings.model_validate({"path": str(table), "target": target, **reading})
     text, choices = first_spec(settings, _path_from(spec, table))
     _create(spec, text.encode())
     _say_next(spec, choices)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheet, TableFile
+from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheets, TableFile
 
 
 def predict(
@@ -18,7 +18,7 @@ def predict(
         float | None,
         typer.Option(metavar="P", help="Add the value that a new result falls below with this probability."),
     ] = None,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
     encoding: Encoding = None,
 ) -> None:
     """Predict new rows, with intervals and a flag for extrapolation."""
@@ -29,7 +29,7 @@ def predict(
     from geoml.runs.synthetic import with_notice
 
     run = load(folder)
-    rows = read_new(table, run.models.schema, sheet=sheet, encoding=encoding)
+    rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
     answer, notices = run.answer(rows, model, level, design)
     Output("predict", force, [run], table).deliver_csv(answer, output)
     if outside := int(answer["outside_domain"].sum()):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import Encoding, Sheet
+from geoml.cli.arguments import Encoding, Sheets
 from geoml.errors import UserError
 
 
@@ -16,7 +16,13 @@ def init(
     target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")] = None,
     example: Annotated[str | None, typer.Option(metavar="NAME", help="Copy an example and its data.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="SPEC", help="The file to write.")] = None,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
+    join: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The key by which sheets are joined.")
+    ] = None,
+    header_row: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The row that holds the columns' names.")
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Write a commented spec for a table, or copy an example."""
@@ -25,6 +31,14 @@ def init(
     if example and not (table or target):
         init_from_example(example, output)
     elif table and target and not example:
-        init_from_table(table, target, output, sheet, encoding)
+        init_from_table(
+            table,
+            target,
+            output,
+            sheet=sheets or None,
+            join=join or (),
+            header_row=header_row,
+            encoding=encoding,
+        )
     else:
         raise UserError("Use either `geoml init TABLE --target COLUMN` or `geoml init --example NAME`.")

@@ -20,7 +20,7 @@ def _known_rules(value: Any) -> Any:
 
 
 class DatasetSettings(Settings):
-    path: str = Field(description="The table: xlsx, xlsm, xls, ods or delimited text. Relative to the spec.")
+    path: str = Field(description="The table: xlsx, xlsm, xls, ods, AGS4 or text. Relative to the spec.")
     target: str = Field(description="The column to predict.")
     features: OneOrMore[str] | None = Field(
         None, description="The inputs. Default: every other usable column."
@@ -38,7 +38,17 @@ class DatasetSettings(Settings):
         None,
         description="[low, high] that the target can be; null is an open end. Default: from the table.",
     )
-    sheet: str | None = Field(None, description="The workbook's sheet. Default: the one with the target.")
+    sheet: OneOrMore[str] | None = Field(
+        None,
+        description="The workbook's sheets or the AGS4 groups. Those with the target are stacked, and the "
+        "others joined to them. Default: the one with the target.",
+    )
+    join: OneOrMore[str] = Field((), description="The columns by which sheets are joined. AGS4 needs none.")
+    series: dict[str, dict[str, str]] = Field(
+        {},
+        max_length=1,
+        description="Wide columns that become rows of the target: `{age: {7: UCS_7d, 28: UCS_28d}}`.",
+    )
     encoding: str | None = Field(
         None, description="A text file's encoding, e.g. `cp1250`. Default: detected."
     )

@@ -29,6 +29,8 @@ class Schema(Record, tag="schema"):
     missing: Mapping[str, str] = field(default_factory=dict)  # by column
     question: str = ""  # what the errors are those of, as in "on mixes never tested"; empty without groups
     scale: Scale = LINEAR
+    join: tuple[str, ...] = ()  # as in the spec
+    series: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def init(table, output=None):
-    return init_from_table(table, "UCS", output, None, None)
+    return init_from_table(table, "UCS", output)
 
 
 def read(spec):

@@ -54,15 +54,20 @@ def test_average_can_be_a_category(tmp_path):
     assert_copy_reads_back(table, tmp_path)
 
 
-def test_a_specimen_called_max_can_be_kept(tmp_path):
-    path = save(tmp_path, SOIL.replace("S6", "MAX"))
-    assert "MAX" in load(path).excluded[0].reason
+def test_a_word_alone_makes_no_summary(tmp_path):
+    assert load(save(tmp_path, SOIL.replace("S6", "MAX"))).y.tolist() == UCS
+
+
+def test_an_average_that_its_numbers_do_not_bear_out_needs_a_choice(tmp_path):
+    path = save(tmp_path, SOIL.replace("S6", "Average"))
+    assert 'cell A7: "Average"' in refusal(path)
     assert load(path, keep_summaries=True).y.tolist() == UCS
+    assert load(path, exclude={"row 7": "an average"}).y.tolist() == UCS[:5]
 
 
 def test_a_long_table_loses_its_closing_average_and_reports_a_late_typo(tmp_path):
-    rows = "".join(f"S{row},{row % 7},{row % 11}\n" for row in range(12_000))
-    assert len(load(save(tmp_path, f"Sample,x,UCS\n{rows}Average,3,5\n")).y) == 12_000
+    rows = "".join(f"S{row},{row % 80},{row % 120}\n" for row in range(12_000))
+    assert len(load(save(tmp_path, f"Sample,x,UCS\n{rows}Średnia,39.5,59.5\n")).y) == 12_000
     assert "cell B12002" in refusal(save(tmp_path, f"Sample,x,UCS\n{rows}S,3O,5\n"))
 
 

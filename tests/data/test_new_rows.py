@@ -46,7 +46,8 @@ def test_a_single_column(tmp_path):
     schema = schema_of(tmp_path, features=["water"])
     assert read_new(save(tmp_path, "water\n1.234\n"), schema).X.tolist() == [[1.234]]
     assert read_new(save(tmp_path, "water\n7,5\n"), schema).X.tolist() == [[7.5]]
-    assert "NP" in refused(save(tmp_path, "water\n7\nNP\n"), schema)
+    assert "NP" in read_new(save(tmp_path, "water\n7\nNP\n"), schema).unanswered[1]
+    assert "NP" in refused(save(tmp_path, "water\nNP\n"), schema)
 
 
 def test_a_data_frame_is_left_as_it_is(tmp_path):
@@ -128,16 +129,20 @@ def test_a_row_with_a_blank_comes_back_empty_and_is_not_scored(tmp_path):
     )
     with pytest.warns(UserWarning) as notices:
         answer = run.predict(path)
-    assert any("No prediction for 2 of the rows" in str(notice.message) for notice in notices)
-    assert np.array_equal(answer["predicted"], [np.nan, 40, np.nan, 37], equal_nan=True)
-    assert answer["outside_reason"].tolist()[::2] == ["cement is blank", "water is blank"]
+    assert any("No prediction for 3 of the rows" in str(notice.message) for notice in notices)
+    assert np.array_equal(answer["predicted"], [np.nan, 40, np.nan, 37, np.nan], equal_nan=True)
+    assert answer["outside_reason"].tolist()[::2] == [
+        "cement is blank",
+        'a note, with no numbers: "C"',
+        'a note, with no numbers: "Not yet tested"',
+    ]
     scored = read_new(path, run.models.schema, with_target=True)
     assert (scored.frame["Sample"].tolist(), scored.unanswered) == (["B", "D"], {})
 
 
 def test_a_gap_in_a_single_column_is_a_row(tmp_path):
     schema = schema_of(tmp_path, features=["water"], missing="drop")
-    assert read_new(save(tmp_path, "water\n30\n\n28\n\n"), schema).unanswered == {1: "water is blank"}
+    assert read_new(save(tmp_path, "water\n30\n\n28\n\n"), schema).unanswered == {1: "the row is empty"}
 
 
 @pytest.mark.parametrize("text", ["w (-),age\n0.3,7\n", "w,age\n-,days\n0.3,7\n"])

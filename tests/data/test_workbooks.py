@@ -92,5 +92,5 @@ def test_a_workbook_that_unpacks_too_large_is_refused_unread(tmp_path, monkeypat
 
 
 def test_misnamed_files(tmp_path):
-    assert "name it .csv" in refusal(save(tmp_path, "x,UCS\n1,2\n", "lab.xls"))
-    assert ".xlsx" in refusal(save(tmp_path, (FILES / "formats.xlsx").read_bytes()))
+    assert load(save(tmp_path, "x,UCS\n1,2\n4,3\n2,5\n", "lab.xls")).y.tolist() == [2, 3, 5]
+    assert len(load(save(tmp_path, (FILES / "formats.xlsx").read_bytes()), features=["Cement"]).y) == 6

@@ -11,12 +11,10 @@ from geoml.data.parsing.labels import Labels
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection, left_out
 from geoml.data.prepare.values import Values
-from geoml.data.readers.sheet import column_letter
 from geoml.data.roles.codes import group_codes
 from geoml.data.roles.columns import NAMES, RUNNING
 from geoml.data.roles.groups import question
 from geoml.data.roles.inputs import name_column
-from geoml.data.roles.summaries import has_summary_labels
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Schema, Table
 from geoml.errors import listed
@@ -54,6 +52,8 @@ def assemble(
         replace={name: rules.replace[name] for name in used if name in rules.replace},
         missing={name: rules.missing[name] for name in used if name in rules.missing},
         question=question(request, columns, X),
+        join=tuple(request.settings.join),
+        series=request.settings.series,
     )
     names = name_column(values, roles, used)
     uses = _other_uses(request, schema)
@@ -139,10 +139,12 @@ def _copy_settings(
             "group": tuple(request.group),
             "by": request.by,
             "sheet": None,
+            "join": (),
+            "series": {},
             "encoding": "utf-8",
             "decimal": "point",
             "header_row": 1,
-            "keep_summaries": settings.keep_summaries or has_summary_labels(values.sheet.take(rows)),
+            "keep_summaries": True,
             "categorical": tuple(text),
             "units": {name: column.unit for name, column in used.items() if column.unit},
             "missing": missing,
@@ -159,18 +161,13 @@ def _exclusions(
 ) -> Iterator[Exclusion]:
     sheet = values.sheet
     places = values.rules.places
-    specimens = {}
-    if names and selection.reasons:
-        out = ~selection.rows
-        specimens = dict(
-            zip(sheet.rows[out].tolist(), sheet.columns[places[names]][out].tolist(), strict=True)
-        )
-    for row, reason in sorted(selection.reasons.items()):
-        yield Exclusion("row", f"{sheet.origin}, row {row}", text_of(specimens.get(row)), reason)
+    for row in sorted(selection.left_out, key=lambda row: row.number):
+        name = ""
+        if names and row.position is not None:
+            name = text_of(sheet.columns[places[names]][row.position])
+        yield Exclusion("row", row.where, name, row.reason)
     for name, reason in unused.items():
-        where = "dataset.derive"
-        if name in places:
-            where = f"{sheet.origin}, column {column_letter(places[name])}"
+        where = sheet.column_place(places[name]) if name in places else "dataset.derive"
         yield Exclusion("column", where, name, reason)
 
 
@@ -178,7 +175,7 @@ def _notices(
     request: Request, values: Values, selection: Selection, unused: dict[str, str], schema: Schema
 ) -> Iterator[str]:
     yield from values.sheet.notices
-    if selection.reasons:
+    if selection.left_out:
         yield selection.summary()
     yield from selection.notices
     if unused:

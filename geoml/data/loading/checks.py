@@ -14,11 +14,9 @@ from geoml.data.prepare.faults import Choices, fault_messages
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
-from geoml.data.readers.sheet import MOST_CELLS_LISTED
 from geoml.errors import UserError, listed
 
 _MOST_PROBLEMS = 50
-_FEW_CELLS = 8
 _LONGEST_QUOTE = 80
 
 
@@ -27,7 +25,7 @@ def stop_if_too_few(request: Request, selection: Selection) -> None:
         problem = (
             f"{request.sheet.origin} has too few rows: {count} to use, and at least {MIN_ROWS} are needed."
         )
-        if selection.reasons:
+        if selection.left_out:
             problem += f" {selection.summary()}"
         raise UserError(*request.problems, problem)
 
@@ -44,7 +42,7 @@ def stop_if_target_is_text(request: Request, values: Values) -> None:
         raise UserError(
             *request.problems,
             f'{place}: the target {request.target} holds text, such as "{fault.text[:_LONGEST_QUOTE]}". '
-            "geoml predicts numbers: name a numeric column in dataset.target.",
+            f"geoml predicts numbers: name a numeric column in {request.reading.option('target')}.",
         )
 
 
@@ -58,7 +56,7 @@ def thousands_problems(values: Values, used: list[str], rows: Mask, choices: Cho
             continue
         faults = {
             int(row): Fault("two ways", f"{value:.3f}".replace(".", sheet.notation.mark or "."))
-            for value in stray_thousands(numbers if rows.all() else numbers[rows])[:MOST_CELLS_LISTED]
+            for value in stray_thousands(numbers if rows.all() else numbers[rows])[:_MOST_PROBLEMS]
             for row in np.flatnonzero(rows & (numbers == value))
         }
         if faults:
@@ -90,7 +88,7 @@ def check_columns(
     if (y == y[0]).all():
         request.problems.append(
             f"{origin}: the target {request.target} is {y[0]:g} in every row, so there is nothing to "
-            "predict. Check dataset.target."
+            f"predict. Check {request.reading.option('target')}."
         )
     if not inputs and not request.problems:
         why = listed(f"{name} ({reason})" for name, reason in left_out.items())
@@ -129,7 +127,7 @@ def check_parts(request: Request, values: Values, rows: Mask) -> None:
     for key, spellings in labels.spellings(rows).items():
         if key not in PARTS:
             wrong = np.flatnonzero((labels.per_row(labels.keys) == key) & rows).tolist()
-            place = request.sheet.place(request.rules.places.get(request.part), wrong, most=_FEW_CELLS)
+            place = request.sheet.place(request.rules.places.get(request.part), wrong)
             request.problems.append(
                 f'{place}: "{spellings[0]}" in {request.part}, the split.column, is not train, validation '
                 "or test. Say which it is with dataset.replace."

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from geoml.data.loading.load import load_table
+from geoml.data.loading.offers import with_offers
 from geoml.data.overview import extent
 from geoml.data.parsing.cells import UNCALCULATED
-from geoml.data.prepare.faults import MISSING_CHOICES, Choices, Undecided, example_meaning, yaml_text
+from geoml.data.parsing.numbers import Fault
+from geoml.data.prepare.faults import Choices, Undecided, example_meaning, yaml_text
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed
@@ -20,14 +22,16 @@ _LONGEST_LIST = 80  # characters of names on one line
 
 def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
     """The spec's text, with `path` for its table, and the choices that it leaves open."""
+    settings, offers = with_offers(settings)
     table, choices = _survey(settings)
     lines = [
         f"# Predicts {table.schema.target.label} from {len(table.y):,} rows of {Path(path).name}.",
         "# `geoml check` shows the table as understood; `geoml run` fits it and writes a report.",
         "dataset:",
         f"  path: {yaml_text(path)}",
-        *(f"  {key}: {yaml_text(text)}" for key in ("sheet", "encoding") if (text := getattr(settings, key))),
+        *_reading_lines(settings),
         f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}",
+        *offers,
         *_features(table),
         *_left_out(table),
         *_group_lines(table),
@@ -38,22 +42,37 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
 
 
+def _reading_lines(settings: DatasetSettings) -> Iterator[str]:
+    for key, names in (("sheet", settings.sheet or ()), ("join", settings.join)):
+        if len(names) == 1:
+            yield f"  {key}: {yaml_text(names[0])}"
+        elif names:
+            yield f"  {key}: [{', '.join(map(yaml_text, names))}]"
+    if settings.encoding:
+        yield f"  encoding: {yaml_text(settings.encoding)}"
+    if settings.header_row:
+        yield f"  header_row: {settings.header_row}"
+
+
 def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
     """A table with open choices is read without the cells in question, only to describe it."""
     try:
-        return load_table(settings), Choices()
+        return load_table(settings, from_spec=False), Choices()
     except Undecided as undecided:
         choices = undecided.choices
         faults = [fault for own in choices.faults.values() for fault in own]
         if not choices or any(fault.text == UNCALCULATED for fault in faults):
             raise
         trial = {
-            "replace": {name: dict.fromkeys(texts, "") for name, texts in _unreadable(choices).items()},
+            "replace": {
+                name: {fault.text: "" for fault in own} for name, own in _unreadable(choices).items()
+            },
             "missing": "median",
+            "exclude": {f"row {row}": "may be a summary" for row in choices.summaries},
             "decimal": "point" if _read_two_ways(choices) else None,
         }
         try:
-            return load_table(settings.model_copy(update=trial)), choices
+            return load_table(settings.model_copy(update=trial), from_spec=False), choices
         except UserError:
             raise undecided from None
 
@@ -63,12 +82,12 @@ def _read_two_ways(choices: Choices) -> list[str]:
     return [fault.text for own in choices.faults.values() for fault in own if fault.kind == "two ways"]
 
 
-def _unreadable(choices: Choices) -> dict[str, list[str]]:
+def _unreadable(choices: Choices) -> dict[str, list[Fault]]:
     """By column, the cells that are no numbers under either decimal mark."""
     return {
-        name: texts
+        name: faults
         for name, own in choices.faults.items()
-        if (texts := [fault.text for fault in own if fault.kind != "two ways"])
+        if (faults := [fault for fault in own if fault.kind != "two ways"])
     }
 
 
@@ -105,18 +124,22 @@ def _group_lines(table: Table) -> Iterator[str]:
 
 def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
     """Each is valid once its leading # is deleted."""
+    if choices.summaries:
+        yield "  ## CHOOSE whether these rows are summaries. If not, write `keep_summaries: true`."
+        yield f"  # exclude: {_mapping({f'row {row}': 'a summary' for row in choices.summaries})}"
     if doubtful := _read_two_ways(choices):
         yield f"  ## CHOOSE the decimal mark, point or comma: {listed(doubtful, 3)} could be read both ways."
         yield "  # decimal: point"
     meanings = {
-        name: {text: example_meaning(text) for text in texts} for name, texts in _unreadable(choices).items()
+        name: {fault.text: example_meaning(fault) for fault in own}
+        for name, own in _unreadable(choices).items()
     }
     if meanings:
         yield '  ## CHOOSE what these cells mean: a number, or "" for a blank. The values are only examples.'
         yield f"  # replace: {_mapping({name: _mapping(own) for name, own in meanings.items()})}"
     target = table.schema.target.name
     emptied = [name for name, own in meanings.items() if '""' in own.values() and name != target]
-    yield from _missing_lines(choices.blanks, emptied, _labels_with_blanks(table))
+    yield from _missing_lines(choices, emptied, _labels_with_blanks(table))
 
 
 def _labels_with_blanks(table: Table) -> list[str]:
@@ -125,14 +148,14 @@ def _labels_with_blanks(table: Table) -> list[str]:
     return [name for name in settings.group or () if name in ruled and name not in (settings.features or ())]
 
 
-def _missing_lines(blanks: dict[str, int], emptied: list[str], labels: list[str]) -> Iterator[str]:
+def _missing_lines(choices: Choices, emptied: list[str], labels: list[str]) -> Iterator[str]:
     """`emptied` columns have blanks only once `replace` has made them."""
     one_group = dict.fromkeys(labels, "zero")
-    described = {name: f"{name} ({count})" for name, count in blanks.items()}
-    described |= {name: name for name in emptied if name not in blanks}
+    described = {name: f"{name} ({count})" for name, count in choices.blanks.items()}
+    described |= {name: name for name in emptied if name not in choices.blanks}
     if described:
         yield f"  ## CHOOSE what to do with blanks in {listed(described.values())}:"
-        yield f"  ## {MISSING_CHOICES}."
+        yield f"  ## {choices.for_blanks()}."
         yield f"  # missing: {_mapping(dict.fromkeys(described, 'drop') | one_group)}"
     elif one_group:
         yield f"  missing: {_mapping(one_group)}  # the rows without a label are one group"

@@ -13,15 +13,21 @@ from geoml.data.loading.checks import (
     stop_if_too_few,
     thousands_problems,
 )
-from geoml.data.loading.rows import apply_exclude, apply_where, leave_out_extremes, spare_rows
-from geoml.data.prepare.faults import Choices, Undecided
+from geoml.data.loading.rows import (
+    apply_exclude,
+    apply_where,
+    doubtful_summaries,
+    leave_out_extremes,
+    spare_rows,
+)
+from geoml.data.loading.specimens import select_specimens
+from geoml.data.prepare.faults import Choices, Undecided, within_a_screen
 from geoml.data.prepare.request import Request, reading_for
-from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
-from geoml.data.readers.files import read_sheet
+from geoml.data.readers.files import read_sheets
 from geoml.data.roles.groups import find_groups
-from geoml.data.roles.inputs import InputChoice, choose_inputs, column_roles
-from geoml.data.roles.other_rows import other_rows
+from geoml.data.roles.inputs import InputChoice, choose_inputs, column_roles, label_columns
+from geoml.data.roles.no_data import code_problems
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 
@@ -32,14 +38,23 @@ def load_table(
     part_column: str | None = None,
     named: Collection[str] = (),
     locate: Callable[[str], str] = lambda key: "",
+    from_spec: bool = True,
 ) -> Table:
     """Read the table, or raise one UserError with all that is wrong with it.
 
     `named` are the names in the models' formulas, and `locate` tells where a setting stands in the spec.
+    Without `from_spec`, messages name the command line's options.
     """
-    sheet = read_sheet(Path(settings.path), reading_for(settings), locate("dataset.path"))
-    selection = Selection(sheet, *other_rows(sheet, summaries=not settings.keep_summaries))
-    request = Request(settings, selection.sheet, part_column, locate)
+    reading = reading_for(settings, from_spec)
+    selection = select_specimens(
+        read_sheets(Path(settings.path), reading, locate("dataset.path")),
+        reading,
+        join=settings.join,
+        series=settings.series,
+        target=settings.target,
+        summaries=not settings.keep_summaries,
+    )
+    request = Request(settings, selection.sheet, reading, part_column, locate)
     values = Values(selection.sheet, request.rules)
     stop_if_too_few(request, selection)
     request.check_formulas(values)
@@ -60,15 +75,18 @@ def load_table(
     for name, blank in values.to_drop(used).items():
         selection.leave_out(blank, f"{name} is blank")
     selection.leave_out(spare_rows(request, values, inputs), f"no inputs, and 0 for {request.target}")
+    if not settings.keep_summaries:
+        request.problems += doubtful_summaries(values, selection, label_columns(roles), used, choices)
     check_groups(request, values, selection, used)
     request.problems += values.fault_problems(used, selection.rows, choices)
     request.problems += thousands_problems(values, used, selection.rows, choices)
+    request.problems += code_problems(values, used, selection.rows, choices)
     request.problems += values.blank_problems(used, selection.rows, choices)
     stop_if_too_few(request, selection)
     check_columns(request, values, selection.rows, inputs, choice.left_out)
     check_parts(request, values, selection.rows)
     if request.problems:
-        error = Undecided(*dict.fromkeys(request.problems))
+        error = Undecided(*within_a_screen(request.problems))
         error.choices = choices
         raise error
     if not settings.keep_extremes:

@@ -1,27 +1,38 @@
 """Rows to predict or to score, read the way the training table was."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from geoml.arrays import Mask
 from geoml.columns import Column
+from geoml.data.loading.matching import ColumnMatching
+from geoml.data.loading.specimens import combined, select_specimens, without_other_rows
 from geoml.data.parsing.cells import Cells, as_frame, label_key, sample, text_of
-from geoml.data.parsing.names import Header, matches
+from geoml.data.parsing.names import Header
 from geoml.data.parsing.numbers import notation_of
-from geoml.data.parsing.units import same_unit
+from geoml.data.prepare.faults import describe_fault, within_a_screen
 from geoml.data.prepare.selection import Selection, tally
-from geoml.data.prepare.values import Rules, Values, closure
-from geoml.data.readers.files import read_sheet
-from geoml.data.readers.sheet import Reading, Sheet, column_letter
-from geoml.data.roles.other_rows import NOTE, other_rows
+from geoml.data.prepare.values import Values
+from geoml.data.readers.files import read_sheets
+from geoml.data.readers.sheet import Reading, Sheet
+from geoml.data.roles.no_data import code_problems
+from geoml.data.roles.other_rows import other_rows
 from geoml.data.table import NewRows, Schema
-from geoml.errors import UserError, listed, nearest
-from geoml.formula import Formula, parse
+from geoml.errors import UserError
 
-_NAME_ALONE = re.compile(rf'{NOTE}: "\S+(?: \S*\d\S*)?"')  # BH2-4 or Sample 7
+_EMPTY_ROW = "the row is empty"
+
+
+@dataclass(frozen=True)
+class _Rows:
+    values: Values
+    kept: Mask  # in the frame
+    unanswered: dict[int, str]  # why a row that is kept is not used, by its position
+    notices: list[str]
 
 
 def read_new(
@@ -29,71 +40,151 @@ def read_new(
     schema: Schema,
     *,
     with_target: bool = False,
-    sheet: str | None = None,
+    sheets: Sequence[str] = (),
     encoding: str | None = None,
 ) -> NewRows:
     """Columns are matched by name. A data frame's rows keep their index.
 
-    Predictions get pasted beside the user's sheet, so a row that `missing: drop` leaves out of `X`
-    stays in the frame, unless the rows are to be scored.
+    Predictions get pasted beside the user's sheet, so every row stays in the frame, and one that cannot
+    be predicted has its reason. Rows to score, `with_target`, are read as the training rows were.
     """
-    columns = {column.name: column for column in (*schema.inputs, *schema.sources, schema.target)}
-    asked = [column.name for column in schema.inputs] + [schema.target.name] * with_target
-    if isinstance(source, pd.DataFrame):
-        selection = Selection(_as_sheet(source), np.zeros(len(source), bool), {})
-    else:
-        table = read_sheet(Path(source), _reading(schema, with_target, sheet, encoding))
-        levels = [level for column in columns.values() for level in column.levels or ()]
-        selection = _specimens(table, levels, not with_target and "drop" in schema.missing.values())
-    values = Values(selection.sheet, _Matching(selection.sheet, columns).rules(asked, schema))
-
-    used = values.rules.closure(asked)
-    blanks = {f"{name} is blank": blank for name, blank in values.to_drop(used).items()}
-    if with_target:
-        selection.leave_out(values.lacking(schema.target.name), f"no value of {schema.target.name}")
-        for reason, blank in blanks.items():
-            selection.leave_out(blank, reason)
-    shown = selection.rows
-    unanswered: dict[int, str] = {}
-    for reason, blank in blanks.items():
-        unanswered = dict.fromkeys(np.flatnonzero(blank[shown]).tolist(), reason) | unanswered
-    rows = np.logical_and.reduce([shown, *(~blank for blank in blanks.values())])
-    notices = [*values.sheet.notices, *([selection.summary()] if selection.reasons else [])]
-    if problems := values.fault_problems(used, rows, None) + values.blank_problems(used, rows, None):
-        raise UserError(*problems)
-    if not shown.any():
+    reading = _reading(schema, with_target, sheets, encoding)
+    read = [_as_sheet(source)] if isinstance(source, pd.DataFrame) else read_sheets(Path(source), reading)
+    reading = replace(reading, wanted=[_leading_column(read, schema)])
+    rows = _to_score(read, reading, schema) if with_target else _to_predict(read, reading, schema)
+    values = rows.values
+    used = rows.kept.copy()
+    used[list(rows.unanswered)] = False
+    notices = [*values.sheet.notices, *rows.notices]
+    if not used.any():
         raise UserError(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
+    notices += values.fill_notices(_needed(values, schema, with_target), used)
+    notices += _unit_notices(values, _columns(schema))
+    if isinstance(source, pd.DataFrame) and len(source) == len(rows.kept):
+        frame = source[rows.kept]
+    else:
+        frame = _frame(values.sheet.take(rows.kept))
+    y = values.numbers(schema.target.name)[used] if with_target else None
+    return NewRows(frame, values.matrix(schema.inputs, used), y, tuple(notices), rows.unanswered)
+
+
+def _to_score(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:
+    target = schema.target.name
+    is_long = any(sheet.find(condition) for sheet in sheets for condition in schema.series)
+    series = {} if is_long else schema.series
+    selection = Selection(sheets[0])
+    if series or sheets[0].lettered:  # a data frame has no notes or averages
+        selection = select_specimens(
+            sheets, reading, join=schema.join, series=series, target=target, summaries=True
+        )
+    values = _values(selection.sheet, schema, with_target=True)
+    needed = _needed(values, schema, with_target=True)
+    selection.leave_out(values.lacking(target), f"no value of {target}")
+    for name, blank in values.to_drop(needed).items():
+        selection.leave_out(blank, f"{name} is blank")
+    _refuse_faults(values, needed, selection.rows)
+    notices = [selection.summary()] if selection.left_out else []
+    return _Rows(values, selection.rows, {}, notices)
+
+
+def _to_predict(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:
+    sheet = sheets[0]
+    if len(sheets) > 1:
+        cleared = [without_other_rows(each, reading, summaries=False)[0] for each in sheets]
+        sheet = combined(cleared, reading, schema.join)
+    empty, no_specimens = np.zeros(len(sheet.rows), bool), dict[int, str]()
+    if sheet.lettered:
+        empty, no_specimens = other_rows(sheet, reading, summaries=False)
+        empty = empty[: len(np.trim_zeros(~empty, "b"))]  # a file's last blank lines are no rows
+        sheet = sheet.take(np.arange(len(sheet.rows)) < len(empty))
+    values = _values(sheet, schema, with_target=False)
+    needed = _needed(values, schema, with_target=False)
+    unanswered = _unreadable_rows(values, needed)
+    # A category alone looks like a note, but may be all that the model needs.
+    for row, reason in no_specimens.items():
+        if row in unanswered or _gives_nothing(values, row):
+            unanswered[row] = reason
+    unanswered |= dict.fromkeys(np.flatnonzero(empty).tolist(), _EMPTY_ROW)
+    if len(unanswered) == len(empty):
+        _refuse_faults(values, needed, ~empty)
+    notices = []
     if unanswered:
-        notices.append(f"No prediction for {len(unanswered):,} of the rows: {tally(unanswered.values())}.")
-    return NewRows(
-        source[shown] if isinstance(source, pd.DataFrame) else _frame(values.sheet.take(shown)),
-        values.matrix(schema.inputs, rows),
-        values.numbers(schema.target.name)[rows] if with_target else None,
-        (*notices, *values.fill_notices(used, rows), *_unit_notices(values, columns)),
-        unanswered,
-    )
+        notices.append(f"No prediction for {len(unanswered):,} of the rows: {tally(unanswered.values(), 4)}.")
+    return _Rows(values, np.ones(len(empty), bool), dict(sorted(unanswered.items())), notices)
 
 
-def _specimens(sheet: Sheet, levels: list[str], keep_gaps: bool) -> Selection:
-    """With `keep_gaps`, a name alone is a specimen with blanks, and so is a gap in a single column."""
-    blank, reasons = other_rows(sheet, levels=levels)
-    if keep_gaps and len(sheet.columns) == 1 and not blank.all():
-        first, last = np.flatnonzero(~blank)[[0, -1]]
-        blank[first:last] = False
-    if keep_gaps:
-        reasons = {row: why for row, why in reasons.items() if not _NAME_ALONE.fullmatch(why)}
-    return Selection(sheet, blank, reasons)
+def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:
+    """Each with the fault of its first column that has one."""
+    blanks = values.to_drop(names) | values.unsettled_blanks(names, np.ones(len(values.sheet.rows), bool))
+    reasons: dict[int, str] = {}
+    for name in reversed(names):
+        if name in blanks:
+            reasons |= dict.fromkeys(np.flatnonzero(blanks[name]).tolist(), values.describe_blank(name))
+        for row, fault in values[name].faults.items():
+            reasons[row] = describe_fault(fault, name, values[name].unit).removesuffix(".")
+    return reasons
 
 
-def _reading(schema: Schema, with_target: bool, sheet: str | None, encoding: str | None) -> Reading:
-    columns = [*schema.inputs, *schema.sources] + [schema.target] * with_target
+def _gives_nothing(values: Values, row: int) -> bool:
+    """Whether the row is struck through, or has none of the inputs, so that all would be filled in."""
+    is_struck = values.sheet.rows[row] in values.sheet.struck
+    return is_struck or all(values[name].blank[row] for name in values.rules.places)
+
+
+def _refuse_faults(values: Values, names: list[str], rows: Mask) -> None:
+    problems = [
+        *values.fault_problems(names, rows, None),
+        *code_problems(values, names, rows, None),
+        *values.blank_problems(names, rows, None),
+    ]
+    if problems:
+        raise UserError(*within_a_screen(problems))
+
+
+def _columns(schema: Schema) -> dict[str, Column]:
+    return {column.name: column for column in (*schema.inputs, *schema.sources, schema.target)}
+
+
+def _asked(schema: Schema, with_target: bool) -> list[str]:
+    inputs = [column.name for column in schema.inputs]
+    return [*inputs, schema.target.name] if with_target else inputs
+
+
+def _values(sheet: Sheet, schema: Schema, with_target: bool) -> Values:
+    return Values(sheet, ColumnMatching(sheet, _columns(schema)).rules(_asked(schema, with_target), schema))
+
+
+def _needed(values: Values, schema: Schema, with_target: bool) -> list[str]:
+    return values.rules.closure(_asked(schema, with_target))
+
+
+def _wide_columns(schema: Schema) -> list[str]:
+    return [name for columns in schema.series.values() for name in columns.values()]
+
+
+def _leading_column(sheets: Sequence[Sheet], schema: Schema) -> str:
+    """Its sheets give the rows, and any others are joined to them: the target's, or else the first."""
+    for name in (schema.target.name, *_wide_columns(schema)):
+        if any(sheet.find(name, any_unit=True) for sheet in sheets):
+            return name
+    own = [name for name in _columns(schema) if sheets[0].find(name, any_unit=True)]
+    return min(own, key=lambda name: sum(bool(sheet.find(name)) for sheet in sheets), default="")
+
+
+def _reading(schema: Schema, with_target: bool, sheets: Sequence[str], encoding: str | None) -> Reading:
+    columns = [*schema.inputs, *schema.sources]
+    wide = []
+    if with_target:
+        columns.append(schema.target)
+        wide = _wide_columns(schema)
     return Reading(
-        [column.name for column in columns if not column.formula],
-        sheet,
-        encoding,
+        [column.name for column in columns if not column.formula] + wide,
+        sheets=sheets,
+        encoding=encoding,
         text=[column.name for column in columns if column.levels],
         replaced={label_key(text_of(old)) for meanings in schema.replace.values() for old in meanings},
         predicting=True,
+        from_spec=False,
     )
 
 
@@ -118,71 +209,3 @@ def _unit_notices(values: Values, columns: dict[str, Column]) -> Iterator[str]:
     for name, place in values.rules.places.items():
         if not columns[name].unit and (unit := values.sheet.headers[place].unit or values[name].unit):
             yield f"{name} is given in {unit}. Training stated no unit: check that they agree."
-
-
-class _Matching:
-    """Finds the training table's columns in a sheet."""
-
-    def __init__(self, sheet: Sheet, columns: dict[str, Column]) -> None:
-        self.sheet, self.columns = sheet, columns
-        self.formulas = {name: parse(c.formula, comparisons=True) for name, c in columns.items() if c.formula}
-        fits = {name: sheet.find(name, any_unit=True) for name in columns}
-        # A table with qt alone has no Qt, if the training table had both.
-        self.fits = {
-            name: [index for index in found if self._claimant(index, fits) == name]
-            for name, found in fits.items()
-        }
-
-    def _claimant(self, index: int, fits: dict[str, list[int]]) -> str:
-        rivals = [name for name, found in fits.items() if index in found]
-        if len(rivals) == 1:
-            return rivals[0]
-        best = matches(self.sheet.names[index], [Header(name) for name in rivals], any_unit=True)
-        return rivals[best[0]] if len(best) == 1 else ""
-
-    def rules(self, asked: list[str], schema: Schema) -> Rules:
-        """A derived column is computed, unless the table gives it and lacks what it is computed from."""
-        formulas: dict[str, Formula] = {}
-        available = {name for name, found in self.fits.items() if found}
-        for name in closure(asked, self.formulas):
-            if name in self.formulas and (
-                name not in available or available >= set(self.formulas[name].names)
-            ):
-                formulas[name] = self.formulas[name]
-                if available >= set(formulas[name].names):
-                    available.add(name)
-        stated = [name for name in closure(asked, formulas) if name not in formulas]
-        if problems := [problem for name in stated if (problem := self._problem(name))]:
-            raise UserError(*problems)
-        return Rules(
-            {name: self.fits[name][0] for name in stated},
-            formulas,
-            schema.replace,
-            schema.missing,
-            {name: column.unit for name, column in self.columns.items() if column.unit},
-            {name: column.levels is not None for name, column in self.columns.items()},
-        )
-
-    def _problem(self, name: str) -> str | None:
-        origin, found, column = self.sheet.origin, self.fits[name], self.columns[name]
-        if not found:
-            taken = {index for indices in self.fits.values() for index in indices}
-            close = nearest(
-                name, (other for index, other in enumerate(self.sheet.names) if index not in taken)
-            )
-            return f"{origin} has no column {column.label}." + (
-                f" Is it {close}? Then rename that." if close else ""
-            )
-        if len(found) > 1:
-            return f"{origin}: {name} fits the columns {listed(map(column_letter, found))}. Keep one of them."
-        header = self.sheet.headers[found[0]]
-        renamed = header.loose_name != Header(name).loose_name and header.name not in name
-        stated = header.unit or (header.qualifier if renamed else None)
-        differs = stated and not same_unit(stated, column.unit or "") and (renamed or header.unit_below)
-        if column.unit and (differs or (header.dimensionless and (renamed or header.unit_below == ""))):
-            has = "has no unit" if header.dimensionless else f"is in {stated}"
-            return (
-                f"{origin}: {header.name} {has}, but the training table had it in {column.unit}. "
-                "Units are never converted: convert the values, and state the unit."
-            )
-        return None

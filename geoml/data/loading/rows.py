@@ -1,6 +1,7 @@
 """Leaving rows out: those that the spec names, the spare rows of a form, and mistyped ones."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import MOST_CELLS_LISTED
 from geoml.data.roles.extremes import extreme_values
 from geoml.data.roles.inputs import column_roles, label_columns
-from geoml.errors import listed, nearest
+from geoml.data.roles.summaries import called_summaries
+from geoml.errors import UserError, listed, nearest
 from geoml.wording import as_measured
 
 
@@ -42,8 +44,15 @@ def _rows_named(name: str, columns: list[Labels], selection: Selection) -> Mask:
         for spellings, wanted in ((labels.texts, text), (labels.keys, label_key(text))):
             if text and wanted in spellings:
                 return np.array([spelling == wanted for spelling in spellings])[labels.codes]
-    number = re.fullmatch(r"row (\d{1,9})", text.casefold())
-    return np.isin(selection.sheet.rows, [int(number[1])] if number else [])
+    number = re.fullmatch(r"(?:(.+?),? )?row (\d{1,9})", text.casefold())
+    rows = np.isin(selection.sheet.rows, [int(number[2])] if number else [])
+    places = {row: selection.sheet.place(None, [row]) for row in np.flatnonzero(rows).tolist()}
+    if number and number[1]:
+        for row, place in places.items():
+            rows[row] = place.casefold().endswith(f" {number[1]}, row {number[2]}")
+    elif len(set(places.values())) > 1:
+        raise UserError(f'{text}, in dataset.exclude, is a row of several sheets. Write "SHEET, {text}".')
+    return rows
 
 
 def apply_where(
@@ -57,6 +66,24 @@ def apply_where(
     holds = np.nan_to_num(values.evaluate(request.where)) != 0
     selection.leave_out(~holds, f"outside dataset.where: {request.settings.where}")
     return problems
+
+
+def doubtful_summaries(
+    values: Values, selection: Selection, names: list[str], used: list[str], choices: Choices
+) -> Iterator[str]:
+    """Rows that are called an average in a column of `names`, but do not hold the means of any others."""
+    for name in names:
+        called = called_summaries(values.cells(name)) & selection.rows
+        incomplete = np.any([values[column].blank for column in used], axis=0)
+        selection.leave_out(called & incomplete, "called a summary, and incomplete")
+        for row in np.flatnonzero(called & ~incomplete).tolist():
+            choices.summaries.append(int(values.sheet.rows[row]))
+            place = values.sheet.place(values.rules.places[name], [row])
+            yield (
+                f'{place}: "{text_of(values.cells(name)[row])}", but its numbers are not the means or sums '
+                "of the rows above it. List the row under "
+                "dataset.exclude or, if it is a specimen, set dataset.keep_summaries: true."
+            )
 
 
 def spare_rows(request: Request, values: Values, inputs: list[str]) -> Mask:

@@ -35,6 +35,10 @@ def _loose(text: str) -> str:
 class Header:
     name: str
     unit_below: str | None = None  # from a units row, where "" stands for a dash
+    band: str | None = None  # the name above it that spans several columns, such as Output
+    short_name: str = ""  # its lowest line, where `name` joins several
+    is_label: bool = False  # the file's format says that it holds references or remarks
+    is_site: bool = False  # likewise, that it names where each row comes from
 
     @cached_property
     def _parts(self) -> tuple[str, str | None]:
@@ -65,9 +69,10 @@ class Header:
             return self.unit_below or None
         first_word = re.split("[ ,]", self.qualifier)[0]
         known = is_unit(self.qualifier) or (len(first_word) > 1 and is_unit(first_word))
-        return (
-            self.qualifier if known else self.unit_below or (self.qualifier if self.name[-1] == "]" else None)
-        )
+        if known:
+            return self.qualifier
+        in_square_brackets = self.name.endswith("]")
+        return self.unit_below or (self.qualifier if in_square_brackets else None)
 
     @property
     def dimensionless(self) -> bool:
@@ -106,6 +111,8 @@ def matches(name: str, headers: Sequence[Header], any_unit: bool = False) -> lis
     for test in tests:
         if found := [index for index, header in enumerate(headers) if header.name and test(header)]:
             return found
+    if any(header.short_name not in ("", header.name) for header in headers):
+        return matches(name, [Header(header.short_name, header.unit_below) for header in headers], any_unit)
     return []
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.data.parsing.cells import NO_VALUE, Cells, Percent, distinct, is_error, text_of
+from geoml.data.parsing.cells import NO_VALUE, Cells, Quantity, distinct, is_error, text_of
 from geoml.data.parsing.units import is_unit, same_unit
 
+_STANDS_OUT = 100  # a number this many times the others may have a mistyped separator
 _OTHER_MARK = {".": ",", ",": "."}
 _TYPED = re.compile(r"([+\-−–]?)([\d.,](?:[\d.,]|[ '’](?=\d))*)([eE][+\-−]?\d{1,3})?( ?)(\D.{0,20})?")
 _PLAIN = re.compile(r"-?\d{1,20}(?:(\.)(?:\d\d?|\d{4,}))?", re.ASCII)
@@ -55,7 +56,7 @@ class Notation:
 
 
 class Fault(NamedTuple):
-    kind: str  # "text", "error", "two ways", "unit" or "share"
+    kind: str  # "text", "error", "two ways", "unit", "share" or "code"
     text: str
 
 
@@ -67,8 +68,8 @@ class Numbers:
 
 
 def parse_number(cell: object) -> Typed | None:
-    if isinstance(cell, Percent):
-        return Typed(cell.value, unit="%")
+    if isinstance(cell, Quantity):
+        return Typed(cell.value, unit=cell.unit)
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return Typed(float(cell)) if abs(cell) < 1e308 else None
     text = text_of(cell).removeprefix("'")  # a spreadsheet's mark for a number kept as text
@@ -84,22 +85,26 @@ def parse_number(cell: object) -> Typed | None:
     # 2D and 3t are labels.
     if unit and not (is_unit(unit) and (space or len(unit) > 1 or unit in "%‰°dhm")):
         return None
-    readings = {
-        mark: float(
-            ("-" if sign.strip("+") else "")
-            + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
-            + exponent.replace("−", "-")
-        )
-        for mark, pattern in _DIGITS.items()
-        if pattern.fullmatch(digits)
-    }
+    return _readings(sign, digits, exponent, unit or None)
+
+
+def _readings(sign: str, digits: str, exponent: str, unit: str | None) -> Typed | None:
+    """The number under each decimal mark that its digits allow."""
+    readings = {}
+    for mark, pattern in _DIGITS.items():
+        if pattern.fullmatch(digits):
+            plain = re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
+            size = float(plain + exponent.replace("−", "-"))
+            readings[mark] = size if sign in ("", "+") else -size
     if not readings or not all(map(math.isfinite, readings.values())):
         return None
     if _TWO_WAYS.fullmatch(digits):
         mark = digits[-4]
-        return Typed(readings[mark], mark, None if exponent else readings[_OTHER_MARK[mark]], unit or None)
+        if_thousands = None if exponent else readings[_OTHER_MARK[mark]]
+        return Typed(readings[mark], mark, if_thousands, unit)
     mark, value = next(iter(readings.items()))
-    return Typed(value, mark if len(readings) == 1 else None, None, unit or None)
+    shows_mark = len(readings) == 1
+    return Typed(value, mark if shows_mark else None, unit=unit)
 
 
 def marks_shown(typed: Iterable[Typed | None]) -> set[str]:
@@ -162,7 +167,9 @@ def _regular(cells: Cells, mark: str | None) -> Floats | None:
     digits = joined.replace(_OTHER_MARK[mark], "").replace(" ", "").replace("\u00a0", "").replace(",", ".")
     values = np.fromstring(digits, sep="\n")
     sizes = np.abs(values[values != 0])
-    return values if len(values) == len(cells) and len(sizes) and sizes.max() <= 100 * sizes.min() else None
+    if len(values) != len(cells) or not len(sizes) or sizes.max() > _STANDS_OUT * sizes.min():
+        return None
+    return values
 
 
 def stray_thousands(values: Floats) -> list[float]:
@@ -170,12 +177,16 @@ def stray_thousands(values: Floats) -> list[float]:
     some = values[:: len(values) // 200 + 1]
     if not (some >= 100).any() or (some[some >= 100] % 1).any():
         return []
-    small, large = values[(values > 0) & (values < 100)], values[values >= 100]
+    small = values[(values > 0) & (values < 100)]
+    large = values[values >= 100]
     if not len(small) or len(large) < 3 or (large % 1).any():
         return []
     fit = (small == small.round(3)) & (small >= 1) & (small * 1000 <= 20 * large.max())
     apart = 20 * small.max() < large.min()
-    return sorted(set(small.tolist())) if fit.all() and apart and (small != small.round(2)).any() else []
+    three_decimals = (small != small.round(2)).any()
+    if fit.all() and apart and three_decimals:
+        return sorted(set(small.tolist()))
+    return []
 
 
 def _unreadable(cells: Sequence[object], typed: Sequence[Typed | None]) -> dict[int, str]:
@@ -193,16 +204,19 @@ def _settle_marks(typed: Sequence[Typed | None], values: Floats, notation: Notat
     if not doubtful:
         return {}
     shown = set() if notation.stated else marks_shown(typed)
-    mark = notation.mark if not shown else min(shown) if len(shown) == 1 else None
+    mark = notation.mark
+    if shown:
+        mark = min(shown) if len(shown) == 1 else None
     sizes = np.abs(np.delete(values, list(doubtful)))
     sizes = sizes[sizes > 0]
-    low, high = (sizes.min(), sizes.max()) if len(sizes) and not notation.stated else (np.inf, np.inf)
+    comparable = len(sizes) > 0 and not notation.stated
     kinds = {}
     for index, number in doubtful.items():
         if number.mark != mark:
             values[index] = number.if_thousands
         # 1,834 among 1.79 and 1.92 is a slip of the finger, not a thousand times the rest.
-        slip = abs(values[index]) > 100 * high and abs(number.value) >= low / 2
+        stands_out = comparable and abs(values[index]) > _STANDS_OUT * sizes.max()
+        slip = stands_out and abs(number.value) >= sizes.min() / 2
         if number.mark != mark and (mark is None or slip or (notation.assumed and not shown)):
             kinds[index] = "two ways"
     return kinds

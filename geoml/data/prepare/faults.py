@@ -3,15 +3,17 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from geoml.data.parsing.cells import UNCALCULATED
+from geoml.data.parsing.cells import STRUCK, UNCALCULATED
 from geoml.data.parsing.numbers import Fault, parse_number
-from geoml.data.readers.sheet import MOST_CELLS_LISTED, Sheet
+from geoml.data.readers.sheet import Sheet
 from geoml.errors import UserError
 
-MISSING_CHOICES = "drop (leave the row out), median (fill it in) or zero (a blank means none)"
+_MOST_VALUES = 4  # told of in one column
+_MOST_PROBLEMS = 12
+_LONGEST_QUOTE = 80
 
 
 @dataclass
@@ -20,9 +22,19 @@ class Choices:
 
     blanks: dict[str, int] = field(default_factory=dict)
     faults: dict[str, list[Fault]] = field(default_factory=dict)
+    summaries: list[int] = field(default_factory=list)  # rows of the file that may be averages
+    rows: int = 0
+    complete_rows: int = 0  # those of `rows` that have none of the `blanks`
+
+    def for_blanks(self) -> str:
+        """The rules of `missing`, with what each would leave."""
+        kept = f", which keeps {self.complete_rows:,} of {self.rows:,} rows" if self.blanks else ""
+        return (
+            f"median (fill it in) or zero (a blank means none) keep every row; drop leaves the row out{kept}"
+        )
 
     def __bool__(self) -> bool:
-        return bool(self.blanks or self.faults)
+        return bool(self.blanks or self.faults or self.summaries)
 
 
 class Undecided(UserError):
@@ -41,28 +53,42 @@ def yaml_text(text: str) -> str:
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
 
 
-def example_meaning(text: str) -> str:
+def within_a_screen(problems: Sequence[str]) -> list[str]:
+    distinct = list(dict.fromkeys(problems))
+    if len(distinct) <= _MOST_PROBLEMS:
+        return distinct
+    # The last may be the advice that closes a list.
+    further = len(distinct) - _MOST_PROBLEMS
+    return [*distinct[: _MOST_PROBLEMS - 1], f"... and {further:,} more.", distinct[-1]]
+
+
+def example_meaning(fault: Fault) -> str:
     """A value for an example of `replace`. It is never applied."""
+    text = fault.text
+    if fault.kind == "code":
+        return '""'
     if text.casefold() == "np":
         return "0"
     repaired = text.lstrip("<>≤≥=~ ").translate(str.maketrans("OoIl,", "0011."))
-    return repaired if re.fullmatch(r"-?\d+(\.\d+)?", repaired) and re.search(r"\d", text) else '""'
+    if re.fullmatch(r"-?\d+(\.\d+)?", repaired) and re.search(r"\d", text):
+        return repaired
+    return '""'
 
 
 def fault_messages(
     sheet: Sheet, column: int, faults: Mapping[int, Fault], unit: str | None, in_spec: bool
 ) -> list[str]:
-    """One for each distinct value, with all of its cells."""
+    """One for each distinct value, with some of its cells."""
     name = sheet.names[column]
     rows = defaultdict(list)
     for row, fault in faults.items():
         rows[fault].append(row)
     messages = [
-        f"{sheet.place(column, where)}: {_what(fault, name, unit)} {_remedy(fault, name, in_spec)}"
-        for fault, where in list(rows.items())[:MOST_CELLS_LISTED]
+        f"{sheet.place(column, where)}: {describe_fault(fault, name, unit)} {_remedy(fault, name, in_spec)}"
+        for fault, where in list(rows.items())[:_MOST_VALUES]
     ]
-    if len(rows) > MOST_CELLS_LISTED:
-        messages.append(f"{sheet.origin}: and {len(rows) - MOST_CELLS_LISTED:,} more such values in {name}.")
+    if len(rows) > _MOST_VALUES:
+        messages.append(f"{sheet.origin}: and {len(rows) - _MOST_VALUES:,} more such values in {name}.")
     if in_spec and sum(fault.kind == "text" for fault in rows) > 2:
         messages.append(
             f"If {name} holds categories, list it under dataset.categorical; "
@@ -71,10 +97,14 @@ def fault_messages(
     return messages
 
 
-def _what(fault: Fault, name: str, unit: str | None) -> str:
-    text = f'"{fault.text[:80]}"'
+def describe_fault(fault: Fault, name: str, unit: str | None) -> str:
+    text = f'"{fault.text[:_LONGEST_QUOTE]}"'
     if fault.text == UNCALCULATED:
         return f"a formula in the column {name} has never been calculated."
+    if fault.text.endswith(STRUCK):
+        return f"{text} in the column {name}."
+    if fault.kind == "code":
+        return f"{fault.text} in the column {name} looks like a code for no data."
     if fault.kind == "error":
         return f"{text}, a spreadsheet's error, in the column {name}."
     if fault.kind == "two ways" and (number := parse_number(fault.text)):
@@ -95,5 +125,8 @@ def _remedy(fault: Fault, name: str, in_spec: bool) -> str:
         return "Write it with one more decimal, or without the thousands separator."
     if not in_spec:
         return "Correct the cell, or say what it means with dataset.replace and run the study again."
-    example = f"{{{yaml_text(name)}: {{{yaml_text(fault.text[:80])}: {example_meaning(fault.text)}}}}}"
-    return f"Say what it means with dataset.replace, e.g. {example}."
+    example = f"{{{yaml_text(name)}: {{{yaml_text(fault.text[:_LONGEST_QUOTE])}: {example_meaning(fault)}}}}}"
+    remedy = f"Say what it means with dataset.replace, e.g. {example}."
+    if fault.kind == "code":
+        remedy += " If it was measured, replace it by itself."
+    return remedy

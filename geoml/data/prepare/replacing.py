@@ -46,6 +46,11 @@ def replace_numbers(values: Floats, meanings: Mapping[str, str]) -> Floats:
     return values
 
 
+def replacements(meanings: Mapping[str, str]) -> list[float | str]:
+    """The values that the user has put in, and so vouches for."""
+    return [_meaning(new) for new in meanings.values()]
+
+
 def chained(meanings: Mapping[str, str]) -> list[str]:
     """Results that would be replaced in their turn when the run's copy of the data is read."""
 

@@ -22,8 +22,9 @@ _LONGEST_HINT = 60
 _WORD_LIKENESS = 0.8
 
 
-def reading_for(settings: DatasetSettings) -> Reading:
-    wanted = [settings.target]
+def reading_for(settings: DatasetSettings, from_spec: bool = True) -> Reading:
+    wide = [name for columns in settings.series.values() for name in columns.values()]
+    wanted = wide or [settings.target]
     for name, text in reversed(settings.derive.items()):
         with suppress(FormulaError):  # reported once the sheet is read, with all else
             if name in wanted:
@@ -33,12 +34,14 @@ def reading_for(settings: DatasetSettings) -> Reading:
         replaced += meaning if isinstance(meaning, dict) else [key]
     return Reading(
         wanted,
-        settings.sheet,
-        settings.encoding,
-        {"point": ".", "comma": ",", None: None}[settings.decimal],
-        settings.header_row,
+        also_wanted=settings.features or (),
+        sheets=settings.sheet or (),
+        encoding=settings.encoding,
+        decimal={"point": ".", "comma": ",", None: None}[settings.decimal],
+        header_row=settings.header_row,
         text=settings.categorical,
         replaced={label_key(text_of(old)) for old in replaced},
+        from_spec=from_spec,
     )
 
 
@@ -46,8 +49,14 @@ class Request:
     """Every mistake is collected in `problems`. Those that leave nothing to go on are raised at once."""
 
     def __init__(
-        self, settings: DatasetSettings, sheet: Sheet, part: str | None, locate: Callable[[str], str]
+        self,
+        settings: DatasetSettings,
+        sheet: Sheet,
+        reading: Reading,
+        part: str | None,
+        locate: Callable[[str], str],
     ) -> None:
+        self.reading = reading
         self.settings = settings
         self.sheet = sheet
         self.locate = locate
@@ -115,7 +124,7 @@ class Request:
             self.refuse(
                 key,
                 f"{name} fits {len(found)} columns of {self.sheet.origin}: {columns}. "
-                f'Say which in {_setting(key)}, e.g. "{self.sheet.names[found[0]]}".',
+                f'Say which in {self._setting(key)}, e.g. "{self.sheet.names[found[0]]}".',
             )
         elif len(loose := matches(name, [Header(other) for other in derived])) == 1:
             return derived[loose[0]]
@@ -123,9 +132,15 @@ class Request:
             known = [header.name[:_LONGEST_HINT] for header in self.sheet.headers if header.name] + derived
             self.refuse(
                 key,
-                f"{name}, in {_setting(key)}, is not a column of {self.sheet.origin}. {_hint(name, known)}",
+                f"{name}, in {self._setting(key)}, is not a column of {self.sheet.origin}. "
+                + _hint(name, known),
             )
         return None
+
+    def _setting(self, key: str) -> str:
+        """`dataset.features` of `dataset.features.2`, or the option where there is no spec yet."""
+        section, name = key.split(".")[:2]
+        return self.reading.option(name) if section == "dataset" else f"{section}.{name}"
 
     def _columns(self, names: Iterable[str], setting: str) -> list[str]:
         found = (self._column(name, f"dataset.{setting}.{index}") for index, name in enumerate(names))
@@ -193,10 +208,6 @@ class Request:
             return {name: rule for name, rule in self.own_missing.items() if name != self.target}
         names = [*stated, *self.formulas] if shared == "drop" else stated
         return {name: shared for name in names if name not in self.outcomes}
-
-
-def _setting(key: str) -> str:
-    return ".".join(key.split(".")[:2])
 
 
 def _hint(name: str, known: list[str]) -> str:

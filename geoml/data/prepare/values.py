@@ -12,7 +12,7 @@ from geoml.data.parsing.cell_types import is_numeric
 from geoml.data.parsing.cells import Cells, is_error, label_key, text_of
 from geoml.data.parsing.labels import BLANK_LEVEL, Labels
 from geoml.data.parsing.numbers import Fault, read_numbers
-from geoml.data.prepare.faults import MISSING_CHOICES, Choices, fault_messages
+from geoml.data.prepare.faults import Choices, fault_messages
 from geoml.data.prepare.replacing import replace_cells, replace_numbers
 from geoml.data.readers.sheet import Sheet
 from geoml.errors import listed
@@ -20,6 +20,8 @@ from geoml.formula import Formula
 from geoml.formula.tree import Apply, Node, Text
 
 _ROWS_AT_ONCE = 2_000
+
+_BLANK_EXAMPLES = 3  # columns whose cells are named
 
 
 @dataclass(frozen=True)
@@ -158,20 +160,32 @@ class Values:
                     choices.faults[name] = list(dict.fromkeys(faults.values()))
         return problems
 
+    def unsettled_blanks(self, names: Iterable[str], rows: Mask) -> dict[str, Mask]:
+        """The blanks among these rows for which `missing` has no rule, by column."""
+        blanks = {name: self[name].blank & rows for name in names if name not in self.rules.missing}
+        return {name: blank for name, blank in blanks.items() if blank.any()}
+
+    def describe_blank(self, name: str) -> str:
+        return f"the formula of {name} has no value" if name in self.rules.formulas else f"{name} is blank"
+
     def blank_problems(self, names: Iterable[str], rows: Mask, choices: Choices | None) -> list[str]:
+        """A few examples, the counts, and the rows that each choice would keep."""
+        blanks = self.unsettled_blanks(names, rows)
+        if not blanks:
+            return []
+        counts = {name: int(blank.sum()) for name, blank in blanks.items()}
         problems = []
-        for name in names:
-            if name in self.rules.missing or not (blanks := np.flatnonzero(self[name].blank & rows).tolist()):
-                continue
-            what = f"{name} is blank"
-            if name in self.rules.formulas:
-                what = f"the formula of {name} has no value"
-            remedy = "Fill it in: the study had no dataset.missing for this column."
-            if choices is not None:
-                choices.blanks[name] = len(blanks)
-                remedy = f"Say what to do with dataset.missing: {MISSING_CHOICES}."
-            problems.append(f"{self.sheet.place(self.rules.places.get(name), blanks)}: {what}. {remedy}")
-        return problems
+        for name in list(blanks)[:_BLANK_EXAMPLES]:
+            place = self.sheet.place(self.rules.places.get(name), np.flatnonzero(blanks[name]).tolist())
+            problems.append(f"{place}: {self.describe_blank(name)}.")
+        if further := [f"{name} ({counts[name]:,})" for name in list(blanks)[_BLANK_EXAMPLES:]]:
+            problems.append(f"There are blanks in {listed(further)} too.")
+        if choices is None:
+            return [*problems, "Fill them in: the study had no dataset.missing for these columns."]
+        choices.blanks |= counts
+        choices.rows = int(rows.sum())
+        choices.complete_rows = choices.rows - int(np.any(list(blanks.values()), axis=0).sum())
+        return [*problems, f"Say what to do with dataset.missing: {choices.for_blanks()}."]
 
     def _stated(self, name: str) -> ReadColumn:
         cells = self.cells(name)

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -16,8 +16,8 @@ from geoml.data.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_shape
 from geoml.data.parsing.cells import Cells, filled, sample, text_of
 from geoml.data.parsing.names import Header, matches
 from geoml.data.parsing.numbers import Notation, mostly_numbers, notation_of, parse_number
-from geoml.data.readers.decoding import as_utf8
-from geoml.data.readers.header import HEAD_ROWS, Layout, find_layout
+from geoml.data.readers.fixed_width import as_tabbed
+from geoml.data.readers.header import Layout, find_layout, head_length
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.write import EXACT_FLOATS, unescape
 from geoml.errors import UserError
@@ -44,9 +44,37 @@ class _Dialect:
         return self.layout.found, self.delimiter != " " and width > 1, alike
 
 
-def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
-    data, notices = as_utf8(raw, origin, reading)
-    dialect = _sniff(data, origin, reading)
+def read_delimited(data: bytes, origin: str, reading: Reading) -> Sheet:
+    dialect = _with_row_names(_sniff(data, origin, reading), data)
+    if dialect.delimiter != " ":
+        return _read(data, origin, dialect, reading)
+    try:
+        return _read(data, origin, dialect, reading)
+    except UserError:
+        # Spaces leave no trace of a blank cell, unless the columns are aligned.
+        tabbed = as_tabbed(data.decode(), dialect.layout.row, dialect.layout.start)
+        if tabbed is None:
+            raise
+    return read_delimited(tabbed.encode(), origin, reading)
+
+
+def _with_row_names(dialect: _Dialect, data: bytes) -> _Dialect:
+    """R writes each row's name in front of it, and no name for that column."""
+    layout = dialect.layout
+    rows = [row for row in dialect.body if row]
+    names = {row[0] for row in rows}
+    if len(names) < max(len(rows), 2) or any(len(row) != len(layout.headers) + 1 for row in rows):
+        return dialect
+    quoted = data[dialect.ends[layout.start - 1] :].startswith(b'"')
+    # Otherwise it may be a surplus cell: an unquoted 2,354.8, or a delimiter that ends each line.
+    if not all(row[-1] for row in rows) or not (quoted or dialect.delimiter in "\t "):
+        return dialect
+    if not quoted and not all(map(str.isdigit, names)):
+        return dialect
+    return replace(dialect, layout=replace(layout, headers=[Header(""), *layout.headers]))
+
+
+def _read(data: bytes, origin: str, dialect: _Dialect, reading: Reading) -> Sheet:
     layout = dialect.layout
     width = max([len(layout.headers), *map(len, dialect.body)])
     headers = layout.headers + [Header("")] * (width - len(layout.headers))
@@ -55,7 +83,8 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
         check_shape(origin, lines - layout.start, width)
 
     samples = list(zip_longest(*dialect.body, fillvalue=""))
-    usual = "." if dialect.delimiter in ", " or (width == 1 and b"," not in data) else None
+    without_commas = dialect.delimiter in ", " or (width == 1 and b"," not in data)
+    usual = "." if without_commas else None
     notation = Notation(reading.decimal, stated=True) if reading.decimal else notation_of(samples, usual)
     numeric = _numeric_columns(headers, samples, reading) if notation.mark else set()
     columns = _parse(data, origin, dialect, width, numeric, notation, reading)
@@ -67,7 +96,7 @@ def read_delimited(raw: bytes, origin: str, reading: Reading) -> Sheet:
     if b"'" in data:
         columns = [_unescaped(cells) for cells in columns]
     rows = np.arange(len(columns[0])) + layout.start + 1
-    sheet = Sheet(origin, headers, columns, rows, notation, notices)
+    sheet = Sheet(origin, headers, columns, rows, notation)
     _refuse_long_rows(sheet, len(layout.headers), dialect.delimiter)
     if dialect.delimiter == " ":
         _refuse_short_rows(sheet)
@@ -78,7 +107,7 @@ def _sniff(data: bytes, origin: str, reading: Reading) -> _Dialect:
     """The delimiter under which the header holds the wanted names and is as wide as the rows."""
     if not data or data.isspace():
         raise UserError(f"{origin} is empty: it has no header and no rows.")
-    count = max(HEAD_ROWS, (reading.header_row or 0) + 20)
+    count = head_length(reading)
     end = 0
     for _ in range(4 * count):
         end = data.find(b"\n", end) + 1 or len(data)
@@ -134,7 +163,8 @@ def _numeric_columns(headers: list[Header], samples: list[tuple[str, ...]], read
         return {index for name in names for index in matches(name, headers, any_unit=True)}
 
     wanted = columns_of(reading.wanted)
-    allowed = (wanted if reading.predicting else set(range(len(headers)))) - columns_of(reading.text)
+    allowed = wanted if reading.predicting else set(range(len(headers)))
+    allowed = allowed - columns_of(reading.text)
     return {
         index
         for index, cells in enumerate(samples)
@@ -160,8 +190,9 @@ def _parse(
     notation: Notation,
     reading: Reading,
 ) -> list[Cells]:
-    blanks = ["", *(text for text in ("-", "NA", "N/A", "n/a") if text.casefold() not in reading.replaced)]
-    blanks = [""] if dialect.delimiter == " " else blanks  # there, an empty cell is a missing one
+    blanks = [""]
+    if dialect.delimiter != " ":  # between spaces, only a short row may have an empty cell
+        blanks += [text for text in ("-", "NA", "N/A", "n/a") if text.casefold() not in reading.replaced]
     # pandas takes a table's width from its first row, and would make an index of any surplus.
     first = dialect.delimiter.join(['""'] * width).encode() + b"\n"
     body = memoryview(data)[dialect.ends[dialect.layout.start - 1] :] if dialect.body else b""
@@ -213,7 +244,7 @@ def _refuse_long_rows(sheet: Sheet, width: int, delimiter: str) -> None:
     """An unquoted 2,354.8 pushes the rest of its row under the wrong names."""
     surplus = [filled(cells) for cells in sheet.columns[width:]]
     if surplus and len(rows := np.flatnonzero(np.any(surplus, axis=0))):
-        raise UserError(f"{sheet.place(None, rows.tolist(), most=8)}: {_too_long(delimiter)}")
+        raise UserError(f"{sheet.place(None, rows.tolist())}: {_too_long(delimiter)}")
 
 
 def _refuse_short_rows(sheet: Sheet) -> None:
@@ -222,7 +253,7 @@ def _refuse_short_rows(sheet: Sheet) -> None:
     short = np.flatnonzero(filled(sheet.columns[0]) & ~filled(sheet.columns[last])).tolist()
     if rows := [row for row in short if any(parse_number(text_of(cells[row])) for cells in sheet.columns)]:
         raise UserError(
-            f"{sheet.place(None, rows, most=8)}: fewer cells than the header has names. Between spaces, "
+            f"{sheet.place(None, rows)}: fewer cells than the header has names. Between spaces, "
             "write NA for a blank, and put a name of several words in quotes."
         )
 

@@ -1,17 +1,20 @@
 """The rows under a file's header, whatever the file's format."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from geoml.arrays import Ints, Mask
 from geoml.data.parsing.cells import Cells, filled, sample, tidy
-from geoml.data.parsing.names import Header, matches
+from geoml.data.parsing.names import Header, fold, matches
 from geoml.data.parsing.numbers import Notation, mostly_numbers, read_numbers
-from geoml.errors import listed
+from geoml.errors import UserError, suggest
 
-MOST_CELLS_LISTED = 200
+MOST_CELLS_LISTED = 6
+NO_COLUMN = -1
 
 
 @dataclass(frozen=True)
@@ -19,17 +22,28 @@ class Reading:
     """What is asked of a file."""
 
     wanted: Sequence[str]  # names that the header holds
-    sheet: str | None = None
+    also_wanted: Sequence[str] = ()  # columns that may be in other AGS4 groups
+    sheets: Sequence[str] = ()
+    every_sheet: bool = False  # of an AGS4 file, all of the laboratory's groups
     encoding: str | None = None
     decimal: str | None = None  # "." or ","
     header_row: int | None = None
     text: Collection[str] = ()  # columns whose cells are labels, even if they look like numbers
     replaced: Collection[str] = ()  # cells that have a meaning of the user's, so are not blanks
-    predicting: bool = False  # there is no spec, and the columns that are not wanted stay as typed
+    predicting: bool = False  # the columns that are not wanted stay as typed
+    from_spec: bool = True  # or else from the command line
 
     def option(self, name: str) -> str:
         """How the user sets `name`."""
-        return f"--{name}" if self.predicting else f"dataset.{name}"
+        return f"dataset.{name}" if self.from_spec else f"--{name.replace('_', '-')}"
+
+
+@dataclass(frozen=True, eq=False)
+class Addresses:
+    """Where each cell of a joined, stacked or reshaped table stands in the user's file."""
+
+    origins: Sequence[str]
+    cells: Ints  # (columns, rows, 3): the origin's position, the column or NO_COLUMN, and the row's number
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +54,69 @@ class Sheet:
     rows: Ints  # each row's number in the file, from 1
     notation: Notation
     notices: tuple[str, ...] = ()
+    name: str = ""  # of the workbook's sheet or the AGS4 group
+    is_ags: bool = False
+    struck: Collection[int] = ()  # the numbers of the rows that are struck through
     lettered: bool = True  # a data frame has no cell F9
+    moved: Addresses | None = None
 
-    def take(self, keep: Mask) -> "Sheet":
-        if keep.all():
+    def take(self, keep: Mask | Ints) -> "Sheet":
+        if keep.dtype == bool and keep.all():
             return self
-        return replace(self, columns=[cells[keep] for cells in self.columns], rows=self.rows[keep])
+        moved = self.moved and replace(self.moved, cells=self.moved.cells[:, keep])
+        return replace(
+            self, columns=[cells[keep] for cells in self.columns], rows=self.rows[keep], moved=moved
+        )
+
+    def pick(self, columns: Sequence[int]) -> "Sheet":
+        """These columns alone, each still with its place in the file."""
+        addresses = self.addresses()
+        return replace(
+            self,
+            headers=[self.headers[index] for index in columns],
+            columns=[self.columns[index] for index in columns],
+            moved=replace(addresses, cells=addresses.cells[list(columns)]),
+        )
+
+    def addresses(self) -> Addresses:
+        if self.moved:
+            return self.moved
+        cells = np.zeros((len(self.columns), len(self.rows), 3), np.intp)
+        cells[:, :, 1] = np.arange(len(self.columns))[:, None]
+        cells[:, :, 2] = self.rows
+        return Addresses([self.origin], cells)
 
     def place(self, column: int | None, rows: Sequence[int], most: int = MOST_CELLS_LISTED) -> str:
         """As in "lab.csv, cells F9, F12", from positions in this sheet."""
-        letter = column_letter(column) if column is not None and self.lettered else ""
-        noun = ("cell" if letter else "row") + "s" * (len(rows) > 1)
-        return f"{self.origin}, {noun} {listed((f'{letter}{self.rows[row]}' for row in rows), most)}"
+        found = defaultdict(list)
+        for row in rows[:most]:
+            origin, letter, number = self._address(column, row)
+            found[origin, "cell" if letter else "row"].append(f"{letter}{number}")
+        places = []
+        for (origin, noun), cells in found.items():
+            plural = "s" if len(cells) > 1 else ""
+            places.append(f"{origin}, {noun}{plural} {', '.join(dict.fromkeys(cells))}")
+        more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+        return "; ".join(places) + more
+
+    def column_place(self, column: int) -> str:
+        """As in "lab.csv, column F"."""
+        if self.moved is None:
+            return f"{self.origin}, column {column_letter(column)}"
+        stated = np.flatnonzero(self.moved.cells[column, :, 1] != NO_COLUMN)
+        if not len(stated):
+            return self.origin
+        origin, letter, _ = self._address(column, int(stated[0]))
+        return f"{origin}, column {letter}"
+
+    def _address(self, column: int | None, row: int) -> tuple[str, str, int]:
+        """The origin, the column's letter if a cell is meant, and the row's number."""
+        origin, index, number = self.origin, column or 0, self.rows[row]
+        if self.moved:
+            source, index, number = self.moved.cells[column or 0, row]
+            origin = self.moved.origins[source]
+        is_cell = column is not None and self.lettered and index != NO_COLUMN
+        return origin, column_letter(index) if is_cell else "", int(number)
 
     @cached_property
     def names(self) -> list[str]:
@@ -86,4 +151,14 @@ class Sheet:
 
 def column_letter(index: int) -> str:
     before, last = divmod(index, 26)
-    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
+    letter = chr(ord("A") + last)
+    return column_letter(before - 1) + letter if before else letter
+
+
+def sheets_named(asked: Sequence[str], names: Sequence[str], file: str) -> list[str]:
+    """The sheets that these names mean, whatever their letter case."""
+    by_spelling = {fold(name): name for name in names}
+    for name in asked:
+        if fold(name) not in by_spelling:
+            raise UserError(f"{file} has no sheet {name}. {suggest(name, names)}")
+    return list(dict.fromkeys(by_spelling[fold(name)] for name in asked))

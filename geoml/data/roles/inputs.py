@@ -19,12 +19,14 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
+from geoml.data.roles.other_results import series_of, shares_band
 from geoml.data.roles.rounding import Measured
 from geoml.data.roles.sources import names_sources
 from geoml.data.roles.target_forms import forms_of_target
 
 NOT_LISTED = "not in dataset.features"
 UNNAMED = "has no name"
+OTHER_RESULT = "another result, like the target"
 FROM_TARGET = "holds or is computed from the target"
 
 
@@ -46,7 +48,11 @@ def column_roles(values: Values, rows: Mask) -> dict[str, str | None]:
 
     for name, place in values.rules.places.items():
         header = sheet.headers[place]
-        if not sheet.is_void(place):
+        if header.is_site:
+            roles[name] = SOURCES
+        elif header.is_label:
+            roles[name] = role_of(name, header) or NAMES
+        elif not sheet.is_void(place):
             roles[name] = role_of(name, header) or (None if header.name else UNNAMED)
     for name in values.rules.formulas:
         # A derived column was asked for, so it is left out only if it says nothing.
@@ -90,6 +96,7 @@ def _default_inputs(
         if reasons[name] != FROM_TARGET or name in request.outcomes:
             reasons[name] = None
     asked_for = {*in_models, *request.categorical}
+    reasons |= _other_results(request, values, rows, _usable(reasons), asked_for)
     reasons |= _forms_of_target(request, values, rows, _usable(reasons), asked_for)
     if not _usable(reasons):
         reasons |= {name: None for name, reason in reasons.items() if reason == RUNNING}
@@ -139,6 +146,25 @@ def _forms_of_target(
         if name not in asked_for and forms.keys() & request.rules.closure([name])
     }
     return reasons if len(reasons) < len(inputs) else {}
+
+
+def _other_results(
+    request: Request, values: Values, rows: Mask, inputs: list[str], asked_for: Collection[str]
+) -> dict[str, str]:
+    """The inputs that the header shows to be results too, unless no other would be left."""
+    headers = {name: request.sheet.headers[place] for name, place in request.rules.places.items()}
+    if request.target not in headers:
+        return {}
+    target = headers[request.target]
+    series = series_of(target, request.sheet.headers).values()
+    results = [
+        name
+        for name in inputs
+        if name in headers
+        and name not in asked_for
+        and (name in series or shares_band(headers[name], target, values.numbers(name)[rows]))
+    ]
+    return dict.fromkeys(results, OTHER_RESULT) if len(results) < len(inputs) else {}
 
 
 def _reason(name: str, request: Request, values: Values, role: str | None, rows: Mask) -> str | None:

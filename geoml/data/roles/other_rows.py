@@ -1,36 +1,39 @@
 """Rows under the header that are not specimens: blank ones, notes, the header again, averages and totals."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from geoml.arrays import Mask
-from geoml.data.parsing.cell_types import is_failed_number
-from geoml.data.parsing.cells import Cells, filled, sample, text_of
+from geoml.data.parsing.cell_types import is_failed_number, is_numeric
+from geoml.data.parsing.cells import NO_VALUE, Cells, filled, sample, text_of
 from geoml.data.parsing.names import fold
-from geoml.data.parsing.numbers import mostly_numbers, parse_number
-from geoml.data.readers.sheet import Sheet
-from geoml.data.roles.summaries import closing_summaries, labelled_summaries
+from geoml.data.parsing.numbers import parse_number
+from geoml.data.readers.sheet import Reading, Sheet
+from geoml.data.roles.summaries import summary_rows
+from geoml.errors import UserError, listed
 
 NOTE = "a note, with no numbers"
+STRUCK = "struck through"
+_SUMMARY = "a summary of other rows"
 
 
-def other_rows(
-    sheet: Sheet, summaries: bool = True, levels: Collection[str] | None = None
-) -> tuple[Mask, dict[int, str]]:
-    """Which rows are blank, and why each of the others that is no specimen is none.
-
-    New rows come with `levels`, the categories seen in training. These never mark a summary, and
-    nor does being the mean of the other rows, which is a natural point to ask about.
-    """
+def other_rows(sheet: Sheet, reading: Reading, summaries: bool) -> tuple[Mask, dict[int, str]]:
+    """Which rows are blank, and why each of the others that is no specimen is none."""
     present = np.array([filled(cells) for cells in sheet.columns])
     present = present[present.any(axis=1)]
     counts = present.sum(axis=0, dtype=np.int16)
     blank = counts == 0
-    reasons = dict.fromkeys(_repeated_headers(sheet), "the header again")
+    if sheet.is_ags:  # the format marks each line of data as such
+        return blank, {}
+    reasons = dict.fromkeys(np.flatnonzero(np.isin(sheet.rows, list(sheet.struck))).tolist(), STRUCK)
+    reasons |= dict.fromkeys(_repeated_headers(sheet), "the header again")
+    if (start := _second_header(sheet, blank, reasons)) is not None:
+        _require_one_table(sheet, start, reading)
+        reasons |= dict.fromkeys((start + np.flatnonzero(~blank[start:])).tolist(), "in a second table")
     sparse = np.flatnonzero(~blank & (counts <= 2) & (2 * counts < len(present))).tolist()
     for row in [*sparse, *_wordy_ends(sheet, blank)]:
-        texts = [text for cells in sheet.columns if (text := text_of(cells[row]))]
+        texts = _texts(sheet, row)
         if not texts:
             blank[row] = True
         elif not any(map(parse_number, texts)):
@@ -40,39 +43,80 @@ def other_rows(
     if summaries:
         rest = ~blank
         rest[list(reasons)] = False
-        labelled = labelled_summaries(sheet, present, rest, levels or ())
-        rest[list(labelled)] = False
-        reasons |= labelled | (closing_summaries(sheet, rest, labelled) if levels is None else {})
+        reasons |= {row: f'{_SUMMARY}: "{_texts(sheet, row)[0][:60]}"' for row in summary_rows(sheet, rest)}
     return blank, reasons
+
+
+def _texts(sheet: Sheet, row: int) -> list[str]:
+    return [text for cells in sheet.columns if (text := text_of(cells[row]))]
 
 
 def _repeated_headers(sheet: Sheet) -> list[int]:
     """As at the top of each printed page, or where two files were joined. Its units may follow it."""
-    named = [(h, cells) for h, cells in zip(sheet.headers, sheet.columns, strict=True) if h.name]
+    named = [
+        (header, cells) for header, cells in zip(sheet.headers, sheet.columns, strict=True) if header.name
+    ]
     if len(named) < 2 or any(cells.dtype != object for _, cells in named):
         return []
-    rows = [row for row, cell in enumerate(named[0][1]) if fold(text_of(cell)) == fold(named[0][0].name)]
-    rows = [row for row in rows if all(fold(text_of(cells[row])) == fold(h.name) for h, cells in named)]
+    rows = list(range(len(sheet.rows)))
+    for header, cells in named:
+        rows = [row for row in rows if fold(text_of(cells[row])) == fold(header.name)]
     units = [(header.unit_below, cells) for header, cells in named if header.unit_below]
     below = [row + 1 for row in rows if units and row + 1 < len(sheet.rows)]
-    return rows + [
-        row for row in below if all(text_of(cells[row]).strip("()[]") == unit for unit, cells in units)
-    ]
+    for unit, cells in units:
+        below = [row for row in below if text_of(cells[row]).strip("()[]") == unit]
+    return rows + below
+
+
+def _second_header(sheet: Sheet, blank: Mask, known: dict[int, str]) -> int | None:
+    """The first row, between rows of data, with a different word over each of the numbers that follow it."""
+    numeric = [cells for cells in sheet.columns if cells.dtype == object and is_numeric(cells)]
+    if len(numeric) < 2:
+        return None
+    words = np.array([_are_words(cells) for cells in numeric])
+    numbers = np.array([filled(cells) for cells in numeric]) & ~words
+    data = np.flatnonzero(numbers.any(axis=0) & ~blank)
+    for row in np.flatnonzero(words.sum(axis=0) >= 2).tolist():
+        following = data[data > row]
+        if row in known or not len(following) or data[0] >= row:
+            continue
+        names = [
+            text_of(cells[row]) for cells, is_word in zip(numeric, words[:, row], strict=True) if is_word
+        ]
+        heads_numbers = words[numbers[:, following[0]], row]
+        if len(set(names)) == len(names) and heads_numbers.sum() >= max(2, 0.6 * len(heads_numbers)):
+            return row
+    return None
+
+
+def _are_words(cells: Cells) -> Mask:
+    """Text with a letter first, and neither a number nor what stands in for one."""
+    texts = {cell for cell in set(cells.tolist()) if isinstance(cell, str) and cell.strip()[:1].isalpha()}
+    words = {text for text in texts if not is_failed_number(text_of(text)) and fold(text) not in NO_VALUE}
+    return np.array([cell in words for cell in cells.tolist()]) if words else np.zeros(len(cells), bool)
+
+
+def _require_one_table(sheet: Sheet, start: int, reading: Reading) -> None:
+    """Its numbers would be read under the first table's names. `header_row` chooses one of the two."""
+    if reading.header_row:
+        return
+    remedy = "Give each table a file or a sheet of its own"
+    if not reading.predicting:
+        remedy += f", or choose one with {reading.option('header_row')}: {sheet.rows[start]} for the second"
+    raise UserError(
+        f"{sheet.place(None, [start])}: a second table starts here, with the columns "
+        f"{listed(_texts(sheet, start), 6)}. {remedy}."
+    )
 
 
 def _wordy_ends(sheet: Sheet, blank: Mask) -> Iterator[int]:
-    """Rows before and after all data with a different word in each numeric column: symbols, signatures.
-
-    Between data such a row may head another table, so it is left to be refused.
-    """
+    """Rows before and after all data with a different word in each numeric column: symbols, signatures."""
     rows = np.flatnonzero(~blank)
     for end in (rows[:2], rows[:-20:-1]):
         for row in end.tolist():
-            if any(parse_number(text_of(cells[row])) for cells in sheet.columns):
+            if any(map(parse_number, _texts(sheet, row))):
                 break
-            words = {text_of(cells[row]) for cells in sheet.columns if mostly_numbers(sample(cells, 20))} - {
-                ""
-            }
+            words = {text_of(cells[row]) for cells in sheet.columns if is_numeric(cells)} - {""}
             if len(words) >= 3 and not any(map(is_failed_number, words)):
                 yield row
 

@@ -1,0 +1,154 @@
+"""Whether a row's numbers are a statistic of other rows, and how likely that is by chance."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints
+from geoml.data.parsing.cells import Cells, sample
+from geoml.data.parsing.numbers import Notation, mostly_numbers, read_numbers
+from geoml.data.readers.sheet import Sheet
+
+Statistic = Callable[[Floats], Any]
+
+_SAMPLE_SD = partial(np.std, ddof=1)
+CENTRAL: list[Statistic] = [np.mean, np.sum]
+CENTRAL_AND_EXTREME: list[Statistic] = [*CENTRAL, np.min, np.max]
+EVERY_STATISTIC: list[Statistic] = [
+    *CENTRAL_AND_EXTREME,
+    np.median,
+    np.ptp,
+    np.std,
+    len,
+    _SAMPLE_SD,
+    lambda values: _SAMPLE_SD(values) ** 2,
+    lambda values: _SAMPLE_SD(values) / np.sqrt(len(values)),
+    lambda values: _SAMPLE_SD(values) / np.mean(values),
+    lambda values: _SAMPLE_SD(values) / np.mean(values) * 100,
+]
+
+_TOP = 300  # rows that show how a column is rounded
+_MOST_DIGITS = 10
+_WIDTH_IN_SDS = 2.5  # a normal density is 1 / (2.5 SD) at its centre
+_SAME_COLUMN = 0.9999  # the correlation of a column with itself in other units
+
+
+class NumberColumn:
+    """Read when it is first needed: one or two columns clear most tables."""
+
+    def __init__(self, cells: Cells, notation: Notation) -> None:
+        self._cells = cells
+        self._notation = notation
+
+    @cached_property
+    def values(self) -> Floats:
+        return read_numbers(self._cells, self._notation, None).values
+
+    @cached_property
+    def top(self) -> Floats:
+        return read_numbers(self._cells[:_TOP], self._notation, None).values
+
+    @cached_property
+    def step(self) -> float:
+        """The least gap between its values. A dosage of 2, 4 or 6 is often the mean of two others."""
+        gaps = np.diff(np.unique(self.top[~np.isnan(self.top)]))
+        return float(gaps.min()) if len(gaps) else 0.0
+
+    @cached_property
+    def _unit(self) -> float:
+        return _median(_last_place(self.top))
+
+    def tolerance(self, values: Floats) -> Floats:
+        """How far rounding, of these values and of those that they sum up, can part them from a statistic."""
+        return 0.51 * (np.nan_to_num(_last_place(values)) + self._unit)
+
+
+def number_columns(sheet: Sheet) -> list[NumberColumn]:
+    """Without running numbers, which run on through summaries, and copies, which are no further evidence."""
+    columns: list[NumberColumn] = []
+    for cells in sorted(sheet.columns, key=lambda cells: cells.dtype == object):
+        if cells.dtype == object and not mostly_numbers(sample(cells, 20)):
+            continue
+        column = NumberColumn(cells, sheet.notation)
+        if not np.isnan(column.top).all() and not (np.diff(column.top) == 1).all():
+            columns.append(column)
+    tops = np.array([np.nan_to_num(column.top) for column in columns], ndmin=2)
+    copies = (
+        np.tril(np.abs(np.atleast_2d(np.corrcoef(tops))) > _SAME_COLUMN, -1).any(axis=1) if columns else []
+    )
+    return [column for column, is_copy in zip(columns, copies, strict=True) if not is_copy]
+
+
+def chance(
+    columns: Sequence[NumberColumn], row: int, over: Ints, statistics: Sequence[Statistic]
+) -> float | None:
+    """The chance that a specimen would fit a statistic of the rows `over` as well as `row` does.
+
+    It is the product, over the columns, of the rounding over the spread. None if `row` fits no statistic.
+    """
+    for statistic in statistics:
+        chances = []
+        for each in _column_chances(columns, row, over, statistic):
+            if each is None:
+                break
+            chances.append(each)
+        else:
+            return float(np.prod(chances)) if chances else None
+    return None
+
+
+def _column_chances(
+    columns: Sequence[NumberColumn], row: int, over: Ints, statistic: Statistic
+) -> Iterator[float | None]:
+    for column in columns:
+        value = column.values[row]
+        if np.isnan(value):
+            continue
+        known = column.values[over]
+        known = known[~np.isnan(known)]
+        if len(known) and (known == value).all():  # what the rows share, such as their age, is copied
+            yield 1.0
+            continue
+        tolerance = float(column.tolerance(value))
+        if len(known) < 2 or not abs(statistic(known) - value) <= tolerance:
+            yield None
+            continue
+        spread = _WIDTH_IN_SDS * _SAMPLE_SD(known)
+        yield float(np.fmin(1, np.divide(max(2 * tolerance, column.step), spread)))
+
+
+def suspects(columns: Sequence[NumberColumn], rows: Ints, longest: int) -> list[tuple[int, int]]:
+    """Each position in `rows`, and number of rows before it, of which it may be the mean or the sum."""
+    ends, lengths = np.nonzero(np.arange(len(rows))[:, None] >= np.arange(2, longest + 1))
+    lengths += 2
+    for column in columns:
+        values = column.values[rows]
+        # In extended precision, so that a difference of two long sums keeps a short one's digits.
+        sums = np.cumsum(np.r_[0, np.nan_to_num(values)], dtype=np.longdouble)
+        counts = np.cumsum(np.r_[0, ~np.isnan(values)])
+        total = (sums[ends] - sums[ends - lengths]).astype(float)
+        mean = total / (counts[ends] - counts[ends - lengths])
+        misses = np.fmin(np.abs(mean - values[ends]), np.abs(total - values[ends]))
+        fits = ~(misses > column.tolerance(values)[ends])
+        ends = ends[fits]
+        lengths = lengths[fits]
+        if not len(ends):
+            break
+    return list(zip(ends.tolist(), lengths.tolist(), strict=True))
+
+
+def _last_place(values: Floats) -> Floats:
+    """The unit of each number's last digit: 0.01 for 3.25, 1 for 1,200, and NaN for 0."""
+    first = 10.0 ** np.floor(np.log10(np.abs(values)))
+    units = first[..., None] / 10.0 ** np.arange(_MOST_DIGITS)
+    multiples = np.asarray(values)[..., None] / units
+    is_whole = np.abs(multiples - np.rint(multiples)) < 1e-5
+    is_whole[..., -1] = True
+    return np.where(first > 0, np.minimum(first / 10.0 ** is_whole.argmax(axis=-1), 1), np.nan)
+
+
+def _median(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else 0.0
