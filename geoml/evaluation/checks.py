@@ -67,11 +67,11 @@ def apply_checks(
 
     `logarithm` names what was scored, if that is not the target itself.
     """
-    verdicts = []
+    results = []
     for line in lines:
         check = Check.parse(line)
         value = float(row.get(check.column, math.nan))
         passed = _COMPARISONS[check.comparison](value, check.limit)
         of = logarithm if check.is_on_scale else None
-        verdicts.append(CheckResult(line, None if math.isnan(value) else value, passed, of))
-    return verdicts
+        results.append(CheckResult(line, None if math.isnan(value) else value, passed, of))
+    return results

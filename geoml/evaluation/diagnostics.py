@@ -21,7 +21,7 @@ class ModelFactor(NamedTuple):
 
     rows: int
     mean: float
-    cov: float
+    cov: float  # the coefficient of variation: SD / mean
 
 
 def taylor(measured: Floats, predicted: Floats) -> Taylor:
@@ -37,7 +37,7 @@ def rec_curve(errors: Floats, limit: float) -> tuple[Floats, Floats]:
 
 
 def rec_area(errors: Floats, limit: float) -> float:
-    """The area under `rec_curve` (Bi and Bennett 2003)."""
+    """The area under `rec_curve` (Bi and Bennett 2003). That above it is the mean absolute error."""
     return limit - float(np.abs(errors).mean())
 
 
@@ -45,9 +45,12 @@ def model_factor(measured: Floats, predicted: Floats) -> ModelFactor:
     """Over the rows with a positive prediction and a measured value that is not negative."""
     usable = (predicted > 0) & (measured >= 0)
     ratios = measured[usable] / predicted[usable]
-    mean = float(ratios.mean()) if len(ratios) else np.nan
-    spread = float(ratios.std(ddof=1)) / mean if len(ratios) > 1 and mean else np.nan
-    return ModelFactor(len(ratios), mean, spread)
+    if not len(ratios):
+        return ModelFactor(0, np.nan, np.nan)
+    mean = float(ratios.mean())
+    if len(ratios) == 1 or not mean:
+        return ModelFactor(len(ratios), mean, np.nan)
+    return ModelFactor(len(ratios), mean, float(ratios.std(ddof=1)) / mean)
 
 
 def percentage_errors(measured: Floats, predicted: Floats) -> Floats:

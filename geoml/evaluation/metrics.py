@@ -9,12 +9,18 @@ import numpy as np
 from geoml.arrays import Floats
 from geoml.scale import LINEAR, Scale
 
+_ROUNDING = 1e-14  # a variance below this share of the mean square is what subtraction leaves of 0
+_SLACK = 1e-12  # a prediction exactly 20 % off must count, whatever its binary rounding
+_NORMAL_95 = 1.96
+
 
 class Pairs:
     """Measured and predicted values, under one set of row weights or many (the bootstrap's)."""
 
     def __init__(self, measured: Floats, predicted: Floats, weights: Floats | None = None) -> None:
-        self.measured, self.predicted, self.error = measured, predicted, predicted - measured
+        self.measured = measured
+        self.predicted = predicted
+        self.error = predicted - measured
         self._weights = np.full((1, len(measured)), 1.0) if weights is None else weights
         self._total = self._weights.sum(axis=1, keepdims=True)
 
@@ -26,12 +32,14 @@ class Pairs:
 
     def covariance(self, first: Floats, second: Floats) -> Floats:
         # Shifting by a member of the data keeps the digits, and makes a constant's variance exactly 0.
-        first, second = first - first[0], second - second[0]
+        first = first - first[0]
+        second = second - second[0]
         return self.mean(first * second) - self.mean(first) * self.mean(second)
 
     def variance(self, values: Floats) -> Floats:
         variance = self.covariance(values, values)
-        return np.where(variance <= 1e-14 * self.mean((values - values[0]) ** 2), 0.0, variance)
+        rounding = _ROUNDING * self.mean((values - values[0]) ** 2)
+        return np.where(variance <= rounding, 0.0, variance)
 
 
 def mse(p: Pairs) -> Floats:
@@ -43,6 +51,7 @@ def rmse(p: Pairs) -> Floats:
 
 
 def r2(p: Pairs) -> Floats:
+    """1 - mean(e²) / var(O), which is also Nash and Sutcliffe's efficiency."""
     return 1 - mse(p) / p.variance(p.measured)
 
 
@@ -51,6 +60,7 @@ def pearson(p: Pairs) -> Floats:
 
 
 def vaf(p: Pairs) -> Floats:
+    """The variance accounted for, in per cent. Unlike R², it forgives a bias."""
     return 100 * (1 - p.variance(p.error) / p.variance(p.measured))
 
 
@@ -59,17 +69,24 @@ def mae(p: Pairs) -> Floats:
 
 
 def mare(p: Pairs) -> Floats:
+    """The mean absolute relative error."""
     return p.mean(np.abs(p.error / p.measured))
 
 
 def share_within(p: Pairs, share: float) -> Floats:
-    # A prediction exactly 20 % off must count, whatever its binary rounding.
-    return p.mean(1.0 * (np.abs(p.error) <= share * (1 + 1e-12) * np.abs(p.measured)))
+    """The share of rows with |e| <= share * |O|."""
+    return p.mean(1.0 * (np.abs(p.error) <= share * (1 + _SLACK) * np.abs(p.measured)))
 
 
 def agreement(p: Pairs, predicted_centre: Floats) -> Floats:
+    """1 - mean(e²) / mean((|P - c| + |O - mean O|)²). With c the mean of O, it is Willmott's index."""
     reach = np.abs(p.predicted - predicted_centre) + np.abs(p.measured - p.mean(p.measured))
     return 1 - mse(p) / p.mean(reach**2)
+
+
+def u95(p: Pairs) -> Floats:
+    """The expanded uncertainty, 1.96 sqrt(var(e) + RMSE²)."""
+    return _NORMAL_95 * np.sqrt(p.variance(p.error) + mse(p))
 
 
 @dataclass(frozen=True)
@@ -90,15 +107,15 @@ METRICS = {
     "nse": Metric("NSE", r2, "high"),
     "pearson_r2": Metric("r²", lambda p: pearson(p) ** 2, "high"),
     "vaf": Metric("VAF", vaf, "high"),
-    "rmse": Metric("RMSE", rmse, "low", True),
+    "rmse": Metric("RMSE", rmse, "low", in_target_units=True),
     "mse": Metric("MSE", mse, "low"),
     "ase": Metric("ASE", mse, "low"),
-    "mae": Metric("MAE", mae, "low", True),
-    "bias": Metric("bias", lambda p: p.mean(p.error), "zero", True),
+    "mae": Metric("MAE", mae, "low", in_target_units=True),
+    "bias": Metric("bias", lambda p: p.mean(p.error), "zero", in_target_units=True),
     "mape": Metric("MAPE", lambda p: 100 * mare(p), "low", relative=True),
     "mare": Metric("MARE", mare, "low", relative=True),
     "wmape": Metric("WMAPE", lambda p: mae(p) / p.mean(np.abs(p.measured)), "low", relative=True),
-    "u95": Metric("U95", lambda p: 1.96 * np.sqrt(p.variance(p.error) + mse(p)), "low", True),
+    "u95": Metric("U95", u95, "low", in_target_units=True),
     "a20": Metric("a20", lambda p: share_within(p, 0.2), "high", relative=True),
     "a10": Metric("a10", lambda p: share_within(p, 0.1), "high", relative=True),
     "ioa": Metric("IOA", lambda p: agreement(p, p.mean(p.measured)), "high"),

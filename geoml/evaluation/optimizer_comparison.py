@@ -63,7 +63,9 @@ def _problems(records: Sequence[tuple[str, SearchRecord]]) -> list[_Problem]:
 def _summary(problem: _Problem, label: str, record: SearchRecord) -> Row:
     values = record.objectives
     reached = problem.reached(values)
-    needed = record.history_evaluations[problem.reached(record.history[reached]).argmax(axis=1)]
+    first_reached = problem.reached(record.history[reached]).argmax(axis=1)
+    needed = record.history_evaluations[first_reached]
+    has_spread = len(values) > 1 and np.isfinite(values).all()
     return {
         "model": label,
         "problem": problem.name,
@@ -72,7 +74,7 @@ def _summary(problem: _Problem, label: str, record: SearchRecord) -> Row:
         "best": float(values.min()),
         "median": float(np.median(values)),
         "worst": float(values.max()),
-        "spread": float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None,
+        "spread": float(values.std(ddof=1)) if has_spread else None,
         "best_known": problem.optimum,
         "share_reached": float(reached.mean()),
         "evaluations_needed": float(np.median(needed)) if len(needed) else None,
@@ -88,14 +90,15 @@ def _tests(problem: _Problem) -> list[Row]:
     results = [wilcoxon(values[a] - values[b]) for a, b in pairs]
 
     def row(test: str, members: Sequence[int], result: tuple[float, float], corrected: float | None) -> Row:
-        names, p_value = [labels[index] for index in members], result[1]
+        names = [labels[index] for index in members]
+        statistic, p_value = result
         decisive = p_value if corrected is None else corrected
         return {
             "problem": problem.name,
             "test": test,
             "models": " vs ".join(names),
             "repeats": values.shape[1],
-            "statistic": result[0],
+            "statistic": statistic,
             "p_value": p_value,
             "p_holm": corrected,
             "differ": decisive < _LEVEL,
@@ -114,23 +117,31 @@ def _without_noise(problem: _Problem) -> Floats:
     repeats = min(len(record.objectives) for _, record in problem.repeated)
     values = np.array([record.objectives[:repeats] for _, record in problem.repeated])
     rounded = np.char.mod("%.5e", values).astype(float)
-    rounded[np.isinf(rounded)] = 2 * np.abs(rounded[np.isfinite(rounded)]).max(initial=0) + 1
+    # A failed search ranks last, by a difference that is larger than any other.
+    largest = np.abs(rounded[np.isfinite(rounded)]).max(initial=0)
+    rounded[np.isinf(rounded)] = 2 * largest + 1
     return np.where(problem.reached(values), problem.optimum, rounded)
+
+
+def _ends_lower(first: Floats, second: Floats) -> bool:
+    """By the sign of Wilcoxon's sum of signed ranks."""
+    from scipy.stats import rankdata
+
+    gaps = (first - second)[first != second]
+    return bool(np.sign(gaps) @ rankdata(np.abs(gaps)) < 0)
 
 
 def _verdict(names: list[str], values: Floats, p_value: float, optimum: float) -> str:
     everyone = f"{', '.join(names[:-1])} and {names[-1]}"
     if (values == optimum).all():
         return f"{everyone} do not differ: every repeat ends within {100 * REACHED:g} % of the optimum."
-    repeats, evidence = values.shape[1], f"(p = {p_value:.2g})"
+    repeats = values.shape[1]
+    evidence = f"(p = {p_value:.2g})"
     if p_value >= _LEVEL and repeats < _FEWEST_REPEATS:
         return f"{repeats} repeats are too few to tell whether {everyone} differ {evidence}."
     if p_value >= _LEVEL:
         return f"{everyone} do not differ by more than chance in {repeats} repeats {evidence}."
     if len(names) > 2:
         return f"{everyone} are not all alike {evidence}; the Wilcoxon tests compare each pair."
-    from scipy.stats import rankdata
-
-    gaps = (values[0] - values[1])[values[0] != values[1]]
-    better, worse = names if np.sign(gaps) @ rankdata(np.abs(gaps)) < 0 else names[::-1]
+    better, worse = names if _ends_lower(*values) else names[::-1]
     return f"{better} ends lower than {worse} {evidence}."

@@ -6,6 +6,7 @@ from typing import Any
 
 # The usual reading of AICc: a model within 2 of the least has about as much support.
 WITHIN_NOISE = 2.0
+_AICC_PLACES = 3
 
 
 def simplest_within_noise(rows: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
@@ -16,4 +17,4 @@ def simplest_within_noise(rows: Sequence[Mapping[str, Any]]) -> Mapping[str, Any
     limit = min(row["aicc"] for row in rated) + WITHIN_NOISE
     close = [row for row in rated if row["aicc"] <= limit]
     # Rounded, so that of optimizers which found the same optimum the first is named.
-    return min(close, key=lambda row: (row["coefficients"], round(row["aicc"], 3)))
+    return min(close, key=lambda row: (row["coefficients"], round(row["aicc"], _AICC_PLACES)))

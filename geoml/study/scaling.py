@@ -19,7 +19,8 @@ _SIZED_FIGURES = {"rmse", "mse", "ase", "mae", "bias", "u95", "width"}
 
 
 def resolve_scale(spec: Spec, table: Table, train: Ints) -> Scale:
-    y, settings = table.y[train], spec.dataset
+    y = table.y[train]
+    settings = spec.dataset
     low, high = settings.limits or natural_limits(y)
     log = spans_decades(y) if settings.scale == "auto" else settings.scale == "log"
     if not log or y.max() <= 0:
@@ -29,7 +30,9 @@ def resolve_scale(spec: Spec, table: Table, train: Ints) -> Scale:
 
 
 def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Iterator[Problem]:
-    y, rows, target = table.y[train], table.file_rows[train], table.schema.target.name
+    y = table.y[train]
+    rows = table.file_rows[train]
+    target = table.schema.target.name
     if scale.log and y.min() < 0:
         text = f"{target} is negative in the rows {listed(rows[y < 0])}"
         yield ("dataset", "scale"), f"dataset.scale: log takes no negative values, and {text}."
