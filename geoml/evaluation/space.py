@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.arrays import sample_rows as sample_rows
 from geoml.columns import Column
-from geoml.predictors.neighbours import nearest_rows as nearest_rows
 from geoml.records import Record
 
 _CATEGORY_GAP = 0.5  # two categories are as far apart as half of a number's range

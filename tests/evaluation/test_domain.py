@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from geoml.columns import UNSEEN, Column
 from geoml.evaluation.domain import fit_domain
-from geoml.evaluation.space import nearest_rows
+from geoml.predictors.neighbours import nearest_rows
 
 FAR = "this combination is far from every training row"
 

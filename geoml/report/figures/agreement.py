@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from geoml.arrays import Floats
-from geoml.evaluation.space import sample_rows
+from geoml.arrays import Floats, sample_rows
 from geoml.report.canvas import Canvas, ReportFigure, file_name
 from geoml.report.figures.marks import (
     DASHED,

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from geoml.arrays import Floats
-from geoml.evaluation.space import sample_rows
+from geoml.arrays import Floats, sample_rows
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.marks import PART_COLOURS, bars, bin_edges, box, class_dots, histogram, padded
 from geoml.report.lettering import width_of

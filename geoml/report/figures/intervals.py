@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geoml.evaluation.space import sample_rows
+from geoml.arrays import sample_rows
 from geoml.report.canvas import Canvas, ReportFigure
 from geoml.report.figures.marks import (
     DASHED,

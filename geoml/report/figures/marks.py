@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from geoml.arrays import Floats, Ints, Mask
-from geoml.evaluation.space import sample_rows
+from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.report.canvas import Canvas
 from geoml.report.explain import spans_decades
 from geoml.report.palette import FAINT, INK, MUTED, PALETTE, tint
