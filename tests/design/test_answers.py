@@ -102,10 +102,31 @@ def test_a_repeated_requirement_is_refused(mixes, geoml_command, option):
     assert f"{option} is given 2 times" in outcome.said
 
 
-@pytest.mark.parametrize("words", [[], ["--fix", "slump=100..150"]])
-def test_a_slump_is_not_set_like_an_ingredient(tmp_path, geoml_command, words):
+def with_slump():
     frame = lab_table()
     frame.insert(0, "Slump (mm)", (5 * frame["water"] + np.random.default_rng(1).normal(0, 20, 60)).round())
+    return frame
+
+
+def test_a_slump_is_no_input_unless_asked_for(tmp_path):
+    options = solve(run_study(tmp_path, with_slump(), models=RIDGE), Goal(300, AT_LEAST, 0.95)).table()
+    assert list(options.columns[:4]) == ["cement", "water", "soil", "predicted"]
+
+
+def test_solve_keeps_the_volume_of_a_mix_as_tested(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(-100, 100, (150, 3)), columns=["a", "b", "c"]).round()
+    frame["d"] = (rng.uniform(-30, 30, 150) - frame.sum(axis=1)).round()
+    volume = frame.sum(axis=1)
+    run = run_study(tmp_path, frame.assign(y=volume + rng.normal(0, 1, 150)), models=RIDGE, split={"test": 0})
+    best = solve(run, Goal(0, AT_LEAST, 0.9), count=1).table()
+    # The band's direction is estimated, so it is not quite the sum's.
+    assert volume.max() / 2 < best[list("abcd")].sum(axis=1)[0] < 1.5 * volume.max()
+
+
+@pytest.mark.parametrize("words", [[], ["--fix", "slump=100..150"]])
+def test_a_slump_is_not_set_like_an_ingredient(tmp_path, geoml_command, words):
+    frame = with_slump()
     run = run_study(tmp_path, frame, {"features": list(frame.columns[:-1])}, models=RIDGE)
     outcome = geoml_command("solve", run, "--at-least", 300, *words)
     assert (outcome.status, outcome.out) == (2, "")

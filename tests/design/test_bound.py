@@ -54,17 +54,50 @@ def test_the_allowance_grows_in_a_gap_between_the_tested_doses(tmp_path):
     allowance = answer["predicted"] - 30 - constraint.assess(doses.to_numpy()).margin
     among_tested, in_gap = allowance / (answer["predicted"] - answer["design"])
     assert among_tested == pytest.approx(1, abs=0.1)
-    assert among_tested >= 1 - 1e-9
+    assert constraint.unfamiliarity(np.zeros(1)) == 1
     assert in_gap > 2
 
 
 def test_a_new_group_is_not_charged_for_twice(tmp_path):
     rng = np.random.default_rng(0)
-    frame = line(40).loc[np.repeat(range(40), 4)].assign(age=[1, 3, 7, 28] * 40)[["dose", "age", "y"]]
-    frame["y"] += 0.1 * frame["age"] + rng.normal(0, 0.02, 160)
-    run = run_study(tmp_path, frame, {"group": ["dose"]}, models={"ridge": {}})
-    constraint = GoalConstraint(run, "ridge", Goal(30, AT_LEAST, 0.9))
-    assert constraint.unfamiliarity(np.array([NOISE / 2])) == pytest.approx([1], abs=0.1)
+    mixes = pd.DataFrame(rng.uniform(0, 10, (60, 4)).round(2), columns=list("abcd"))
+    strength = mixes.sum(axis=1) + rng.normal(0, NOISE, 60)  # each mix errs alike at all ages
+    frame = mixes.assign(y=strength)[:40].merge(pd.DataFrame({"age": [1, 3, 7, 28]}), how="cross")
+    frame["y"] = frame.pop("y") + 0.05 * frame["age"] + rng.normal(0, 0.02, 160)
+    run = run_study(tmp_path, frame, {"group": list("abcd")}, models={"ridge": {}})
+    new = mixes[40:].assign(age=7)
+    constraint = GoalConstraint(run, "ridge", Goal(20, AT_LEAST, 0.9))
+    constraint.reference_weight = 0
+    answer = run.predict(new, design=0.1)
+    allowance = answer["predicted"] - 20 - constraint.assess(new.to_numpy()).margin
+    assert np.median(allowance / (answer["predicted"] - answer["design"])) < 2
+
+
+def test_a_model_far_better_than_the_reference_is_not_held_to_it(tmp_path):
+    """The reference, with one length for the whole range, cannot follow a law that is known here."""
+    frame = line(60)
+    frame["y"] += 20 * np.sin(25 * frame["dose"])
+    models = {"law": {"kind": "curve", "params": {"formula": "a + b*dose + c*sin(25*dose)"}}}
+    run = run_study(tmp_path, frame, models=models, split={"validation": 0.4, "folds": 0})
+    constraint = GoalConstraint(run, "law", Goal(30, AT_LEAST, 0.9))
+    assert constraint.reference_weight == 0
+    assert np.median(constraint.assess(frame[["dose"]].to_numpy()).model_sd) < NOISE
+
+
+def test_the_reference_keeps_some_weight_where_the_folds_cannot_tell(tmp_path):
+    """On a straight line the best weight is about 0, but a few rows do not settle that."""
+    runs = [run_study(tmp_path / str(seed), line(40, seed), models={"ridge": {}}) for seed in range(5)]
+    weights = [GoalConstraint(run, "ridge", Goal(30, AT_LEAST, 0.9)).reference_weight for run in runs]
+    assert np.mean(weights) > 0.6
+
+
+def test_the_bound_of_a_tested_setting_is_its_design_value(tmp_path):
+    frame = line(300)
+    frame["y"] = 5 * frame["dose"] + 2 + (frame["y"] - 20 - 3 * frame["dose"]) * (0.2 + 0.3 * frame["dose"])
+    run = run_study(tmp_path, frame, models={"ridge": {}})
+    extra = beyond_design(run, "ridge", Goal(20, AT_LEAST, 0.95), [2, 5, 8])
+    assert (extra > -1e-9).all()
+    assert (extra < 0.5).all()
 
 
 def test_the_best_of_many_equal_settings_loses_their_optimism(tmp_path):

@@ -19,6 +19,7 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
+from geoml.data.roles.mix_results import is_mix_result
 from geoml.data.roles.other_results import series_of, shares_band
 from geoml.data.roles.rounding import Measured
 from geoml.data.roles.sources import names_sources
@@ -162,7 +163,11 @@ def _other_results(
         for name in inputs
         if name in headers
         and name not in asked_for
-        and (name in series or shares_band(headers[name], target, values.numbers(name)[rows]))
+        and (
+            name in series
+            or is_mix_result(name)
+            or shares_band(headers[name], target, values.numbers(name)[rows])
+        )
     ]
     return dict.fromkeys(results, OTHER_RESULT) if len(results) < len(inputs) else {}
 
