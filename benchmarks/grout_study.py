@@ -30,7 +30,7 @@ def write_study(name: str, folder: Path) -> Path:
     table.loc[test, "part"] = "test"
     table.to_csv(folder / "table.csv", index=False)
     spec = yaml.safe_load((ROOT / "configs" / "grout_wae_js.yaml").read_text(encoding="utf-8"))
-    spec["dataset"] = {"path": str(folder / "table.csv"), "target": target}
+    spec["dataset"] = {"path": str(folder / "table.csv"), "target": target, "group": []}
     spec["split"] = {"column": "part", "folds": 5}
     for network in ("mlp", "gff", "br"):
         spec["models"][network]["params"] = {"epochs": 15, "patience": 0}

@@ -28,9 +28,9 @@ def tables(spec: dict, *names: str) -> list[pd.DataFrame]:
 
 
 def dataset(path: Path) -> dict:
-    """The last column from the others, without those that only label rows."""
+    """The last column from the others, without those that only label rows. As in the papers, no groups."""
     *features, target = pd.read_csv(path, nrows=0).columns.drop(["fold", "study"], errors="ignore")
-    return {"path": str(path.resolve()), "target": target, "features": features}
+    return {"path": str(path.resolve()), "target": target, "features": features, "group": []}
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -38,7 +38,9 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 
 def over_seeds(name: str, path: Path, columns: list[str], seeds: int = 5) -> None:
-    spec = config(name) | {"dataset": dataset(path)}
+    spec = config(name)
+    own = spec["dataset"] | {"path": str(path)}
+    spec["dataset"] = own if name == path.stem else dataset(path)
     runs = [tables(spec | {"seed": seed}, "leaderboard", "optimizers") for seed in range(seeds)]
     leaderboards, searches = (pd.concat(each) for each in zip(*runs, strict=True))
     scores = leaderboards.groupby("model")[columns].agg(["first", "mean", "min", "max"])

@@ -232,11 +232,17 @@ def test_close_readings_are_split_in_stretches_in_any_order(seed, tmp_path):
         assert_copy_reads_back(table, tmp_path)
 
 
+def test_a_few_readings_at_either_end_are_no_stretch_of_their_own(tmp_path):
+    frame = sounding(np.random.default_rng(0))
+    frame["z"] += 1.7
+    assert np.bincount(load(save_frame(tmp_path, frame[:186])).groups).tolist() == [23, *[20] * 7, 23]
+
+
 def test_a_real_cone_test_is_split_in_stretches_of_three_metres():
     if not (path := SHARED / "data/as-saved/Oud-Turnhout II.csv").exists():
         pytest.skip("the public tables are not here")
     table = load(path, "qb")
-    assert same_groups(table.groups, table.X[:, 0] // 3)
+    assert same_groups(table.groups, np.minimum(table.X[:, 0] // 3, 9))
 
 
 def with_unknown_sites(random):

@@ -1,5 +1,6 @@
 """Which rows belong together where the spec does not say, and what a score on such groups is a score of."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from geoml.data.roles.mixes import composition_columns, is_condition
 from geoml.data.roles.soundings import is_distance, stretch_length
 from geoml.data.roles.sources import PLACES, plural_of
 from geoml.formula import Formula
-from geoml.formula.tree import Apply, Name, Number
+from geoml.formula.tree import Apply, Name, Node, Number, walk
 
 _ENOUGH_GROUPS = 3
 
@@ -64,12 +65,25 @@ def _stretches(request: Request, values: Values, rows: Mask, inputs: Sequence[Co
         if name not in numeric and (name in request.outcomes or not _is_spare_distance(values, name, header)):
             continue
         others = [index for other, index in numeric.items() if other != name]
-        if length := stretch_length(header, values.numbers(name)[rows], X, others, y):
+        depth = values.numbers(name)[rows]
+        if length := stretch_length(header, depth, X, others, y):
             stretch = f"{header.stem} stretch"
             while stretch in request.rules.places or stretch in request.formulas:
                 stretch += "_"
-            return Grouping([stretch], Formula(Apply("floor", (Apply("/", (Name(name), Number(length))),))))
+            return Grouping([stretch], _stretch_formula(name, depth, length))
     return Grouping()
+
+
+def _stretch_formula(name: str, depth: Floats, length: float) -> Formula:
+    """floor(depth / length). A short piece at either end joins its neighbour, or it would weigh as much."""
+    node = Apply("floor", (Apply("/", (Name(name), Number(length))),))
+    first = math.floor(depth.min() / length)
+    last = math.floor(depth.max() / length)
+    if (first + 1) * length - depth.min() < length / 2:
+        node = Apply("max", (node, Number(first + 1)))
+    if depth.max() - last * length < length / 2:
+        node = Apply("min", (node, Number(last - 1)))
+    return Formula(node)
 
 
 def _is_spare_distance(values: Values, name: str, header: Header) -> bool:
@@ -84,7 +98,7 @@ def question(request: Request, inputs: Sequence[Column], X: Floats) -> str:
 def _groups_in_words(request: Request, inputs: Sequence[Column], X: Floats) -> str:
     first = request.group[0]
     formula = request.formulas.get(first)
-    if formula and isinstance(formula.root, Apply) and formula.root.operator == "floor" and formula.names:
+    if formula and formula.names and any(_is_floor(node) for node in walk(formula.root)):
         return f"stretches of {Header(formula.names[0]).stem}"
     if len(request.group) == 1 and (plural := plural_of(first)):
         return plural
@@ -96,3 +110,7 @@ def _groups_in_words(request: Request, inputs: Sequence[Column], X: Floats) -> s
         if not (column.name in request.group or column.formula or is_condition(column, values))
     ]
     return "materials" if len(varied) > 1 else "mixes"
+
+
+def _is_floor(node: Node) -> bool:
+    return isinstance(node, Apply) and node.operator == "floor"
