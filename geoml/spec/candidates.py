@@ -40,12 +40,15 @@ class TuningBox:
     """Maps the unit box to the tuned parameters around one grid point."""
 
     def __init__(self, entry: Entry, point: Point) -> None:
-        self._entry, self._point = entry, point
+        self._entry = entry
+        self._point = point
         self._whole = {name for name in entry.tune if takes_whole_numbers(entry, name)}
 
     def point_at(self, unit: list[float]) -> Point:
         tuned = zip(self._entry.tune.items(), unit, strict=True)
-        return self._point | {name: _along(span, share, name in self._whole) for (name, span), share in tuned}
+        return self._point | {
+            name: _value_at(span, share, name in self._whole) for (name, span), share in tuned
+        }
 
 
 def takes_whole_numbers(entry: Entry, name: str) -> bool:
@@ -57,10 +60,12 @@ def takes_whole_numbers(entry: Entry, name: str) -> bool:
     return False
 
 
-def _along(span: Range, share: float, whole: bool) -> float:
+def _value_at(span: Range, share: float, whole: bool) -> float:
+    """The value that lies `share` of the way through the range."""
     # Half a step more at each end gives the first and last whole numbers their fair share of the box.
     margin = 0.5 if whole and span.low >= 1 else 0.0
-    low, high = span.low - margin, span.high + margin
+    low = span.low - margin
+    high = span.high + margin
     value = low * (high / low) ** share if span.log else low + share * (high - low)
     if whole:
         return min(max(round(value), math.ceil(span.low)), math.floor(span.high))

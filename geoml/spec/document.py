@@ -83,8 +83,9 @@ class Document:
     def locate(self, key: Sequence[object]) -> str:
         """The prefix for a message: the place of `key`, or of the nearest thing that holds it."""
         parts = tuple(str(part) for part in key)
-        known = (parts[:length] for length in range(len(parts), 0, -1) if parts[:length] in self.places)
-        return f"{self.places.get(next(known, ()), self.source)}: "
+        while parts and parts not in self.places:
+            parts = parts[:-1]
+        return f"{self.places.get(parts, self.source)}: "
 
     def override(self, assignment: str) -> None:
         """Apply one `--set key.path=value`."""
@@ -112,18 +113,22 @@ class Document:
         try:
             node = yaml.compose(text, _Composer)
         except yaml.MarkedYAMLError as error:
-            line = f"{self.source}:{error.problem_mark.line + 1}" if error.problem_mark else self.source
-            opened = error.context_mark and not place
-            context = f" ({error.context} from line {error.context_mark.line + 1})" if opened else ""  # type: ignore[union-attr]
-            advice = "".join(f" {say}" for sign, say in _YAML_ADVICE.items() if sign in str(error.problem))
-            raise UserError(
-                f"{place or line}: this is not valid YAML: {error.problem}{context}.{advice}"
-            ) from None
+            raise UserError(self._syntax_problem(error, place)) from None
         except yaml.YAMLError:
             raise UserError(
                 f"{place or self.source}: a spec is plain text, saved as UTF-8. This is not."
             ) from None
         return None if node is None else self._build(node, key, place)
+
+    def _syntax_problem(self, error: yaml.MarkedYAMLError, place: str | None) -> str:
+        """`place` is that of a `--set`, which has no lines."""
+        problem = str(error.problem)
+        advice = [text for sign, text in _YAML_ADVICE.items() if sign in problem]
+        if not place and error.context_mark:
+            problem += f" ({error.context} from line {error.context_mark.line + 1})"
+        if not place and error.problem_mark:
+            place = f"{self.source}:{error.problem_mark.line + 1}"
+        return " ".join([f"{place or self.source}: this is not valid YAML: {problem}.", *advice])
 
     def _build(self, node: yaml.Node, key: Key, place: str | None) -> Any:
         self._values += 1

@@ -67,16 +67,23 @@ def _place(origins: dict[str, Key], at: Key, key: Key) -> Key:
 
 def _points_to_check(entry: Entry, at: Key) -> Iterator[tuple[Point, dict[str, Key]]]:
     """Every grid point, at both ends of the tuned ranges, with the key that each value comes from."""
-    origins = [
-        dict(zip(grid, places, strict=True)) | {name: (*at, "tune", name) for name in entry.tune}
-        for number, grid in enumerate(entry.grid or [{}])
-        for holder in [(*at, "grid", str(number)) if len(entry.grid) > 1 else (*at, "grid")]
-        for places in product(*([(*holder, name, str(i)) for i in range(len(grid[name]))] for name in grid))
-    ]
-    for point, origin in zip(grid_points(entry), origins, strict=True):
+    ends = (0.0, 1.0) if entry.tune else (0.0,)
+    for point, origins in zip(grid_points(entry), _origins(entry, at), strict=True):
         box = TuningBox(entry, point)
-        for end in (0.0, 1.0) if entry.tune else (0.0,):
-            yield box.point_at([end] * len(entry.tune)), origin
+        for end in ends:
+            yield box.point_at([end] * len(entry.tune)), origins
+
+
+def _origins(entry: Entry, at: Key) -> Iterator[dict[str, Key]]:
+    """For each grid point, in the order of `grid_points`, the key of each value that is varied."""
+    tuned = {name: (*at, "tune", name) for name in entry.tune}
+    for number, grid in enumerate(entry.grid or [{}]):
+        holder = (*at, "grid", str(number)) if len(entry.grid) > 1 else (*at, "grid")
+        keys = [
+            [(*holder, name, str(index)) for index in range(len(values))] for name, values in grid.items()
+        ]
+        for combination in product(*keys):
+            yield dict(zip(grid, combination, strict=True)) | tuned
 
 
 def with_defaults(entry: Entry) -> Entry:
@@ -89,7 +96,9 @@ def with_defaults(entry: Entry) -> Entry:
     grids = []
     for grid in entry.grid:
         first = entry.params | {name: values[0] for name, values in grid.items()}
-        grids.append({name: tuple(typed(first | {name: v})[name] for v in grid[name]) for name in grid})
+        grids.append(
+            {name: tuple(typed(first | {name: value})[name] for value in grid[name]) for name in grid}
+        )
     varied = {name for grid in entry.grid for name in grid}
     fixed = typed(next(grid_points(entry)))
     params = {name: value for name, value in fixed.items() if name not in varied and name not in entry.tune}

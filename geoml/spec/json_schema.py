@@ -32,15 +32,15 @@ def json_schema() -> Json:
 
     entries = {name: _entry_of(declared(model)["properties"]) for name, model in params.items()}
     keys = {name: declared(model) for name, model in optimizers.items()}
-    definitions |= {f"{n}_entry": e for n, e in entries.items()}
+    definitions |= {f"{name}_entry": entry for name, entry in entries.items()}
     definitions["OptimizerSettings"] = _optimizer(keys)
     _allow_shorthands(definitions)
     definitions["Entry"]["allOf"] = [_when("kind", name, _reference(f"{name}_entry")) for name in KINDS]
     spec = definitions.pop("Spec")
-    spec["properties"]["models"] = _models(spec["properties"]["models"]["description"])
-    spec["properties"]["metrics"] = {
-        "description": spec["properties"]["metrics"]["description"]
-    } | _one_or_more({"enum": list(METRICS)})
+    properties = spec["properties"]
+    properties["models"] = _models(properties["models"]["description"])
+    metrics = _one_or_more({"enum": list(METRICS)})
+    properties["metrics"] = {"description": properties["metrics"]["description"], **metrics}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "geoml spec",

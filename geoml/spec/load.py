@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from geoml.errors import UserError
 from geoml.models.base import Shape
-from geoml.spec.document import Document, in_full
+from geoml.spec.document import Document, Key, in_full
 from geoml.spec.entries import entry_problems, with_defaults
 from geoml.spec.messages import Problem, explain
 from geoml.spec.overrides import drop_rivals
@@ -20,7 +20,7 @@ from geoml.spec.schema import Entry, Spec
 
 SpecSource = str | PathLike[str] | Mapping[str, Any]
 
-_STAND_IN_DATASET = {"path": "", "target": "", "group": ["any"]}
+_STAND_IN_DATASET = {"path": "", "target": ""}
 
 
 class SpecError(UserError):
@@ -32,28 +32,24 @@ class SpecError(UserError):
 def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document:
     """The spec as written, with its shorthands spelt out and its table's path made absolute."""
     if isinstance(source, Mapping):
-        document, folder = Document("spec", _plain_copy(source)), Path()
+        document = Document("spec", _plain_copy(source))
+        folder = Path()
     else:
-        document, folder = Document.read(Path(source)), Path(source).parent
+        document = Document.read(Path(source))
+        folder = Path(source).parent
         document.content.setdefault("name", Path(source).stem)
     for assignment in overrides:
         document.override(assignment)
     drop_rivals(document)
-    content = document.content
-    if "ensemble" in content and content["ensemble"] is None:
-        content["ensemble"] = "none"
-    document.content = content = {key: value for key, value in content.items() if value is not None}
-    if isinstance(dataset := content.get("dataset"), dict) and isinstance(
-        dataset.get("path"), str | PathLike
-    ):
+    if document.content.get("ensemble", {}) is None:
+        document.content["ensemble"] = "none"
+    document.content = {key: value for key, value in document.content.items() if value is not None}
+    dataset = document.content.get("dataset")
+    if isinstance(dataset, dict) and isinstance(dataset.get("path"), str | PathLike):
         typed = ("dataset", "path") in document.overridden
         dataset["path"] = str(_table_path(dataset["path"], folder, typed).absolute())
-    if isinstance(split := content.get("split"), dict):
-        if split.get("outer") in (0, "0"):
-            split["outer"] = None
-        if (split.get("column") or split.get("outer")) and split.get("test") is None:
-            split["test"] = 0
-    _spell_out_models(content)
+    _spell_out_split(document.content)
+    _spell_out_models(document.content)
     return document
 
 
@@ -75,6 +71,16 @@ def _table_path(written: str | PathLike[str], folder: Path, typed: bool) -> Path
     return path if path.exists() else folder / Path(str(written).replace("\\", "/")).expanduser()
 
 
+def _spell_out_split(content: dict[str, Any]) -> None:
+    split = content.get("split")
+    if not isinstance(split, dict):
+        return
+    if split.get("outer") in (0, "0"):
+        split["outer"] = None
+    if (split.get("column") or split.get("outer")) and split.get("test") is None:
+        split["test"] = 0
+
+
 def _spell_out_models(content: dict[str, Any]) -> None:
     models = content.get("models", "auto")
     if models == "auto":
@@ -88,8 +94,9 @@ def _spelt_out(label: str, entry: Any) -> Any:
     """A key left empty, as `params:` is when its lines are commented out, is as good as absent."""
     if not isinstance(entry, dict | None):
         return entry
-    empty = {key for key in Entry.model_fields if (entry or {}).get(key) is None}
-    return {"kind": label} | {key: value for key, value in (entry or {}).items() if key not in empty}
+    written = entry or {}
+    empty = {key for key in Entry.model_fields if written.get(key) is None}
+    return {"kind": label} | {key: value for key, value in written.items() if key not in empty}
 
 
 def validate(document: Document) -> Spec:
@@ -101,22 +108,12 @@ def validate(document: Document) -> Spec:
     except ValidationError as error:
         problems = explain(error, Spec, content, lambda key: key)
     faulty = {key[0] for key, _ in problems}
-    models = content.get("models")
-    entries = {
-        label: Entry.model_validate(entry)
-        for label, entry in (models.items() if isinstance(models, dict) else ())
-        if not any(key[:2] == ("models", label) for key, _ in problems)
-    }
-    for label, entry in list(entries.items()):
-        if faults := entry_problems(label, entry):
-            problems += faults
-            del entries[label]
-    sound = {"dataset": _STAND_IN_DATASET} | {
-        k: v for k, v in content.items() if k not in {*faulty, "models"}
-    }
-    spec = Spec.model_validate(sound)
-    if models is not None:
-        spec = spec.model_copy(update={"models": {label: with_defaults(e) for label, e in entries.items()}})
+    sound = {key: value for key, value in content.items() if key not in {*faulty, "models"}}
+    spec = Spec.model_validate({"dataset": _STAND_IN_DATASET} | sound)
+    if "models" in content:
+        entries, faults = _sound_entries(content["models"], {key[:2] for key, _ in problems})
+        problems += faults
+        spec = spec.model_copy(update={"models": entries})
     problems += size_problems(spec)
     if "split" not in faulty:
         problems += [*split_problems(spec), *part_problems(spec, planned_parts(spec.split))]
@@ -125,6 +122,23 @@ def validate(document: Document) -> Spec:
         failure.sound = None if faulty & {"dataset", "split"} else spec
         raise failure
     return spec
+
+
+def _sound_entries(models: Any, faulty: set[Key]) -> tuple[dict[str, Entry], list[Problem]]:
+    """The entries that suit their kinds, with their defaults, and what is wrong with the others."""
+    entries: dict[str, Entry] = {}
+    problems: list[Problem] = []
+    if not isinstance(models, dict):
+        return entries, problems
+    for label, written in models.items():
+        if ("models", label) in faulty:
+            continue
+        entry = Entry.model_validate(written)
+        if faults := entry_problems(label, entry):
+            problems += faults
+        else:
+            entries[label] = with_defaults(entry)
+    return entries, problems
 
 
 def located(document: Document, problems: Iterable[Problem]) -> list[str]:

@@ -26,6 +26,7 @@ _EXPECTED = {
     "list": "a list",
 }
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+_MOST_CHARACTERS_SHOWN = 60
 
 
 def explain(
@@ -45,9 +46,9 @@ def explain(
         deeper = any(other[: len(key)] == key and other != key for other in keys)
         emptied = detail["type"] == "too_short" and keys.count(key) > 1
         if not (deeper or emptied or (detail["type"] == "missing" and key in misspelt)):
-            by_key.setdefault((key, detail["msg"] if detail["type"] == "value_error" else ""), []).append(
-                detail
-            )
+            # Each of a validator's own messages gets a sentence. Other faults of one key share theirs.
+            own_message = detail["msg"] if detail["type"] == "value_error" else ""
+            by_key.setdefault((key, own_message), []).append(detail)
     return [
         (in_spec(key), _sentence(faults, in_spec(key), _names_beside(model, key, content)))
         for (key, _), faults in by_key.items()
@@ -77,21 +78,23 @@ def _sentence(faults: list[ErrorDetails], key: Key, siblings: list[str]) -> str:
         return f"{name} is missing."
     if first["type"] == "value_error":
         reason = str(first["ctx"]["error"])
-        return f"{name}: {reason}{'' if reason.endswith(('.', '?')) else '.'}"
+        if not reason.endswith((".", "?")):
+            reason += "."
+        return f"{name}: {reason}"
     value = first["input"]
-    shown = (
-        "empty"
-        if value in (None, [], {})
-        else f'"{value:.60}"'
-        if isinstance(value, str)
-        else f"{value!s:.60}"
-    )
     wanted = " or ".join(dict.fromkeys(_expected(fault) for fault in faults))
-    choices = [
-        word for fault in faults for word in re.findall("'(.*?)'", fault.get("ctx", {}).get("expected", ""))
-    ]
-    match = nearest(str(value), choices)
-    return f"{name} is {shown}, but must be {wanted}." + (f" Did you mean {match}?" if match else "")
+    sentence = f"{name} is {_shown(value)}, but must be {wanted}."
+    expected = " ".join(fault.get("ctx", {}).get("expected", "") for fault in faults)
+    if match := nearest(str(value), re.findall("'(.*?)'", expected)):
+        sentence += f" Did you mean {match}?"
+    return sentence
+
+
+def _shown(value: Any) -> str:
+    if value in (None, [], {}):
+        return "empty"
+    text = str(value)[:_MOST_CHARACTERS_SHOWN]
+    return f'"{text}"' if isinstance(value, str) else text
 
 
 def _expected(fault: ErrorDetails) -> str:
@@ -109,10 +112,12 @@ def _expected(fault: ErrorDetails) -> str:
 
 def dotted(key: Key) -> str:
     """The key as people write it: its line already tells which item of a list is meant."""
+    # An entry's label stays even if it is a number.
     return ".".join(part for at, part in enumerate(key) if not part.isdecimal() or key[:at] == ("models",))
 
 
 def _names_beside(model: type[BaseModel], key: Key, content: Any) -> list[str]:
+    """The settings that could stand where `key` does."""
     for step in key[:-1]:
         content = content[int(step) if isinstance(content, list | tuple) else step]
         if step in model.model_fields:

@@ -33,6 +33,7 @@ def _rivals(key: Key, content: dict[str, Any]) -> list[Key]:
 
 
 def _split_rivals(name: str, value: Any) -> list[str]:
+    """The keys of `split` that cannot stand beside this one. A key that is turned off has none."""
     if name != "test" and value in (None, "0"):
         return ["repeats"] if name == "outer" else []
     rivals = [other for pair in _SPLIT_RIVALS if name in pair for other in pair if other != name]

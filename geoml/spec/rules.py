@@ -55,18 +55,24 @@ def planned_parts(split: SplitSettings) -> list[str]:
 
 def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
     """Settings that need a part which the split does not give."""
+    yield from _ranking_problems(spec, parts)
+    yield from _held_out_problems(spec, parts)
+    yield from _check_problems(spec, parts)
+
+
+def _ranking_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
     for part in spec.ranking.parts or ():
         if part not in parts:
             yield ("ranking", "parts"), f"ranking.parts: {_lacking(part)}"
         elif part == "test" and spec.split.outer:
             yield ("ranking", "parts"), "ranking.parts: under split.outer, test rows cannot choose a model."
+
+
+def _held_out_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
     held_out = "cv" in parts or "validation" in parts
     if spec.blend and spec.blend.part:
         if spec.blend.part not in parts:
-            yield (
-                ("ensemble", "part"),
-                f"ensemble.part: {_lacking(spec.blend.part)}",
-            )
+            yield ("ensemble", "part"), f"ensemble.part: {_lacking(spec.blend.part)}"
     elif not held_out and spec.models is None:
         yield ("split",), f"models: auto {_NEEDS_HELD_OUT}."
     elif not held_out and spec.blend:
@@ -74,6 +80,9 @@ def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
     if not (held_out or (spec.blend and spec.blend.part == "train")):
         for label in (label for label, entry in spec.entries.items() if entry.tune):
             yield ("models", label, "tune"), f"models.{label}.tune {_NEEDS_HELD_OUT}."
+
+
+def _check_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
     columns = list(_leaderboard_columns(spec, parts))
     for index, line in enumerate(spec.checks):
         column = Check.parse(line).column
@@ -117,11 +126,9 @@ def with_part_defaults(spec: Spec, parts: Collection[str]) -> Spec:
     ensemble = spec.ensemble or EnsembleSettings(method="none")
     if spec.blend:
         ensemble = ensemble.model_copy(update={"part": ensemble.part or out_of_sample_part(parts)})
-    models = {
-        label: entry.model_copy(update={"optimizer": tuning_optimizer(entry, spec.optimizer)})
-        if entry.tune
-        else entry
-        for label, entry in spec.entries.items()
-    }
+    models = dict(spec.entries)
+    for label, entry in spec.entries.items():
+        if entry.tune:
+            models[label] = entry.model_copy(update={"optimizer": tuning_optimizer(entry, spec.optimizer)})
     ranking = Ranking.model_validate({"parts": rated, "metrics": spec.rated_metrics})
     return spec.model_copy(update={"ranking": ranking, "ensemble": ensemble, "models": models})

@@ -192,9 +192,8 @@ class Spec(Settings):
     def scored_metrics(self) -> tuple[str, ...]:
         """Those asked for, those that checks read, and the two of the closing line."""
         checked = [figure_of(Check.parse(line).column) for line in self.checks]
-        return _distinct(
-            (*self.metrics, *self.rated_metrics, *(n for n in checked if n in METRICS), "rmse", "r2")
-        )
+        metrics = [figure for figure in checked if figure in METRICS]
+        return _distinct((*self.metrics, *self.rated_metrics, *metrics, "rmse", "r2"))
 
 
 def figure_of(column: str) -> str:
