@@ -49,7 +49,8 @@ class Bootstrap:
         self._scale = scale
         self._block_of_row = np.unique(blocks, return_inverse=True)[1]
         self._blocks = int(self._block_of_row.max()) + 1
-        self._effective = effective = max(effective_blocks(blocks), 2)
+        effective = max(effective_blocks(blocks), 2)  # Student's t needs a degree of freedom
+        self._effective = effective
         self._student = float(stdtrit(effective - 1, _UPPER_TAIL))
         self._tail = float(ndtr(-self._student * np.sqrt(effective / (effective - 1))))
         resamples = int(np.clip(_MOST_CELLS // len(measured), _LEAST_RESAMPLES, _RESAMPLES))

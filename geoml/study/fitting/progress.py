@@ -8,11 +8,17 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from geoml.engine.ticker import ticking
+from geoml.wording import percent
 
 LOG = "run.log"
 
 # A line comes after a tenth of the time so far, within these limits: a day's log stays readable.
-_LEAST_PAUSE, _LONGEST_PAUSE = 5.0, 300.0
+_PAUSE_SHARE = 0.1
+_LEAST_PAUSE = 5.0
+_LONGEST_PAUSE = 300.0
+_TICK_SECONDS = 0.25
+# The estimate is rough, so the end is not announced before it comes.
+_MOST_SHARE_SHOWN = 0.99
 
 
 class Progress:
@@ -35,10 +41,15 @@ class Journal:
     """Keeps the tally of work done, writes run.log and passes both on."""
 
     def __init__(self, folder: Path, progress: Progress) -> None:
-        self._file, self._progress = folder / LOG, progress
-        self._began = self._said_at = time.monotonic()
+        self._file = folder / LOG
+        self._progress = progress
+        self._began = time.monotonic()
+        self._said_at = self._began
         self._stage = ""
-        self._total = self._done = self._restored = 0.0
+        # In estimated seconds of work. What is restored from the checkpoint counts as done too.
+        self._total = 0.0
+        self._done = 0.0
+        self._restored = 0.0
 
     def say(self, text: str) -> None:
         self._progress.line(self.record(text))
@@ -60,30 +71,38 @@ class Journal:
     def advance(self, seconds: float, restored: bool) -> None:
         """That much of the estimate is done."""
         self._done += seconds
-        self._restored += seconds if restored else 0
+        if restored:
+            self._restored += seconds
 
     def stage(self, stage: str) -> None:
         now = time.monotonic()
-        # The estimate is rough, so the end is not announced before it comes.
-        share = min(self._done / self._total, 0.99) if self._total else 0.0
-        fresh = self._done - self._restored
-        seconds = (now - self._began) * (self._total - self._done) / fresh if fresh else 0
-        left = f"about {timedelta(seconds=round(seconds))} left" if seconds >= 1 else ""
+        elapsed = now - self._began
+        share = min(self._done / self._total, _MOST_SHARE_SHOWN) if self._total else 0.0
+        left = self._time_left(elapsed)
         self._progress.show(stage, share, left)
-        pause = min(max(_LEAST_PAUSE, (now - self._began) / 10), _LONGEST_PAUSE)
+        pause = min(max(_LEAST_PAUSE, _PAUSE_SHARE * elapsed), _LONGEST_PAUSE)
         if stage != self._stage:
             self.say(stage)
         elif now - self._said_at >= pause:
-            self.say(f"{stage}: {100 * share:.0f} %{', ' * bool(left)}{left}")
+            done = f"{stage}: {percent(share)}"
+            self.say(f"{done}, {left}" if left else done)
         else:
             return
-        self._stage, self._said_at = stage, now
+        self._stage = stage
+        self._said_at = now
+
+    def _time_left(self, elapsed: float) -> str:
+        """At the pace of this attempt's own work. Nothing if that is unknown, or under a second."""
+        fresh = self._done - self._restored
+        seconds = elapsed * (self._total - self._done) / fresh if fresh else 0
+        return f"about {timedelta(seconds=round(seconds))} left" if seconds >= 1 else ""
 
     @contextmanager
     def following(self, seconds: float, describe: Callable[[], str]) -> Iterator[None]:
         """Report on work of that estimated length for as long as the block runs."""
         self._total = seconds
         self.stage(describe())
-        with ticking(0.25, lambda: self.stage(describe())):
+        with ticking(_TICK_SECONDS, lambda: self.stage(describe())):
             yield
-        self._done = self._restored = seconds
+        self._done = seconds
+        self._restored = seconds

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,11 +87,11 @@ class TaskResult(Record, tag="task_result"):
     seconds: float
 
 
-def perform(task: Task, rows: WorkerTable) -> TaskResult:
+def perform(task: Task, table: WorkerTable) -> TaskResult:
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
-            outcomes = _fit_and_predict(task, rows)
+            outcomes = _fit_and_predict(task, table)
         except (MemoryError, OSError, ImportError):
             raise  # the machine's fault: recording it would make the tables depend on the machine
         except Exception as error:
@@ -98,77 +99,82 @@ def perform(task: Task, rows: WorkerTable) -> TaskResult:
     return TaskResult(outcomes, time.perf_counter() - start)
 
 
-def _fit_and_predict(task: Task, rows: WorkerTable) -> tuple[tuple[Outcome, ...], ...]:
-    encodings = [fit_encoding(rows.X[fold.fitted], rows.inputs, task.transform) for fold in task.folds]
-    scales = [_target_scale(task, rows, fold) for fold in task.folds]
-    prepared = list(zip(task.folds, encodings, scales, strict=True))
-    samples = [_sample(task, rows, seed, *each) for seed, each in zip(task.seeds, prepared, strict=True)]
-    fits = kind_named(task.kind).fit(task.group, samples)
+class _Preprocessed(NamedTuple):
+    """A fold, with the transforms that were fitted on its rows alone."""
+
+    fold: Fold
+    seed: int
+    encoding: Encoding
+    scale: TargetScale
+
+
+def _fit_and_predict(task: Task, table: WorkerTable) -> tuple[tuple[Outcome, ...], ...]:
+    folds = [_preprocess(task, table, fold, seed) for fold, seed in zip(task.folds, task.seeds, strict=True)]
+    fits = kind_named(task.kind).fit(task.group, [_sample(task, table, fold) for fold in folds])
     return tuple(
-        tuple(
-            _outcome(task, fit, rows, keep_bytes, *each) for fit, each in zip(by_fold, prepared, strict=True)
-        )
+        tuple(_outcome(task, table, fold, fit, keep_bytes) for fold, fit in zip(folds, by_fold, strict=True))
         for by_fold, keep_bytes in zip(fits, task.keep_bytes, strict=True)
     )
 
 
+def _preprocess(task: Task, table: WorkerTable, fold: Fold, seed: int) -> _Preprocessed:
+    encoding = fit_encoding(table.X[fold.fitted], table.inputs, task.transform)
+    return _Preprocessed(fold, seed, encoding, _target_scale(task, table, fold))
+
+
 def _in_units(task: Task) -> bool:
+    """Whether the kind gets the target as it was measured, whatever the study's scale."""
     return not kind_named(task.kind).takes_transform
 
 
-def _target_scale(task: Task, rows: WorkerTable, fold: Fold) -> TargetScale:
-    y = rows.y[fold.fitted]
-    if not rows.scale.log:
+def _target_scale(task: Task, table: WorkerTable, fold: Fold) -> TargetScale:
+    y = table.y[fold.fitted]
+    if not table.scale.log:
         return fit_target_scale(y, task.transform)
     # A logarithm takes no second transform. Its sign depends on the units, so it is centred, lest a kind
     # take it for a quantity that is never negative.
     return TargetScale() if _in_units(task) else TargetScale(centre=float(y.mean()))
 
 
-def _sample(
-    task: Task, rows: WorkerTable, seed: int, fold: Fold, encoding: Encoding, scale: TargetScale
-) -> Sample:
-    sources: Sequence[Column] = [rows.inputs[index] for index in encoding.source]
-    y = scale.forward(rows.y[fold.fitted])
+def _sample(task: Task, table: WorkerTable, preprocessed: _Preprocessed) -> Sample:
+    fold, seed, encoding, scale = preprocessed
+    sources: Sequence[Column] = [table.inputs[index] for index in encoding.source]
+    y = scale.forward(table.y[fold.fitted])
     return Sample(
-        X=encoding.apply(rows.X[fold.fitted]),
-        y=rows.scale.units(y) if _in_units(task) else y,
+        X=encoding.apply(table.X[fold.fitted]),
+        y=table.scale.units(y) if _in_units(task) else y,
         names=tuple(column.name for column in sources),
         levels=tuple(
             None if column.levels is None else column.levels[int(level)]
             for column, level in zip(sources, encoding.level, strict=True)
         ),
-        target=rows.target,
-        blocks=rows.blocks[fold.fitted],
-        grouped=rows.grouped,
-        rows=rows.file_rows[fold.fitted],
+        target=table.target,
+        blocks=table.blocks[fold.fitted],
+        grouped=table.grouped,
+        rows=table.file_rows[fold.fitted],
         whole=fold.number is None,
         seed=seed,
         optimizer=task.optimizer,
-        log=rows.scale.log,
+        log=table.scale.log,
     )
 
 
 def _outcome(
-    task: Task,
-    fit: Fit | FitError,
-    rows: WorkerTable,
-    keep_bytes: float,
-    fold: Fold,
-    encoding: Encoding,
-    scale: TargetScale,
+    task: Task, table: WorkerTable, preprocessed: _Preprocessed, fit: Fit | FitError, keep_bytes: float
 ) -> Outcome:
     if isinstance(fit, FitError):
         return _failed(fit)
-    predictor = Prepared(encoding, scale, fit.predictor, rows.scale, _in_units(task))
+    fold, _, encoding, scale = preprocessed
+    predictor = Prepared(encoding, scale, fit.predictor, table.scale, _in_units(task))
     left_out = None if fit.left_out is None else predictor.to_study_scale(fit.left_out)
     linearised = fit.linearised.behind(encoding) if fit.linearised else None
     fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out, linearised=linearised))
-    predicted = fit.predictor.predict(rows.X[fold.predicted])
+    predicted = fit.predictor.predict(table.X[fold.predicted])
     kept = fold.keep and size <= keep_bytes
     return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)
 
 
 def _failed(error: Exception) -> Outcome:
-    foreseen = isinstance(error, FitError)
-    return Outcome(failure=str(error) if foreseen else f"{type(error).__name__}: {error}", foreseen=foreseen)
+    if isinstance(error, FitError):
+        return Outcome(failure=str(error))
+    return Outcome(failure=f"{type(error).__name__}: {error}", foreseen=False)

@@ -33,18 +33,18 @@ class Tuner:
         records = []
         for number, point in enumerate(grid_points(self._entry)):
             objective = partial(self._rmse, TuningBox(self._entry, point))
+            seed = derive_seed(spec.seed, number)
+            problem = f"tuning {self._entry.kind}"
+            if self._entry.grid:
+                problem += f", grid point {number}"
             # Where every candidate fails, each is recorded with its own cause.
             with suppress(FitError):
-                search = minimize(
-                    objective, len(self._entry.tune), optimizer, [derive_seed(spec.seed, number)]
-                )
-                problem = f"tuning {self._entry.kind}" + (
-                    f", grid point {number}" if self._entry.grid else ""
-                )
+                search = minimize(objective, len(self._entry.tune), optimizer, [seed])
                 records.append(search.record(0, problem, None))
         return list(self._tried.values()), records
 
     def _rmse(self, box: TuningBox, points: Floats) -> Floats:
+        """The out-of-sample RMSE at each point of the unit box; infinite where the fit fails."""
         proposed = [
             params_at(self._entry, box.point_at(unit))
             for unit in points.reshape(-1, points.shape[2]).tolist()
@@ -54,4 +54,5 @@ class Tuner:
         for candidate in fitted:
             self._tried[candidate.params.model_dump_json()] = candidate
         scores = [self._tried[params.model_dump_json()].scores for params in proposed]
-        return np.reshape([s[self._part]["rmse"] if s else np.inf for s in scores], points.shape[:2])
+        rmse = [own[self._part]["rmse"] if own else np.inf for own in scores]
+        return np.reshape(rmse, points.shape[:2])

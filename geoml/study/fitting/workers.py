@@ -18,14 +18,16 @@ from geoml.study.fitting.progress import Journal
 from geoml.study.fitting.tasks import Task, TaskResult, WorkerTable, perform
 
 # The estimated work for which a worker is worth starting: one that is forked, and one that imports anew.
-_FORKED_SECONDS, _FRESH_SECONDS = 0.04, 1.5
+_FORKED_SECONDS = 0.04
+_FRESH_SECONDS = 1.5
 # Short tasks travel together, in bundles of a length between these.
-_SHORT_BUNDLE_SECONDS, _LONG_BUNDLE_SECONDS = 0.002, 0.03
+_SHORT_BUNDLE_SECONDS = 0.002
+_LONG_BUNDLE_SECONDS = 0.03
 _BUNDLES_A_WORKER = 4
 
 
 def open_engine(
-    rows: WorkerTable,
+    table: WorkerTable,
     seconds: float,
     jobs: int | None,
     cores: int,
@@ -40,8 +42,9 @@ def open_engine(
             )
         from geoml.engine.cluster import Cluster
 
-        return Cluster(_perform_all, rows, scheduler)
-    count = jobs or min(cores, math.ceil(seconds / (_FORKED_SECONDS if can_fork() else _FRESH_SECONDS)))
+        return Cluster(_perform_all, table, scheduler)
+    worth_a_worker = _FORKED_SECONDS if can_fork() else _FRESH_SECONDS
+    count = jobs or min(cores, math.ceil(seconds / worth_a_worker))
     # A worker of the caller's own multiprocessing pool may start no process.
     if count > 1 and not multiprocessing.current_process().daemon:
         from geoml.engine.pool import Pool
@@ -49,13 +52,15 @@ def open_engine(
         if can_fork():
             for library in libraries:
                 import_module(library)
-        return Pool(_perform_all, rows, count)
-    return Engine(_perform_all, rows)
+        return Pool(_perform_all, table, count)
+    return Engine(_perform_all, table)
 
 
 class Workers:
     def __init__(self, engine: Engine, checkpoint: Checkpoint, journal: Journal) -> None:
-        self._engine, self._checkpoint, self._journal = engine, checkpoint, journal
+        self._engine = engine
+        self._checkpoint = checkpoint
+        self._journal = journal
         self._batch = 0
         self.timings: list[dict[str, Any]] = []  # a row for each task
         self.seconds = 0.0  # spent in `run`; the rest of a study's time is this process's own work
@@ -68,14 +73,16 @@ class Workers:
         for key, result in results.items():
             self._count(by_key[key], result, restored=True)
         bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
-        for done in self._engine.map(bundles) if bundles else ():
+        finished = self._engine.map(bundles) if bundles else ()
+        for done in finished:
             # A fit that a signal cut short could pass for a failed candidate.
             signals.check()
             for key, result in done:
                 results[key] = result
                 self._checkpoint.add(key, result, result.seconds)
                 self._count(by_key[key], result, restored=False)
-        self._batch += bool(tasks)
+        if tasks:
+            self._batch += 1
         self.seconds += time.perf_counter() - began
         return [results[task.key] for task in tasks]
 
@@ -108,6 +115,6 @@ def _bundles(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
     return bundles
 
 
-def _perform_all(bundle: list[Task], rows: WorkerTable) -> list[tuple[str, TaskResult]]:
+def _perform_all(bundle: list[Task], table: WorkerTable) -> list[tuple[str, TaskResult]]:
     # As the checkpoint would give them back, and without what predictors cache as they predict.
-    return [(task.key, as_saved(perform(task, rows))[0]) for task in bundle]
+    return [(task.key, as_saved(perform(task, table))[0]) for task in bundle]

@@ -15,9 +15,11 @@ from geoml.study.prepare import Study
 
 
 def row_table(study: Study) -> pd.DataFrame:
-    table, split = study.table, study.partition.main
+    table = study.table
+    split = study.partition.main
     part = np.full(len(table.y), "train", dtype=object)
-    part[split.validation], part[split.test] = "validation", "test"
+    part[split.validation] = "validation"
+    part[split.test] = "test"
     columns = {
         "row": np.arange(len(table.y)),
         "file_row": table.file_rows,
@@ -36,15 +38,11 @@ def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
     table = study.table
     parts = {"all": np.arange(len(table.y))} | study.partition.main.parts
     parts.pop("cv", None)
-    for column, values in zip(
-        (*table.schema.inputs, table.schema.target), (*table.X.T, table.measured), strict=True
-    ):
+    columns = (*table.schema.inputs, table.schema.target)
+    for column, values in zip(columns, (*table.X.T, table.measured), strict=True):
         for part, rows in parts.items():
-            yield (
-                {"column": column.name, "part": part}
-                | _statistics(column, values[rows])
-                | {"unit": column.unit}
-            )
+            statistics = _statistics(column, values[rows])
+            yield {"column": column.name, "part": part, **statistics, "unit": column.unit}
 
 
 def _statistics(column: Column, values: Floats) -> dict[str, Any]:

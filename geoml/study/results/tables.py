@@ -1,4 +1,4 @@
-"""The tables that record a selection: candidates, predictions, weights and searches."""
+"""The tables that record a study: candidates, predictions, weights and searches."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -11,42 +11,42 @@ from geoml.evaluation.optimizer_comparison import compare
 from geoml.evaluation.parsimony import simplest_within_noise
 from geoml.optimizers.record import SearchRecord, rounding_noise
 from geoml.predictors.blend import Blend
-from geoml.spec.schema import ENSEMBLE
+from geoml.spec.schema import ENSEMBLE, Entry
 from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
-from geoml.study.selection.model_selection import ModelSelection
+from geoml.study.selection.model_selection import EntryResults, ModelSelection
 from geoml.wording import compact
 
 Row = dict[str, Any]
 
 
 def candidate_table(study: Study, selection: ModelSelection) -> pd.DataFrame:
-    rows = []
-    for label, results in selection.entries.items():
-        entry, winner = study.spec.entries[label], results.winner
-        varied = [*dict.fromkeys(name for grid in entry.grid for name in grid), *entry.tune]
-        places = iter(range(len(results.candidates)))
-        for number, candidate in enumerate(results.candidates):
-            params = candidate.params.model_dump(mode="json")
-            row: Row = {"model": label, "candidate": number, "params": json.dumps(params, ensure_ascii=False)}
-            row |= {
-                f"{part}_{name}": v for part, scores in candidate.scores.items() for name, v in scores.items()
-            }
-            if results.rating and not candidate.failure:
-                row |= results.rating.columns(next(places)) | {"parameters": candidate.parameters}
-            status = f"failed: {candidate.failure}" if candidate.failure else "ok"
-            setting = "; ".join(f"{name}={_parameter_text(params[name])}" for name in varied)
-            rows.append(
-                row
-                | {
-                    "selected": candidate is winner,
-                    "status": status,
-                    "setting": setting,
-                    "fallback": candidate.fell_back,
-                }
-            )
+    rows = [
+        row
+        for label, results in selection.entries.items()
+        for row in _candidate_rows(label, study.spec.entries[label], results)
+    ]
     fullest = max(rows, key=len)  # a failed candidate has no scores
     return with_whole_rates(pd.DataFrame(rows, columns=list(fullest)))
+
+
+def _candidate_rows(label: str, entry: Entry, results: EntryResults) -> Iterator[Row]:
+    varied = [*dict.fromkeys(name for grid in entry.grid for name in grid), *entry.tune]
+    rated = 0  # candidates so far; a failed one has no place in the rating
+    for number, candidate in enumerate(results.candidates):
+        params = candidate.params.model_dump(mode="json")
+        row: Row = {"model": label, "candidate": number, "params": json.dumps(params, ensure_ascii=False)}
+        for part, scores in candidate.scores.items():
+            row |= {f"{part}_{name}": value for name, value in scores.items()}
+        if results.rating and not candidate.failure:
+            row |= results.rating.columns(rated) | {"parameters": candidate.parameters}
+            rated += 1
+        yield row | {
+            "selected": candidate is results.winner,
+            "status": f"failed: {candidate.failure}" if candidate.failure else "ok",
+            "setting": "; ".join(f"{name}={_parameter_text(params[name])}" for name in varied),
+            "fallback": candidate.fell_back,
+        }
 
 
 def _parameter_text(value: Any) -> str:
@@ -70,17 +70,14 @@ def prediction_table(
     pieces = []
     for label in selection.best_models:
         for part, predictions in parts.items():
+            predicted = predictions.predicted[label]
             lower, upper = predictions.intervals.get(label, (np.nan, np.nan))
             columns = {
                 "model": label,
                 "part": part,
                 "row": predictions.rows,
                 "measured": study.table.measured[predictions.rows],
-                "predicted": np.where(
-                    np.isfinite(predictions.predicted[label]),
-                    scale.back(predictions.predicted[label]),
-                    np.nan,
-                ),
+                "predicted": np.where(np.isfinite(predicted), scale.back(predicted), np.nan),
                 "lower": scale.back(lower),
                 "upper": scale.back(upper),
                 "fold": np.nan if predictions.folds is None else predictions.folds,
@@ -90,13 +87,12 @@ def prediction_table(
 
 
 def weight_rows(selection: ModelSelection) -> list[Row]:
-    blend = selection.best_models[ENSEMBLE].predictor if ENSEMBLE in selection.best_models else None
-    if not isinstance(blend, Blend):
+    ensemble = selection.best_models.get(ENSEMBLE)
+    if ensemble is None or not isinstance(blend := ensemble.predictor, Blend):
         return []
-    fell_back = selection.best_models[ENSEMBLE].fell_back
     members = [label for label in selection.best_models if label != ENSEMBLE]
     return [
-        {"model": label, "weight": weight, "intercept": blend.intercept, "fallback": fell_back}
+        {"model": label, "weight": weight, "intercept": blend.intercept, "fallback": ensemble.fell_back}
         for label, weight in zip(members, blend.weights, strict=True)
     ]
 
@@ -145,19 +141,23 @@ def _identity(label: str, record: SearchRecord) -> Row:
 
 
 def _repeats(label: str, record: SearchRecord) -> Iterator[Row]:
-    for repeat, (evaluations, objective) in enumerate(
-        zip(record.evaluations, record.objectives, strict=True)
-    ):
-        # On exact data both are rounding noise, and their ratio would say nothing.
-        excess = objective - record.best_known if objective > rounding_noise(record.history) else 0.0
+    for repeat, objective in enumerate(record.objectives):
         yield _identity(label, record) | {
             "repeat": repeat,
-            "evaluations": evaluations,
+            "evaluations": record.evaluations[repeat],
             "objective": objective,
             "best_known": record.best_known,
-            "gap": excess / record.best_known if record.best_known else np.inf if excess else 0.0,
+            "gap": _gap(objective, record),
             "fallback": record.fell_back,
         }
+
+
+def _gap(objective: float, record: SearchRecord) -> float:
+    """(objective - optimum) / optimum."""
+    # On exact data both are rounding noise, and their ratio would say nothing.
+    if objective <= rounding_noise(record.history):
+        return 0.0
+    return (objective - record.best_known) / record.best_known if record.best_known else np.inf
 
 
 def _history(label: str, record: SearchRecord) -> pd.DataFrame:

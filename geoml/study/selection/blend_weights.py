@@ -6,10 +6,15 @@ from geoml.arrays import Floats, Ints
 
 # A member this many times worse than the best, in squared error, already gets no weight to speak of.
 _HOPELESS = 1e6
+# A gross miss is over this many times the best member's error at this quantile.
+_GROSS_FACTOR = 1.5
+_GROSS_QUANTILE = 0.95
 
 
 def error_gram(errors: Floats, blocks: Ints, shrink: float) -> Floats:
     """G such that the weights minimise w'Gw, from `errors` of shape (rows, members).
+
+        G = E'E / rows + diag(shrink / blocks * M^2 / min M),  with M each member's mean squared error.
 
     With `shrink` 0, w'Gw is the blend's mean squared error. On few rows its minimum follows the noise, so
     each squared weight also costs shrink / blocks of its member's squared error, times how much worse than
@@ -27,7 +32,8 @@ def error_gram(errors: Floats, blocks: Ints, shrink: float) -> Floats:
 
 def _without_gross_misses(errors: Floats) -> Floats:
     """Scale down rows that every member misses by far, such as typing slips, which would drown the rest."""
-    limit = 1.5 * np.quantile(np.abs(errors), 0.95, axis=0, method="lower").min()
+    limit = _GROSS_FACTOR * np.quantile(np.abs(errors), _GROSS_QUANTILE, axis=0, method="lower").min()
     if not limit:
         return errors
-    return errors * (limit / np.maximum(np.abs(errors).min(axis=1, keepdims=True), limit))
+    least_miss = np.abs(errors).min(axis=1, keepdims=True)
+    return errors * (limit / np.maximum(least_miss, limit))

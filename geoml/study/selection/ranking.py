@@ -20,18 +20,18 @@ class Rating:
 
     def columns(self, index: int) -> dict[str, int | None]:
         """One row's rates and their sum, for a table."""
-        rated = {f"{name}_rate": values[index] for name, values in self.rates.items()} | {
-            "frm": self.frm[index]
-        }
+        rated = {f"{name}_rate": values[index] for name, values in self.rates.items()}
+        rated["frm"] = self.frm[index]
         return {name: None if np.isnan(value) else int(value) for name, value in rated.items()}
 
 
 def rate(scores: Sequence[Scores], parameters: Sequence[float], parts: Sequence[str], spec: Spec) -> Rating:
-    by_column = {
-        f"{part}_{metric}": rates(METRICS[metric].merit(np.array([each[part][metric] for each in scores])))
-        for part in parts
-        for metric in spec.rated_metrics
-    }
+    """FRM = the sum, over these parts and the spec's metrics, of each model's rate among all of them."""
+    by_column = {}
+    for part in parts:
+        for metric in spec.rated_metrics:
+            values = np.array([each[part][metric] for each in scores])
+            by_column[f"{part}_{metric}"] = rates(METRICS[metric].merit(values))
     frm = np.nansum(list(by_column.values()), axis=0)
     rmse = np.array([sum(each[part]["rmse"] for part in selecting_parts(parts)) for each in scores])
     # Where every metric is undefined the candidates are not tied but unrated, and the smallest must not win.
