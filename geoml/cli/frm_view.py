@@ -10,7 +10,8 @@ from geoml.evaluation.metrics import METRICS
 from geoml.wording import as_score, counted
 
 _MOST_NAME_WIDTH = 30
-_PALE, _DEEP = (236, 244, 252), (66, 146, 208)
+_WORST_COLOUR = (236, 244, 252)
+_BEST_COLOUR = (66, 146, 208)
 
 
 def show_frm(
@@ -23,16 +24,16 @@ def show_frm(
 ) -> None:
     """`frame` has a row for each of `names`. `most` cuts it to that many rows and to the terminal's width."""
     order = frame.assign(name=names).sort_values(["frm", "selected"], ascending=False, kind="stable")
-    shown = order[
-        (order["frm"].rank(method="first", ascending=False) <= (most or len(frame))) | order["selected"]
-    ]
+    leading = order["frm"].rank(method="first", ascending=False) <= (most or len(frame))
+    shown = order[leading | order["selected"]]
     cells = {column: _cells(shown, column, frame) for column in columns}
     labels = [
         Text(f"{'>' if chosen else ' '} {name}")
         for name, chosen in zip(shown["name"], shown["selected"], strict=True)
     ]
     pages = pages_of(shown, list(shown["name"]), columns, choosing)
-    for page in pages[:1] if most else pages:
+    printed = pages[:1] if most else pages
+    for page in printed:
         table = _table(_name_width(list(shown["name"])), [_heading(column, choosing) for column in page])
         for index, (label, frm) in enumerate(zip(labels, shown["frm"], strict=True)):
             table.add_row(label, *(cells[column][index] for column in page), f"{frm:.0f}")
@@ -47,9 +48,11 @@ def pages_of(
 ) -> list[list[str]]:
     """The columns, cut into tables that fit the terminal."""
     pages: list[list[str]] = [[]]
-    room = full = console.width - _name_width(names) - len(" FRM ")
+    full = console.width - _name_width(names) - len(" FRM ")
+    room = full
     for column in columns:
-        width = 1 + max(map(len, [*_heading(column, choosing).split("\n"), *map(_cell_text, frame[column])]))
+        texts = [*_heading(column, choosing).split("\n"), *map(_cell_text, frame[column])]
+        width = 1 + max(map(len, texts))
         if width > room and pages[-1]:
             pages.append([])
             room = full
@@ -73,7 +76,8 @@ def _table(name_width: int, headings: list[str]) -> Table:
 def _heading(column: str, choosing: list[str]) -> str:
     part, _, figure = column.partition("_")
     label = METRICS[figure].label if figure in METRICS else figure.replace("coverage", "cover")
-    return f"{part.replace('validation', 'valid.')}{'*' if part in choosing else ''}\n{label}"
+    star = "*" if part in choosing else ""
+    return f"{part.replace('validation', 'valid.')}{star}\n{label}"
 
 
 def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
@@ -82,9 +86,15 @@ def _cells(shown: pd.DataFrame, column: str, frame: pd.DataFrame) -> list[Text]:
     if rates is not None and rates.notna().all():
         for text, rate in zip(texts, shown[f"{column}_rate"], strict=True):
             share = (rate - rates.min()) / (rates.max() - rates.min()) if rates.nunique() > 1 else 1
-            colour = ",".join(str(round(p + share * (d - p))) for p, d in zip(_PALE, _DEEP, strict=True))
-            text.stylize(f"black on rgb({colour})")
+            text.stylize(f"black on {_shade(share)}")
     return texts
+
+
+def _shade(share: float) -> str:
+    """The colour that far from the worst rate's to the best's."""
+    channels = zip(_WORST_COLOUR, _BEST_COLOUR, strict=True)
+    red, green, blue = (round(worst + share * (best - worst)) for worst, best in channels)
+    return f"rgb({red},{green},{blue})"
 
 
 def _cell_text(value: float) -> str:

@@ -3,18 +3,16 @@
 from collections import Counter
 
 from geoml.cli.terminal import console, new_table, show_titled
-from geoml.spec.candidates import candidate_count
+from geoml.spec.candidates import candidate_count, total_candidates
 from geoml.study.prepare import Study
 from geoml.wording import counted
 
 
 def show_opening(study: Study) -> None:
     table = study.table
-    rows = f"{len(table.y):,}{' synthetic' if study.spec.dataset.synthetic else ''} rows"
-    inputs, candidates = (
-        counted(len(table.schema.inputs), "input"),
-        counted(_candidates(study), "candidate"),
-    )
+    rows = counted(len(table.y), "synthetic row" if study.spec.dataset.synthetic else "row")
+    inputs = counted(len(table.schema.inputs), "input")
+    candidates = counted(total_candidates(study.spec), "candidate")
     console.print(f"{table.schema.target.label} from {inputs}: {candidates}.\n{rows}: {_split(study)}.")
     if logarithm := table.schema.scale.logarithm:
         console.print(f"Fitted and scored as {logarithm}. Predictions are in the target's units.")
@@ -29,28 +27,31 @@ def show_plan(study: Study) -> None:
     for heading in ("entry", "kind", "candidates", "optimizer"):
         table.add_column(heading, overflow="fold")
     for label, entry in spec.entries.items():
-        count = f"{'up to ' if entry.tune else ''}{candidate_count(entry, spec.optimizer):,}"
-        table.add_row(label, entry.kind, count, entry.optimizer.name if entry.optimizer else "")
+        count = f"{candidate_count(entry, spec.optimizer):,}"
+        if entry.tune:
+            count = f"up to {count}"
+        optimizer = entry.optimizer.name if entry.optimizer else ""
+        table.add_row(label, entry.kind, count, optimizer)
     show_titled("Models", table)
-    console.print(f"\n{counted(_candidates(study), 'candidate')}. Split: {_split(study)}.")
+    console.print(f"\n{counted(total_candidates(spec), 'candidate')}. Split: {_split(study)}.")
     console.print(
         f"Ranked by FRM on {', '.join(spec.rated_metrics)}, over {', '.join(spec.ranking.parts or ())}."
     )
     if blend := spec.blend:
-        by = f" by {(blend.optimizer or spec.optimizer).name}" if blend.method == "weighted" else ""
-        console.print(f"Ensemble: {blend.method}{by}, on {blend.part} predictions.")
-
-
-def _candidates(study: Study) -> int:
-    return sum(candidate_count(entry, study.spec.optimizer) for entry in study.spec.entries.values())
+        method: str = blend.method
+        if method == "weighted":
+            method += f" by {(blend.optimizer or spec.optimizer).name}"
+        console.print(f"Ensemble: {method}, on {blend.part} predictions.")
 
 
 def _split(study: Study) -> str:
-    split, outer = study.partition.main, study.partition.outer
+    split = study.partition.main
+    outer = study.partition.outer
     words = [f"{len(rows):,} {part}" for part, rows in split.parts.items() if part != "cv"]
-    words[0] += f" in {split.fold_count} folds" if split.fold_count else ""
+    if split.fold_count:
+        words[0] += f" in {split.fold_count} folds"
     if outer:
-        words.append(
-            f"tested in {len(outer[0])} outer folds" + (f", {len(outer)} times" if len(outer) > 1 else "")
-        )
+        words.append(f"tested in {len(outer[0])} outer folds")
+    if len(outer) > 1:
+        words.append(f"{len(outer)} times")
     return ", ".join(words)

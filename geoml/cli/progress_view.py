@@ -8,7 +8,7 @@ from geoml.cli.terminal import console, show_notices
 from geoml.study.fitting.progress import Progress
 
 
-class Silence(Progress):
+class QuietProgress(Progress):
     folder: Path | None = None
 
     def opened(self, folder: Path) -> None:
@@ -21,14 +21,14 @@ class Silence(Progress):
         pass
 
 
-class Lines(Silence):
+class LogLines(QuietProgress):
     def line(self, text: str) -> None:
         # A reader that went away is no reason to lose the run.
         with suppress(OSError):
             print(text, file=sys.stderr, flush=True)
 
 
-class Bar(Silence):
+class ProgressBar(QuietProgress):
     def __init__(self) -> None:
         from rich import progress as bars
 
@@ -54,8 +54,8 @@ class Bar(Silence):
             self._bar.stop()
 
 
-def watcher(quiet: bool) -> Silence:
+def progress_view(quiet: bool) -> QuietProgress:
     if quiet:
-        return Silence()
+        return QuietProgress()
     # CI systems ask for colour with FORCE_COLOR, and still cannot redraw a line.
-    return Bar() if sys.stderr.isatty() and console.is_interactive else Lines()
+    return ProgressBar() if sys.stderr.isatty() and console.is_interactive else LogLines()

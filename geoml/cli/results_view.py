@@ -13,43 +13,20 @@ from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.study.results.evaluate import Evaluation
-from geoml.wording import as_factor, counted, fixed, joined, rounded
+from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
 
 _MOST_CANDIDATES = 15
 _MOST_TUNED = 5
 _MOST_EQUATIONS = 20
+_BAR_WIDTH = 20
+_MOST_LABEL_WIDTH = 40
 
 
 def show_results(run: Run) -> None:
-    candidates, board, choosing = (
-        run.table("candidates"),
-        run.table("leaderboard"),
-        run.metadata.choosing_parts,
-    )
+    board = run.table("leaderboard")
     rated = [name.removesuffix("_rate") for name in board.columns if name.endswith("_rate")]
-    fitted = candidates[candidates["status"] == "ok"]
-    for label, entry in fitted.groupby("model", sort=False):
-        if len(entry) > 1:
-            settings = _without_common_keys(list(entry["setting"]))
-            most = _MOST_TUNED if run.spec.entries[str(label)].tune else _MOST_CANDIDATES
-            show_frm(f"{label}: FRM by {settings[0]}", entry, settings[1:], rated, choosing, most)
-    part = run.headline.part
-    held_out = [f"{part}_{name}" for name in ("r2", "rmse", "coverage", "width")]
-    extra = [name for name in held_out if name in board and name not in rated and board[name].notna().any()]
-    names = [
-        f"{label} (fallback)" if fell else label
-        for label, fell in zip(board["model"], board["fallback"], strict=True)
-    ]
-    # The intervals' figures are not worth a second table.
-    if len(pages_of(board, names, [*rated, *extra], choosing)) > 1:
-        extra = [name for name in extra if name in held_out[:2]]
-    show_frm("Leaderboard", board, names, [*rated, *extra], choosing)
-    legend = "> selected" + "   * used for choosing" * bool(choosing)
-    console.print(legend + "   cover, width: of 90 % intervals" * (f"{part}_width" in extra), style="dim")
-    _show_scale(run)
-    if others := run.headline.other_choices:
-        text = f"Some outer folds selected {joined(others)}. At >, test is each fold's own choice."
-        console.print(text, style="dim")
+    _show_candidates(run, rated)
+    _show_leaderboard(run, board, rated)
     _show_weights(run)
     _show_equations(run.table("equations"))
     _show_optimizers(run.table("optimizer_tests"))
@@ -59,10 +36,42 @@ def show_results(run: Run) -> None:
     console.print(closing_line(run), style="bold", soft_wrap=True)
 
 
-def _without_common_keys(settings: list[str]) -> list[str]:
-    """The names of what is varied, and then each candidate's values alone."""
-    pairs = [[pair.partition("=") for pair in setting.split("; ")] for setting in settings]
-    return [", ".join(name for name, _, _ in pairs[0]), *(", ".join(v for _, _, v in each) for each in pairs)]
+def _show_candidates(run: Run, rated: list[str]) -> None:
+    candidates = run.table("candidates")
+    fitted = candidates[candidates["status"] == "ok"]
+    for label, entry in fitted.groupby("model", sort=False):
+        if len(entry) > 1:
+            settings = [[pair.partition("=") for pair in text.split("; ")] for text in entry["setting"]]
+            varied = ", ".join(name for name, _, _ in settings[0])
+            values = [", ".join(value for _, _, value in pairs) for pairs in settings]
+            most = _MOST_TUNED if run.spec.entries[str(label)].tune else _MOST_CANDIDATES
+            show_frm(f"{label}: FRM by {varied}", entry, values, rated, run.metadata.choosing_parts, most)
+
+
+def _show_leaderboard(run: Run, board: pd.DataFrame, rated: list[str]) -> None:
+    choosing = run.metadata.choosing_parts
+    names = list(board["model"].mask(board["fallback"], board["model"] + " (fallback)"))
+
+    def unrated(*figures: str) -> list[str]:
+        """The headline part's columns for these figures, where they add to the rated ones."""
+        columns = [f"{run.headline.part}_{figure}" for figure in figures]
+        return [name for name in columns if name in board and name not in rated and board[name].notna().any()]
+
+    columns = rated + unrated("r2", "rmse")
+    of_intervals = unrated("coverage", "width")
+    legend = ["> selected"]
+    if choosing:
+        legend.append("* used for choosing")
+    # The intervals' figures are not worth a second table.
+    if of_intervals and len(pages_of(board, names, columns + of_intervals, choosing)) == 1:
+        columns += of_intervals
+        legend.append(f"cover, width: of {percent(LEVEL)} intervals")
+    show_frm("Leaderboard", board, names, columns, choosing)
+    console.print("   ".join(legend), style="dim")
+    _show_scale(run)
+    if others := run.headline.other_choices:
+        text = f"Some outer folds selected {joined(others)}. At >, test is each fold's own choice."
+        console.print(text, style="dim")
 
 
 def _show_scale(run: Run) -> None:
@@ -77,9 +86,10 @@ def _show_weights(run: Run) -> None:
         return
     table = new_table()
     table.show_header = False
-    table.add_column(overflow="fold", max_width=40)
+    table.add_column(overflow="fold", max_width=_MOST_LABEL_WIDTH)
     for label, weight in zip(weights["model"], weights["weight"], strict=True):
-        table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(20 * min(1, max(0, weight))), "blue"))
+        share = min(1, max(0, weight))  # a stacked weight can lie outside 0 to 1
+        table.add_row(f"  {label}", f"{weight:6.3f}", Text("█" * round(_BAR_WIDTH * share), "blue"))
     if intercept := weights["intercept"].iloc[0]:
         table.add_row("  (intercept)", rounded(intercept))
     searches = run.table("optimizers")
@@ -100,10 +110,11 @@ def _show_equations(equations: pd.DataFrame) -> None:
     show_titled("Equations")
     for row in shown.head(_MOST_EQUATIONS).to_dict("records"):
         coefficients = row.get("coefficient_names")
-        remarks = [f"coefficients {coefficients}"] if isinstance(coefficients, str) and coefficients else []
-        remarks += ["the simplest within noise of the best, by AICc"] * (
-            row["simplest"] and len(equations) > 1
-        )
+        remarks = []
+        if isinstance(coefficients, str) and coefficients:
+            remarks.append(f"coefficients {coefficients}")
+        if row["simplest"] and len(equations) > 1:
+            remarks.append("the simplest within noise of the best, by AICc")
         console.print(f"  {row['model']}: {row['equation']}")
         if remarks:
             console.print(f"    {'; '.join(remarks)}", style="dim")
@@ -133,9 +144,8 @@ def closing_line(run: Run) -> str:
     if data.question and headline.part != "train" and not run.spec.split.column:
         clauses.append(data.question)
     if headline.cv_rmse is not None:
-        clauses.append(
-            f"but cv RMSE {_with_interval(headline.cv_rmse, headline.cv_rmse_low, headline.cv_rmse_high)}"
-        )
+        cv_error = _with_interval(headline.cv_rmse, headline.cv_rmse_low, headline.cv_rmse_high)
+        clauses.append(f"but cv RMSE {cv_error}")
     if headline.used_for_choosing:
         clauses.append("used for choosing")
     if run.synthetic:
@@ -150,7 +160,8 @@ def _with_interval(value: float | None, low: float | None, high: float | None) -
 
 
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
-    row, part = evaluation.row, run.headline.part
+    row = evaluation.row
+    part = run.headline.part
     own = run.table("leaderboard").set_index("model").loc[row["model"]].to_dict()
     if level != LEVEL:
         own |= {f"{part}_coverage": None, f"{part}_width": None}
@@ -159,10 +170,12 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     for heading in ("new rows", "95 % interval", f"the run's {part}"):
         table.add_column(f"  {heading}", justify="right")
     labels = {name: METRICS[name].label for name in evaluation.metrics}
-    for name, label in (labels | {"coverage": f"{100 * level:g} % coverage", "width": "mean width"}).items():
-        low, high, before = row.get(f"{name}_low"), row.get(f"{name}_high"), own.get(f"{part}_{name}")
-        spread = "" if pd.isna(low) else f"{rounded(low)} to {rounded(high)}"
-        table.add_row(label, rounded(row[name]), spread, "" if pd.isna(before) else rounded(before))
+    labels |= {"coverage": f"{100 * level:g} % coverage", "width": "mean width"}
+    for name, label in labels.items():
+        low = row.get(f"{name}_low")
+        before = own.get(f"{part}_{name}")
+        interval = "" if pd.isna(low) else f"{rounded(low)} to {rounded(row[f'{name}_high'])}"
+        table.add_row(label, rounded(row[name]), interval, "" if pd.isna(before) else rounded(before))
     rows = counted(row["rows"], "new row")
     show_titled(f"{run.metadata.data.target_label}: {row['model']} on {rows}", table)
     _show_scale(run)

@@ -62,12 +62,12 @@ def resume(
 
 def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
     """Does the work with its progress on show, and then prints its results and its folder."""
-    from geoml.cli.progress_view import watcher
+    from geoml.cli.progress_view import progress_view
     from geoml.cli.results_view import show_checks, show_results
     from geoml.cli.terminal import console
 
     console.quiet = quiet
-    progress = watcher(quiet)
+    progress = progress_view(quiet)
     try:
         try:
             finished = work(progress)
