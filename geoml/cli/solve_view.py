@@ -24,7 +24,9 @@ def show_answer(answer: Answer) -> None:
     console.print()
     if answer.relations:
         console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")
-    if titles:
+    if titles and not answer.allowance:
+        console.print("Confirm an option with a trial.")
+    elif titles:
         allowance = rounded(answer.allowance, 2)
         if answer.variables.schema.scale.log:
             allowance = as_factor(answer.allowance)

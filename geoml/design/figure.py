@@ -190,4 +190,4 @@ def _caption(sweep: Sweep) -> str:
         sentences.append(f"Moving with the axes, as in the training rows: {listed(moving, _MOST_HELD)}.")
     if sweep.relations:
         sentences.append(f"Kept: {listed(sweep.relations, 3)}.")
-    return " ".join([*sentences, "Nothing is drawn outside the training data."])
+    return " ".join([*sentences, *sweep.assumptions, "Nothing is drawn outside the training data."])

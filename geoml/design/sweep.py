@@ -48,6 +48,7 @@ class Sweep:
     moving: list[int]  # the inputs that move because they are tied to an axis
     relations: list[str]
     notices: list[str]
+    assumptions: list[str]  # of the design value
 
     def table(self) -> pd.DataFrame:
         shown = ~np.isnan(self.predicted)
@@ -102,7 +103,7 @@ def sweep(
     values = models.schema.scale.back(values)
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
-    notices += calibration.assumptions(probability)
+    assumptions = calibration.assumptions(probability)
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
     shape = len(across), len(along)
@@ -121,7 +122,8 @@ def sweep(
         held={index: float(V[allowed][0, index]) for index in kept if index not in moving},
         moving=moving,
         relations=region.relation_texts,
-        notices=notices,
+        notices=notices + assumptions,
+        assumptions=assumptions,
     )
 
 

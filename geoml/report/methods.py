@@ -5,6 +5,8 @@ from importlib.resources import files
 
 import pandas as pd
 
+from geoml.evaluation.formula_bounds import FormulaCalibration
+from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
@@ -196,7 +198,10 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             f"The {joined(parts)} scores have 95 % intervals from resampling {report.unit_of_chance} "
             "(Efron and Tibshirani 1993)."
         )
-    if report.headline.coverage is not None:
+    calibration = report.saved.calibrations[report.selected]
+    if isinstance(calibration, FormulaCalibration) and calibration.is_parametric:
+        yield from calibration.assumptions(tails(LEVEL)[0])
+    elif report.headline.coverage is not None:
         method = (
             "cross-conformal (Vovk 2015)" if "cv" in report.parts else "conformal, from out-of-sample errors"
         )

@@ -97,6 +97,15 @@ class SavedModels(Record, tag="models"):
         reasons = self.domain_of(label).reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
         notices = [*filter(None, shortfalls), *dict.fromkeys(assumptions)]
+        if any(shortfalls) and (formulas := self._formulas_with_bounds()):
+            notices.append(f"A formula needs fewer rows: try the model {formulas[0]}.")
         if lost := int(np.isnan(predicted).sum()):
             notices.append(f"{label} has no value for {lost} of the rows; their predictions are empty.")
         return columns, notices
+
+    def _formulas_with_bounds(self) -> list[str]:
+        return [
+            label
+            for label, calibration in self.calibrations.items()
+            if isinstance(calibration, FormulaCalibration) and not calibration.grouped
+        ]

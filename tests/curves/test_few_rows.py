@@ -129,6 +129,13 @@ def test_a_curve_reads_its_own_column_and_fills_its_blanks(tmp_path):
     assert list(found.design) == pytest.approx(textbook(table.depth, table.su, np.array([3, 7]), 0.05))
 
 
+def test_a_model_without_bounds_points_to_a_formula_that_has_them(tmp_path):
+    run = run_study(tmp_path, vane_tests(12), models={"knn": {}, **LINE}, split=None)
+    with pytest.warns(UserWarning, match="Too few rows|try the model line") as notes:
+        assert run.predict(pd.DataFrame({"depth": AT}), design=0.05, model="knn").design.isna().all()
+    assert "try the model line" in str(notes[-1].message)
+
+
 def test_no_bound_is_negative_for_a_strength(tmp_path):
     table = pd.DataFrame({"depth": [2, 6, 12], "su": [5, 30, 25]})
     assert predict(run_study(tmp_path, table, models=LINE, split=None), "Student").design.eq(0).all()

@@ -15,7 +15,6 @@ from geoml.data.table import Table
 from geoml.errors import UserError, listed
 from geoml.wording import counted
 
-TINY_TABLE = 11  # fewer rows leave `models: auto` too few to learn from
 _WIDEST_ALIGNED = 60
 _LONGEST_LIST = 80  # characters of names on one line
 
@@ -36,7 +35,7 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         *_left_out(table),
         *_group_lines(table),
         *_choice_lines(choices, table),
-        *_study(table),
+        "models: auto",
     ]
     # A control character from the table would make the file no YAML, even in a comment.
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
@@ -163,15 +162,3 @@ def _missing_lines(choices: Choices, emptied: list[str], labels: list[str]) -> I
 
 def _mapping(items: dict[str, str]) -> str:
     return "{" + ", ".join(f"{yaml_text(key)}: {value}" for key, value in items.items()) + "}"
-
-
-def _study(table: Table) -> list[str]:
-    numeric = [column.name for column in table.schema.inputs if column.levels is None]
-    if len(table.y) >= TINY_TABLE or not numeric:
-        return ["models: auto"]
-    return [
-        f"# {len(table.y)} rows can bear only a line through one input, and leave none to test it on.",
-        "split: {test: 0, folds: 0}",
-        "models:",
-        f"  line: {{kind: curve, params: {{x: {yaml_text(numeric[0])}, formula: linear}}}}",
-    ]
