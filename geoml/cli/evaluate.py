@@ -37,5 +37,5 @@ def evaluate(
         Output("evaluate", force, [run], table).deliver_csv(scores, output)
     show_evaluation(run, evaluation, level)
     show_notices(with_notice(evaluation.notices, run.synthetic))
-    if not show_checks(evaluation.verdicts):
+    if not show_checks(evaluation.checks):
         raise typer.Exit(NOT_MET)

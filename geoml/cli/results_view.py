@@ -182,17 +182,17 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     if run.models.schema.scale.log:
         console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
-    show_passes(evaluation.verdicts)
+    show_passes(evaluation.checks)
 
 
-def show_passes(verdicts: Sequence[CheckResult]) -> None:
-    if passed := sum(verdict.passed for verdict in verdicts):
-        console.print(f"Checks passed: {passed} of {len(verdicts)}.")
+def show_passes(checks: Sequence[CheckResult]) -> None:
+    if passed := sum(check.passed for check in checks):
+        console.print(f"Checks passed: {passed} of {len(checks)}.")
 
 
-def show_checks(verdicts: Sequence[CheckResult]) -> bool:
+def show_checks(checks: Sequence[CheckResult]) -> bool:
     """Whether all passed. Failures are printed even under --quiet."""
-    failed = [verdict for verdict in verdicts if not verdict.passed]
-    for verdict in failed:
-        print(f"Check failed: {verdict.check}. It is {verdict.value_text}.", file=sys.stderr)
+    failed = [check for check in checks if not check.passed]
+    for result in failed:
+        print(f"Check failed: {result.check}. It is {result.value_text}.", file=sys.stderr)
     return not failed

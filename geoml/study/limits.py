@@ -23,6 +23,8 @@ MOST_FOLDS_A_TASK = 16
 # The points that a search moves in step: population x repeats x the folds that it solves at once.
 _MOST_POINTS = 1_000_000
 _MOST_EVALUATIONS = 1_000_000_000
+# Each leaves a hundred rows in convergence.csv.
+_MOST_SEARCHES = 20_000
 
 
 def outer_problem(folds: int, repeats: int, rows: int) -> str | None:
@@ -60,6 +62,15 @@ def work_problems(spec: Spec, splits: Sequence[Split], rows: int) -> Iterator[Pr
         elif evaluations > _MOST_EVALUATIONS:
             text = f"population x iterations x repeats makes {evaluations:,} evaluations"
             yield key, f"{dotted(key)}: {text}; the limit is {_MOST_EVALUATIONS:,}."
+
+
+def search_problem(searches: int) -> str | None:
+    """`searches` counts each repeat for each candidate that an optimizer fits."""
+    if searches <= _MOST_SEARCHES:
+        return None
+    return (
+        f"Candidates x their optimizer's repeats make {searches:,} searches; the limit is {_MOST_SEARCHES:,}."
+    )
 
 
 def splits_at_once(spec: Spec, main: Split, rows: int) -> int:

@@ -17,7 +17,7 @@ from geoml.spec.load import SpecError, SpecSource, located, read_document, valid
 from geoml.spec.messages import Problem
 from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
 from geoml.spec.schema import Entry, Spec
-from geoml.study.limits import work_problems
+from geoml.study.limits import search_problem, work_problems
 from geoml.study.partition import Partition, partition_table
 from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale, with_log_defaults
 
@@ -109,7 +109,15 @@ def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[
     if rows < least:
         text = f"Too few rows: {rows} to train on, and these models need {least}. A `curve` takes fewer."
         yield ("dataset", "path"), text
+    shape = shape_of(table, partition.main.train)
+    searches = 0
     for label, entry in spec.entries.items():
+        kind = kind_of(entry)
+        optimizer = entry.optimizer or spec.optimizer
         for params in typical_params(entry):
-            for text in kind_of(entry).problems(params, table.schema.inputs, table.schema.target):
+            for text in kind.problems(params, table.schema.inputs, table.schema.target):
                 yield ("models", label), f"models.{label}: {text}"
+            if kind.search_seconds([params], shape, optimizer):
+                searches += optimizer.repeats
+    if problem := search_problem(searches):
+        yield ("models",), problem

@@ -89,7 +89,7 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     run = reported(tmp_path, frame, dataset, models={"ridge": {}}, split={"column": "part"})
     text = Page(run).text
     assert re.findall(r"\d columns? \w+ left out.*", text) == [
-        "1 column was left out: spare (not in dataset.features)."
+        "1 column was left out: spare (not in dataset.features). To use one, list it under dataset.features."
     ]
     (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]

@@ -8,6 +8,7 @@ from geoml.study.fitting.planning import split_batches
 from geoml.study.prepare import prepare
 
 GRID = {"cart": {"grid": {"max_depth": list(range(1, 31)), "min_leaf": list(range(1, 101))}}}
+CURVES = {"curve": {"grid": {"formula": [f"a*cement^{power}" for power in range(30)]}}}
 
 
 def sites(count):
@@ -36,6 +37,7 @@ def test_many_outer_folds_are_fitted_a_few_at_a_time(tmp_path):
         ({"optimizer": {"name": "pso", "population": 10_000, "repeats": 1000}}, "is 10,000,000"),
         ({"optimizer": {"name": "pso", "iterations": 1_000_000, "repeats": 1000}}, "evaluations; the limit"),
         ({"ensemble": {"optimizer": {"name": "js", "population": 10_000, "repeats": 10}}}, "is 100,000"),
+        ({"optimizer": {"name": "pso", "repeats": 1000}, "models": CURVES}, "30,000 searches"),
     ],
 )
 def test_products_of_limits_are_refused(tmp_path, spec, message):

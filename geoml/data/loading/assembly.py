@@ -176,15 +176,18 @@ def _notices(
 ) -> Iterator[str]:
     yield from values.sheet.notices
     if selection.left_out:
-        yield selection.summary()
+        yield f"{selection.summary()} Check them in tables/excluded.csv."
     yield from selection.notices
     if unused:
         reasons = listed(f"{name} ({why})" for name, why in unused.items())
-        yield f"{left_out(len(unused), 'column')}: {reasons}."
+        yield f"{left_out(len(unused), 'column')}: {reasons}. To use one, list it under dataset.features."
     for column in schema.inputs:
         spellings = values.labels(column.name).spellings(selection.rows) if column.levels else {}
         if merged := [" = ".join(texts) for texts in spellings.values() if len(texts) > 1]:
-            yield f"In {column.name}, spellings of one category were merged: {listed(merged, 4)}."
+            yield (
+                f"In {column.name}, spellings of one category were merged: {listed(merged, 4)}. "
+                "If they differ, rename them."
+            )
     yield from values.fill_notices(
         [column.name for column in (*schema.inputs, *schema.sources)], selection.rows
     )
@@ -198,4 +201,4 @@ def _unmatched_texts(request: Request, values: Values) -> Iterator[str]:
         known = {key for column in columns if isinstance(column, Labels) for key in column.keys}
         for node in walk(formula.root):
             if isinstance(node, Text) and label_key(text_of(node.text)) not in known:
-                yield f'No row holds "{node.text}", which {to_text(formula)} asks about.'
+                yield f'No row holds "{node.text}", which {to_text(formula)} asks about. Check its spelling.'

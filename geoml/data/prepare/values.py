@@ -142,7 +142,10 @@ class Values:
                 counts["taken as a category of their own"].append(f"{name} ({count:,})")
             elif count:
                 counts[fills[self.rules.missing[name]]].append(f"{name} ({count:,})")
-        return [f"Blanks were {how}: {listed(columns)}." for how, columns in counts.items()]
+        return [
+            f"Blanks were {how}: {listed(columns)}. Fill in any that are known."
+            for how, columns in counts.items()
+        ]
 
     def to_drop(self, names: Iterable[str]) -> dict[str, Mask]:
         return {name: self[name].blank for name in names if self.rules.missing.get(name) == "drop"}

@@ -93,26 +93,31 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
     names = np.array(solution.curve.coefficients, dtype=object)
     sample = solution.sample
     found = [
-        f"{name} is at its bound, {value:g}, so it has no standard error and the others' take it as fixed."
+        f"{name} is at its bound, {value:g}, so it has no standard error and the others' take it as fixed. "
+        "Widen the bound unless it is a physical one."
         for name, value in zip(names[inference.at_bound], solution.values[inference.at_bound], strict=True)
     ]
     if len(loose := names[~inference.identifiable]):
         verb = "are" if len(loose) > 1 else "is"
-        found.append(f"{listed(loose)} {verb} not identifiable: other values fit these rows equally well.")
+        found.append(
+            f"{listed(loose)} {verb} not identifiable: other values fit these rows equally well. "
+            "Use a form with fewer coefficients."
+        )
     if len(vague := names[inference.standard_errors > _VAGUE * np.abs(solution.values)]) > 1:
         found.append(
             f"these rows barely determine {listed(vague)}: each standard error is over {_VAGUE} times the "
-            "value. A simpler form may fit as well."
+            "value. Try a simpler form."
         )
     if np.isnan(inference.standard_errors[inference.identifiable & ~inference.at_bound]).any():
-        found.append("standard errors need more groups than coefficients.")
+        found.append("standard errors need more groups than coefficients. Test more, or use a simpler form.")
     for name, (low, high) in solution.params.valid.items():
         column = sample.y if name == sample.target else sample.X[:, sample.names.index(name)]
         outside = column != np.clip(column, low, high)
         if outside.any():
             found.append(
                 f"its published range, {range_text(name, low, high)}, leaves out {outside.sum()} of "
-                f"{len(column)} training rows ({rows_text(sample, outside)}). They are scored with the rest."
+                f"{len(column)} training rows ({rows_text(sample, outside)}). They are scored with the rest. "
+                "To leave them out, set dataset.where."
             )
     return found
 

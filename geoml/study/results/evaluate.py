@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, derive_seed
+from geoml.arrays import Floats, Ints, derive_seed
 from geoml.data.splits import find_blocks
 from geoml.data.table import NewRows
 from geoml.errors import listed
@@ -22,7 +22,7 @@ from geoml.scale import Scale
 class Evaluation:
     row: dict[str, Any]  # `model`, `rows`, `outside_domain`, and the figures under their bare names
     metrics: list[str]
-    verdicts: list[CheckResult]
+    checks: list[CheckResult]
     notices: list[str]
 
 
@@ -38,15 +38,11 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     board = run.table("leaderboard")
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
     figures = score(metrics, measured, predicted, scale) | _interval_scores(measured, answer, scale)
-    group = list(run.spec.dataset.group or ())
-    known = group and set(group) <= set(rows.frame.columns)
-    groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy() if known else None
-    blocks = find_blocks(rows.X, groups, run.spec.split.keep_replicates)
-    bootstrap = Bootstrap(measured, blocks, derive_seed(run.spec.seed, "test"), scale)
+    bootstrap = Bootstrap(measured, _blocks(run, rows), derive_seed(run.spec.seed, "test"), scale)
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _rows_trained_on(run, rows):
-        notices.append(f"{repeated} of these rows were trained on, which flatters the scores.")
+        notices.append(f"{repeated} of these rows were trained on, which flatters the scores. Remove them.")
     counts = {"model": label, "rows": len(rows.y), "outside_domain": int(answer["outside_domain"].sum())}
     if scale.log:
         counts["scale"] = "log"
@@ -57,8 +53,17 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     lines = [line for line in run.spec.checks if Check.parse(line).column in columns]
     if idle := [line for line in run.spec.checks if line not in lines]:
         notices.append(f"Not checked, since new rows have no such figure: {listed(idle)}.")
-    verdicts = apply_checks(lines, columns, scale.logarithm)
-    return Evaluation(counts | figures, metrics, verdicts, notices)
+    checks = apply_checks(lines, columns, scale.logarithm)
+    return Evaluation(counts | figures, metrics, checks, notices)
+
+
+def _blocks(run: Run, rows: NewRows) -> Ints:
+    """The rows that belong together, by the run's own rules as far as the new table has their columns."""
+    group = list(run.spec.dataset.group or ())
+    groups = None
+    if group and set(group) <= set(rows.frame.columns):
+        groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy()
+    return find_blocks(rows.X, groups, run.spec.split.keep_replicates)
 
 
 def _interval_scores(measured: Floats, answer: pd.DataFrame, scale: Scale) -> dict[str, float]:
