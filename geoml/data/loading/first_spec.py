@@ -10,6 +10,7 @@ from geoml.data.overview import extent
 from geoml.data.parsing.cells import UNCALCULATED
 from geoml.data.parsing.numbers import Fault
 from geoml.data.prepare.faults import Choices, Undecided, example_meaning, yaml_text
+from geoml.data.roles.target_scale import natural_limits, spans_decades
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed
@@ -31,6 +32,7 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         *_reading_lines(settings),
         f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}",
         *offers,
+        *_scale_lines(table),
         *_features(table),
         *_left_out(table),
         *_group_lines(table),
@@ -51,6 +53,16 @@ def _reading_lines(settings: DatasetSettings) -> Iterator[str]:
         yield f"  encoding: {yaml_text(settings.encoding)}"
     if settings.header_row:
         yield f"  header_row: {settings.header_row}"
+
+
+def _scale_lines(table: Table) -> list[str]:
+    lines = []
+    if spans_decades(table.y):
+        lines.append("  scale: log  # the results span decades, so errors count as factors")
+    low, high = natural_limits(table.y)
+    if high is not None:
+        lines.append(f"  limits: [{low:g}, {high:g}]  # the results pile up at {high:g}")
+    return lines
 
 
 def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
