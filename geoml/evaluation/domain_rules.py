@@ -60,30 +60,38 @@ class RatioRange(DomainRule, tag="ratio_range"):
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryRange(DomainRule, tag="category_range"):
-    """Within one category, a number stays in the range that this category was tested in."""
+class CategoryRanges(DomainRule, tag="category_ranges"):
+    """Within each level of a category, numbers stay in the ranges that this level was tested in."""
 
     category: int
-    level: float
-    column: int
-    low: float  # as tested
-    high: float
-    leeway: float  # by which a value may pass them
+    levels: Floats  # rising
+    columns: Ints
+    low: Floats  # (levels, columns), as tested
+    high: Floats
+    leeway: Floats  # by which a value may pass them
 
     def excess(self, X: Floats) -> Floats:
-        beyond = _beyond(X[:, self.column], self.low - self.leeway, self.high + self.leeway)
-        return np.where(X[:, self.category] == self.level, beyond, 0.0)
+        return self._breaches(X).sum(axis=1)
 
     def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        """Of the worst breach."""
         category = inputs[self.category]
-        level = (
-            as_measured(self.level) if category.levels is None else f'"{category.levels[int(self.level)]}"'
-        )
-        tested = as_measured(self.low)
-        if self.high > self.low:
-            tested += f" to {as_measured(self.high)}"
-        value = f"{inputs[self.column].name} {as_measured(row[self.column])}"
-        return f"{value} was not tested with {category.name} {level}, which has {tested}"
+        level = row[self.category]
+        level_name = as_measured(level) if category.levels is None else f'"{category.levels[int(level)]}"'
+        place = int(self._breaches(row[None]).argmax())
+        cell = np.searchsorted(self.levels, level), place
+        tested = as_measured(self.low[cell])
+        if self.high[cell] > self.low[cell]:
+            tested += f" to {as_measured(self.high[cell])}"
+        value = f"{inputs[self.columns[place]].name} {as_measured(row[self.columns[place]])}"
+        return f"{value} was not tested with {category.name} {level_name}, which has {tested}"
+
+    def _breaches(self, X: Floats) -> Floats:
+        """(rows, columns)."""
+        own = np.searchsorted(self.levels, X[:, self.category]).clip(max=len(self.levels) - 1)
+        is_tested = self.levels[own] == X[:, self.category]
+        beyond = _beyond(X[:, self.columns], (self.low - self.leeway)[own], (self.high + self.leeway)[own])
+        return np.where(is_tested[:, None], beyond, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +152,6 @@ class KnownMaterials(DomainRule, tag="known_materials"):
         return np.nan_to_num(gaps)
 
 
-def _beyond(values: Floats, low: float, high: float) -> Floats:
-    """How far each value is outside a range, in widths of it."""
+def _beyond(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """How far each value is outside a range, in widths of it and at most 1."""
     return np.nan_to_num(np.abs(values - values.clip(low, high)) / (high - low)).clip(max=1)

@@ -6,14 +6,16 @@ from itertools import combinations
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask, sample_rows
+from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
-from geoml.evaluation.domain_rules import CategoryRange, DomainRule, KnownBlends, KnownMaterials, RatioRange
+from geoml.evaluation.domain_rules import CategoryRanges, DomainRule, KnownBlends, KnownMaterials, RatioRange
 from geoml.evaluation.space import Space
 
 _FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
 _LEAST_LEEWAY_OF_CATEGORY = 0.25  # of the category's own range
 _LEAST_LEEWAY_OF_INPUT = 0.1  # of the input's whole range
+
+_MOST_BLENDS = 500  # among more, a new one is nothing unusual
 
 _FEWEST_ROWS = 8  # for a ratio to be more than chance
 _MOST_ROWS = 300  # that the search for ratios reads
@@ -26,6 +28,7 @@ _LEAST_RATIO_LEEWAY = 1.1
 
 _MOST_MATERIALS = 15
 _ROWS_PER_MATERIAL = 3
+_ROWS_FOR_MATERIALS = 2000  # that show which inputs change together
 _ENOUGH_GROUPS = 9  # for a 90 % interval of a new one
 _SHARED_VALUES = 1.25  # combinations for each value of an input: two soils may have one liquid limit
 _FEWER_THAN_CHANCE = 1.5
@@ -59,33 +62,39 @@ def _leeway(count: int) -> float:
 
 
 def _blends(X: Floats, additions: list[int], space: Space) -> Iterator[KnownBlends]:
-    if len(additions) < 2:
-        return
     used = np.unique(X[:, additions] > 0, axis=0)
-    blends: list[Mask] = []
-    for blend in used[np.argsort(-used.sum(axis=1), kind="stable")]:
-        if not blends or not np.all(blend <= blends, axis=1).any():
-            blends.append(blend)
-    if len(blends) > 1:
-        yield KnownBlends(np.array(additions), np.array(blends), space.high[additions])
+    if not 1 < len(used) <= _MOST_BLENDS:
+        return
+    is_part_of = used.astype(float) @ ~used.T == 0
+    largest = used[is_part_of.sum(axis=1) == 1]  # part of itself alone
+    if len(largest) > 1:
+        yield KnownBlends(np.array(additions), largest, space.high[additions])
 
 
-def _category_ranges(X: Floats, numeric: list[int], space: Space) -> Iterator[CategoryRange]:
+def _category_ranges(X: Floats, numeric: list[int], space: Space) -> Iterator[CategoryRanges]:
     """A number with two values, such as a source coded 0 or 1, counts as a category."""
     for category, levels in enumerate(space.levels):
-        if levels is None or not (space.categorical[category] or len(levels) == 2):
+        if levels is None or len(levels) < 2 or not (space.categorical[category] or len(levels) == 2):
             continue
-        for level in levels:
-            rows = X[X[:, category] == level]
-            for column in numeric:
-                values = rows[~np.isnan(rows[:, column]), column]
-                if column == category or len(values) < 2:
-                    continue
-                low, high = float(values.min()), float(values.max())
-                widths = max(_leeway(len(values)), _LEAST_LEEWAY_OF_CATEGORY)
-                leeway = max(widths * (high - low), _LEAST_LEEWAY_OF_INPUT * space.span[column])
-                if low - leeway > space.low[column] or high + leeway < space.high[column]:
-                    yield CategoryRange(category, float(level), column, low, high, float(leeway))
+        columns = np.array([index for index in numeric if index != category], dtype=int)
+        tested = [_ranges(X[X[:, category] == level], columns, space) for level in levels]
+        low, high, leeway = np.stack(tested, axis=1)
+        narrower = ((low - leeway > space.low[columns]) | (high + leeway < space.high[columns])).any(axis=0)
+        if narrower.any():
+            ranges = low[:, narrower], high[:, narrower], leeway[:, narrower]
+            yield CategoryRanges(category, levels, columns[narrower], *ranges)
+
+
+def _ranges(rows: Floats, columns: Ints, space: Space) -> Floats:
+    """The lows, highs and leeways of these columns. One with fewer than two values keeps its whole range."""
+    values = rows[:, columns]
+    counts = (~np.isnan(values)).sum(axis=0)
+    low = np.where(counts > 1, np.fmin.reduce(values, initial=np.inf), space.low[columns])
+    high = np.where(counts > 1, np.fmax.reduce(values, initial=-np.inf), space.high[columns])
+    widths = np.maximum([_leeway(count) for count in counts], _LEAST_LEEWAY_OF_CATEGORY)
+    return np.array(
+        [low, high, np.maximum(widths * (high - low), _LEAST_LEEWAY_OF_INPUT * space.span[columns])]
+    )
 
 
 def _ratios(X: Floats, amounts: list[int], inputs: Sequence[Column], space: Space) -> Iterator[RatioRange]:
@@ -164,11 +173,17 @@ def _telling_ratio(X: Floats, numerator: int, denominator: list[int]) -> RatioRa
 
 def _materials(X: Floats, numeric: list[int], most: int, groups: Ints | None) -> Iterator[KnownMaterials]:
     """Sets of inputs that change only together, among `most` combinations of values or fewer."""
-    counts = {index: len(_combinations(X[:, [index]])) for index in numeric}
+    sample = X[sample_rows(len(X), _ROWS_FOR_MATERIALS)]
+    codes = {index: np.unique(sample[:, index], return_inverse=True)[1] for index in numeric}
+    counts = {index: len(np.unique(X[~np.isnan(X[:, index]), index])) for index in numeric}
     left = sorted((index for index in numeric if counts[index] <= most), key=counts.__getitem__, reverse=True)
     while left:
         first = left.pop(0)
-        others = [other for other in left if _change_together(X[:, [first, other]])]
+        others = []
+        for other in left:
+            known = ~np.isnan(sample[:, first] + sample[:, other])
+            if known.any() and _change_together(codes[first][known], codes[other][known]):
+                others.append(other)
         left = [index for index in left if index not in others]
         if all(_is_one_dose(_combinations(X[:, [first, other]])) for other in others):
             continue
@@ -180,16 +195,15 @@ def _materials(X: Floats, numeric: list[int], most: int, groups: Ints | None) ->
             yield KnownMaterials(columns, materials)
 
 
-def _change_together(pairs: Floats) -> bool:
+def _change_together(first: Ints, second: Ints) -> bool:
     """Whether each of two columns all but settles the other, where chance would have mixed their values.
 
     Values with the shares p and q meet by chance in one of n rows with the probability 1 - (1 - p q)^n.
     """
-    pairs = pairs[~np.isnan(pairs).any(axis=1)]
-    shares = [np.unique(values, return_counts=True)[1] / len(pairs) for values in pairs.T]
-    by_chance = (1 - (1 - np.outer(*shares)) ** len(pairs)).sum()
-    seen = len(_combinations(pairs))
-    fewer, more = sorted(map(len, shares))
+    shares = [np.bincount(codes) / len(codes) for codes in (first, second)]
+    by_chance = (1 - (1 - np.outer(*shares)) ** len(first)).sum()
+    seen = np.count_nonzero(np.bincount(first * _MOST_MATERIALS + second))
+    fewer, more = sorted(map(np.count_nonzero, shares))
     settled = seen <= _SHARED_VALUES * more and 2 * fewer > more
     return bool(settled and _FEWER_THAN_CHANCE * seen <= by_chance)
 

@@ -1,11 +1,12 @@
 """How strongly each input bears on the target."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints
+from geoml.evaluation.ties import Tie, set_inputs
 
 _PREDICTIONS_PER_INPUT = 500
 _PREDICTIONS_IN_ALL = 30_000
@@ -35,11 +36,13 @@ class PermutationImportance:
 
     Each model is added with the rows that it has not seen, `held_out` in all, and their errors are pooled.
     The other row is any of the table's, so an input that is constant within a left-out group still counts.
+    Inputs that are tied to the replaced one follow it, so each of them shows about their joint importance.
     """
 
-    def __init__(self, X: Floats, y: Floats, held_out: int, seed: int) -> None:
+    def __init__(self, X: Floats, y: Floats, held_out: int, seed: int, ties: Sequence[Tie] = ()) -> None:
         self._X = X
         self._y = y
+        self._ties = ties
         self._rng = np.random.default_rng(seed)
         budget = min(_PREDICTIONS_PER_INPUT, max(_LEAST_PREDICTIONS, _PREDICTIONS_IN_ALL // X.shape[1]))
         self._draws_a_row = min(budget / max(held_out, 1), _MOST_SHUFFLES)
@@ -54,7 +57,8 @@ class PermutationImportance:
         def squares(column: int | None) -> float:
             X = self._X[drawn]
             if column is not None:
-                X[:, column] = self._X[donors, column]
+                own_ties = [tie for tie in self._ties if column in tie.columns]
+                X = set_inputs(X, self._X[donors], np.arange(X.shape[1]) == column, own_ties)
             return float(np.sum((predict(X) - self._y[drawn]) ** 2))
 
         # The baseline goes through the same arithmetic, so that an unused input scores exactly 0.

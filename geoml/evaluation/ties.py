@@ -6,17 +6,18 @@ an input therefore lets those tied to it follow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints, Mask, sample_rows
-from geoml.evaluation.relations import Relation
+from geoml.evaluation.relations import Relation, find_relations, written_decimals
 
 _TIED = 0.8  # Spearman's correlation, of either sign
 _FEWEST_ROWS = 10  # at which chance reaches that for about one pair in a hundred
 _MOST_ROWS = 2000
+_MOST_TIED = 20  # following costs the cube of this for every row
+_MOST_FOR_RELATIONS = 50  # inputs; that search costs the fourth power
 _RIDGE = 1e-3  # on the correlations, for inputs that determine each other
 
 
@@ -65,15 +66,23 @@ def find_ties(X: Floats, numeric: Sequence[int], relations: Sequence[Relation] =
     distinct = pd.DataFrame(X[sample_rows(len(X), _MOST_ROWS)]).drop_duplicates()
     ranks = distinct[list(numeric)].corr("spearman", min_periods=_FEWEST_ROWS).to_numpy()
     links = [set(relation.columns.tolist()) for relation in relations]
-    for first, second in combinations(range(len(numeric)), 2):
-        if abs(ranks[first, second]) >= _TIED:
-            links.append({numeric[first], numeric[second]})
+    for first, second in np.argwhere(np.triu(np.abs(ranks) >= _TIED, k=1)):
+        links.append({numeric[first], numeric[second]})
     sets: list[set[int]] = []
     for link in links:
         joined = link.union(*(each for each in sets if each & link))
         sets = [each for each in sets if not each & link] + [joined]
+    sets = [each for each in sets if len(each) <= _MOST_TIED]
     summed = {column for relation in relations if not relation.product for column in relation.columns}
     return [_fit_tie(X, np.array(sorted(each)), has_sum=bool(each & summed)) for each in sets]
+
+
+def ties_with_relations(X: Floats, numeric: Sequence[int]) -> list[Tie]:
+    """For a caller that does not keep the exact relations among the inputs itself."""
+    if len(numeric) > _MOST_FOR_RELATIONS:
+        return find_ties(X, numeric)
+    sample = X[sample_rows(len(X), _MOST_ROWS)]
+    return find_ties(X, numeric, find_relations(sample, numeric, 10.0 ** -written_decimals(sample)))
 
 
 def _fit_tie(X: Floats, columns: Ints, has_sum: bool) -> Tie:

@@ -8,9 +8,8 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
-from geoml.evaluation.relations import find_relations, written_decimals
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
-from geoml.evaluation.ties import Tie, find_ties, set_inputs
+from geoml.evaluation.ties import Tie, set_inputs, ties_with_relations
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.predictors.inputs_read import inputs_read
@@ -85,10 +84,12 @@ def explain(
     """Shapley values, and the responses to the inputs `varied`, on as many rows as the budget buys."""
     width = X.shape[1]
     numeric = [index for index, column in enumerate(inputs) if column.levels is None]
-    ties = _ties(X[train], numeric)
+    ties = ties_with_relations(X[train], numeric)
     # An input that the model does not read earns no share, whatever it is tied to.
     read = inputs_read(predictor, width)
-    shapley_ties = ties if read >= set(numeric) else _ties(X[train], sorted(read.intersection(numeric)))
+    shapley_ties = (
+        ties if read >= set(numeric) else ties_with_relations(X[train], sorted(read.intersection(numeric)))
+    )
     tied_pairs = sum(len(tie.columns) ** 2 for tie in ties)
     cost = _cost(predictor) + _NANOSECONDS_PER_INPUT * width + _NANOSECONDS_PER_TIED_PAIR * tied_pairs
     predictions = _NANOSECONDS / cost
@@ -117,11 +118,6 @@ def explain(
         responses=[_response(predictor, sample, X[train], inputs.index(each), each, ties) for each in varied],
         tied=[[inputs[index].name for index in tie.columns] for tie in ties],
     )
-
-
-def _ties(training: Floats, numeric: list[int]) -> list[Tie]:
-    resolution = 10.0 ** -written_decimals(training)
-    return find_ties(training, numeric, find_relations(training, numeric, resolution))
 
 
 def _cost(predictor: Predictor) -> float:

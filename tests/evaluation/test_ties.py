@@ -3,6 +3,7 @@ import pytest
 
 from geoml.columns import Column
 from geoml.evaluation.relations import find_relations
+from geoml.evaluation.sensitivity import PermutationImportance
 from geoml.evaluation.shapley import exact_shapley, sampled_shapley
 from geoml.evaluation.ties import find_ties, set_inputs
 from geoml.predictors.formula import Expression
@@ -46,6 +47,14 @@ def test_capacity_does_not_seem_to_fall_with_length(piles):
     assert np.polyfit(length.values, length.mean, 1)[0] == pytest.approx(100, rel=0.1)
     # The two share that effect equally.
     assert np.polyfit(piles[found.rows, 0], found.shapley[:, 0], 1)[0] == pytest.approx(50, rel=0.1)
+
+
+def test_shuffling_one_tied_input_asks_about_no_impossible_pile(piles):
+    y = CAPACITY.predict(piles)
+    importance = PermutationImportance(piles, y, len(y), 0, find_ties(piles, range(3)))
+    importance.add(CAPACITY.predict, np.arange(len(y)))
+    # The difference of two random piles has sqrt(2) times their SD.
+    assert importance.rises()[:2] == pytest.approx([2**0.5 * 100 * piles[:, 0].std()] * 2, rel=0.2)
 
 
 def test_an_input_that_the_model_does_not_read_has_no_share(piles):

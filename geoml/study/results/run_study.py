@@ -8,6 +8,8 @@ import pandas as pd
 from geoml.arrays import derive_seed
 from geoml.evaluation.checks import CheckResult, apply_checks
 from geoml.evaluation.sensitivity import PermutationImportance
+from geoml.evaluation.ties import find_ties
+from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
 from geoml.study.fitting.workers import Workers
@@ -84,8 +86,13 @@ def _main_importance(selection: ModelSelection) -> PermutationImportance:
     part = study.partition.importance_part
     held_out = split.parts.get(str(part), study.table.y)
     seed = derive_seed(study.spec.seed, "importance")
-    importance = PermutationImportance(study.table.X, study.table.y, len(held_out), seed)
     model = selection.best_models[selection.selected]
+    inputs = study.table.schema.inputs
+    numeric = [
+        index for index in sorted(inputs_read(model.predictor, len(inputs))) if not inputs[index].levels
+    ]
+    ties = find_ties(study.table.X, numeric)
+    importance = PermutationImportance(study.table.X, study.table.y, len(held_out), seed, ties)
     if part == "cv":
         for fold, predictor in enumerate(model.fold_predictors):
             importance.add(predictor.predict, split.train[split.folds == fold])
