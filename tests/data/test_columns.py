@@ -24,6 +24,8 @@ def cycle(*items):
         ("n", range(1, N + 1)),
         ("n", RANDOM.permutation(N)),
         ("Unnamed: 0", range(0, 2 * N, 2)),
+        ("Sample", [row // 3 + 1 + (row % 3) / 10 for row in range(N)]),
+        ("Site id", cycle(4, 17.1, 17.2)),
         ("study", cycle(3, 17, 8)),
         ("When", cycle("03.04.2024", "5 May 2024", "2024-06-01")),
         ("Cast", cycle(45296, 45299)),
@@ -47,6 +49,7 @@ def test_columns_that_are_no_inputs(name, cells, tmp_path):
     [
         ("Depth (m)", range(1, N + 1)),
         ("ID", cycle(0.35, 0.6, 0.8)),
+        ("Density index ID", cycle(0.35, 0.6, 0.8)),
         ("Blow number", cycle(12, 30, 7)),
         ("Sample type", cycle("block", "tube")),
         ("Mix", cycle("A", "B")),
@@ -122,3 +125,18 @@ def test_ages_of_one_mix(tmp_path):
     assert found(curing_days=cycle(4, 9, 33), cement=cement) == ("cement",)
     assert found(cement=cement, lime=cycle(0, 2, 4)) is None
     assert found(cement=RANDOM.normal(size=N), age=cycle(7, 14, 28)) is None
+
+
+def test_blanks_beside_ticks_mean_no(tmp_path):
+    table = table_with(tmp_path, {"soaked": cycle("x", "", "")})
+    assert table.schema.inputs[0].levels == ("(blank)", "x")
+    assert values(table, "soaked") == cycle(1, 0, 0)
+    assert_copy_reads_back(table, tmp_path)
+
+
+def test_a_register_number_is_no_input_but_a_sorted_measurement_is(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"k": 1400 + random.integers(1, 20, 40).cumsum(), "w": random.normal(size=40)})
+    assert inputs(load(save(tmp_path, frame.assign(UCS=frame["w"] ** 2).to_csv(index=False)))) == ["w"]
+    frame["UCS"] = frame["k"] / 100 + frame["w"]
+    assert inputs(load(save(tmp_path, frame.to_csv(index=False)))) == ["k", "w"]

@@ -25,6 +25,7 @@ from geoml.data.prepare.faults import Choices, Undecided, within_a_screen
 from geoml.data.prepare.request import Request, reading_for
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
+from geoml.data.roles.columns import is_ticked
 from geoml.data.roles.groups import find_groups
 from geoml.data.roles.inputs import InputChoice, choose_inputs, column_roles, label_columns
 from geoml.data.roles.no_data import code_problems
@@ -71,6 +72,7 @@ def load_table(
     choice = choose_inputs(request, values, roles, selection.rows, named)
     inputs = choice.inputs
     values.forget(choice.left_out)
+    _settle_ticks(request, values, selection.rows, inputs)
     used = request.rules.closure([*inputs, request.target])
     for name, blank in values.to_drop(used).items():
         selection.leave_out(blank, f"{name} is blank")
@@ -96,10 +98,18 @@ def load_table(
     return assemble(request, values, selection, inputs, choice.left_out, roles)
 
 
+def _settle_ticks(request: Request, values: Values, rows: Mask, inputs: list[str]) -> None:
+    """Beside ticks a blank means no, unless the spec has a rule for that very column."""
+    for name in inputs:
+        if name not in request.own_missing and is_ticked(values.cells(name)[rows]):
+            request.count_blanks_as_none(name)
+            values.forget([name])
+
+
 def _settle_groups(request: Request, values: Values, rows: Mask, choice: InputChoice) -> None:
     inputs = [describe_column(name, values, rows) for name in choice.inputs]
     grouping = find_groups(request, values, rows, inputs, choice.sources)
     request.group_by(grouping.columns, grouping.formula)
     for name in set(grouping.columns) & set(choice.sources):
         if values.labels(name).blank[rows].any():
-            request.own_missing[name] = "zero"  # rows of no known source may well share one
+            request.count_blanks_as_none(name)  # rows of no known source may well share one

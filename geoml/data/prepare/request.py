@@ -85,9 +85,8 @@ class Request:
         places = {name: index for index, name in enumerate(sheet.names) if name not in self.formulas}
         is_text = dict.fromkeys(self.categorical, True) | {target: False}
         self.outcomes = closure([target], self.formulas)  # the target, and what it is derived from
-        self.rules = Rules(
-            places, self.formulas, self._replace(places), self._missing(places), units, is_text
-        )
+        self._blank_rules = self._missing(places)
+        self.rules = Rules(places, self.formulas, self._replace(places), self._blank_rules, units, is_text)
 
     def refuse(self, key: str, problem: str) -> None:
         self.problems.append(f"{self.locate(key)}{problem}")
@@ -97,6 +96,11 @@ class Request:
         self.group = list(columns)
         if formula:
             self.formulas[self.group[0]] = formula
+
+    def count_blanks_as_none(self, name: str) -> None:
+        """As if the spec said `missing: {name: zero}`."""
+        self.own_missing[name] = "zero"
+        self._blank_rules[name] = "zero"
 
     def check_formulas(self, values: Values) -> None:
         """Text in arithmetic shows only once the columns' kinds are known."""

@@ -1,4 +1,4 @@
-"""What kind of column this is, and whether it is an input by default. The target is never consulted."""
+"""What kind of column this is, and whether it is an input by default."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ CONSTANT = "the same in every row"
 EMPTY = "empty"
 GROUPS = "only names the groups"
 
-_NUMBER = r"(?:id|no|nr|n°|nº|num|number|name|code|label|ref|#)"
+_NUMBER = r"(?:id|identifier|no|nr|n°|nº|num|number|name|code|label|ref|reference|#)"
 _SPECIMEN = r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|probe|muestra)"
 _SOURCE = r"(?:mix|mixture|batch|study|reference|ref|source|paper|author|citation|doi|project|job|operator)s?"
 _PLACE = r"(?:site|borehole|bh|hole|pile|location|group|cluster|series|set|block|family|subject)"
@@ -28,6 +28,7 @@ _SPECIMEN_HEADER = re.compile(
     rf"{_NUMBER}|index|unnamed: \d+|s/n|(?:{_SPECIMEN}|s[lr]?) ?{_NUMBER}|{_SPECIMEN}|.+ id"
 )
 _SOURCE_HEADER = re.compile(rf"{_SOURCE}(?: ?{_NUMBER})?|{_PLACE} ?{_NUMBER}")
+_NUMBERED_THING = re.compile(f"{_SPECIMEN}|{_SOURCE}|{_PLACE}")
 _GROUP_HEADER = re.compile(rf"{_PLACE}|.+ {_NUMBER}")
 _DATE_HEADER = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp)(?: .*)?|(?:cast|tested|sampled) on")
 _REMARKS_HEADER = re.compile(r"(?:.* )?(?:remarks?|notes?|comments?|observations?|bemerkung(?:en)?)|\w+ed by")
@@ -44,6 +45,9 @@ _MANY_CELLS = 2_000
 
 _LEAST_NUMBERED = 0.9  # the share of rows that have a running number
 _LEAST_SHUFFLED = 10  # fewer consecutive numbers in no order may be measurements
+_LEAST_REGISTERED = 20
+_LEAST_TICKS = 3
+_LEAST_SHARE_TICKED = 0.05
 _FEW_CATEGORIES = 6
 _LEAST_ROWS_A_CATEGORY = 5
 _LEAST_SPACES_IN_REMARKS = 3
@@ -122,9 +126,32 @@ def _named_as_labels(words: str, values: Floats) -> str | None:
     # These are also the density index, nitric oxide and any index property.
     if words in ("id", "no", "index") and not is_numbering:
         return None
-    if _SPECIMEN_HEADER.fullmatch(words):
+    # Specimens and sites may be numbered 1.1, 1.2 and 2.1, but other fractions were measured.
+    if _SPECIMEN_HEADER.fullmatch(words) and (is_whole(known) or _NUMBERED_THING.match(words)):
         return NAMES
     return SOURCES if _SOURCE_HEADER.fullmatch(words) and is_whole(known) else None
+
+
+def is_register_number(values: Floats, y: Floats) -> bool:
+    """Whole numbers that rise from row to row by uneven steps, as a laboratory's register gives them out.
+
+    A measurement by which the table was sorted would repeat a value, or else bear on the target.
+    """
+    steps = np.diff(values)
+    if len(values) < _LEAST_REGISTERED or not ((steps > 0).all() and is_whole(values)) or not np.ptp(steps):
+        return False
+    ranks = np.argsort(np.argsort(y, kind="stable"))
+    # Twice the standard error of a rank correlation between unrelated columns.
+    return bool(abs(np.corrcoef(np.arange(len(y)), ranks)[0, 1]) < 2 / np.sqrt(len(y)))
+
+
+def is_ticked(cells: Cells) -> bool:
+    """One short mark, such as `yes` or `x`, in a fair share of the rows, and blanks for no."""
+    if cells.dtype != object or _count_levels(_texts(sample(cells))) != 1 or is_numeric(cells):
+        return False
+    marks = _texts(cells)
+    is_common = max(_LEAST_TICKS, _LEAST_SHARE_TICKED * len(cells)) <= len(marks) < len(cells)
+    return is_common and _count_levels(marks) == 1 and " " not in marks[0]
 
 
 def _is_running(values: Floats) -> bool:
@@ -153,6 +180,8 @@ def _why_not_categories(words: str, cells: Cells) -> str | None:
         return NAMES
     if _SOURCE_HEADER.fullmatch(words) and not is_category:
         return SOURCES
+    if is_ticked(cells):
+        return None
     is_mostly_blank = filled(cells[:_MANY_CELLS]).mean() < 0.5
     if is_mostly_blank and (levels == 1 or levels > len(texts) / 3):
         return REMARKS

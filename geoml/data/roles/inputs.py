@@ -16,6 +16,7 @@ from geoml.data.roles.columns import (
     REMARKS,
     RUNNING,
     SOURCES,
+    is_register_number,
     only_names_groups,
     why_no_input,
 )
@@ -188,9 +189,18 @@ def _reason(name: str, request: Request, values: Values, role: str | None, rows:
         return None
     if role == REMARKS and name in request.own_missing:
         return None
+    if role is None and _is_registered(name, request, values, rows):
+        role = RUNNING
     if role == RUNNING and any(name in formula.names for formula in request.formulas.values()):
         return None
     return role
+
+
+def _is_registered(name: str, request: Request, values: Values, rows: Mask) -> bool:
+    column = values[name]
+    if isinstance(column.data, Labels) or column.unit or name in request.formulas:
+        return False
+    return is_register_number(column.data[rows], values.numbers(request.target)[rows])
 
 
 def _is_target_again(name: str, request: Request) -> bool:

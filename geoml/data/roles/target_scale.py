@@ -25,7 +25,8 @@ def spans_decades(y: Floats) -> bool:
     positive = y[y > 0]
 
     def ratio(low: float, high: float) -> float:
-        return np.quantile(positive, high, method="lower") / np.quantile(positive, low, method="higher")
+        upper = np.quantile(positive, high, method="lower")
+        return float(upper / np.quantile(positive, low, method="higher"))
 
     has_tail = ratio(0.75, 0.95) >= _LONG_TAIL
     return bool(ratio(0.1, 0.9) >= _WIDE or (has_tail and ratio(0.05, 0.95) >= _WIDE_WITH_TAIL))
