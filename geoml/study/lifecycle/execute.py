@@ -11,11 +11,11 @@ from pathlib import Path
 from geoml.engine import signals
 from geoml.engine.allocation import allowed_cores
 from geoml.errors import UserError
-from geoml.models import kind_named
 from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
 from geoml.runs.writer import new_folder, remove_folder
+from geoml.spec.candidates import kind_of
 from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import Progress
 from geoml.study.fitting.tasks import WorkerTable
@@ -113,4 +113,4 @@ def _worker_table(study: Study) -> WorkerTable:
 
 
 def _libraries(study: Study) -> list[str]:
-    return [name for entry in study.spec.entries.values() for name in kind_named(entry.kind).libraries]
+    return [name for entry in study.spec.entries.values() for name in kind_of(entry).libraries]
