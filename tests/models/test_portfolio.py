@@ -19,7 +19,7 @@ def run_auto(folder, frame):
     return run, run.table("leaderboard").set_index("model").loc["ensemble"]
 
 
-@pytest.mark.parametrize("rows", [8, 300, 5000, 1_000_000])
+@pytest.mark.parametrize("rows", [20, 300, 5000, 1_000_000])
 @pytest.mark.parametrize("columns", [1, 30, 2000])
 def test_every_entry_is_valid_and_the_equation_is_always_there(rows, columns):
     entries = portfolio(Shape(rows, columns))
@@ -27,6 +27,15 @@ def test_every_entry_is_valid_and_the_equation_is_always_there(rows, columns):
     for entry in entries.values():
         kind_named(entry["kind"]).Params(**entry["params"])
         assert Transform(**entry["transform"]).nonnegative
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(3, 1), (8, 30), (15, 1)])
+def test_a_very_short_table_gets_valid_formulas_alone(rows, columns):
+    entries = portfolio(Shape(rows, columns))
+    assert "line" in entries
+    for entry in entries.values():
+        assert entry["kind"] in ("curve", "equation")
+        kind_named(entry["kind"]).Params(**entry["params"])
 
 
 AWKWARD = {
