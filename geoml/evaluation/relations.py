@@ -67,10 +67,13 @@ def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Rel
     # The column that rounding blurs least is the one to explain by the others.
     pool.sort(key=lambda column: steps[column] / V[:, column].std())
     sums = list(_relations(V, np.broadcast_to(steps / 2, V.shape), pool, product=False))
-    explained = {relation.columns[0] for relation in sums}
-    pool = [column for column in pool if column not in explained and V[:, column].min() > 0]
+    # A change of unit is a product too. A total, such as the binder, may be part of a ratio besides.
+    repeats = {relation.columns[0] for relation in sums if len(relation.columns) == 2}
+    pool = [column for column in pool if column not in repeats and V[:, column].min() > 0]
     positive = np.where(V > 0, V, 1.0)
-    return [*sums, *_relations(np.log(positive), steps / 2 / positive, pool, product=True)]
+    products = _relations(np.log(positive), steps / 2 / positive, pool, product=True)
+    summed = [set(relation.columns) for relation in sums]
+    return [*sums, *(relation for relation in products if set(relation.columns) not in summed)]
 
 
 def _decimals(values: Floats) -> int:

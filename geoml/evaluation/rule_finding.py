@@ -14,10 +14,11 @@ from geoml.evaluation.space import Space
 _FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
 _LEAST_LEEWAY_OF_CATEGORY = 0.25  # of the category's own range
 _LEAST_LEEWAY_OF_INPUT = 0.1  # of the input's whole range
+_ARITHMETIC = 1e-9
 
 _MOST_BLENDS = 500  # among more, a new one is nothing unusual
 
-_FEWEST_ROWS = 8  # for a ratio to be more than chance
+_FEWEST_ROWS = 8  # for a ratio or an absence to be more than chance
 _MOST_ROWS = 300  # that the search for ratios reads
 _MOST_TERMS = 4  # in a ratio's denominator
 _MOST_SUMS = 3000  # of one length, that are tried as denominators
@@ -92,9 +93,10 @@ def _ranges(rows: Floats, columns: Ints, space: Space) -> Floats:
     low = np.where(counts > 1, np.fmin.reduce(values, initial=np.inf), space.low[columns])
     high = np.where(counts > 1, np.fmax.reduce(values, initial=-np.inf), space.high[columns])
     widths = np.maximum([_leeway(count) for count in counts], _LEAST_LEEWAY_OF_CATEGORY)
-    return np.array(
-        [low, high, np.maximum(widths * (high - low), _LEAST_LEEWAY_OF_INPUT * space.span[columns])]
-    )
+    # A mortar with a little gravel is no mortar: what a category never had, it may not have at all.
+    never_had = (low == 0) & (high == 0) & (counts >= _FEWEST_ROWS)
+    least = np.where(never_had, _ARITHMETIC, _LEAST_LEEWAY_OF_INPUT) * space.span[columns]
+    return np.array([low, high, np.maximum(widths * (high - low), least)])
 
 
 def _ratios(X: Floats, amounts: list[int], inputs: Sequence[Column], space: Space) -> Iterator[RatioRange]:

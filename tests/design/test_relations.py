@@ -33,6 +33,13 @@ def test_a_ratio_is_found():
     assert (names, ratio.product, ratio.total) == ("crw", True, 0)
 
 
+def test_a_total_may_also_be_part_of_a_ratio():
+    cement, slag, water = np.random.default_rng(0).uniform([150, 0, 130], [500, 300, 220], (80, 3)).T.round()
+    binder = cement + slag
+    columns = {"c": cement, "s": slag, "b": binder, "w": water, "r": water / binder}
+    assert [names for names, _ in found(columns, [0, 0, 0, 0, 2])] == ["bcs", "brw"]
+
+
 def test_a_change_of_unit_is_found_despite_a_typing_error():
     psi = np.random.default_rng(0).uniform(100, 900, 80)
     kpa = 6.895 * psi + np.eye(80)[3] * 200

@@ -51,6 +51,16 @@ def test_a_dose_tested_only_on_another_soil_is_outside():
     assert domain.reasons(new) == ['dose 14 was not tested with soil "a", which has 0 to 10', "", "", ""]
 
 
+def test_what_a_category_never_had_is_outside_in_any_amount():
+    gravel = np.append(np.zeros(20), np.linspace(900, 1300, 20))
+    X = np.column_stack([gravel, gravel > 0, np.tile(np.arange(20), 2)])
+    domain = fit_domain(X, [Column("gravel"), Column("kind", levels=("mortar", "concrete")), Column("dose")])
+    assert domain.reasons(np.array([[50.0, 0, 5], [0, 0, 5]])) == [
+        'gravel 50 was not tested with kind "mortar", which has 0',
+        "",
+    ]
+
+
 def test_a_stress_that_no_pile_of_that_length_has_is_outside():
     rng = np.random.default_rng(0)
     length = np.append(rng.uniform(3, 45, 58), [3, 45])
