@@ -79,11 +79,23 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
     }
     blended = run_study(tmp_path, models=models, ensemble="stacking")
     (tmp_path / "source.xlsx").write_bytes(workbook(ReportData(blended), []))
+    wide = lab_table().assign(ucs=lambda table: np.exp(table["ucs"] / 40))
+    logged = run_study(
+        tmp_path / "log",
+        wide,
+        {"limits": [1, 5e7]},
+        models={"equation": {}, "curve": {"params": {"formula": "a * cement^b"}}},
+        ensemble="mean",
+    )
+    assert logged.spec.dataset.scale == "log"
+    (tmp_path / "logged.xlsx").write_bytes(workbook(ReportData(logged), []))
+    extremes = lab_table(8, seed=9).assign(cement=[0.1, 3, 4, 5, 6, 7, 8, 40])
     odd_rows = pd.DataFrame(np.random.default_rng(0).uniform(3, 8, (8, 4)), columns=AWKWARD)
     odd_rows["_土 type"], odd_rows.loc[7, "σ′v"] = ["_clay", "<b>sand"] * 4, 25
     odd_rows.loc[5, "_土 type"] = "peat"
     cases = {
         "odd.xlsx": (awkward, awkward.path / "report.xlsx", AWKWARD[0], odd_rows),
+        "log.xlsx": (logged, tmp_path / "logged.xlsx", "cement", extremes),
         "blend.xlsx": (blended, tmp_path / "source.xlsx", "cement", lab_table(8, seed=9)),
     }
     for name, (_, source, first, rows) in cases.items():
