@@ -51,14 +51,16 @@ def _rows(report: ReportData) -> str:
     if report.part == "train":
         return f"the {count} rows of the study, none of which was held out"
     if report.spec.split.outer:
-        return f"all {count} rows, each predicted by a study that never saw it"
+        return f"all {count} rows, each predicted by a model that was fitted and chosen without it"
     if report.part == "cv":
         rows = f"{count} rows predicted out of fold"
     else:
         rows = counted(report.headline.rows, f"{report.part} row")
     if report.headline.used_for_choosing:
         return f"{rows}, which also helped to choose it"
-    return rows if report.part == "cv" else f"{rows} that had no part in fitting or choosing it"
+    if report.part == "cv":
+        return rows
+    return f"{rows} that had no part in fitting or choosing it"
 
 
 def _cv_error(report: ReportData) -> str:
@@ -85,8 +87,8 @@ def sentences(report: ReportData) -> Iterator[str]:
     )
     if report.scale.log and headline.rmse is not None:
         yield f"So {report.target.name} is typically predicted within {as_factor(headline.rmse)}."
-    if report.info.data.question and report.part != "train" and not report.spec.split.column:
-        yield f"Related rows were held out together, so this is the error {report.info.data.question}."
+    if report.question:
+        yield f"Related rows were held out together, so this is the error {report.question}."
     if headline.cv_rmse is not None:
         yield (
             f"On the {report.info.parts['cv']:,} rows predicted out of fold it is {_cv_error(report)}. "
@@ -125,26 +127,33 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
         part = "in-sample"
     elif headline.used_for_choosing:
         part += ", used for choosing"
-    of = ""
+    of_logarithm = ""
     if report.scale.log:
-        of = f" of {report.scale.logarithm}"
+        of_logarithm = f" of {report.scale.logarithm}"
         if headline.rmse is not None:
             yield KeyFigure("Typical error", as_factor(headline.rmse), "either way")
     yield KeyFigure(
-        f"RMSE{of}, {part}",
+        f"RMSE{of_logarithm}, {part}",
         _with_unit(report, headline.rmse),
         _interval(report, headline.rmse_low, headline.rmse_high),
     )
     if headline.cv_rmse is not None:
         interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
-        yield KeyFigure(f"RMSE, {report.starred('cv')}", _with_unit(report, headline.cv_rmse), interval)
-    yield KeyFigure(f"R²{of}, {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
+        yield KeyFigure(
+            f"RMSE{of_logarithm}, {report.starred('cv')}", _with_unit(report, headline.cv_rmse), interval
+        )
+    yield KeyFigure(f"R²{of_logarithm}, {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
     if headline.coverage is not None:
         width = f"on average {_with_unit(report, headline.width)} wide"
         if report.scale.log and headline.width is not None:
             width = f"{as_factor(headline.width)} from end to end"
         yield KeyFigure(f"Inside {percent(LEVEL)} intervals", percent(headline.coverage), width)
-    scored = report.of(report.selected)
+    if not report.scale.log:  # over decades, a few gross misses decide a mean of ratios
+        yield from _model_factor(report)
+
+
+def _model_factor(report: ReportData) -> Iterator[KeyFigure]:
+    scored = report.in_target_units(report.selected)
     factor = model_factor(scored.measured, scored.predicted)
     if factor.rows > max(1, _LEAST_SHARE_WITH_FACTOR * len(scored.rows)):
         yield KeyFigure(

@@ -10,7 +10,7 @@ from geoml.formula.printer import Printer
 from geoml.formula.text import number_text
 from geoml.formula.tree import Apply, Name, Number, Text
 from geoml.report.report_data import ReportData
-from geoml.wording import with_minus
+from geoml.wording import joined, with_minus
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,13 @@ def leading_equation(report: ReportData) -> ReportEquation | None:
             return equation
     fitted = [each for each in winners if not each.published]
     return max(fitted, key=lambda each: frm[each.model], default=None)
+
+
+def tied_inputs(report: ReportData, equation: ReportEquation) -> str:
+    """The equation's inputs that move together in the data, in words. Their terms may cancel."""
+    ties = report.finished_explanation.tied if report.finished_explanation else []
+    used = [[name for name in tie if name in equation.exact.names] for tie in ties]
+    return "; ".join(joined(names) for names in used if len(names) > 1)
 
 
 def to_html(formula: Formula) -> Markup:

@@ -16,6 +16,7 @@ from geoml.predictors.inputs_read import inputs_read
 from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
 from geoml.records import pack
+from geoml.wording import joined
 
 # The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
 _NANOSECONDS = 1e9
@@ -66,6 +67,10 @@ class Explanation:
     responses: list[Response]
     tied: list[list[str]]  # the names of the inputs that move together
 
+    @property
+    def tied_text(self) -> str:
+        return "; ".join(map(joined, self.tied))
+
 
 def spans_decades(values: Floats) -> bool:
     """Whether even steps would pass over most of the values, as they do for Q or a permeability."""
@@ -87,9 +92,9 @@ def explain(
     ties = ties_with_relations(X[train], numeric)
     # An input that the model does not read earns no share, whatever it is tied to.
     read = inputs_read(predictor, width)
-    shapley_ties = (
-        ties if read >= set(numeric) else ties_with_relations(X[train], sorted(read.intersection(numeric)))
-    )
+    shapley_ties = ties
+    if not read.issuperset(numeric):
+        shapley_ties = ties_with_relations(X[train], sorted(read.intersection(numeric)))
     tied_pairs = sum(len(tie.columns) ** 2 for tie in ties)
     cost = _cost(predictor) + _NANOSECONDS_PER_INPUT * width + _NANOSECONDS_PER_TIED_PAIR * tied_pairs
     predictions = _NANOSECONDS / cost

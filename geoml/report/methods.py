@@ -17,7 +17,7 @@ _MOST_INPUTS_NAMED = 20
 
 
 def paragraphs(report: ReportData) -> list[str]:
-    topics = (_data, _models, _ensemble, _uncertainty, _software)
+    topics = (_data, _models, _ensemble, _uncertainty, _inputs, _software)
     texts = [" ".join(topic(report)) for topic in topics]
     return [text for text in texts if text]
 
@@ -189,6 +189,20 @@ def _ensemble(report: ReportData) -> Iterator[str]:
         yield f"They were found{_optimizer(report, ENSEMBLE) or ' exactly'}."
     if report.selected != ENSEMBLE:
         yield f"The ensemble was clearly worse than {report.selected} out of sample, and was not selected."
+    elif report.scores_of(ENSEMBLE)["frm"] < report.table("leaderboard")["frm"].max():
+        yield "The ensemble was selected although a member has a higher FRM."
+
+
+def _prediction_intervals(report: ReportData) -> Iterator[str]:
+    calibration = report.saved.calibrations[report.selected]
+    if isinstance(calibration, FormulaCalibration) and calibration.is_parametric:
+        yield from calibration.assumptions(tails(LEVEL)[0])
+    elif report.headline.coverage is not None:
+        method = "conformal, from out-of-sample errors"
+        if "cv" in report.parts:
+            method = "cross-conformal (Vovk 2015)"
+        yield f"The {percent(LEVEL)} prediction intervals are {method}."
+        yield from calibration.assumptions(tails(LEVEL)[0])
 
 
 def _uncertainty(report: ReportData) -> Iterator[str]:
@@ -198,24 +212,19 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             f"The {joined(parts)} scores have 95 % intervals from resampling {report.unit_of_chance} "
             "(Efron and Tibshirani 1993)."
         )
-    calibration = report.saved.calibrations[report.selected]
-    if isinstance(calibration, FormulaCalibration) and calibration.is_parametric:
-        yield from calibration.assumptions(tails(LEVEL)[0])
-    elif report.headline.coverage is not None:
-        method = (
-            "cross-conformal (Vovk 2015)" if "cv" in report.parts else "conformal, from out-of-sample errors"
-        )
-        yield f"The {percent(LEVEL)} prediction intervals are {method}."
+    yield from _prediction_intervals(report)
     yield "Errors are also shown as REC curves (Bi and Bennett 2003) and in a Taylor diagram (Taylor 2001)."
     if len(report.table("optimizer_tests")):
         yield (
             "Optimizers were compared by the Friedman test (Friedman 1937) and by Wilcoxon tests (Wilcoxon "
             "1945) with a correction for multiple pairs (Holm 1979)."
         )
-    if report.table("sensitivity")["part"].notna().any():
+
+
+def _inputs(report: ReportData) -> Iterator[str]:
+    if report.importance_part:
         yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
-    # Only if it was found: a failure has its own notice.
-    if found := vars(report).get("explanation"):
+    if found := report.finished_explanation:
         how = "exactly" if found.exact else "from random orders of the inputs"
         background = f"the {len(report.train):,} training rows"
         if found.background < len(report.train):
@@ -224,6 +233,8 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             f"Shapley values (Lundberg and Lee 2017) were computed {how} for {len(found.rows)} rows, "
             f"against a background of {background}."
         )
+        if found.tied:
+            yield f"In them and in the responses, tied inputs moved together: {found.tied_text}."
 
 
 def _software(report: ReportData) -> Iterator[str]:

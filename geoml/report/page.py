@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from geoml.report import answer, methods
 from geoml.report.contents import ANSWER
-from geoml.report.equations import leading_equation, to_html
+from geoml.report.equations import leading_equation, tied_inputs, to_html
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
 
@@ -64,6 +64,7 @@ def page(report: ReportData, sections: Mapping[str, Sequence[Item]], failures: S
         notices=[*answer.notices(report), *failures],
         equation=equation,
         equation_error=equation and answer.error_of(report, equation.model),
+        tied_terms=equation and tied_inputs(report, equation),
         opening=sections[ANSWER],
         sections={title: each for title, each in blocks.items() if each},
         methods=paragraphs,

@@ -13,6 +13,7 @@ from geoml.evaluation.metrics import METRICS
 from geoml.report.classes import classes_of
 from geoml.report.explain import Explanation, explain
 from geoml.report.palette import colour
+from geoml.report.table import CellFormat
 from geoml.runs.folder import Run
 from geoml.runs.synthetic import SYNTHETIC_COLUMN
 from geoml.spec.schema import EnsembleSettings
@@ -84,6 +85,23 @@ class ReportData:
 
     def in_target_units(self, label: str, part: str | None = None) -> Predictions:
         return self._predictions[label, part or self.part]
+
+    @property
+    def target_format(self) -> CellFormat:
+        """Of predictions in a table. No common number of places suits values that span decades."""
+        return "rounded" if self.scale.log else "aligned"
+
+    @property
+    def importance_part(self) -> str:
+        """The part on which inputs were shuffled; "" where no rows were held out."""
+        return self.table("sensitivity")["part"].fillna("").iloc[0]
+
+    @property
+    def question(self) -> str:
+        """Which new rows the headline's error is that of, such as "on mixes never tested"; or ""."""
+        if self.part == "train" or self.spec.split.column:
+            return ""
+        return self.info.data.question
 
     def logged(self, x: Column | None = None, y: Column | None = None) -> str:
         """Which of the axes that show these columns hold logarithms, for a panel."""
@@ -168,12 +186,20 @@ class ReportData:
     def cut_note(self, shown: int, numeric: bool = False) -> str:
         """What a caption adds when `leading` has left inputs out."""
         count = sum(not (numeric and column.levels) for column in self.inputs)
-        return f" Of {count} inputs, the {shown} most important are shown." if shown < count else ""
+        if shown >= count:
+            return ""
+        which = f"{shown} most important" if self.importance_part else f"first {shown}"
+        return f" Of {count} inputs, the {which} are shown."
 
     @cached_property
     def classes(self) -> "pd.Categorical[str]":
         """Each row's value of `dataset.by`, as text."""
         return classes_of(self.data[self.by])
+
+    @property
+    def finished_explanation(self) -> Explanation | None:
+        """For text that must be written even if `explanation` failed, which has its own notice."""
+        return vars(self).get("explanation")
 
     @cached_property
     def explanation(self) -> Explanation:

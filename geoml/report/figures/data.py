@@ -139,8 +139,9 @@ def box_plots(report: ReportData) -> Iterator[ReportFigure]:
     inputs = report.leading(_MOST_INPUTS, numeric=True)
     parts = report.table("rows")["part"].to_numpy()
     present = [part for part in PART_COLOURS if part in parts]
+    title = "Box plots of the data, by part" if len(present) > 1 else "Box plots of the data"
     for number, batch in in_batches([report.target, *inputs], _PANELS):
-        canvas = Canvas("Box plots of the data, by part", report.synthetic, columns=2)
+        canvas = Canvas(title, report.synthetic, columns=2)
         for column in batch:
             axes = canvas.rows(present, column.label, logged=report.logged(column))
             for place, part in enumerate(present):

@@ -14,7 +14,7 @@ from geoml.report.palette import FAINT, MUTED, STEEL, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE
 from geoml.report.tables.inputs import by_importance
-from geoml.wording import fixed, joined, rounded
+from geoml.wording import fixed, rounded
 
 _MOST_BARS = 40
 _MOST_SWARMS = 15
@@ -26,10 +26,9 @@ _THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
 def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
     frame = by_importance(report).head(_MOST_BARS)
-    part = frame["part"].iloc[0]
-    held_out = isinstance(part, str)  # without such rows there is no importance
+    part = report.importance_part
     narrow = max(map(width_of, frame["feature"])) < _SHORT_NAME
-    width = COLUMN if narrow or not held_out else PAGE
+    width = COLUMN if narrow or not part else PAGE
     canvas = Canvas("Sensitivity to each input", report.synthetic, width, columns=2)
     names = list(frame["feature"])
     cosines = frame["cosine_amplitude"]
@@ -40,15 +39,16 @@ def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
     low = -1 if cosines.min() < 0 else 0
     axes.set(xlim=(low, 1.4 - 0.4 * low), xticks=np.linspace(low, 1, 3))  # beyond 1 is room for the labels
     caption = "Cosine amplitude describes the data, and is high even for a constant input."
-    if held_out:
+    if part:
         axes = canvas.rows(names, report.in_units(f"Permutation importance, {report.starred(part)}"))
         amounts = [report.amount(value) for value in rises]
         bars(axes, rises, report.colours[report.selected], amounts, room=0.6)
         canvas.note = report.star_note([part])
         caption += (
             " Permutation importance is the rise in RMSE when an input is shuffled: "
-            f"what {report.selected} relies on.{report.cut_note(len(frame))}"
+            f"what {report.selected} relies on."
         )
+    caption += report.cut_note(len(frame))
     yield canvas.finish("sensitivity", caption, row_height=0.2)
 
 
@@ -98,7 +98,7 @@ def _shapley_importance(report: ReportData, shown: Ints, sizes: Floats) -> Repor
 
 
 def _tied_note(report: ReportData, what_they_do: str) -> str:
-    sets = "; ".join(map(joined, report.explanation.tied))
+    sets = report.explanation.tied_text
     return f" Tied inputs {what_they_do}: {sets}." if sets else ""
 
 
@@ -116,7 +116,7 @@ def _finish_responses(report: ReportData, canvas: Canvas, name: str) -> ReportFi
     colour = report.colours[report.selected]
     caption = f"Predicted {report.target.name} as one input runs through the values that it has in training."
     if len(report.inputs) > 1:
-        canvas.key("mean", color=colour)
+        canvas.key("geometric mean" if report.scale.log else "mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
         caption += f" The others keep the values of training rows.{_tied_note(report, 'move together')}"
     return canvas.finish(name, caption + report.cut_note(len(report.explanation.responses)))

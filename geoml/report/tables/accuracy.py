@@ -35,6 +35,22 @@ def _factor(report: ReportData, measured: Floats, predicted: Floats) -> dict[str
     return {f"model_factor_{name}": value for name, value in factor._asdict().items()}
 
 
+def _meaning(report: ReportData, part: str) -> str:
+    """The sentences that say what a part's scores are."""
+    if part == "train":
+        return "In-sample: new rows will do worse. "
+    words = ""
+    if part == "cv":
+        words = "Each row is predicted out of fold. "
+    elif report.spec.split.outer and part == "test":
+        words = "Each row is predicted by models that were fitted, ranked and blended without it. "
+        if report.headline.other_choices:
+            words += f"The scores of {report.selected} are those of the model that each fold selected. "
+    if report.question:
+        words += f"These are errors {report.question}. "
+    return words
+
+
 def scores(report: ReportData) -> Iterator[ReportTable]:
     frame = pd.concat(
         [with_fallbacks(report.table("leaderboard")), report.table("baseline").assign(selected=False)]
@@ -54,11 +70,9 @@ def scores(report: ReportData) -> Iterator[ReportTable]:
             *filled(frame, extra),
         ]
         title = f"Scores on {counted(report.info.parts[part], report.starred(part) + ' row')}"
-        meaning = {
-            "train": "In-sample: new rows will do worse. ",
-            "cv": "Each row is predicted out of fold. ",
-        }
-        note = f"{meaning.get(part, '')}(mean) always predicts the training mean. {report.star_note([part])}"
+        mean = "geometric mean" if report.scale.log else "mean"
+        note = f"{_meaning(report, part)}(mean) always predicts the training {mean}. "
+        note += report.star_note([part])
         yield ReportTable("Scores", title, frame, headings, note.strip(), paper=True)
 
 

@@ -16,17 +16,17 @@ def by_importance(report: ReportData) -> pd.DataFrame:
 
 def sensitivity(report: ReportData) -> Iterator[ReportTable]:
     frame = by_importance(report)
-    part = frame["part"].iloc[0]
+    part = report.importance_part
     headings = [
         text("feature", "Input"),
         Heading("cosine_amplitude", "Cosine amplitude", "fixed"),
         Heading("pearson", "Pearson's r", "fixed"),
         Heading("permutation_importance", report.in_units("Permutation importance"), "rounded"),
     ]
-    if isinstance(part, str):
+    if part:
         note = (
             f"Permutation importance is the rise in the RMSE of {report.selected} on the "
-            f"{report.starred(part)} rows when one input is shuffled. {report.star_note([part])}"
+            f"{report.starred(part)} rows when an input is shuffled. {report.star_note([part])}"
         )
     else:
         note = "No rows were held out, so there is no permutation importance."
@@ -66,9 +66,9 @@ def responses(report: ReportData) -> Iterator[ReportTable]:
         text("feature", "Input"),
         Heading("value", "Value", "measured"),
         text("category", "Category"),
-        Heading("mean", "geometric mean" if report.scale.log else "mean", group=group),
-        Heading("low", "10th percentile", group=group),
-        Heading("high", "90th percentile", group=group),
+        Heading("mean", "geometric mean" if report.scale.log else "mean", report.target_format, group),
+        Heading("low", "10th percentile", report.target_format, group),
+        Heading("high", "90th percentile", report.target_format, group),
     ]
     title = f"Response of {report.selected} to each input"
     yield ReportTable("Response", title, pd.concat(pieces), headings, shown=0, csv="response")

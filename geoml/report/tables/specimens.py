@@ -51,9 +51,11 @@ def _specimen_table(
     frame = frame.assign(**figures, error=report.of(report.selected, part).errors[order])
     results = [
         Heading("measured", "measured", "measured", report.target.label),
-        Heading("predicted", "predicted", group=report.target.label),
+        Heading("predicted", "predicted", report.target_format, report.target.label),
         Heading("error", "error of ln" if report.scale.log else "error", group=report.target.label),
-        *filled(frame, [Heading(key, key, group="90 % interval") for key in ("lower", "upper")]),
+        *filled(
+            frame, [Heading(key, key, report.target_format, "90 % interval") for key in ("lower", "upper")]
+        ),
     ]
     keys = len(headings) - len(report.inputs)
     headings[keys:keys] = results
@@ -83,7 +85,9 @@ def worst(report: ReportData) -> Iterator[ReportTable]:
         misses = np.abs(report.of(report.selected, part).errors)
         order = np.argsort(-np.nan_to_num(misses, nan=np.inf), kind="stable")  # no prediction is the worst
         title = f"The {report.starred(part)} specimens that {report.selected} predicts worst"
-        yield from _specimen_table(report, "Worst", title, part, order[:_WORST])
+        repeats_test = part == "cv" and report.spec.split.outer  # both parts then hold every row
+        for table in _specimen_table(report, "Worst", title, part, order[:_WORST]):
+            yield replace(table, shown=0) if repeats_test else table
 
 
 def held_out(report: ReportData) -> Iterator[ReportTable]:
@@ -107,7 +111,9 @@ def predictions(report: ReportData) -> Iterator[ReportTable]:
             )
         )
     headings += [_PART, Heading("measured", report.target.label, "measured", "Measured")]
-    headings += [Heading(f"model: {label}", label, group="Predicted") for label in report.labels]
+    headings += [
+        Heading(f"model: {label}", label, report.target_format, "Predicted") for label in report.labels
+    ]
     title = "Every model's predictions"
     yield ReportTable(
         "Predictions", title, pd.concat(pieces), headings, report.star_note(report.parts), shown=0
