@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints
-from geoml.data.roles.mix_results import is_mix_result
+from geoml.data.roles.mix_results import cannot_be_chosen
 from geoml.design.goal import AT_LEAST, AT_MOST, Goal, GoalConstraint
 from geoml.design.limits import read_limits
 from geoml.design.region import Region
@@ -142,7 +142,7 @@ def _refuse_results_as_inputs(variables: Variables) -> None:
     """The search would choose a slump as it does a dose, and no mix could be made to match."""
     varies = variables.space.high > variables.space.low
     stated = [column for column in compress(variables.columns, varies) if not column.formula]
-    if results := [column.name for column in stated if is_mix_result(column.name)]:
+    if results := [column.name for column in stated if cannot_be_chosen(column.name)]:
         raise UserError(
             f"solve cannot set {joined(results)}: such a value is a result of a mix, not an ingredient. "
             "Run the study again with only what you can choose in dataset.features."

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from studies import lab_table, run_study
 
-from geoml.data.roles.mix_results import is_mix_result
+from geoml.data.roles.mix_results import cannot_be_chosen
 from geoml.design.goal import AT_LEAST, Goal
 from geoml.design.solve import solve
 from geoml.design.sweep import sweep
@@ -136,4 +136,4 @@ def test_a_slump_is_not_set_like_an_ingredient(tmp_path, geoml_command, words):
 def test_results_of_a_mix_are_told_from_ingredients():
     results = ["Slump (in)", "slump_flow", "GWP", "Flow (mm)", "InitialSet", "Setting time", "CO₂ emissions"]
     ingredients = ["Slump retainer", "Flow rate", "CO2 curing time", "Time", "Set retarder", "Carbon fibre"]
-    assert [name for name in results + ingredients if is_mix_result(name)] == results
+    assert [name for name in results + ingredients if cannot_be_chosen(name)] == results

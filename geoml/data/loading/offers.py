@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from geoml.data.parsing.cells import filled
 from geoml.data.prepare.faults import yaml_text
 from geoml.data.prepare.joining import UNMATCHED, partner_rows
 from geoml.data.prepare.request import reading_for
@@ -14,7 +15,7 @@ from geoml.data.roles.other_results import series_name, series_of
 from geoml.data.settings import DatasetSettings
 from geoml.errors import UserError
 
-_LEAST_SHARE = 0.5  # of the target's rows, for a group to be joined unasked
+_LEAST_SHARE = 0.8  # of the target's rows, for a group to be joined unasked
 
 
 def with_offers(settings: DatasetSettings) -> tuple[DatasetSettings, list[str]]:
@@ -27,10 +28,12 @@ def with_offers(settings: DatasetSettings) -> tuple[DatasetSettings, list[str]]:
     counts = _partner_counts(main, others)
     joined = [name for name, count in counts.items() if count >= _LEAST_SHARE * len(main.rows)]
     if counts:
-        lines.append(f"  # Groups are joined by sample. Of the {len(main.rows):,} rows of {main.name}:")
+        lines.append(
+            "  # To use another group, add it to `sheet` and its columns to `features`. It is joined"
+        )
+        lines.append(f"  # by sample. Of the {len(main.rows):,} rows of {main.name}:")
     for name, count in counts.items():
-        advice = "" if name in joined else ". Add it to `sheet`, and its columns to `features`, to use it"
-        lines.append(f"  #   {count:,} have a test in {name} ({_headings(name, others)}){advice}")
+        lines.append(f"  #   {count:,} have a test in {name}: {_headings(name, others)}")
     return settings.model_copy(update={"sheet": (main.name, *joined)}), lines
 
 
@@ -44,8 +47,11 @@ def _partner_counts(main: Sheet, others: list[Sheet]) -> dict[str, int]:
 
 def _headings(name: str, sheets: list[Sheet]) -> str:
     [sheet] = [sheet for sheet in sheets if sheet.name == name]
-    own = [header for header in sheet.headers if header.name.startswith(name) and not header.is_label]
-    return ", ".join(header.name for header in own)
+    return ", ".join(
+        header.name
+        for header, cells in zip(sheet.headers, sheet.columns, strict=True)
+        if header.name.startswith(name) and not header.is_label and filled(cells).any()
+    )
 
 
 def _series_lines(sheet: Sheet, target: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
-from geoml.data.parsing.cells import NO_VALUE, Struck, text_of
+from geoml.data.parsing.cells import NO_VALUE, text_of
 from geoml.data.parsing.names import Header, matches
 from geoml.data.parsing.numbers import parse_number
 from geoml.data.parsing.units import is_unit, means_no_unit
@@ -46,8 +46,7 @@ def find_layout(head: Sequence[Row], reading: Reading, merged: Sequence[Span] = 
 
 
 def _texts(row: Row) -> list[str]:
-    cells = (cell.cell if isinstance(cell, Struck) else cell for cell in row)
-    return [text_of(unescape(cell) if isinstance(cell, str) else cell) for cell in cells]
+    return [text_of(unescape(cell) if isinstance(cell, str) else cell) for cell in row]
 
 
 def _filled(row: Row) -> set[int]:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element, iterparse
 
-from geoml.data.parsing.cells import UNCALCULATED, Cells
+import pandas as pd
+
+from geoml.data.parsing.cells import UNCALCULATED, Cells, Quantity
 from geoml.data.readers.styles import Span, Style, shown, shown_runs
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -14,6 +16,8 @@ _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _NUMBER = "{urn:oasis:names:tc:opendocument:xmlns:datastyle:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_TIME_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}time-value"
+_DURATION = "[h]"
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 
 
@@ -28,6 +32,9 @@ def restore_ods(raw: bytes, sheet: str, grid: Cells) -> list[Span]:
             grid[row, column] = cell.findtext(f"{_TEXT}p") or "#VALUE!"
         elif cell.get(f"{_TABLE}formula") and not cell.get(_VALUE_TYPE) and not len(cell):
             grid[row, column] = UNCALCULATED
+        elif style.number_format == _DURATION and (span := cell.get(_TIME_VALUE)):
+            hours = pd.Timedelta(span) / pd.Timedelta(hours=1)
+            grid[row, column] = shown(Quantity(hours, "h", is_duration=True), style)
         elif cell.find(f"{_TEXT}p/{_TEXT}span") is not None and isinstance(grid[row, column], str):
             grid[row, column] = shown_runs(list(_runs(cell, style, styles)))
         else:
@@ -53,6 +60,8 @@ class _Styles:
         name = element.get(f"{_STYLE}name", "")
         if element.tag == f"{_NUMBER}number-style":
             self._formats[name] = self._as_format_code(element)
+        elif element.get(f"{_NUMBER}truncate-on-overflow") == "false":
+            self._formats[name] = _DURATION
         elif element.tag == f"{_STYLE}style":
             self._styles[name] = self._as_style(element)
 

@@ -88,14 +88,14 @@ class Sheet:
 
     def place(self, column: int | None, rows: Sequence[int], most: int = MOST_CELLS_LISTED) -> str:
         """As in "lab.csv, cells F9, F12", from positions in this sheet."""
+        addresses = list(dict.fromkeys(self._address(column, row) for row in rows[:most]))
         found = defaultdict(list)
-        for row in rows[:most]:
-            origin, letter, number = self._address(column, row)
+        for origin, letter, number in addresses:
             found[origin, "cell" if letter else "row"].append(f"{letter}{number}")
         places = []
         for (origin, noun), cells in found.items():
             plural = "s" if len(cells) > 1 else ""
-            places.append(f"{origin}, {noun}{plural} {', '.join(dict.fromkeys(cells))}")
+            places.append(f"{origin}, {noun}{plural} {', '.join(cells)}")
         more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
         return "; ".join(places) + more
 

@@ -153,7 +153,8 @@ def _promise(layout: Layout, rows: int) -> tuple[int, bool]:
 
 def _read(book: _Book, name: str, reading: Reading) -> Sheet:
     grid, merged = book.shown(name)
-    layout = find_layout(grid[: head_length(reading)].tolist(), reading, merged)
+    # Names are matched as they were typed: kN/m2 stays so, though the 2 is raised.
+    layout = find_layout(book.rows(name, head_length(reading)), reading, merged)
     if not layout.headers:
         raise UserError(f"{book.origin(name)} is empty: it has no header and no rows.")
     # A mix's dosage, merged down over its three ages, belongs to all three rows.

@@ -8,13 +8,23 @@ import re
 _RESULT = re.compile(
     r"\b(?:slump|workability|flowability|fluidity|flow (?:table|spread|diameter|value|time)"
     r"|^flow(?=$| mm| cm)"
-    r"|spread diameter|(?:setting|vebe|funnel|marsh) time|(?:initial|final) set(?:ting)?|bleed(?:ing)?"
+    r"|spread diameter|(?:vebe|funnel|marsh) time|bleed(?:ing)?"
     r"|gwp|global warming|embodied|carbon footprint|co2 ?(?:e|eq|emissions?|footprint))\b"
 )
+_SETTING = re.compile(r"\b(?:setting time|(?:initial|final) set(?:ting)?)\b")
 _ADMIXTURE = re.compile(r"\b(?:agent|admixture|retainer|aid|dosage|dose)\b")  # such as a slump retainer
 
 
 def is_mix_result(name: str) -> bool:
+    return _is_named(name, _RESULT)
+
+
+def cannot_be_chosen(name: str) -> bool:
+    """A setting time is an early sign of strength, and so an input. But it is no ingredient either."""
+    return is_mix_result(name) or _is_named(name, _SETTING)
+
+
+def _is_named(name: str, pattern: re.Pattern[str]) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = " ".join(re.findall(r"[^\W_]+", spaced.casefold().replace("₂", "2")))
-    return bool(_RESULT.search(words)) and not _ADMIXTURE.search(words)
+    return bool(pattern.search(words)) and not _ADMIXTURE.search(words)

@@ -18,10 +18,11 @@ PLACES = ("boreholes", "sites", "studies")
 _HEADERS = {
     "mixes": r"mix(?:es|tures?)?",
     "batches": r"batch(?:es)?",
-    "boreholes": r"(?:\w+ )?(?:bore ?hole|boring|bh|hole)s?",
-    "sites": r"(?:\w+ )?(?:site|project)s?|locations?|loca",
+    "boreholes": r"(?:\w+ )?(?:bore ?hole|boring|bh|hole)s?|loca",
+    "sites": r"(?:\w+ )?(?:site|project)s?|locations?",
     "studies": r"(?:\w+ )?(?:stud(?:y|ies)|papers?|authors?)|references?|citations?|doi",
     "sources": r"(?:data )?sources?",
+    "samples": r"samp(?:les?)?",
     "groups": r"groups?|clusters?|series",
 }
 _SUFFIX = r"id\w*|no|nr|num\w*|name|code|label|ref|#"

@@ -32,7 +32,7 @@ EVERY_STATISTIC: list[Statistic] = [
 _TOP = 300  # rows that show how a column is rounded
 _MOST_DIGITS = 10
 _WIDTH_IN_SDS = 2.5  # a normal density is 1 / (2.5 SD) at its centre
-_SAME_COLUMN = 0.9999  # the correlation of a column with itself in other units
+_MOSTLY = 0.75
 
 
 class NumberColumn:
@@ -41,6 +41,7 @@ class NumberColumn:
     def __init__(self, cells: Cells, notation: Notation) -> None:
         self._cells = cells
         self._notation = notation
+        self._apart: dict[NumberColumn, float] = {}
 
     @cached_property
     def values(self) -> Floats:
@@ -54,7 +55,19 @@ class NumberColumn:
     def step(self) -> float:
         """The least gap between its values. A dosage of 2, 4 or 6 is often the mean of two others."""
         gaps = np.diff(np.unique(self.top[~np.isnan(self.top)]))
-        return float(gaps.min()) if len(gaps) else 0.0
+        return float(gaps.min()) if len(gaps) else self._unit
+
+    @cached_property
+    def sd(self) -> float:
+        return float(np.nanstd(self.top))
+
+    def apart_from(self, other: "NumberColumn") -> float:
+        """The share of its SD that another column does not explain."""
+        if other not in self._apart:
+            both = ~np.isnan(self.top + other.top)
+            r = np.corrcoef(self.top[both], other.top[both])[0, 1] if both.sum() > 2 else 0
+            self._apart[other] = float(np.sqrt(max(0, 1 - np.nan_to_num(r) ** 2)))
+        return self._apart[other]
 
     @cached_property
     def _unit(self) -> float:
@@ -66,7 +79,7 @@ class NumberColumn:
 
 
 def number_columns(sheet: Sheet) -> list[NumberColumn]:
-    """Without running numbers, which run on through summaries, and copies, which are no further evidence."""
+    """Without running numbers, which run on through summaries."""
     columns: list[NumberColumn] = []
     for cells in sorted(sheet.columns, key=lambda cells: cells.dtype == object):
         if cells.dtype == object and not mostly_numbers(sample(cells, 20)):
@@ -74,11 +87,7 @@ def number_columns(sheet: Sheet) -> list[NumberColumn]:
         column = NumberColumn(cells, sheet.notation)
         if not np.isnan(column.top).all() and not (np.diff(column.top) == 1).all():
             columns.append(column)
-    tops = np.array([np.nan_to_num(column.top) for column in columns], ndmin=2)
-    copies = (
-        np.tril(np.abs(np.atleast_2d(np.corrcoef(tops))) > _SAME_COLUMN, -1).any(axis=1) if columns else []
-    )
-    return [column for column, is_copy in zip(columns, copies, strict=True) if not is_copy]
+    return columns
 
 
 def chance(
@@ -86,7 +95,8 @@ def chance(
 ) -> float | None:
     """The chance that a specimen would fit a statistic of the rows `over` as well as `row` does.
 
-    It is the product, over the columns, of the rounding over the spread. None if `row` fits no statistic.
+    It is the product, over the columns, of the rounding over the spread. A column that follows an earlier
+    one has only the spread that this leaves, sqrt(1 - r^2). None if `row` fits no statistic.
     """
     for statistic in statistics:
         chances = []
@@ -102,6 +112,7 @@ def chance(
 def _column_chances(
     columns: Sequence[NumberColumn], row: int, over: Ints, statistic: Statistic
 ) -> Iterator[float | None]:
+    counted: list[NumberColumn] = []
     for column in columns:
         value = column.values[row]
         if np.isnan(value):
@@ -111,12 +122,20 @@ def _column_chances(
         if len(known) and (known == value).all():  # what the rows share, such as their age, is copied
             yield 1.0
             continue
-        tolerance = float(column.tolerance(value))
-        if len(known) < 2 or not abs(statistic(known) - value) <= tolerance:
+        miss = abs(statistic(known) - value) if len(known) > 1 else np.inf
+        if not miss <= column.tolerance(value):
             yield None
             continue
-        spread = _WIDTH_IN_SDS * _SAMPLE_SD(known)
-        yield float(np.fmin(1, np.divide(max(2 * tolerance, column.step), spread)))
+        # Most summaries are exact to their last digit, and the rest were taken before the rounding.
+        is_exact = miss <= 0.51 * column.step
+        width = column.step / _MOSTLY if is_exact else 2 * column.tolerance(value) / (1 - _MOSTLY)
+        spread = min(_SAMPLE_SD(known), column.sd) * min(map(column.apart_from, counted), default=1)
+        if value > known.max():  # a total lies out in the tail, where specimens are rare
+            spread *= 1 + ((value - np.nanmedian(column.top)) / column.sd) ** 2
+        if any(np.array_equal(column.values[over], other.values[over]) for other in counted):
+            spread = 0
+        counted.append(column)
+        yield float(np.fmin(1, np.divide(width, _WIDTH_IN_SDS * spread)))
 
 
 def suspects(columns: Sequence[NumberColumn], rows: Ints, longest: int) -> list[tuple[int, int]]:

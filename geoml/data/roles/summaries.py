@@ -7,10 +7,10 @@ hold other statistics of the same rows go with it, and so do statistics of the w
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
+from math import comb, log, prod
 
 import numpy as np
 
@@ -33,6 +33,7 @@ _LONG_TABLE = 2_000  # beyond this, the middle is searched only if the top holds
 _TOP = 300
 _MOST_STATISTICS = 10  # in one block of rows
 _MOST_BETWEEN = 4  # further statistics between one set's mean and the next set
+_SAME_AGAIN = 0.8  # the prior chance that a set is laid out like the one before it
 _FALSE_ALARMS = 0.002  # tables in which some row is taken for a summary by chance
 _SMALL_CHANCE = 0.05  # enough for a row that stands apart already
 
@@ -42,6 +43,12 @@ class _Match:
     row: int
     over: Ints  # the rows that it sums up
     chance: float
+
+
+@dataclass(frozen=True)
+class _Kind:
+    rows: set[int]
+    lack_a_cell: bool  # or else they share a label
 
 
 def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
@@ -77,63 +84,37 @@ class _Table:
         return self._following(self.rows) or self._following(self.rows[::-1])
 
     def _following(self, rows: Ints) -> set[int]:
-        matches = self._matches(rows)
+        matches = [
+            _Match(int(rows[end]), rows[end - length : end], own)
+            for end, length in suspects(self.columns, rows, _LONGEST_SET)
+            if (own := chance(self.columns, rows[end], rows[end - length : end], CENTRAL)) is not None
+        ]
         if not matches:
             return set()
-        telling = [match for chain in self._chains(matches) for match in chain]
         kinds = list(self._kinds())
-        for members, is_gap in kinds:
-            own = [matches[row] for row in members if row in matches]
-            limit = _SMALL_CHANCE if is_gap else _FALSE_ALARMS / len(kinds)
-            if 2 * len(own) >= len(members) and prod(match.chance for match in own) < limit:
-                telling += own
-        found = {row for match in telling for row in self._with_neighbours(match)}
-        specimens = {int(row) for match in telling for row in match.over} - found
+        found: set[int] = set()
+        specimens: set[int] = set()
+        for match in [*_shared_by_a_kind(matches, kinds), *_in_chains(matches, int(rows[0]), len(rows))]:
+            if match.row not in specimens and found.isdisjoint(match.over):
+                specimens.update(match.over.tolist())
+                found.update(self._with_neighbours(match))
         # An average that was not brought up to date still has the others' label.
-        for members, _ in kinds:
-            if 2 * len(found.intersection(members)) > len(members) and specimens.isdisjoint(members):
-                found.update(members)
+        for kind in kinds:
+            if 2 * len(found & kind.rows) > len(kind.rows) and specimens.isdisjoint(kind.rows):
+                found |= kind.rows
         return found
 
-    def _matches(self, rows: Ints) -> dict[int, _Match]:
-        """Each row's best, in the order of `rows`. A longer run has more rivals, so its chance is raised."""
-        matches: dict[int, _Match] = {}
-        for end, length in suspects(self.columns, rows, _LONGEST_SET):
-            row, over = int(rows[end]), rows[end - length : end]
-            if (own := chance(self.columns, row, over, CENTRAL)) is not None:
-                match = _Match(row, over, min(1, own * (length - 1)))
-                if row not in matches or match.chance < matches[row].chance:
-                    matches[row] = match
-        return matches
-
-    def _chains(self, matches: dict[int, _Match]) -> Iterator[list[_Match]]:
-        """Those that are too good for chance, wherever in the table they might have begun."""
-        chains: list[list[_Match]] = []
-        for match in (match for match in matches.values() if match.chance < 1 / _MOST_BETWEEN):
-            ahead = [
-                chain
-                for chain in chains[-_MOST_BETWEEN:]
-                if chain[-1].row not in match.over and abs(match.over[0] - chain[-1].row) <= _MOST_BETWEEN
-            ]
-            if ahead:
-                max(ahead, key=len).append(match)
-            else:
-                chains.append([match])
-        for chain in chains:
-            if prod(_MOST_BETWEEN * match.chance for match in chain) * len(self.rows) < _FALSE_ALARMS:
-                yield chain
-
-    def _kinds(self) -> Iterator[tuple[list[int], bool]]:
+    def _kinds(self) -> Iterator[_Kind]:
         """Sets of rows with one label, or with one cell blank, that are few enough to be summaries."""
         for cells in self.sheet.columns:
             labelled = defaultdict(list)
             for row, cell in enumerate(cells.tolist()):
                 if isinstance(cell, str) and not parse_number(cell):
                     labelled[label_key(text_of(cell))].append(row)
-            yield from ((rows, False) for rows in labelled.values() if 2 * len(rows) < len(cells))
+            yield from (_Kind(set(rows), False) for rows in labelled.values() if 2 * len(rows) < len(cells))
             gaps = np.flatnonzero(~filled(cells)).tolist()
             if 0 < 2 * len(gaps) < len(cells):
-                yield gaps, True
+                yield _Kind(set(gaps), True)
 
     def _with_neighbours(self, match: _Match) -> Iterator[int]:
         """The summary, and the rows after it that hold other statistics of its rows."""
@@ -185,3 +166,62 @@ class _Table:
 
     def _lacks_a_cell(self, row: int, others: Ints) -> bool:
         return any(not text_of(cells[row]) and filled(cells[others]).all() for cells in self.sheet.columns)
+
+
+def _shared_by_a_kind(matches: list[_Match], kinds: list[_Kind]) -> Iterator[_Match]:
+    """The matches of each kind of row that matches far too often for chance."""
+    by_row = defaultdict(list)
+    for match in matches:
+        by_row[match.row].append(match)
+    rivals = Counter(len(kind.rows) for kind in kinds)
+    for kind in kinds:
+        own = []
+        for row in sorted(kind.rows & by_row.keys()):
+            if between := [match for match in by_row[row] if kind.rows.isdisjoint(match.over)]:
+                own.append(max(between, key=lambda match: len(match.over)))
+        # Any of the kind's rows, over any number of others, might have been the ones to match.
+        if 2 * len(own) < len(kind.rows):
+            continue
+        joint = prod(match.chance for match in own) * min(comb(len(kind.rows), len(own)), 10**300)
+        joint *= prod({len(match.over) - 1 for match in own})
+        limit = _SMALL_CHANCE if kind.lack_a_cell else _FALSE_ALARMS / rivals[len(kind.rows)]
+        if joint < limit:
+            yield from own
+
+
+def _in_chains(matches: list[_Match], first_row: int, count: int) -> Iterator[_Match]:
+    """The matches of each chain that is too good for chance, the best first.
+
+    A chain's evidence is its log likelihood ratio: the sum over its links of ln(prior / chance), where the
+    prior is that of the link's length and place. Each match's best chain is found by dynamic programming.
+    """
+    evidence: list[float] = []
+    before: list[tuple[int, int] | None] = []  # the previous link, and the rows between the two
+    ending_at = defaultdict(list)
+    for index, match in enumerate(matches):
+        length = len(match.over)
+        step = 1 if match.row > match.over[0] else -1
+        of_length = 1 / length**2
+        options: list[tuple[float, tuple[int, int] | None]] = [
+            (log(of_length / (2 if match.over[0] == first_row else count)), None)
+        ]
+        for gap in range(_MOST_BETWEEN + 1):
+            for last in ending_at[match.over[0] - step * (gap + 1)]:
+                last_link = before[last]
+                is_alike = len(matches[last].over) == length and (last_link is None or last_link[1] == gap)
+                prior = _SAME_AGAIN if is_alike else (1 - _SAME_AGAIN) * of_length / (gap + 2)
+                options.append((evidence[last] + log(prior), (last, gap)))
+        best, link = max(options, key=lambda option: option[0])
+        evidence.append(best - log(max(match.chance, 1e-300)))
+        before.append(link)
+        ending_at[match.row].append(index)
+    taken: set[int] = set()
+    for index in np.argsort(evidence)[::-1].tolist():
+        chain = [index]
+        while (link := before[chain[-1]]) and link[0] not in taken:
+            chain.append(link[0])
+        # A chain that branches off a better one has only its own evidence.
+        own = evidence[index] - (evidence[link[0]] if link else 0)
+        if index not in taken and own > -log(_FALSE_ALARMS):
+            taken.update(chain)
+            yield from (matches[each] for each in chain)

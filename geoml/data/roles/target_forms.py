@@ -15,6 +15,7 @@ from geoml.data.roles.rounding import LEAST_ROWS, Measured, agrees, constant_fac
 _MOST_ROWS = 5_000  # a longer table is judged on rows from all along it
 _MOST_PAIRED = 60  # columns, the last ones
 _LEAST_SHARE_COPIED = 0.3
+_LEAST_SHARE_COUNTED = 0.9
 _LEAST_DIGITS_COPIED = 3
 _LEAST_EXPLAINED = 0.3
 _SLACK = 1.05  # for taking a rounding error as small, between logarithms
@@ -53,7 +54,7 @@ def forms_of_target(target: Measured, columns: list[Measured]) -> dict[str, str]
 
 
 def _specimens(target: Measured, columns: list[Measured]) -> Iterator[tuple[str, str]]:
-    """The single results whose mean is the target, and their scatter."""
+    """The single results whose mean is the target, their number and their scatter."""
     singles = [column for column in columns if _is_alike(column, target, _SPECIMEN)]
     if len(singles) < 2:
         return
@@ -62,6 +63,10 @@ def _specimens(target: Measured, columns: list[Measured]) -> Iterator[tuple[str,
     if not agrees(results.mean(axis=0).filled(np.nan), target, rounding):
         return
     yield from ((column.name, "one of the results whose mean is the target") for column in singles)
+    counts = results.count(axis=0)
+    for column in columns:
+        if np.mean(column.values == counts) > _LEAST_SHARE_COUNTED:
+            yield column.name, "the number of the results whose mean is the target"
     spreads = [results.std(axis=0, ddof=0), results.std(axis=0, ddof=1), results.ptp(axis=0)]
     scales = [1, 1 / target.values, 100 / target.values]  # as it is, as a share and as a percentage
     for column, spread, scale in product(columns, spreads, scales):
@@ -207,4 +212,6 @@ def _is_formula_of(column: Measured, target: Measured) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", name.casefold())
+    """Without the group that begins an AGS4 heading: LDEN_MC is no form of LDEN_BDEN, but TRIT_BDEN is."""
+    own = re.sub(r"^[A-Z]{4}_(?=[A-Z\d]{2,4}$)", "", name)
+    return re.findall(r"[^\W\d_]+", own.casefold())
