@@ -74,12 +74,12 @@ def in_steps(value: float, step: float) -> str:
     return short_exponent(re.sub(r"\.?0*e", "e", f"{value:.12e}"))
 
 
-def as_factor(log_error: float) -> str:
+def as_factor(log_error: float, prefix: str = "a factor of ") -> str:
     """An error of the natural logarithm, as the ratio that it stands for: 0.59 is "a factor of 1.8"."""
     if not abs(log_error) < math.log(sys.float_info.max):
         return UNDEFINED
     factor = math.exp(abs(log_error))
-    return f"a factor of {rounded(factor, 2 if factor >= 1.5 else 3)}"
+    return f"{prefix}{rounded(factor, 2 if factor >= 1.5 else 3)}"
 
 
 def percent(share: float) -> str:
