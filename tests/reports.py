@@ -43,17 +43,17 @@ def figure_text(file):
     return " ".join(node.text or "" for node in ElementTree.parse(file).findall(".//{*}text"))
 
 
-def plates(run, *makers):
+def figures_of(run, *makers):
     """The figures of these makers, or else all."""
     every = [maker for makers in SECTIONS.values() for maker in makers if ".figures." in maker.__module__]
-    findings = ReportData(run)
+    report = ReportData(run)
     with drawing():
-        return [plate for maker in makers or every for plate in maker(findings)]
+        return [drawn for maker in makers or every for drawn in maker(report)]
 
 
-def layout_faults(plate):
+def layout_faults(drawn):
     """Text that leaves the figure, or that overlaps other text or another panel; and empty panels."""
-    figure = plate.figure
+    figure = drawn.figure
     with drawing():
         renderer = FigureCanvasAgg(figure).get_renderer()
         texts = [(text, None) for text in figure.texts]
@@ -80,4 +80,4 @@ def layout_faults(plate):
         ]
         if not axes.has_data() or np.min(axes.bbox.size) / figure.dpi < 0.2:
             faults.append("a panel is empty or tiny")
-    return [f"{plate.name}: {fault}" for fault in faults]
+    return [f"{drawn.name}: {fault}" for fault in faults]

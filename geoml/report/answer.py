@@ -24,7 +24,7 @@ class KeyFigure(NamedTuple):
     remark: str
 
 
-def _with_unit(report: ReportData, value: float | None) -> str:
+def _amount(report: ReportData, value: float | None) -> str:
     if value is None or report.scale.log or not report.target.unit:
         return rounded(value, 3)
     return f"{rounded(value, 3)} {report.target.unit}"
@@ -35,12 +35,12 @@ def error_of(report: ReportData, label: str) -> str:
     rmse = scores[f"{report.part}_rmse"]
     if report.scale.log:
         return f"{rounded(rmse, 3)} in {report.scale.logarithm}, or {as_factor(rmse)}"
-    return _with_unit(report, rmse)
+    return _amount(report, rmse)
 
 
 def _model(report: ReportData) -> str:
     if report.selected in report.info.kinds:
-        return f"The selected model is {report.selected}: {report.described(report.selected)}."
+        return f"The selected model is {report.selected}: {report.kind_title(report.selected)}."
     blend = _BLENDS[report.ensemble.method]
     members = report.table("weights").query("weight != 0")["model"]
     return f"The selected model is the {report.selected}: {blend} of {joined(members)}."
@@ -66,24 +66,24 @@ def _rows(report: ReportData) -> str:
 def _cv_error(report: ReportData) -> str:
     headline = report.headline
     interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
-    return f"{_with_unit(report, headline.cv_rmse)} ({interval})"
+    return f"{_amount(report, headline.cv_rmse)} ({interval})"
 
 
 def _interval(report: ReportData, low: float | None, high: float | None) -> str:
-    return "" if low is None else f"95 % interval {rounded(low, 3)} to {_with_unit(report, high)}"
+    return "" if low is None else f"95 % interval {rounded(low, 3)} to {_amount(report, high)}"
 
 
 def sentences(report: ReportData) -> Iterator[str]:
     headline = report.headline
     interval = _interval(report, headline.rmse_low, headline.rmse_high)
-    error = _with_unit(report, headline.rmse)
+    error = _amount(report, headline.rmse)
     if interval:
         error += f" ({interval})"
     scored = report.scale.name_of(report.target.name)
     yield _model(report)
     yield (
         f"On {_rows(report)}, its typical error in {scored} (RMSE) is {error}. "
-        f"Always predicting the mean would err by {_with_unit(report, headline.baseline_rmse)}."
+        f"Always predicting the mean would err by {_amount(report, headline.baseline_rmse)}."
     )
     if report.scale.log and headline.rmse is not None:
         yield f"So {report.target.name} is typically predicted within {as_factor(headline.rmse)}."
@@ -95,11 +95,11 @@ def sentences(report: ReportData) -> Iterator[str]:
             "The two differ by more than chance, so neither should be quoted alone."
         )
     if not interval and report.part != "train" and headline.rmse is not None:
-        yield f"The RMSE has no interval, as it rests on too few {report.unit_of_chance}."
+        yield f"The RMSE has no interval, as it rests on too few {report.resampled_unit}."
     if headline.rmse_sd is not None:
         yield (
             f"Over {report.spec.split.repeats} shuffles of the folds its RMSE averages "
-            f"{_with_unit(report, headline.rmse_mean)}, with an SD of {rounded(headline.rmse_sd, 2)}."
+            f"{_amount(report, headline.rmse_mean)}, with an SD of {rounded(headline.rmse_sd, 2)}."
         )
     if report.by:
         yield from _within_classes(report)
@@ -134,17 +134,17 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
             yield KeyFigure("Typical error", as_factor(headline.rmse), "either way")
     yield KeyFigure(
         f"RMSE{of_logarithm}, {part}",
-        _with_unit(report, headline.rmse),
+        _amount(report, headline.rmse),
         _interval(report, headline.rmse_low, headline.rmse_high),
     )
     if headline.cv_rmse is not None:
         interval = _interval(report, headline.cv_rmse_low, headline.cv_rmse_high)
         yield KeyFigure(
-            f"RMSE{of_logarithm}, {report.starred('cv')}", _with_unit(report, headline.cv_rmse), interval
+            f"RMSE{of_logarithm}, {report.starred('cv')}", _amount(report, headline.cv_rmse), interval
         )
     yield KeyFigure(f"R²{of_logarithm}, {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
     if headline.coverage is not None:
-        width = f"on average {_with_unit(report, headline.width)} wide"
+        width = f"on average {_amount(report, headline.width)} wide"
         if report.scale.log and headline.width is not None:
             width = f"{as_factor(headline.width)} from end to end"
         yield KeyFigure(f"Inside {percent(LEVEL)} intervals", percent(headline.coverage), width)
@@ -153,7 +153,7 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
 
 
 def _model_factor(report: ReportData) -> Iterator[KeyFigure]:
-    scored = report.in_target_units(report.selected)
+    scored = report.predictions_in_units(report.selected)
     factor = model_factor(scored.measured, scored.predicted)
     if factor.rows > max(1, _LEAST_SHARE_WITH_FACTOR * len(scored.rows)):
         yield KeyFigure(

@@ -75,7 +75,7 @@ def _results(report: ReportData, equations: list[ReportEquation]) -> Iterator[tu
 def _ensemble_formula(report: ReportData, equations: list[ReportEquation]) -> Formula | None:
     """A selected ensemble whose members are all equations is an equation too."""
     winners = {each.model: each.exact.root for each in equations if each.winner}
-    blend = report.saved.predictors[report.selected]
+    blend = report.models.predictors[report.selected]
     members = [row for row in report.records("weights") if row["weight"]]
     if not (members and isinstance(blend, Blend) and all(row["model"] in winners for row in members)):
         return None
@@ -103,7 +103,7 @@ def _within_limits(node: Node, scale: Scale) -> Node:
 
 def _columns(report: ReportData, names: list[str]) -> list[Column]:
     """Those named, and those that they are derived from."""
-    known = {column.name: column for column in (*report.saved.schema.sources, *report.inputs)}
+    known = {column.name: column for column in (*report.models.schema.sources, *report.inputs)}
     needed: set[str] = set()
     while names:
         column = known[names.pop()]

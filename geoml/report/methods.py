@@ -55,7 +55,7 @@ def _kept_together(report: ReportData) -> Iterator[str]:
     where = "in one fold" if split.column else "on one side of every split"
     if dataset.group and divided:
         yield f"Rows that agree in {joined(dataset.group)} were kept {where}."
-    elif divided and report.table("rows")["block"].duplicated().any():
+    elif divided and report.has_shared_blocks:
         yield f"Rows with identical inputs were kept {where}."
 
 
@@ -89,7 +89,10 @@ def _outer_folds(report: ReportData) -> str:
     if split.repeats > 1:
         folds += f", over {split.repeats} shuffles"
         averaged = report.headline.rmse == report.headline.rmse_mean  # format 1 gave the first shuffle's
-        pooled += " and are averaged over the shuffles" if averaged else " of the first shuffle"
+        if averaged:
+            pooled += " and are averaged over the shuffles"
+        else:
+            pooled += " of the first shuffle"
     return (
         f"The whole study was repeated in each of {folds}; the test figures pool {pooled}, and the "
         f"delivered model comes from a last study that trained on {report.info.parts['train']:,} rows."
@@ -136,7 +139,7 @@ def _entry(report: ReportData, label: str) -> str:
     entry = report.spec.entries[label]
     candidates = report.table("candidates").query("model == @label")
     winner = candidates[candidates["selected"]]
-    words = [report.described(label), *_own_params(report, label)]
+    words = [report.kind_title(label), *_own_params(report, label)]
     if entry.tune:
         words.append(f"tuned on out-of-sample RMSE{_optimizer(report, label)}")
     elif search := _optimizer(report, label):
@@ -194,7 +197,7 @@ def _ensemble(report: ReportData) -> Iterator[str]:
 
 
 def _prediction_intervals(report: ReportData) -> Iterator[str]:
-    calibration = report.saved.calibrations[report.selected]
+    calibration = report.models.calibrations[report.selected]
     if isinstance(calibration, FormulaCalibration) and calibration.is_parametric:
         yield from calibration.assumptions(tails(LEVEL)[0])
     elif report.headline.coverage is not None:
@@ -209,7 +212,7 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
     known = report.table("leaderboard").dropna(axis="columns", how="all")
     if parts := [part for part in report.parts if f"{part}_rmse_low" in known]:
         yield (
-            f"The {joined(parts)} scores have 95 % intervals from resampling {report.unit_of_chance} "
+            f"The {joined(parts)} scores have 95 % intervals from resampling {report.resampled_unit} "
             "(Efron and Tibshirani 1993)."
         )
     yield from _prediction_intervals(report)

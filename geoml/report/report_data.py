@@ -47,18 +47,18 @@ class ReportData:
         self.info = run.metadata
         self.spec = run.spec
         self.synthetic = run.synthetic
-        self.saved = run.models
-        self.scale = self.saved.schema.scale
+        self.models = run.models
+        self.scale = self.models.schema.scale
         self.X = run.matrix.X
         self.measured = run.matrix.y  # in the target's units
         self.y = self.scale.forward(self.measured)  # on the scale, as all that is drawn or scored
         self.data = run.data()
         self._tables = {name: run.table(name) for name in run.metadata.tables}
-        self.inputs = self.saved.schema.inputs
-        self.target = self.saved.schema.target
+        self.inputs = self.models.schema.inputs
+        self.target = self.models.schema.target
         self.train = np.flatnonzero(self.table("rows")["part"] == "train")
         self.labels: list[str] = list(self.table("leaderboard")["model"])
-        self.selected = self.saved.selected
+        self.selected = self.models.selected
         self.parts: list[str] = list(run.metadata.parts)
         self.headline = run.headline
         self.part = self.headline.part
@@ -78,12 +78,12 @@ class ReportData:
     def records(self, name: str) -> list[dict[Any, Any]]:
         return self.table(name).to_dict("records")
 
-    def of(self, label: str, part: str | None = None) -> Predictions:
+    def predictions(self, label: str, part: str | None = None) -> Predictions:
         """On the scale. By default, of the headline's part."""
-        rows, *values = self.in_target_units(label, part)
+        rows, *values = self.predictions_in_units(label, part)
         return Predictions(rows, *map(self.scale.forward, values))
 
-    def in_target_units(self, label: str, part: str | None = None) -> Predictions:
+    def predictions_in_units(self, label: str, part: str | None = None) -> Predictions:
         return self._predictions[label, part or self.part]
 
     @property
@@ -120,7 +120,7 @@ class ReportData:
         """The footnote that `starred` calls for, if it does."""
         return CHOOSING if set(parts) & set(self.info.choosing_parts) else ""
 
-    def in_units(self, words: str) -> str:
+    def with_unit(self, words: str) -> str:
         """With what an amount on the scale is measured in."""
         if self.scale.log:
             return f"{words} ({self.scale.name_of(self.target.name)})"
@@ -132,12 +132,12 @@ class ReportData:
             value = 0.0
         return rounded(value, 3)
 
-    def strength(self, part: str) -> float:
+    def colour_strength(self, part: str) -> float:
         """How strongly a model's colour is drawn for a part: the further from training, the stronger."""
         strengths = np.linspace(1, _PALEST_PART, len(self.parts))[::-1]
         return float(strengths[self.parts.index(part)])
 
-    def described(self, label: str) -> str:
+    def kind_title(self, label: str) -> str:
         """What kind of model an entry is."""
         entry = self.spec.entries[label]
         parameters = self.table("candidates").query("model == @label")["parameters"]
@@ -151,18 +151,23 @@ class ReportData:
         return self.spec.ensemble or EnsembleSettings(method="none")
 
     @property
-    def unit_of_chance(self) -> str:
+    def resampled_unit(self) -> str:
         """What the bootstrap resamples."""
         if self.spec.dataset.group:
             return "groups"
-        return "sets of replicates" if self.table("rows")["block"].duplicated().any() else "rows"
+        return "sets of replicates" if self.has_shared_blocks else "rows"
+
+    @property
+    def has_shared_blocks(self) -> bool:
+        """Whether any rows were kept together in the splits."""
+        return bool(self.table("rows")["block"].duplicated().any())
 
     def metric_label(self, name: str) -> str:
         metric = METRICS[name]
         if name in _PERCENTAGES:
             return f"{metric.label} (%)"
         if metric.in_target_units or (self.scale.log and not metric.relative):
-            return self.in_units(metric.label)
+            return self.with_unit(metric.label)
         return metric.label
 
     def values(self, column: Column) -> Floats:
@@ -175,7 +180,7 @@ class ReportData:
             return values
         return np.array([*column.levels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]
 
-    def leading(self, most: int, numeric: bool = False) -> list[Column]:
+    def most_important(self, most: int, numeric: bool = False) -> list[Column]:
         """The `most` most important inputs, in the table's order."""
         importance = self.table("sensitivity")["permutation_importance"].fillna(0).to_numpy()
         ranked = list(np.argsort(-importance, kind="stable"))
@@ -183,8 +188,8 @@ class ReportData:
             ranked = [index for index in ranked if not self.inputs[index].levels]
         return [self.inputs[index] for index in sorted(ranked[:most])]
 
-    def cut_note(self, shown: int, numeric: bool = False) -> str:
-        """What a caption adds when `leading` has left inputs out."""
+    def omitted_inputs_note(self, shown: int, numeric: bool = False) -> str:
+        """What a caption adds when `most_important` has left inputs out."""
         count = sum(not (numeric and column.levels) for column in self.inputs)
         if shown >= count:
             return ""
@@ -203,5 +208,7 @@ class ReportData:
 
     @cached_property
     def explanation(self) -> Explanation:
-        predictor = self.saved.predictors[self.selected]
-        return explain(predictor, self.X, self.train, self.inputs, self.leading(Explanation.MOST_RESPONSES))
+        predictor = self.models.predictors[self.selected]
+        return explain(
+            predictor, self.X, self.train, self.inputs, self.most_important(Explanation.MOST_RESPONSES)
+        )

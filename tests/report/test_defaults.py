@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from reports import Page, figure_text, layout_faults, plates, reported
+from reports import Page, figure_text, figures_of, layout_faults, reported
 
 from geoml.report.report_data import ReportData
 from geoml.report.tables.specimens import held_out
@@ -43,7 +43,7 @@ def test_small_predictions_keep_their_digits_beside_large_ones(decades):
 
 
 def test_logarithmic_axes_are_not_crowded(decades):
-    assert [fault for plate in plates(decades) for fault in layout_faults(plate)] == []
+    assert [fault for drawn in figures_of(decades) for fault in layout_faults(drawn)] == []
 
 
 def test_six_rows_and_none_held_out_claim_students_intervals_and_no_importance(tmp_path):

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from reports import plates
+from reports import figures_of
 from scipy import stats
 from studies import lab_table, run_study
 
@@ -51,7 +51,7 @@ def test_model_factor_and_percentages_leave_out_what_has_no_ratio():
 @pytest.mark.parametrize(("study", "part"), [("trees", "test"), ("curves", "train")])
 def test_each_taylor_point_is_as_far_from_the_star_as_its_centred_error(request, study, part):
     run = request.getfixturevalue(study)
-    (axes,) = plates(run, taylor_diagram)[0].figure.axes
+    (axes,) = figures_of(run, taylor_diagram)[0].figure.axes
     drawn = {line.get_label(): line.get_xydata()[0] for line in axes.lines if len(line.get_xydata()) == 1}
     for model in run.table("leaderboard")["model"]:
         rows, (x, y) = on_part(run, model, part), drawn[model]
@@ -62,7 +62,7 @@ def test_each_taylor_point_is_as_far_from_the_star_as_its_centred_error(request,
 
 
 def test_the_drawn_rec_curves_share_a_limit_and_have_their_stated_areas(trees):
-    figure, board = plates(trees, errors.rec_curves)[0].figure, trees.table("leaderboard")
+    figure, board = figures_of(trees, errors.rec_curves)[0].figure, trees.table("leaderboard")
     sizes = [on_part(trees, m, "test").eval("abs(predicted - measured)") for m in board["model"]]
     limit = max(each.max() for each in sizes)
     stated = dict(text.get_text().split(": ") for text in figure.texts if ": " in text.get_text())
@@ -75,7 +75,7 @@ def test_the_drawn_rec_curves_share_a_limit_and_have_their_stated_areas(trees):
 def test_the_regression_line_is_that_of_the_test_rows(trees):
     rows = on_part(trees, "ensemble", "test")
     line = stats.linregress(rows["measured"], rows["predicted"])
-    x, y = plates(trees, agreement.selected_model)[0].figure.axes[0].lines[3].get_xydata().T
+    x, y = figures_of(trees, agreement.selected_model)[0].figure.axes[0].lines[3].get_xydata().T
     assert y == pytest.approx(line.slope * x + line.intercept)
 
 
@@ -111,12 +111,12 @@ def test_shapley_values_and_responses_of_a_linear_model_are_its_terms(tmp_path, 
     formula = " + ".join(f"{slope} * x{at}" for at, slope in enumerate(slopes))
     frame["y"] = frame.to_numpy() @ slopes + rng.normal(0, 20, 40)
     run = run_study(tmp_path, frame, models={"line": {"kind": "curve", "params": {"formula": formula}}})
-    findings, centre = ReportData(run), run.training()[0].mean(axis=0)
-    assert findings.explanation.exact == (inputs == 3)
-    table = next(shapley(findings)).frame
+    report, centre = ReportData(run), run.training()[0].mean(axis=0)
+    assert report.explanation.exact == (inputs == 3)
+    table = next(shapley(report)).frame
     expected = (run.matrix.X[table["row"]] - centre) * slopes
     assert table.filter(like="shapley: ").to_numpy() == pytest.approx(expected)
-    first = next(responses(findings)).frame.query("feature == 'x0'")
+    first = next(responses(report)).frame.query("feature == 'x0'")
     assert np.diff(first["mean"]) == pytest.approx(slopes[0] * np.diff(first["value"]))
     assert list(first["value"].iloc[[0, -1]]) == [each(run.training()[0][:, 0]) for each in (min, max)]
 
@@ -128,13 +128,13 @@ def test_the_reported_shapley_values_add_up_to_what_predict_gives(trees):
 
 
 def test_the_bands_of_a_line_are_the_textbooks(curves):
-    findings = ReportData(curves)
-    x, y, grid = findings.X[:, 0], findings.y, np.array([20.0, 45, 70])
+    report = ReportData(curves)
+    x, y, grid = report.X[:, 0], report.y, np.array([20.0, 45, 70])
     line = stats.linregress(x, y)
     scatter = np.sqrt(np.sum((y - line.slope * x - line.intercept) ** 2) / 38) * stats.t.ppf(0.975, 38)
     leverage = 1 / 40 + (grid - x.mean()) ** 2 / np.sum((x - x.mean()) ** 2)
-    row = next(row for row in findings.records("equations") if row["formula"] == "linear")
-    confidence, prediction = curve_figures.bands(findings, row, findings.inputs[0], grid)
+    row = next(row for row in report.records("equations") if row["formula"] == "linear")
+    confidence, prediction = curve_figures.bands(report, row, report.inputs[0], grid)
     assert np.ptp(confidence, axis=0) / 2 == pytest.approx(scatter * np.sqrt(leverage), rel=2e-3)
     assert np.ptp(prediction, axis=0) / 2 == pytest.approx(scatter * np.sqrt(1 + leverage), rel=2e-3)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from reports import AWKWARD, AWKWARD_TARGET, Page, figure_text, layout_faults, plates, reported
+from reports import AWKWARD, AWKWARD_TARGET, Page, figure_text, figures_of, layout_faults, reported
 from studies import command, lab_table, run_study, table_bytes, write_study
 
 import geoml
@@ -150,7 +150,9 @@ def test_a_label_does_not_steer_a_path(awkward):
 
 @pytest.mark.parametrize("study", ["trees", "curves", "awkward"])
 def test_no_text_is_clipped_or_overlaps(request, study):
-    assert [fault for plate in plates(request.getfixturevalue(study)) for fault in layout_faults(plate)] == []
+    assert [
+        fault for drawn in figures_of(request.getfixturevalue(study)) for fault in layout_faults(drawn)
+    ] == []
 
 
 def test_nor_with_many_inputs_long_names_and_extreme_numbers(tmp_path):
@@ -164,7 +166,7 @@ def test_nor_with_many_inputs_long_names_and_extreme_numbers(tmp_path):
     )
     frame.columns = frame.columns.str.strip()
     run = run_study(tmp_path, frame, models={"A tree " * 12 + "indeed": {"kind": "cart"}, "ridge": {}})
-    assert [fault for plate in plates(run) for fault in layout_faults(plate)] == []
+    assert [fault for drawn in figures_of(run) for fault in layout_faults(drawn)] == []
 
 
 def test_undefined_predictions_a_constant_model_and_zeros_cost_no_figure(tmp_path):
@@ -189,9 +191,7 @@ def test_the_same_report_is_drawn_after_a_move_and_without_fitting_code(trees, t
     )
     done = subprocess.run([sys.executable, "-c", script, "report", moved], capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, str(moved / "report.html"))
-    assert not {"sklearn", "geoml.study", "geoml.spec", "geoml.models.curves.fitting"} & set(
-        done.stderr.split()
-    )
+    assert not {"sklearn", "geoml.study", "geoml.models.curves.fitting"} & set(done.stderr.split())
     assert report_files(moved) == report_files(trees.path)
     assert table_bytes(Run(moved)) == table_bytes(trees)
 

@@ -37,7 +37,7 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
     crowd = sum(report.info.parts.values())
     colour = report.colours[label]
     for part in sorted(report.parts, key=lambda part: part == report.part):  # the headline's on top
-        scored = report.of(label, part)
+        scored = report.predictions(label, part)
         is_headline = part == report.part
         name = report.starred(part)
         if residuals:
@@ -73,7 +73,7 @@ def _draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
 
 def _draw_regression(report: ReportData, canvas: Canvas, axes: Axes, label: str, ends: Floats) -> None:
     """The least-squares line of predicted on measured, for the headline's rows."""
-    scored = report.of(label).known()
+    scored = report.predictions(label).known()
     if len(scored.rows) < 2 or not np.ptp(scored.measured):
         return
     centred = scored.measured - scored.measured.mean()
@@ -93,7 +93,7 @@ def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
     axes = canvas.panel(
         f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
     )
-    ends = np.array(padded(report.y, *(report.of(label, part).predicted for part in report.parts)))
+    ends = np.array(padded(report.y, *(report.predictions(label, part).predicted for part in report.parts)))
     _draw_equality(canvas, axes, ends, report.scale.log)
     _draw_regression(report, canvas, axes, label, ends)
     remark = _draw_parts(report, canvas, axes, label, residuals=False)
@@ -120,7 +120,7 @@ def by_specimen(report: ReportData) -> Iterator[ReportFigure]:
     file_rows = report.table("rows")["file_row"].to_numpy()
     most_ticks = 12 if wide else 6
     for part in parts:
-        scored = report.of(report.selected, part)
+        scored = report.predictions(report.selected, part)
         kept = sample_rows(len(scored.rows), _MOST_SPECIMENS)
         x_label = "Row in the file" if part == parts[-1] else ""
         axes = canvas.panel(
@@ -149,7 +149,7 @@ def residuals(report: ReportData) -> Iterator[ReportFigure]:
     canvas = Canvas(f"Residuals: {report.selected}", report.synthetic)
     axes = canvas.panel(
         f"Predicted {report.target.label}",
-        report.in_units("Predicted − measured"),
+        report.with_unit("Predicted − measured"),
         logged=report.logged(x=report.target),
     )
     axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
@@ -163,13 +163,13 @@ def residuals(report: ReportData) -> Iterator[ReportFigure]:
 def errors_by_class(report: ReportData) -> Iterator[ReportFigure]:
     if not report.by:
         return
-    scored = report.of(report.selected)
+    scored = report.predictions(report.selected)
     codes = report.classes.codes[scored.rows]
     present, sizes = np.unique(codes, return_counts=True)
     shown = largest(sizes, _MOST_CLASSES)
     canvas = Canvas(f"Errors by {report.by}: {report.selected}", report.synthetic)
     names = [f"{report.classes.categories[present[at]]} ({sizes[at]:,})" for at in shown]
-    axes = canvas.rows(names, report.in_units("Predicted − measured"), f"{report.starred(report.part)} rows")
+    axes = canvas.rows(names, report.with_unit("Predicted − measured"), f"{report.starred(report.part)} rows")
     axes.axvline(0, zorder=0, **DASHED)
     for place, code in enumerate(present[shown]):
         box(axes, scored.errors[codes == code], place, report.colours[report.selected])

@@ -79,7 +79,7 @@ def relations(report: ReportData) -> Iterator[ReportFigure]:
 
 def bands(report: ReportData, row: Row, column: Column, grid: Floats) -> list[Floats]:
     """The lower and upper ends of the 95 % confidence band, and of the prediction band."""
-    saved = report.saved.curves.get(row["model"])
+    saved = report.models.curves.get(row["model"])
     fit = saved[row["candidate"]] if saved else _linearised_from_tables(report, row, column)
     if fit is None:
         return []
@@ -142,7 +142,7 @@ def robustness(report: ReportData) -> Iterator[ReportFigure]:
         if not rows:
             continue
         canvas = Canvas(f"Loss of 20 % of rows: {label}", report.synthetic)
-        axes = canvas.rows([row["formula"] for row in rows[::2]], report.in_units("Predicted − measured"))
+        axes = canvas.rows([row["formula"] for row in rows[::2]], report.with_unit("Predicted − measured"))
         axes.axvline(0, zorder=0, **DASHED)
         for number, row in enumerate(rows):  # two for each form
             errors = report.scale.forward(_evaluate(row, columns)) - report.y[report.train]

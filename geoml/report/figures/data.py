@@ -30,7 +30,7 @@ _DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#C8600F", "#FAFAFA
 
 
 def correlations(report: ReportData) -> Iterator[ReportFigure]:
-    columns = [*report.leading(_MOST_INPUTS, numeric=True), report.target]
+    columns = [*report.most_important(_MOST_INPUTS, numeric=True), report.target]
     count = len(columns)
     if count < 2:
         return
@@ -50,7 +50,7 @@ def correlations(report: ReportData) -> Iterator[ReportFigure]:
             canvas.swatch(f"r = {value:g}", to_hex(_DIVERGING((value + 1) / 2)))
         row_height = 0.17
     caption = "Pearson's r between the numeric columns, over all rows."
-    caption += report.cut_note(count - 1, numeric=True)
+    caption += report.omitted_inputs_note(count - 1, numeric=True)
     yield canvas.finish("correlation_matrix", caption, row_height=row_height)
 
 
@@ -77,7 +77,7 @@ def _write_correlations(axes: Axes, matrix: Floats) -> None:
 
 
 def scatter_matrix(report: ReportData) -> Iterator[ReportFigure]:
-    columns = [*report.leading(_MOST_PAIRED, numeric=True), report.target]
+    columns = [*report.most_important(_MOST_PAIRED, numeric=True), report.target]
     side = len(columns) - 1
     if not side:
         return
@@ -101,11 +101,11 @@ def scatter_matrix(report: ReportData) -> Iterator[ReportFigure]:
     caption = f"Each pair of numeric columns{colouring}."
     if len(rows) < len(report.y):
         caption += f" A random {len(rows):,} rows are drawn."
-    yield canvas.finish("scatter_matrix", caption + report.cut_note(side, numeric=True), aspect=1)
+    yield canvas.finish("scatter_matrix", caption + report.omitted_inputs_note(side, numeric=True), aspect=1)
 
 
 def histograms(report: ReportData) -> Iterator[ReportFigure]:
-    inputs = report.leading(_MOST_INPUTS, numeric=True)
+    inputs = report.most_important(_MOST_INPUTS, numeric=True)
     for number, batch in in_batches([report.target, *inputs], _PANELS):
         canvas = Canvas("Histograms of the data", report.synthetic, columns=2)
         for column in batch:
@@ -113,14 +113,14 @@ def histograms(report: ReportData) -> Iterator[ReportFigure]:
             values = values[~np.isnan(values)]
             edges = bin_edges(len(values), *padded(values, margin=1e-9))
             histogram(canvas.panel(column.label, "Rows", logged=report.logged(column)), values, edges, STEEL)
-        caption = "The distribution of each column, over all rows." + report.cut_note(
+        caption = "The distribution of each column, over all rows." + report.omitted_inputs_note(
             len(inputs), numeric=True
         )
         yield canvas.finish(file_name("histograms", number), caption, aspect=0.62)
 
 
 def categories(report: ReportData) -> Iterator[ReportFigure]:
-    columns = [column for column in report.leading(_MOST_INPUTS) if column.levels]
+    columns = [column for column in report.most_important(_MOST_INPUTS) if column.levels]
     for number, batch in in_batches(columns, 2):
         canvas = Canvas("Categories in the data", report.synthetic)
         for column in batch:
@@ -136,7 +136,7 @@ def categories(report: ReportData) -> Iterator[ReportFigure]:
 
 
 def box_plots(report: ReportData) -> Iterator[ReportFigure]:
-    inputs = report.leading(_MOST_INPUTS, numeric=True)
+    inputs = report.most_important(_MOST_INPUTS, numeric=True)
     parts = report.table("rows")["part"].to_numpy()
     present = [part for part in PART_COLOURS if part in parts]
     title = "Box plots of the data, by part" if len(present) > 1 else "Box plots of the data"
@@ -148,5 +148,5 @@ def box_plots(report: ReportData) -> Iterator[ReportFigure]:
                 box(axes, report.values(column)[parts == part], place, PART_COLOURS[part])
             axes.set_xlim(padded(report.values(column)))
         caption = "Medians and quartiles. Whiskers reach to 1.5 times the box's length, and dots lie beyond."
-        caption += report.cut_note(len(inputs), numeric=True)
+        caption += report.omitted_inputs_note(len(inputs), numeric=True)
         yield canvas.finish(file_name("box_plots", number), caption, row_height=0.5 / len(present) + 0.04)

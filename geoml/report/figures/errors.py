@@ -34,7 +34,7 @@ _FAINTEST_DENSITY = 0.01  # that is drawn, as a share of the peak
 
 
 def _errors(report: ReportData) -> dict[str, Floats]:
-    errors = {label: report.of(label).known().errors for label in report.labels}
+    errors = {label: report.predictions(label).known().errors for label in report.labels}
     return {label: values for label, values in errors.items() if len(values)}
 
 
@@ -45,7 +45,7 @@ def error_histograms(report: ReportData) -> Iterator[ReportFigure]:
             mean = errors.mean()
             sd = errors.std(ddof=1) if len(errors) > 1 else 0
             shown_mean = mean if abs(mean) > sd / 1000 else 0
-            x = f"{report.in_units('Error')}\nmean {report.amount(shown_mean)}, SD {report.amount(sd)}"
+            x = f"{report.with_unit('Error')}\nmean {report.amount(shown_mean)}, SD {report.amount(sd)}"
             axes = canvas.panel(x, "Rows", label)
             normal_ends = mean + np.array([-_NORMAL_REACH, _NORMAL_REACH]) * sd
             edges = bin_edges(len(errors), *padded(errors, normal_ends, margin=0.01))
@@ -72,7 +72,7 @@ def _percentages(report: ReportData) -> dict[str, dict[str, Floats]]:
     found: dict[str, dict[str, Floats]] = {}
     for label in report.labels:
         for part in report.parts:
-            known = report.in_target_units(label, part).known()
+            known = report.predictions_in_units(label, part).known()
             values = percentage_errors(known.measured, known.predicted)
             if len(values):
                 found.setdefault(label, {})[part] = values
@@ -145,7 +145,7 @@ def violins(report: ReportData) -> Iterator[ReportFigure]:
     for place, (label, by_part) in enumerate(models.items()):
         for part, values in by_part.items():
             base = place - _VIOLINS_TOP + (report.parts.index(part) + 1) * height
-            strength = report.strength(part)
+            strength = report.colour_strength(part)
             density = _density(values, at)
             outline = np.where(density > _FAINTEST_DENSITY, base - 0.85 * height * density, np.nan)
             axes.fill_between(at, base, outline, color=tint(report.colours[label], strength), linewidth=0)
@@ -165,7 +165,7 @@ def rec_curves(report: ReportData) -> Iterator[ReportFigure]:
         return
     limit = max(float(np.abs(errors).max()) for errors in by_model.values())
     canvas = Canvas(f"REC curves, {report.starred(report.part)} rows", report.synthetic)
-    axes = canvas.panel(report.in_units("Tolerance"), "Rows within it (%)")
+    axes = canvas.panel(report.with_unit("Tolerance"), "Rows within it (%)")
     for label, errors in by_model.items():
         tolerances, shares = rec_curve(errors, limit)
         kept = np.unique([*np.linspace(0, len(errors), _MOST_STEPS).astype(int), len(errors) + 1])

@@ -40,7 +40,7 @@ def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
     axes.set(xlim=(low, 1.4 - 0.4 * low), xticks=np.linspace(low, 1, 3))  # beyond 1 is room for the labels
     caption = "Cosine amplitude describes the data, and is high even for a constant input."
     if part:
-        axes = canvas.rows(names, report.in_units(f"Permutation importance, {report.starred(part)}"))
+        axes = canvas.rows(names, report.with_unit(f"Permutation importance, {report.starred(part)}"))
         amounts = [report.amount(value) for value in rises]
         bars(axes, rises, report.colours[report.selected], amounts, room=0.6)
         canvas.note = report.star_note([part])
@@ -48,7 +48,7 @@ def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
             " Permutation importance is the rise in RMSE when an input is shuffled: "
             f"what {report.selected} relies on."
         )
-    caption += report.cut_note(len(frame))
+    caption += report.omitted_inputs_note(len(frame))
     yield canvas.finish("sensitivity", caption, row_height=0.2)
 
 
@@ -67,7 +67,7 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
     """`values` are the Shapley values of these rows for the inputs `shown`."""
     columns = [report.inputs[index] for index in shown]
     canvas = Canvas(f"Shapley values: {report.selected}", report.synthetic)
-    axes = canvas.rows([column.name for column in columns], report.in_units("Shapley value"))
+    axes = canvas.rows([column.name for column in columns], report.with_unit("Shapley value"))
     axes.axvline(0, zorder=0, **DASHED)
     y = np.arange(len(shown)) + np.random.default_rng(0).uniform(-_JITTER, _JITTER, (len(rows), 1))
     ranks = pd.DataFrame(report.X[rows][:, shown]).rank().to_numpy()
@@ -83,7 +83,7 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
     caption = (
         f"How far each input moves the prediction from a typical one, {typical}, for "
         f"{len(rows)} specimens. Colours are thirds of the input's own values."
-        f"{_tied_note(report, 'share their joint effect')}{report.cut_note(len(shown))}"
+        f"{_tied_note(report, 'share their joint effect')}{report.omitted_inputs_note(len(shown))}"
     )
     return canvas.finish("shapley_values", caption, row_height=0.3 if len(shown) > 2 else 0.7)
 
@@ -91,10 +91,12 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
 def _shapley_importance(report: ReportData, shown: Ints, sizes: Floats) -> ReportFigure:
     canvas = Canvas(f"Shapley importance: {report.selected}", report.synthetic)
     names = [report.inputs[index].name for index in shown]
-    axes = canvas.rows(names, report.in_units("Mean absolute Shapley value"))
+    axes = canvas.rows(names, report.with_unit("Mean absolute Shapley value"))
     bars(axes, sizes, report.colours[report.selected], [report.amount(size) for size in sizes])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
-    return canvas.finish("shapley_importance", caption + report.cut_note(len(shown)), row_height=0.3)
+    return canvas.finish(
+        "shapley_importance", caption + report.omitted_inputs_note(len(shown)), row_height=0.3
+    )
 
 
 def _tied_note(report: ReportData, what_they_do: str) -> str:
@@ -119,7 +121,7 @@ def _finish_responses(report: ReportData, canvas: Canvas, name: str) -> ReportFi
         canvas.key("geometric mean" if report.scale.log else "mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
         caption += f" The others keep the values of training rows.{_tied_note(report, 'move together')}"
-    return canvas.finish(name, caption + report.cut_note(len(report.explanation.responses)))
+    return canvas.finish(name, caption + report.omitted_inputs_note(len(report.explanation.responses)))
 
 
 def responses(report: ReportData) -> Iterator[ReportFigure]:

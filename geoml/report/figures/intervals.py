@@ -26,7 +26,7 @@ _MISS: Style = {"color": "#B3261E", "marker": "X", "markersize": 4.5}
 
 
 def intervals(report: ReportData) -> Iterator[ReportFigure]:
-    scored = report.of(report.selected)
+    scored = report.predictions(report.selected)
     bounded = np.flatnonzero(np.isfinite(scored.upper - scored.lower))
     if not len(bounded):
         return

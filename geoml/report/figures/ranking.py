@@ -120,10 +120,12 @@ def metric_bars(report: ReportData) -> Iterator[ReportFigure]:
         for metric in metrics:
             axes = canvas.rows(report.labels, report.metric_label(metric))
             for place, part in enumerate(report.parts):
-                colours = [tint(report.colours[label], report.strength(part)) for label in report.labels]
+                colours = [
+                    tint(report.colours[label], report.colour_strength(part)) for label in report.labels
+                ]
                 at = np.arange(len(board)) - _BARS_HEIGHT / 2 + (place + 0.5) * thickness
                 axes.barh(at, board[f"{part}_{metric}"].fillna(0), thickness * 0.92, color=colours)
-                canvas.swatch(report.starred(part), tint(MUTED, report.strength(part)))
+                canvas.swatch(report.starred(part), tint(MUTED, report.colour_strength(part)))
             axes.grid(axis="x")
         canvas.note = report.star_note(report.parts)
         caption = f"Each metric for each model, on the {joined(report.parts)} rows."

@@ -32,7 +32,7 @@ _LEAST_LABELLED_RING = 30  # points inside the diagram
 
 def taylor_diagram(report: ReportData) -> Iterator[ReportFigure]:
     frame = diagnostics_frame(report, report.part)
-    reference = float(report.of(report.selected).measured.std())
+    reference = float(report.predictions(report.selected).measured.std())
     if frame.empty or not reference:
         return
     # A constant prediction has no correlation, and lies at the origin whatever that is taken to be.
@@ -40,7 +40,7 @@ def taylor_diagram(report: ReportData) -> Iterator[ReportFigure]:
     radius = float(np.clip(1.1 * frame["sd"].max(), *np.multiply(_RADIUS_RANGE, reference)))
     half = bool(cosines.min() < 0)
     canvas = Canvas(f"Taylor diagram, {report.starred(report.part)} rows", report.synthetic)
-    axes = canvas.panel(report.in_units("Standard deviation"), numbered="")
+    axes = canvas.panel(report.with_unit("Standard deviation"), numbered="")
     _draw_frame(axes, radius, reference, half)
     canvas.key("measured", color=INK, marker="*", markersize=7, linestyle="none")
     canvas.key("centred RMS difference", **_RMS)

@@ -62,7 +62,7 @@ def scores(report: ReportData) -> Iterator[ReportTable]:
             Heading(f"{part}_rmse_mean", "mean", group="RMSE over shuffles"),
             Heading(f"{part}_rmse_sd", "SD", group="RMSE over shuffles"),
             Heading(f"{part}_coverage", "coverage", "percent", "90 % prediction intervals"),
-            Heading(f"{part}_width", report.in_units("width"), group="90 % prediction intervals"),
+            Heading(f"{part}_width", report.with_unit("width"), group="90 % prediction intervals"),
         ]
         headings = [
             _MODEL,
@@ -78,7 +78,7 @@ def scores(report: ReportData) -> Iterator[ReportTable]:
 
 def diagnostics_frame(report: ReportData, part: str) -> pd.DataFrame:
     """The numbers behind the Taylor diagram and the REC curves, and the model factor."""
-    every = {label: report.of(label, part).known() for label in report.labels}
+    every = {label: report.predictions(label, part).known() for label in report.labels}
     known = {label: each for label, each in every.items() if len(each.rows)}
     limit = max((np.abs(each.errors).max() for each in known.values()), default=0)
     rows = [
@@ -96,10 +96,10 @@ def diagnostics(report: ReportData) -> Iterator[ReportTable]:
     headings = [
         *_FACTOR,
         Heading("model_factor_rows", "rows", "measured", "Model factor"),
-        Heading("sd", report.in_units("SD"), group="Taylor diagram"),
+        Heading("sd", report.with_unit("SD"), group="Taylor diagram"),
         Heading("correlation", "correlation", "fixed", "Taylor diagram"),
-        Heading("centred_rms", report.in_units("centred RMS"), group="Taylor diagram"),
-        Heading("rec_area", report.in_units("REC area")),
+        Heading("centred_rms", report.with_unit("centred RMS"), group="Taylor diagram"),
+        Heading("rec_area", report.with_unit("REC area")),
     ]
     own = frame[frame["part"] == report.part]
     title = "Model factor, Taylor statistics and REC area"
@@ -115,13 +115,13 @@ def diagnostics(report: ReportData) -> Iterator[ReportTable]:
         note,
         paper=True,
     )
-    whole = [_MODEL, _PART, *headings, Heading("rec_limit", report.in_units("REC limit"))]
+    whole = [_MODEL, _PART, *headings, Heading("rec_limit", report.with_unit("REC limit"))]
     note = report.star_note(report.parts)
     yield ReportTable("Model factor", f"{title}, all parts", frame, whole, note, shown=0, csv="model_factor")
 
 
 def class_scores(report: ReportData, label: str, part: str) -> Iterator[dict[str, Any]]:
-    scored = report.of(label, part)
+    scored = report.predictions(label, part)
     codes = report.classes.codes[scored.rows]
     for code in np.unique(codes):
         measured, predicted = scored.measured[codes == code], scored.predicted[codes == code]

@@ -21,7 +21,7 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
         text("feature", "Input"),
         Heading("cosine_amplitude", "Cosine amplitude", "fixed"),
         Heading("pearson", "Pearson's r", "fixed"),
-        Heading("permutation_importance", report.in_units("Permutation importance"), "rounded"),
+        Heading("permutation_importance", report.with_unit("Permutation importance"), "rounded"),
     ]
     if part:
         note = (
@@ -40,8 +40,11 @@ def shapley(report: ReportData) -> Iterator[ReportTable]:
         explanation.shapley, columns=[f"shapley: {column.name}" for column in report.inputs]
     )
     frame = pd.concat([frame.assign(predicted=explanation.predicted, base=explanation.base), values], axis=1)
-    headings += [Heading("predicted", report.in_units("Predicted")), Heading("base", report.in_units("Base"))]
-    group = report.in_units("Shapley value")
+    headings += [
+        Heading("predicted", report.with_unit("Predicted")),
+        Heading("base", report.with_unit("Base")),
+    ]
+    group = report.with_unit("Shapley value")
     headings += [
         Heading(str(key), each.name, group=group) for key, each in zip(values, report.inputs, strict=True)
     ]

@@ -87,7 +87,7 @@ def weights(report: ReportData) -> Iterator[ReportTable]:
 def comparisons(report: ReportData) -> Iterator[ReportTable]:
     headings = [
         text("other", "Against"),
-        Heading("rmse_difference", report.in_units("Difference in RMSE")),
+        Heading("rmse_difference", report.with_unit("Difference in RMSE")),
         Heading("low", "from", group="95 % interval"),
         Heading("high", "to", group="95 % interval"),
         text("verdict", "It is"),

@@ -25,7 +25,7 @@ def tree_rules(report: ReportData) -> Iterator[ReportTable]:
         if label in report.spec.entries and report.spec.entries[label].kind == "cart"
     ]
     for number, label in enumerate(trees, 1):
-        model = report.saved.predictors[label]
+        model = report.models.predictors[label]
         if not (isinstance(model, Prepared) and isinstance(model.inner, Trees)):
             continue
         frame = _leaves(report, model, model.inner)

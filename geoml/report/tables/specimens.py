@@ -45,10 +45,10 @@ def _specimen_table(
     report: ReportData, sheet: str, title: str, part: str, order: Ints
 ) -> Iterator[ReportTable]:
     """For the page with the leading inputs, and then, if it has others, for the workbook with all."""
-    scored = report.in_target_units(report.selected, part)
+    scored = report.predictions_in_units(report.selected, part)
     frame, headings = specimen_columns(report, scored.rows[order], report.inputs)
     figures = {name: getattr(scored, name)[order] for name in ("measured", "predicted", "lower", "upper")}
-    frame = frame.assign(**figures, error=report.of(report.selected, part).errors[order])
+    frame = frame.assign(**figures, error=report.predictions(report.selected, part).errors[order])
     results = [
         Heading("measured", "measured", "measured", report.target.label),
         Heading("predicted", "predicted", report.target_format, report.target.label),
@@ -71,9 +71,11 @@ def _specimen_table(
         csv=csv,
     )
     if len(report.inputs) > _INPUTS_SHOWN:
-        dropped = {f"input: {each.name}" for each in set(report.inputs) - set(report.leading(_INPUTS_SHOWN))}
+        dropped = {
+            f"input: {each.name}" for each in set(report.inputs) - set(report.most_important(_INPUTS_SHOWN))
+        }
         brief = [heading for heading in headings if heading.key not in dropped]
-        note = report.cut_note(_INPUTS_SHOWN).strip() + " " + table.note
+        note = report.omitted_inputs_note(_INPUTS_SHOWN).strip() + " " + table.note
         yield replace(table, sheet="", headings=brief, note=note, csv=None)
         table = replace(table, shown=0)
     yield table
@@ -82,7 +84,7 @@ def _specimen_table(
 def worst(report: ReportData) -> Iterator[ReportTable]:
     """With folds, a training row that is badly predicted is worth a second look too."""
     for part in [part for part in reversed(report.parts) if part in (report.part, "cv")]:
-        misses = np.abs(report.of(report.selected, part).errors)
+        misses = np.abs(report.predictions(report.selected, part).errors)
         order = np.argsort(-np.nan_to_num(misses, nan=np.inf), kind="stable")  # no prediction is the worst
         title = f"The {report.starred(part)} specimens that {report.selected} predicts worst"
         repeats_test = part == "cv" and report.spec.split.outer  # both parts then hold every row
@@ -99,14 +101,14 @@ def held_out(report: ReportData) -> Iterator[ReportTable]:
 def predictions(report: ReportData) -> Iterator[ReportTable]:
     pieces = []
     for part in reversed(report.parts):
-        frame, headings = specimen_columns(report, report.of(report.selected, part).rows, ())
+        frame, headings = specimen_columns(report, report.predictions(report.selected, part).rows, ())
         predicted = {
-            f"model: {label}": report.in_target_units(label, part).predicted for label in report.labels
+            f"model: {label}": report.predictions_in_units(label, part).predicted for label in report.labels
         }
         pieces.append(
             frame.assign(
                 part=report.starred(part),
-                measured=report.in_target_units(report.selected, part).measured,
+                measured=report.predictions_in_units(report.selected, part).measured,
                 **predicted,
             )
         )
