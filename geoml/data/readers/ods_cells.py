@@ -84,7 +84,8 @@ class _Styles:
         if number_format := self._formats.get(element.get(f"{_STYLE}data-style-name", "")):
             style = replace(style, number_format=number_format)
         for font in element.iterfind(f"{_STYLE}text-properties"):
-            if line := font.get(f"{_STYLE}text-line-through-style"):
+            line = font.get(f"{_STYLE}text-line-through-style") or font.get(f"{_STYLE}text-line-through-type")
+            if line:
                 style = replace(style, struck=line != "none")
             if position := font.get(f"{_STYLE}text-position"):
                 style = replace(style, raised=not position.startswith(("sub", "-", "0")))
