@@ -14,7 +14,7 @@ from geoml.evaluation.space import Space
 _FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
 _LEAST_LEEWAY_OF_CATEGORY = 0.25  # of the category's own range
 _LEAST_LEEWAY_OF_INPUT = 0.1  # of the input's whole range
-_ARITHMETIC = 1e-9
+_ARITHMETIC = 1e-9  # of the same: room for floating point alone
 
 _MOST_BLENDS = 500  # among more, a new one is nothing unusual
 
@@ -213,8 +213,11 @@ def _change_together(first: Ints, second: Ints) -> bool:
 def _is_one_dose(pairs: Floats) -> bool:
     """Cement and soil that add up to 100 are one dose, which may lie between those tested.
 
-    So are two columns with a fixed difference, ratio or product.
+    So are two columns with a fixed difference, ratio or product. A mix that has neither does not count.
     """
+    pairs = pairs[pairs.any(axis=1)]
+    if len(pairs) < 2:
+        return True
     forms = [pairs]
     if len(positive := pairs[(pairs > 0).all(axis=1)]) >= max(2, len(pairs) - 1):
         forms.append(np.log(positive))

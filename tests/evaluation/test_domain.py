@@ -114,6 +114,12 @@ def test_a_new_soil_among_a_few_is_outside_but_a_new_dose_is_not():
     ]
 
 
+def test_shares_of_a_blend_are_no_material_although_some_mixes_have_neither():
+    blends = [(0, 0), *((100 - ash, ash) for ash in range(0, 35, 5))]
+    X = np.array([[*blend, age] for blend in blends for age in (1.0, 3, 7, 28)])
+    assert not fit_domain(X, numbers(3)).outside(np.array([[87.5, 12.5, 7]]))[0]
+
+
 def test_a_new_soil_is_inside_where_errors_were_measured_on_enough_whole_soils():
     X, inputs = soils_by_doses(12)
     new = np.array([[*X[:, :2].mean(axis=0), 6, 94, 7]])
