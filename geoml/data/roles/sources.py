@@ -59,6 +59,8 @@ def names_sources(
     """
     if role not in (None, NAMES, SOURCES):
         return False
+    if role == NAMES and len(pd.unique(values.cells(name)[rows])) > _MOST_LABELS_A_ROW * rows.sum():
+        return False  # as below, without first reading every specimen's name
     column = values[name]
     labelled = rows & ~column.blank
     is_measured = not isinstance(column.data, Labels) and (column.unit or not is_whole(column.data[rows]))

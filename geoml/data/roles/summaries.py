@@ -27,7 +27,7 @@ from geoml.data.roles.statistics import (
     suspects,
 )
 
-_CALLED = re.compile(r"\s*(?:average|mean|total)[\s:]*", re.IGNORECASE)
+_CALLED = re.compile(r"^ *(?:average|mean|total)[ :]*$", re.IGNORECASE | re.MULTILINE)
 _LONGEST_SET = 60  # of rows that one in the middle of a table may sum up
 _LONG_TABLE = 2_000  # beyond this, the middle is searched only if the top holds a summary
 _TOP = 300
@@ -70,7 +70,9 @@ def called_summaries(cells: Cells) -> Mask:
     """The names that say so. The numbers decide, and these only keep a stale average from passing unasked."""
     if cells.dtype != object:
         return np.zeros(len(cells), bool)
-    return np.array([isinstance(cell, str) and bool(_CALLED.fullmatch(cell)) for cell in cells.tolist()])
+    # One search of them all is far quicker than one of each.
+    found = _CALLED.findall("\n".join(cell for cell in cells.tolist() if isinstance(cell, str)))
+    return np.isin(cells, found) if found else np.zeros(len(cells), bool)
 
 
 class _Table:
