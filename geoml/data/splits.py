@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from geoml.arrays import Floats, Ints
+
+_LEAST_GAIN = 1e-9  # a swap that gains less gains only rounding
 
 
 @dataclass(frozen=True)
@@ -95,3 +98,47 @@ def deal_folds(blocks: Ints, count: int, seed: int) -> Ints:
         fold_of_block[block] = fold
         loads[fold] += int(sizes[block])
     return fold_of_block[blocks]
+
+
+def spread_neighbours(folds: Ints, blocks: Ints, X: Floats) -> Ints:
+    """The folds, with blocks swapped between them until those with like inputs lie in different folds.
+
+    Two neighbouring mixes in one fold leave a gap in the training rows that the delivered model will not
+    have, and among few blocks one such gap can double the error. Each swap lowers the sum, over pairs in one
+    fold, of `_closeness`, and keeps the folds' sizes within the range that they were dealt.
+
+    Only inputs that are the same throughout each block place it. Sites have none, and stay as dealt.
+    """
+    blocks = renumber(blocks)
+    sizes = np.bincount(blocks)
+    by_block = pd.DataFrame(X).groupby(blocks)
+    places = by_block.first().loc[:, (by_block.nunique() <= 1).all()]
+    if places.empty:
+        return folds
+    closeness = _closeness(places)
+    fold = np.empty(len(sizes), dtype=np.intp)
+    fold[blocks] = folds
+    dealt = np.bincount(folds)
+    growth = sizes - sizes[:, None]  # [a, b]: of a's fold, if b takes its place
+    while True:
+        # [a, b]: how close a is to all of b's fold.
+        crowding = closeness @ (fold[:, None] == fold)
+        relief = crowding.diagonal()[:, None] - (crowding - closeness)
+        load = np.bincount(fold, sizes)[fold][:, None] + growth
+        fits = (dealt.min() <= load) & (load <= dealt.max()) & (fold[:, None] != fold)
+        gain = np.where(fits & fits.T, relief + relief.T, 0)
+        if gain.max() <= _LEAST_GAIN:
+            return fold[blocks]
+        pair = list(np.unravel_index(gain.argmax(), gain.shape))
+        fold[pair] = fold[pair[::-1]]
+
+
+def _closeness(places: pd.DataFrame) -> Floats:
+    """1 / (1 + d^2 / h^2) for each two blocks, and 0 for a block with itself.
+
+    d is the distance between their places, in SDs, and h the median distance to the nearest block.
+    """
+    centres = ((places - places.mean()) / places.std()).fillna(0).to_numpy()
+    squares = np.array([np.sum((centres - centre) ** 2, axis=1) for centre in centres])
+    np.fill_diagonal(squares, np.inf)
+    return 1 / (1 + squares / (np.median(squares.min(axis=1)) or 1))

@@ -91,8 +91,8 @@ def sentences(report: ReportData) -> Iterator[str]:
         yield f"Related rows were held out together, so this is the error {report.question}."
     if headline.cv_rmse is not None:
         yield (
-            f"On the {report.info.parts['cv']:,} rows predicted out of fold it is {_cv_error(report)}. "
-            "The two differ by more than chance, so neither should be quoted alone."
+            f"On the {report.info.parts['cv']:,} rows predicted out of fold, the model's RMSE is "
+            f"{_cv_error(report)}. The two differ by more than chance, so neither should be quoted alone."
         )
     if not interval and report.part != "train" and headline.rmse is not None:
         yield f"The RMSE has no interval, as it rests on too few {report.resampled_unit}."

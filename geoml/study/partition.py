@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoml.arrays import Ints, derive_seed
-from geoml.data.splits import Split, count_blocks, deal_folds, find_blocks, hold_out, renumber
+from geoml.data.splits import (
+    Split,
+    count_blocks,
+    deal_folds,
+    find_blocks,
+    hold_out,
+    renumber,
+    spread_neighbours,
+)
 from geoml.data.table import Table
 from geoml.errors import UserError
 from geoml.evaluation.bootstrap import effective_blocks
@@ -25,6 +33,8 @@ _LONG_TABLE = 2500
 _FEW_GROUPS = 8
 # Up to this many, the spec's own folds are the outer folds too, at no more cost than five others.
 _MOST_SHARED_FOLDS = 10
+# Among more blocks than this, the luck of the deal averages out.
+_MOST_BLOCKS_SPREAD = 100
 _LEAST_IMPORTANCE_ROWS = 3
 
 
@@ -115,7 +125,8 @@ class _Partitioner:
             test = self._hold_out(self._rows, "test")
             train, validation = self._train_and_validation(test)
         self._settle_folds(train)
-        main = Split(train, validation, test, self._deal(self._blocks[train]))
+        folds = self._outer_folds(0) if self._shares_folds else self._deal(self._blocks[train])
+        main = Split(train, validation, test, folds)
         shuffles = range(self._settings.repeats if self._settings.outer else 0)
         outer = tuple(self._outer_splits(shuffle) for shuffle in shuffles)
         return Partition(self._settings, self._blocks, main, outer)
@@ -180,7 +191,11 @@ class _Partitioner:
         self._require(self._rows, outer, "outer", f"{outer} outer folds")
         as_main = self._shares_folds and shuffle == 0
         seed = derive_seed(self._seed, "folds") if as_main else derive_seed(self._seed, "outer", shuffle)
-        return deal_folds(self._blocks, outer, seed)
+        folds = deal_folds(self._blocks, outer, seed)
+        if count_blocks(self._blocks) > _MOST_BLOCKS_SPREAD:
+            return folds
+        numeric = [column.levels is None for column in self._table.schema.inputs]
+        return spread_neighbours(folds, self._blocks, self._table.X[:, numeric])
 
     def _inner_folds(self, train: Ints) -> Ints | None:
         blocks = self._blocks[train]

@@ -4,7 +4,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from studies import lab_table, write_study
 
-from geoml.data.splits import deal_folds, find_blocks, hold_out, renumber
+from geoml.data.splits import deal_folds, find_blocks, hold_out, renumber, spread_neighbours
 from geoml.errors import UserError
 from geoml.study.prepare import prepare
 
@@ -131,3 +131,29 @@ def test_a_spec_that_cannot_have_outer_folds_keeps_a_fifth(tmp_path, spec):
 def test_outer_groups_needs_groups(tmp_path):
     with pytest.raises(UserError, match=r"needs dataset\.group"):
         prepare(write_study(tmp_path, dataset={"group": []}, split={"outer": "groups"}))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_neighbouring_mixes_go_to_different_folds(seed):
+    grid = np.array([(cement, water) for cement in range(5) for water in range(5)], dtype=float)
+    blocks = np.arange(25).repeat(3)
+    folds = spread_neighbours(deal_folds(blocks, 5, seed), blocks, grid[blocks] * [1, 100])
+    assert np.bincount(folds).tolist() == [15] * 5
+    by_mix = folds[::3].reshape(5, 5)
+    assert np.diff(by_mix, axis=0).all() and np.diff(by_mix, axis=1).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_spreading_keeps_blocks_whole_and_sizes_within_those_dealt(seed):
+    rng = np.random.default_rng(seed)
+    blocks = rng.integers(20, size=90)
+    X = np.where(rng.random((20, seed % 3)) < 0.2, np.nan, rng.integers(3, size=(20, seed % 3)))[blocks]
+    dealt = deal_folds(blocks, 5, seed)
+    folds = spread_neighbours(dealt, blocks, X)
+    assert pd.Series(folds).groupby(blocks).nunique().max() == 1
+    assert (
+        np.bincount(dealt).min()
+        <= np.bincount(folds).min()
+        <= np.bincount(folds).max()
+        <= np.bincount(dealt).max()
+    )
