@@ -8,6 +8,7 @@ the groups are mixes, which the inputs show. AutoGluon's RMSE comes from grouped
 
 import argparse
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,8 @@ def held_out(table: pd.DataFrame, folds: pd.Series) -> pd.DataFrame:
             spec = {"dataset": {"path": str(path), "target": target}, "split": {"test": 0}}
             run = geoml.run(spec, out=scratch, jobs=1, report=False)
             rows = table[folds == fold]
-            answer = run.predict(rows.drop(columns=target), level=LEVEL, design=DESIGN)
+            with warnings.catch_warnings(action="ignore"):  # that the groups are few
+                answer = run.predict(rows.drop(columns=target), level=LEVEL, design=DESIGN)
         pieces.append(answer.set_axis(rows.index).assign(measured=rows[target]))
     return pd.concat(pieces).sort_index()
 

@@ -86,7 +86,7 @@ def sentences(report: ReportData) -> Iterator[str]:
         f"Always predicting the mean would err by {_amount(report, headline.baseline_rmse)}."
     )
     if report.scale.log and headline.rmse is not None:
-        yield f"So {report.target.name} is typically predicted within {as_factor(headline.rmse)}."
+        yield f"The model typically predicts {report.target.name} within {as_factor(headline.rmse)}."
     if report.question:
         yield f"Related rows were held out together, so this is the error {report.question}."
     if headline.cv_rmse is not None:
@@ -131,7 +131,7 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
     if report.scale.log:
         of_logarithm = f" of {report.scale.logarithm}"
         if headline.rmse is not None:
-            yield KeyFigure("Typical error", as_factor(headline.rmse), "either way")
+            yield KeyFigure("Typical error", as_factor(headline.rmse, prefix="× "), "too high or too low")
     yield KeyFigure(
         f"RMSE{of_logarithm}, {part}",
         _amount(report, headline.rmse),

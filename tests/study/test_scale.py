@@ -14,6 +14,8 @@ from geoml.design.solve import solve
 from geoml.design.sweep import sweep
 from geoml.errors import UserError
 from geoml.formula import parse
+from geoml.report.answer import key_figures
+from geoml.report.report_data import ReportData
 
 FILES = Path(__file__).parents[1] / "data" / "answers"
 KNOWN = pd.read_csv(FILES / "permeability.csv")
@@ -75,6 +77,14 @@ def test_scores_are_of_the_logarithm_and_tables_in_the_targets_units(permeabilit
     errors = np.log(rows["predicted"] / rows["measured"])
     assert (board["scale"], board["test_rmse"]) == ("log", pytest.approx(np.sqrt(np.mean(errors**2))))
     assert permeability.table("summary").query("column == 'k_m_s'")["max"].max() == KNOWN["k_m_s"].max()
+
+
+def test_the_report_tells_the_error_as_a_factor(permeability):
+    figures = {figure.label: figure.value for figure in key_figures(ReportData(permeability))}
+    rows = permeability.table("predictions").query("model == 'ensemble' and part == 'test'")
+    ratios = rows["measured"] / rows["predicted"]
+    factor = np.exp(np.sqrt(np.mean(np.log(ratios) ** 2)))
+    assert float(figures["Typical error"].removeprefix("× ")) == pytest.approx(factor, abs=0.05)
 
 
 def test_the_equation_is_written_for_the_target_itself(permeability):
