@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 _QUOTED_CELL_OR_LINE_END = re.compile(rb'("[^"]*")|\r\n?')
@@ -18,13 +18,15 @@ def as_written(content: bytes, recorded: str) -> bytes | None:
     git, mail and editors change line ends on their own, which is no edit. geoml ends its lines with
     a line feed, but a quoted cell of a table may hold a carriage return of its own.
     """
-    if checksum(content) == recorded:
-        return content
-    everywhere = content.replace(b"\r\n", b"\n")
-    if checksum(everywhere) == recorded:
-        return everywhere
-    outside_cells = _QUOTED_CELL_OR_LINE_END.sub(lambda found: found[1] or b"\n", content)
-    return outside_cells if checksum(outside_cells) == recorded else None
+    return next((form for form in _forms(content) if checksum(form) == recorded), None)
+
+
+def _forms(content: bytes) -> Iterator[bytes]:
+    """What the file may have been before its line ends were changed."""
+    yield content
+    yield content.replace(b"\r\n", b"\n")
+    yield _QUOTED_CELL_OR_LINE_END.sub(lambda found: found[1] or b"\n", content)
+    yield content.rstrip(b"\r\n")  # a model's JSON is one line, without an end
 
 
 def changed_files(folder: Path, checksums: Mapping[str, str]) -> list[Path]:

@@ -176,7 +176,7 @@ def test_a_disk_that_fills_at_any_write_leaves_nothing_or_a_run_to_resume(tmp_pa
 @pytest.mark.parametrize("member", ["spec.yaml", "data.csv", "tables/rows.csv"])
 def test_an_edited_folder_is_refused(member, stopped):
     (stopped / member).write_text((stopped / member).read_text().replace("1", "2", 1))
-    with pytest.raises(UserError, match=f"{member} was edited"):
+    with pytest.raises(UserError, match=f"{Path(member).name} was edited"):
         resume(stopped)
     assert info_of(stopped)["status"] == "interrupted"
 
