@@ -1,5 +1,6 @@
 """A record as two files' worth of bytes: JSON, and an .npz with one flat array for each dtype."""
 
+import hashlib
 import io
 import json
 import math
@@ -18,17 +19,19 @@ def encode(record: Any) -> tuple[bytes, bytes]:
     """The JSON holds the record, and for each of its arrays the place in the flat array of that dtype."""
     arrays: list[NDArray[Any]] = []
     packed = pack(record, arrays)
-    # An ensemble holds the very arrays of its members, which are stored once.
-    distinct = {id(array): array for array in arrays}
+    # An ensemble holds the arrays of its members, which are stored once. Equal arrays are found by their
+    # content, since whether they are one object depends on whether a fit came from the checkpoint.
+    keys = [_content_key(array) for array in arrays]
+    distinct = dict(zip(keys, arrays, strict=True))
     pieces: dict[str, list[NDArray[Any]]] = defaultdict(list)
     lengths: Counter[str] = Counter()
     places = {}
-    for identity, array in distinct.items():
+    for key, array in distinct.items():
         dtype = array.dtype.name
-        places[identity] = {"dtype": dtype, "start": lengths[dtype], "shape": array.shape}
+        places[key] = {"dtype": dtype, "start": lengths[dtype], "shape": array.shape}
         pieces[dtype].append(array.ravel())
         lengths[dtype] += array.size
-    content = {"record": packed, "arrays": [places[id(array)] for array in arrays]}
+    content = {"record": packed, "arrays": [places[key] for key in keys]}
     return json.dumps(content, ensure_ascii=False).encode(), _npz_bytes(pieces)
 
 
@@ -42,6 +45,10 @@ def decode(text: bytes, archive: bytes) -> Any:
         end = place["start"] + math.prod(place["shape"])
         arrays.append(flat[place["dtype"]][place["start"] : end].reshape(place["shape"]))
     return unpack(content["record"], arrays)
+
+
+def _content_key(array: NDArray[Any]) -> tuple[str, tuple[int, ...], bytes]:
+    return array.dtype.name, array.shape, hashlib.sha256(array.tobytes()).digest()
 
 
 def _npz_bytes(pieces: dict[str, list[NDArray[Any]]]) -> bytes:

@@ -11,6 +11,7 @@ from studies import lab_table, run_study
 
 import geoml
 from geoml.errors import UserError
+from geoml.runs import bundle
 from geoml.runs.checksums import as_written, checksum
 from geoml.runs.layout import FORMAT
 
@@ -92,12 +93,20 @@ def test_changed_line_ends_are_no_edit(original, tmp_path, released):
     folder = Path(shutil.copytree(before, tmp_path / "mailed"))
     for file in folder.rglob("*"):
         if file.suffix in (".csv", ".json", ".yaml"):
-            file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+            file.write_bytes(b"".join(line + b"\r\n" for line in file.read_bytes().splitlines()))
     after = geoml.load(folder)
     assert after.spec == before.spec
     assert after.data().equals(before.data())
     assert after.table("leaderboard").equals(before.table("leaderboard"))
     assert after.predict(lab_table(2)).equals(before.predict(lab_table(2)))
+
+
+def test_equal_records_are_equal_bytes_whether_or_not_they_share_arrays():
+    values = np.arange(6.0)
+    assert bundle.encode((values, values)) == bundle.encode((values, values.copy()))
+    unlike = (values, values.reshape(2, 3), values.view(np.int64), -values)
+    for before, after in zip(unlike, bundle.decode(*bundle.encode(unlike)), strict=True):
+        np.testing.assert_array_equal(after, before, strict=True)
 
 
 def test_a_cell_keeps_its_own_line_end():
