@@ -23,6 +23,7 @@ Row = dict[str, Any]  # of equations.csv or robustness.csv
 _POINTS = 60
 _BAND_LEVEL = 0.95
 _BAND_SHADES = {"95 % confidence": 0.5, "95 % prediction": 0.16}
+_FORMS_CAPTION = "Each form over the training rows."
 _MOST_FORMS = 24
 _PAIR_OFFSET = 0.19  # of each box from its row's middle
 _FITTED: Style = {"linewidth": 1.5}
@@ -121,6 +122,7 @@ def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
         colour = report.colours[label]
         for number, batch in in_batches(forms[:_MOST_FORMS], 6):
             canvas = Canvas(f"Fitted forms: {label}", report.synthetic, columns=2)
+            caption = _FORMS_CAPTION
             for column, row in batch:
                 title = row["formula"]
                 if row["selected"] and len(forms) > 1:
@@ -128,10 +130,11 @@ def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
                 axes, grid = _over_data(report, canvas, column, title, len(batch))
                 axes.plot(grid, _evaluate(row, {column.name: grid}), color=colour, linewidth=1, zorder=3)
                 found = bands(report, row, column, grid)
+                if found:
+                    caption = f"{_FORMS_CAPTION} The bands are those of linearised least squares."
                 for (name, shade), ends in zip(_BAND_SHADES.items(), found, strict=False):
                     axes.fill_between(grid, *ends, color=tint(colour, shade), linewidth=0, zorder=shade)
                     canvas.swatch(name, tint(colour, shade))
-            caption = "Each form over the training rows. The bands are those of linearised least squares."
             yield canvas.finish(file_name(f"forms_{place:02}", number, label), caption, aspect=0.85)
 
 

@@ -11,7 +11,7 @@ from geoml.evaluation.diagnostics import model_factor, rec_area, taylor
 from geoml.evaluation.metrics import score
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
-from geoml.report.tables.ranking import metric_format, with_fallbacks
+from geoml.report.tables.ranking import baseline_note, metric_format, with_fallbacks
 from geoml.wording import counted, rounded
 
 _MODEL = text("model", "Model")
@@ -70,9 +70,7 @@ def scores(report: ReportData) -> Iterator[ReportTable]:
             *filled(frame, extra),
         ]
         title = f"Scores on {counted(report.info.parts[part], report.starred(part) + ' row')}"
-        mean = "geometric mean" if report.scale.log else "mean"
-        note = f"{_meaning(report, part)}(mean) always predicts the training {mean}. "
-        note += report.star_note([part])
+        note = f"{_meaning(report, part)}{baseline_note(report)} {report.star_note([part])}"
         yield ReportTable("Scores", title, frame, headings, note.strip(), paper=True)
 
 

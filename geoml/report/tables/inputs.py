@@ -26,8 +26,11 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
     if part:
         note = (
             f"Permutation importance is the rise in the RMSE of {report.selected} on the "
-            f"{report.starred(part)} rows when an input is shuffled. {report.star_note([part])}"
+            f"{report.starred(part)} rows when an input is shuffled. "
         )
+        if report.info.format > 1:  # earlier runs shuffled every input alone
+            note += "Inputs that are strongly correlated with it follow, so that theirs is a joint effect. "
+        note += report.star_note([part])
     else:
         note = "No rows were held out, so there is no permutation importance."
     yield ReportTable("Sensitivity", "Sensitivity to each input", frame, headings, note, paper=True)

@@ -31,6 +31,11 @@ def with_fallbacks(frame: pd.DataFrame, key: str = "model") -> pd.DataFrame:
     return frame.assign(**{key: frame[key].where(~frame["fallback"], frame[key] + " (fallback)")})
 
 
+def baseline_note(report: ReportData) -> str:
+    mean = "geometric mean" if report.scale.log else "mean"
+    return f"(mean) always predicts the {mean} of the training rows."
+
+
 def _frm_table(
     report: ReportData, sheet: str, title: str, frame: pd.DataFrame, name: Heading, bold: str
 ) -> ReportTable:
@@ -92,7 +97,7 @@ def comparisons(report: ReportData) -> Iterator[ReportTable]:
         Heading("high", "to", group="95 % interval"),
         text("verdict", "It is"),
     ]
-    note = "A negative difference favours the selected model. (mean) always predicts the training mean."
+    note = f"A negative difference favours the selected model. {baseline_note(report)}"
     title = f"The selected model against the others, on the same {report.starred(report.part)} rows"
     yield ReportTable(
         "Leaderboard",
