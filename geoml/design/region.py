@@ -199,11 +199,18 @@ class Region:
         limits = [self.limits[index] for index in candidates]
         room = np.abs(slopes).max(axis=1, initial=0) * [limit.high - limit.low for limit in limits] / span
         has_levels = [limit.levels is not None for limit in limits]
-        is_addition = np.isin(
-            candidates, [c for rule in self.rules if isinstance(rule, KnownBlends) for c in rule.columns]
-        )
+        blends = [rule for rule in self.rules if isinstance(rule, KnownBlends)]
+        is_addition = [any(index in rule.columns for rule in blends) for index in candidates]
+        clashes = [any(self._clashes(index, rule) for rule in blends) for index in candidates]
         chosen: list[int] = []
-        for place in np.lexsort(np.array([-room, has_levels, is_addition])).tolist():
+        for place in np.lexsort(np.array([-room, has_levels, is_addition, clashes])).tolist():
             if np.linalg.matrix_rank(slopes[[*chosen, place]], tol=_LEAST_SLOPE) > len(chosen):
                 chosen.append(place)
         return [candidates[place] for place in chosen]
+
+    def _clashes(self, index: int, blends: KnownBlends) -> bool:
+        """Whether this input was never used together with those that the caller sets."""
+        highest = np.array([limit.high for limit in self.limits])
+        present = np.array([limit.low > 0 for limit in self.limits])
+        present[[index, *self.driven]] = True
+        return bool(blends.excess(np.where(present, highest, 0.0)[None])[0])

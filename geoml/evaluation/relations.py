@@ -120,8 +120,9 @@ def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Rela
     """
     scatter = np.abs((values - values.mean(axis=0)) @ _least_squares_weights(values))
     sound = np.argsort(scatter)[: len(values) - round(_TYPOS * len(values))]
-    values = values[sound]
-    rounding = rounding[sound]
+    if np.ptp(values[sound], axis=0).all():  # the only mix that has some ingredient is no typing error
+        values = values[sound]
+        rounding = rounding[sound]
     fitted = _least_squares_weights(values)
     whole = np.round(fitted) if (np.abs(fitted) > 0.5).all() else fitted
     if product and (np.abs(whole) != 1).any():

@@ -53,6 +53,16 @@ def test_a_chart_of_one_addition_spans_its_doses_without_the_others(one_addition
     assert not table[["ash", "limestone"]].to_numpy().any()
 
 
+def test_on_a_chart_the_addition_that_goes_with_the_axis_makes_up_the_sum(tmp_path):
+    ash = np.append(np.linspace(0, 30, 31), np.zeros(10))
+    slag = np.append(np.zeros(31), np.full(10, 100))
+    frame = pd.DataFrame({"sand": 100 - ash - slag, "ash": ash, "slag": slag})
+    frame["age"] = np.resize([7, 28], 41)
+    frame["y"] = frame.eval("ash + age") + np.random.default_rng(0).normal(0, 1, 41)
+    table = sweep(run_study(tmp_path, frame, {"group": []}, models=RIDGE), "sand").table()
+    assert np.ptp(table["ash"]) > 20
+
+
 def test_solve_keeps_to_the_tested_soils(tmp_path):
     rng = np.random.default_rng(0)
     soils = rng.uniform([30, 15, 40], [70, 30, 100], (4, 3)).round(1)
