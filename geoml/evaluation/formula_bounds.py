@@ -31,10 +31,12 @@ class Correction(Record, tag="correction"):
     bias: float = 0.0
 
     def to_errors(self, values: Floats) -> Floats:
+        """NaN for a value without a logarithm: no factor leads from a prediction of 0 to a bound."""
         if self.log == self.study.log:
             return values
-        with np.errstate(all="ignore"):
-            return np.log(values) if self.log else np.exp(values)
+        if self.log:
+            return np.log(np.where(values > 0, values, np.nan))
+        return self.study.units(values)
 
     def centre(self, predicted: Floats) -> Floats:
         return self.to_errors(predicted) + self.bias

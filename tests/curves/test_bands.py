@@ -30,7 +30,7 @@ def test_a_folder_without_the_covariance_gets_the_same_bands(report):
         rows = report.records("equations")
         return np.array([bands(report, row, report.inputs[0], np.array([1.0, 3.0])) for row in rows])
 
-    assert len(report.saved.curves["curve"]) == 4
+    assert len(report.models.curves["curve"]) == 4
     saved = every_band()
-    report.saved = replace(report.saved, curves={})
+    report.models = replace(report.models, curves={})
     assert every_band() == pytest.approx(saved)

@@ -121,6 +121,26 @@ def test_choosing_one_of_several_inputs_costs_degrees_of_freedom(tmp_path):
     assert list(found.predicted - found.design) == pytest.approx(list(growth * unchosen))
 
 
+def test_three_rows_keep_at_least_one_degree_of_freedom_after_a_choice(tmp_path):
+    table = pd.DataFrame({"w": [55, 41, 60], "depth": [2, 6, 12], "su": [510, 530.5, 560]})
+    found = predict(run_study(tmp_path, table, models="auto", split=None), "on 1 degree", depth=AT, w=50)
+    assert list(found.design) == pytest.approx(textbook(table.depth, table.su, AT, 0.05))
+
+
+def test_a_product_with_a_result_of_zero_has_its_bounds_in_units(tmp_path):
+    table = pd.DataFrame({"depth": np.arange(1.0, 9), "su": [0, 9, 17, 34, 48, 74, 96, 129]})
+    run = run_study(tmp_path, table, models={"equation": {"params": {"form": "power"}}}, split=None)
+    found = predict(run, "normal scatter,", depth=[6.0])
+    assert 2 < found.predicted[0] - found.design[0] < 10
+
+
+def test_from_19_rows_the_log_loss_has_bounds_of_the_right_size(tmp_path):
+    table = vane_tests(40)
+    model = {"curve": {"params": {"formula": "linear", "loss": "log"}}}
+    found = run_study(tmp_path, table, models=model).predict(pd.DataFrame({"depth": AT}), design=0.05)
+    assert list(found.design) == pytest.approx(textbook(table.depth, table.su, AT, 0.05), abs=2)
+
+
 def test_a_curve_reads_its_own_column_and_fills_its_blanks(tmp_path):
     table = vane_tests(8)
     table.insert(0, "soil", ["clay", "clay", "silt", "peat"] * 2)
@@ -159,5 +179,8 @@ def test_rows_in_groups_are_not_taken_as_independent(tmp_path):
     table = vane_tests(12)
     table.insert(0, "hole", list("ABC") * 4)
     table["su"] += np.tile([-9, 0, 9], 4)
-    found = predict(run_study(tmp_path, table, {"group": ["hole"]}, models=LINE, split=None), "3 groups")
+    run = run_study(tmp_path, table, {"group": ["hole"]}, models=LINE, split=None)
+    with pytest.warns(UserWarning, match="3 groups") as notes:
+        found = run.predict(pd.DataFrame({"depth": AT}), design=0.05)
+    assert len(notes) == 1
     assert (found.design < textbook(table.depth, table.su, AT, 0.05)).all()

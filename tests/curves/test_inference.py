@@ -43,7 +43,9 @@ def satterthwaite(design, groups, contrast):
     columns = []
     for group in np.unique(groups):
         own = groups == group
-        adjust = np.linalg.inv(linalg.sqrtm(residual_maker[np.ix_(own, own)]))
+        spare, axes = np.linalg.eigh(residual_maker[np.ix_(own, own)])
+        real = spare > 1e-9
+        adjust = axes[:, real] / np.sqrt(spare[real]) @ axes[:, real].T
         columns.append(residual_maker[:, own] @ adjust @ design[own] @ bread @ contrast)
     eigenvalues = np.linalg.eigvalsh(np.array(columns) @ np.array(columns).T)
     return eigenvalues.sum() ** 2 / (eigenvalues**2).sum()
@@ -80,6 +82,32 @@ def test_bands_under_the_log_loss_are_a_lines_in_logarithms(sample, fit):
     error = line.stderr * np.sqrt(x.var() + (np.log(at[:, 0]) - x.mean()) ** 2)
     confidence, _ = result.linearised.bands(at, predicted, 0.95)
     assert confidence[1] == pytest.approx(predicted * np.exp(stats.t.ppf(0.975, 38) * error))
+
+
+def test_a_group_that_decides_a_coefficient_alone_cannot_be_left_out(sample, fit):
+    alone = (GROUPS == 0).astype(float)
+    result = fit("a*RMR + b + c*alone", sample({"RMR": X, "alone": alone}, Y, groups=GROUPS))
+    assert result.left_out is None
+    design = np.column_stack([X, np.ones(40), alone])
+    expected = [satterthwaite(design, GROUPS, contrast) for contrast in np.eye(3)]
+    assert result.linearised.covariance.degrees_of_freedom(np.eye(3)) == pytest.approx(expected)
+
+
+def test_a_coefficient_at_its_bound_is_fixed_for_the_others_errors(sample, fit):
+    held = fit("a*RMR + b", sample({"RMR": X}, Y), bounds={"b": (20, None)})
+    fixed = fit("a*RMR + 20", sample({"RMR": X}, Y))
+    assert column(held, "standard_error") == [pytest.approx(column(fixed, "standard_error")[0]), None]
+
+
+def test_aicc_charges_more_where_groups_repeat_their_rows(sample, fit):
+    x = X[:10].repeat(5)
+    y = Y[:10].repeat(5)
+    grouped, independent = (
+        fit("a + 0*RMR", sample({"RMR": x}, y, groups=groups)).tables["equations"][0]["aicc"]
+        for groups in (np.arange(10).repeat(5), None)
+    )
+    inflation = (stats.sem(Y[:10]) / stats.sem(y)) ** 2
+    assert grouped - independent == pytest.approx(2 * (inflation - 1))
 
 
 def test_too_few_groups_give_no_errors(sample, fit):

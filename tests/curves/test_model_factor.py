@@ -64,16 +64,19 @@ def test_solve_does_not_charge_for_the_bias_again(tmp_path):
 def test_a_row_where_the_relation_gives_nothing_does_not_undo_the_factor(tmp_path):
     table = clays(8)
     surface = pd.DataFrame({"stress": [0.0], "su": [2.0]})
-    runs = (published(tmp_path, each, high="0.5*stress") for each in (table, pd.concat([surface, table])))
+    runs = [published(tmp_path, each, high="0.5*stress") for each in (table, pd.concat([surface, table]))]
+    assert runs[1].predict(surface[["stress"]]).upper.isna().all()
     without, with_surface = (run.predict(AT, design=0.05).design for run in runs)
     assert list(with_surface) == pytest.approx(list(without))
 
 
-def test_a_target_of_either_sign_is_corrected_by_its_mean_error(tmp_path):
+@pytest.mark.parametrize(("result_shift", "relation_shift"), [(-30, 0), (100, -30)])
+def test_without_ratios_the_correction_is_the_mean_error(result_shift, relation_shift, tmp_path):
     table = clays(8)
-    table["su"] -= 30
+    table["su"] += result_shift
+    run = published(tmp_path, table, plain=f"0.22*stress + {relation_shift}")
     with pytest.warns(UserWarning, match="plus its mean error"):
-        found = published(tmp_path, table, plain="0.22*stress").predict(AT, design=0.05)
-    errors = table.su - 0.22 * table.stress
+        found = run.predict(AT, design=0.05)
+    errors = table.su - np.maximum(0.22 * table.stress + relation_shift, 0)
     fractile = errors.mean() - stats.t.ppf(0.95, 7) * errors.std() * np.sqrt(1 + 1 / 8)
-    assert list(found.design) == pytest.approx(list(0.22 * AT.stress + fractile))
+    assert list(found.design) == pytest.approx(list(found.predicted + fractile))

@@ -20,7 +20,8 @@ def fit_model_factor(predicted: Floats, sample: Sample) -> LinearisedFit:
         residuals = np.log(sample.y[usable] / predicted[usable])
     else:
         usable = np.ones_like(usable)
-        residuals = sample.y - predicted
+        floor = 0 if sample.y.min() >= 0 else -np.inf  # as in what the run delivers
+        residuals = sample.y - np.maximum(predicted, floor)
     constant = Linearisation("b", {"b": 1.0}, {}, log)
     groups = sample.blocks[usable] if sample.grouped else None
     return LinearisedFit.of(constant, sample.X[usable], residuals, groups, bias=float(residuals.mean()))

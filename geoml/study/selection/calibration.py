@@ -80,7 +80,9 @@ def _from_errors(
     predicted = model.predictions[part]
     if part == "train":
         predicted = np.full(len(rows), np.nan) if model.left_out is None else model.left_out
-    forecast = Forecast(domain.used_part(table.X[rows]), correction.centre(predicted))
+    measured = correction.to_errors(table.y[rows])
+    centres = np.where(np.isnan(measured), np.nan, correction.centre(predicted))
+    forecast = Forecast(domain.used_part(table.X[rows]), centres)
     if label == ENSEMBLE and isinstance(model.predictor, Blend):
         members = [each.predictions[part] for name, each in selection.best_models.items() if name != ENSEMBLE]
         forecast = blend_forecast(model.predictor, forecast.X, members.__getitem__)._replace(
@@ -89,7 +91,7 @@ def _from_errors(
     return calibrate(
         domain.space,
         forecast,
-        correction.to_errors(table.y[rows]),
+        measured,
         folds=split.folds,
         groups=None if table.groups is None else selection.plan.study.partition.blocks[rows],
         nonnegative=table.schema.scale.nonnegative and not correction.log,
