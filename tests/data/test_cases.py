@@ -159,3 +159,8 @@ def test_a_sparse_table_gets_counts_that_fit_a_screen(tmp_path):
     said = refusal(save(tmp_path, "\n".join(lines)), "xAy")
     assert len(said) < 1_200
     assert said.count("\n") < 12
+
+
+def test_a_band_over_all_the_measurements_marks_no_results(tmp_path):
+    clean = (CASES.parent / "files" / "clean.csv").read_text(encoding="utf-8")
+    assert len(inputs(load(save(tmp_path, f"Details,,Values,,,\n{clean}")))) == 4

@@ -21,7 +21,7 @@ from geoml.data.roles.columns import (
     why_no_input,
 )
 from geoml.data.roles.mix_results import is_mix_result
-from geoml.data.roles.other_results import series_of, shares_band
+from geoml.data.roles.other_results import results_under_band, series_of
 from geoml.data.roles.rounding import Measured
 from geoml.data.roles.sources import names_sources
 from geoml.data.roles.target_forms import forms_of_target
@@ -159,16 +159,18 @@ def _other_results(
         return {}
     target = headers[request.target]
     series = series_of(target, request.sheet.headers).values()
+    stated = [name for name in inputs if name in headers]
+    numeric = [name for name in stated if not isinstance(values[name].data, Labels)]
+    band = {
+        name: values.numbers(name)[rows]
+        for name in numeric
+        if target.band and headers[name].band == target.band
+    }
+    banded = results_under_band(band, values.numbers(request.target)[rows], len(numeric) - len(band))
     results = [
         name
-        for name in inputs
-        if name in headers
-        and name not in asked_for
-        and (
-            name in series
-            or is_mix_result(name)
-            or shares_band(headers[name], target, values.numbers(name)[rows])
-        )
+        for name in stated
+        if name not in asked_for and (name in series or name in banded or is_mix_result(name))
     ]
     return dict.fromkeys(results, OTHER_RESULT) if len(results) < len(inputs) else {}
 

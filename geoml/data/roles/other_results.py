@@ -1,7 +1,7 @@
 """Columns that the header marks as results like the target: at other ages, or under the same band."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from geoml.data.parsing.names import Header
 from geoml.data.parsing.units import is_unit
 
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
+_CLOSE = 0.8  # a correlation
 _MOST_LEVELS = 8  # of a condition that is set for a test, such as its age
 
 
@@ -40,8 +41,17 @@ def series_name(series: dict[str, str]) -> str:
     return re.sub(rf"[\W_]*{re.escape(number)}[ _-]*[^\W\d_]*", "", stem, count=1).strip(" _-") or "result"
 
 
-def shares_band(header: Header, target: Header, values: Floats) -> bool:
-    """Under a band such as Output stand other results, and at a few levels the conditions of the test."""
-    known = values[~np.isnan(values)]
-    varies = len(np.unique(known)) > min(_MOST_LEVELS, len(known) / 2)
-    return bool(target.band) and header.band == target.band and varies
+def results_under_band(band: Mapping[str, Floats], y: Floats, causes: int) -> list[str]:
+    """Which of the numeric columns under the target's band, such as Output, are results.
+
+    `causes` counts the numeric inputs under no such band. Without any, the band is only a heading over the
+    measurements. Beside a single one, such as a depth, a result must follow the target closely. A column
+    at a few levels is a condition of the test.
+    """
+    results = []
+    for name, values in band.items():
+        known = ~np.isnan(values + y)
+        varies = len(np.unique(values[known])) > min(_MOST_LEVELS, known.sum() / 2)
+        if varies and causes and (causes > 1 or abs(np.corrcoef(values[known], y[known])[0, 1]) > _CLOSE):
+            results.append(name)
+    return results
