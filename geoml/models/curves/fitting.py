@@ -100,9 +100,13 @@ def search(references: Sequence[Solution]) -> list[Solution | FitError]:
     solutions: list[Solution | FitError] = []
     for index, each in enumerate(references):
         record = found.record(index, each.params.formula, each.searches[0].best_known)
-        values = each.values if record.fell_back else objective.coefficients(index, found.best(index))
-        defined = np.isfinite(each.minimised.rmse_at(values))
-        solutions.append(replace(each, values=values, searches=(record,)) if defined else FitError(_LOST))
+        values = each.values
+        if not record.fell_back:
+            values = objective.coefficients(index, found.best(index))
+        if np.isfinite(each.minimised.rmse_at(values)):
+            solutions.append(replace(each, values=values, searches=(record,)))
+        else:
+            solutions.append(FitError(_LOST))
     return solutions
 
 

@@ -92,7 +92,10 @@ def _row(law: Law, sample: Sample) -> Row:
 def _rounded(law: Law, sample: Sample) -> str:
     inputs: dict[str, Any] = {}
     for name, level, column in zip(sample.names, sample.levels, sample.X.T, strict=True):
-        inputs[name] = column if level is None else np.where(column > 0, level, inputs.get(name, ""))
+        if level is None:
+            inputs[name] = column
+        else:  # from its indicators back to a column of text
+            inputs[name] = np.where(column > 0, level, inputs.get(name, ""))
     exact = law.predictor.predict(sample.X)
     size = exact if law.is_product else np.abs(sample.y).mean()
     return shortest(partial(_expression, law, sample), inputs, exact, _REPRODUCED * size)
@@ -150,7 +153,8 @@ def _product(law: Law, sample: Sample, number: Callable[[float], str]) -> str:
 
 
 def _input(sample: Sample, column: int) -> str:
-    name, level = quote(sample.names[column]), sample.levels[column]
+    name = quote(sample.names[column])
+    level = sample.levels[column]
     return name if level is None else f"({name} == {quote_text(level)})"
 
 
