@@ -44,8 +44,8 @@ def count_blocks(blocks: Ints) -> int:
 def find_blocks(X: Floats, groups: Ints | None, keep_replicates: bool) -> Ints:
     """A label for each row; rows that must stay on one side of every split share one."""
     blocks = np.arange(len(X)) if groups is None else renumber(groups)
-    # With a single input, equal values are coincidence.
-    if not keep_replicates or X.shape[1] == 1:
+    # With a single input, equal values are coincidence. With none, all rows are alike.
+    if not keep_replicates or X.shape[1] <= 1:
         return blocks
     seen: dict[bytes, int] = {}
     comparable = np.where(np.isnan(X), np.inf, X + 0.0)  # adding 0 turns -0 into 0

@@ -44,7 +44,8 @@ class PermutationImportance:
         self._y = y
         self._ties = ties
         self._rng = np.random.default_rng(seed)
-        budget = min(_PREDICTIONS_PER_INPUT, max(_LEAST_PREDICTIONS, _PREDICTIONS_IN_ALL // X.shape[1]))
+        share = _PREDICTIONS_IN_ALL // max(X.shape[1], 1)
+        budget = min(_PREDICTIONS_PER_INPUT, max(_LEAST_PREDICTIONS, share))
         self._draws_a_row = min(budget / max(held_out, 1), _MOST_SHUFFLES)
         self._squares = np.zeros(1 + X.shape[1])  # with nothing replaced, and then with each input
         self._count = 0

@@ -35,6 +35,8 @@ def portfolio(shape: Shape) -> Entries:
 
 def formulas_for_few_rows(shape: Shape) -> Entries:
     """All that a very short table can bear, and none otherwise. A formula has bounds from three rows on."""
+    if not shape.columns:
+        return {"constant": {"kind": "curve", "params": {"formula": "m"}}}
     line = {"line": {"kind": "curve", "params": {"formula": "linear"}}}
     if shape.rows < _LEAST_ROWS_FOR_A_BEND:
         one_term = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}

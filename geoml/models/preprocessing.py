@@ -54,7 +54,7 @@ def fit_encoding(X: Floats, inputs: Sequence[Column], transform: Transform) -> E
         shift = log_shift(known) if _is_logged(known, transform) else np.nan
         floor = (known.min(initial=np.inf) + shift) / _FLOOR_DIVISOR
         columns.append(_ModelColumn(index, fill=fill, log_shift=shift, log_floor=floor))
-    source, *rest = np.array(columns).T.copy()
+    source, *rest = np.array(columns).reshape(-1, len(_ModelColumn._fields)).T.copy()
     return Encoding(source.astype(np.intp), *rest)
 
 

@@ -14,7 +14,7 @@ from geoml.data.prepare.faults import Choices, fault_messages
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
-from geoml.errors import UserError, listed
+from geoml.errors import UserError
 
 _MOST_PROBLEMS = 50
 _LONGEST_QUOTE = 80
@@ -80,9 +80,7 @@ def check_groups(request: Request, values: Values, selection: Selection, used: l
             )
 
 
-def check_columns(
-    request: Request, values: Values, rows: Mask, inputs: list[str], left_out: dict[str, str]
-) -> None:
+def check_columns(request: Request, values: Values, rows: Mask, inputs: list[str]) -> None:
     origin = request.sheet.origin
     y = values.numbers(request.target)[rows]
     if (y == y[0]).all():
@@ -90,12 +88,6 @@ def check_columns(
             f"{origin}: the target {request.target} is {y[0]:g} in every row, so there is nothing to "
             f"predict. Check {request.reading.option('target')}."
         )
-    if not inputs and not request.problems:
-        why = listed(f"{name} ({reason})" for name, reason in left_out.items())
-        remedy = "Add a column to predict from."
-        if why:
-            remedy = f"Left out: {why}. Name the inputs with dataset.features."
-        request.problems.append(f"{origin} has no input besides the target. {remedy}")
     for name in inputs:
         data = values[name].data
         if isinstance(data, Labels) and (count := len(data.levels(rows))) > MAX_CATEGORIES:

@@ -85,7 +85,7 @@ def load_table(
     request.problems += code_problems(values, used, selection.rows, choices)
     request.problems += values.blank_problems(used, selection.rows, choices)
     stop_if_too_few(request, selection)
-    check_columns(request, values, selection.rows, inputs, choice.left_out)
+    check_columns(request, values, selection.rows, inputs)
     check_parts(request, values, selection.rows)
     if request.problems:
         error = Undecided(*within_a_screen(request.problems))

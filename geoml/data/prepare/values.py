@@ -103,6 +103,8 @@ class Values:
 
     def matrix(self, columns: Collection[Column], rows: Mask) -> Floats:
         arrays = [self._model_values(column) for column in columns]
+        if not arrays:
+            return np.empty((rows.sum(), 0))
         X = np.empty((len(rows), len(arrays)))
         # In blocks that fit the cache, since each column is spread over all of the matrix.
         for start in range(0, len(X), _ROWS_AT_ONCE):

@@ -63,7 +63,10 @@ def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
         found: set[int] = set()
         if len(positions) <= _LONG_TABLE or _Table(sheet.take(positions[:_TOP])).in_the_middle():
             found = table.in_the_middle()
-        return positions[sorted(found | table.at_the_ends(found))].tolist()
+        found |= table.at_the_ends(found)
+        if len(table.columns) == 1:  # one number is too easily the mean of others
+            found = table.marked_apart(found)
+        return positions[sorted(found)].tolist()
 
 
 def called_summaries(cells: Cells) -> Mask:
@@ -84,6 +87,15 @@ class _Table:
     def in_the_middle(self) -> set[int]:
         """Summaries follow their rows or, in some tables, head them."""
         return self._following(self.rows) or self._following(self.rows[::-1])
+
+    def marked_apart(self, rows: set[int]) -> set[int]:
+        """Those of the rows that lack a cell, or have a label that is none of the others' but for digits."""
+        others = self.rows[~np.isin(self.rows, list(rows))]
+        marked = {row for row in rows if self._lacks_a_cell(row, others)}
+        for cells in self.sheet.columns if rows else ():
+            words = [re.sub(r"[\W\d]", "", text_of(cell)) for cell in cells.tolist()]
+            marked |= {row for row in rows if words[row] not in {words[other] for other in others}}
+        return marked
 
     def _following(self, rows: Ints) -> set[int]:
         matches = [

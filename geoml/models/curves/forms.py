@@ -80,7 +80,8 @@ def likely_slips(curve: Curve, columns: Sequence[str]) -> list[str]:
     for column in curve.columns:
         if len(curve.columns) > 1 and (stem := Header(column).stem) in ("a", "b", "c") and stem != column:
             slips.append(f"{stem} is the column {column}, so it was not fitted as a coefficient.")
-    if not curve.columns and not slips:
+    has_inputs = len(columns) > 1  # the target is one of them
+    if has_inputs and not curve.columns and not slips:
         slips.append("it names no column, so it is a constant. Use a column's name, or set params.x.")
     return slips
 

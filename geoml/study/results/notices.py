@@ -33,6 +33,11 @@ def data_notices(study: Study) -> Iterator[str]:
     if study.spec.dataset.synthetic:
         yield SYNTHETIC
     yield from table.notices
+    if not table.schema.inputs:
+        yield (
+            "The table has no input, so the model is a constant. For its characteristic value, use "
+            "geoml predict with --design 0.05 and no table."
+        )
     yield from determining_inputs(study)
     split = study.partition.main
     blocks = study.partition.blocks
@@ -90,7 +95,8 @@ def score_notices(
 ) -> Iterator[str]:
     yield from _fairness_notices(headline)
     yield from _undefined_notices(study, board, parts)
-    yield from _comparison_notices(board, headline)
+    if study.table.schema.inputs:
+        yield from _comparison_notices(board, headline)
     if shortfall := models.calibrations[headline.model].shortfall(tails(LEVEL)[0]):
         yield f"There are no {percent(LEVEL)} intervals. {shortfall} Add tests, or lower --level."
     yield from _coverage_notices(study, headline, parts[headline.part].rows)

@@ -24,7 +24,7 @@ def determining_inputs(study: Study) -> Iterator[str]:
     """Before any fit: an input that alone gives the target. A table's only input is meant to."""
     table = study.table
     train = study.partition.main.train
-    if table.X.shape[1] == 1 or len(np.unique(table.X[train], axis=0)) < _LEAST_ROWS:
+    if table.X.shape[1] <= 1 or len(np.unique(table.X[train], axis=0)) < _LEAST_ROWS:
         return
     for column, x in zip(table.schema.inputs, table.X[train].T, strict=True):
         strength = _association(column, x, table.y[train])
@@ -49,7 +49,7 @@ def too_good_fit(study: Study, headline: Headline, sensitivity: pd.DataFrame) ->
     """After the fits: inputs that give the target between them, as two parts give their sum."""
     if headline.part == "train" or headline.rmse is None or not headline.baseline_rmse:
         return
-    if headline.rmse > _TOO_GOOD * headline.baseline_rmse or len(sensitivity) == 1:
+    if headline.rmse > _TOO_GOOD * headline.baseline_rmse or len(sensitivity) <= 1:
         return
     importance = sensitivity.set_index("feature")["permutation_importance"].sort_values(ascending=False)
     names = list(importance.index[importance >= _LEAST_IMPORTANCE * importance.max()])
