@@ -24,4 +24,8 @@ Force = Annotated[
 Model = Annotated[
     str | None, typer.Option(metavar="LABEL", help="A leaderboard model. Default: the selected one.")
 ]
+DesignOf = Annotated[
+    str,
+    typer.Option(metavar="single|mean", help="The design value bounds one result, or the mean of many."),
+]
 Level = Annotated[float, typer.Option(help="The probability that an interval holds a new result.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import Force, Model, RunFolder
+from geoml.cli.arguments import DesignOf, Force, Model, RunFolder
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
@@ -22,6 +22,7 @@ def chart(
     design: Annotated[
         float, typer.Option(metavar="P", help="The probability of a result below the design value.")
     ] = 0.05,
+    design_of: DesignOf = "single",
     model: Model = None,
     output: Annotated[
         Path | None,
@@ -39,7 +40,7 @@ def chart(
     from geoml.runs.synthetic import marked, with_notice
 
     run = load(folder)
-    numbers = sweep(run, x, by, y, fixes or (), design, model)
+    numbers = sweep(run, x, by, y, fixes or (), design, model, design_of)
     stem = "_".join(
         re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in ("chart", x, by, y) if name
     )

@@ -1,15 +1,19 @@
 """`geoml predict`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheets, TableFile
+from geoml.cli.arguments import CsvOutput, DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets
 
 
 def predict(
     folder: RunFolder,
-    table: TableFile,
+    table: Annotated[
+        Path | None,
+        typer.Argument(metavar="TABLE", help="A workbook or delimited text. A constant needs none."),
+    ] = None,
     output: CsvOutput = None,
     force: Force = False,
     model: Model = None,
@@ -18,6 +22,7 @@ def predict(
         float | None,
         typer.Option(metavar="P", help="Add the value that a new result falls below with this probability."),
     ] = None,
+    design_of: DesignOf = "single",
     sheets: Sheets = None,
     encoding: Encoding = None,
 ) -> None:
@@ -30,7 +35,7 @@ def predict(
 
     run = load(folder)
     rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
-    answer, notices = run.answer(rows, model, level, design)
+    answer, notices = run.answer(rows, model, level, design, design_of)
     Output("predict", force, [run], table).deliver_csv(answer, output)
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")

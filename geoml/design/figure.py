@@ -26,7 +26,7 @@ _PANEL_HEIGHT = 3.5  # inches, roughly
 _NAMES_WIDTH = 5.5  # inches that the names of categories share
 _DASHES_WIDTH = 0.6  # of a category's place, for all curves
 _NEAR_A_CURVE = 0.05  # of the second input's range
-_DESIGN_LINE: Style = {"linewidth": 1, "linestyle": (0, (4, 2))}
+DESIGN_LINE: Style = {"linewidth": 1, "linestyle": (0, (4, 2))}
 
 
 def draw(sweep: Sweep, extension: str, synthetic: bool) -> bytes:
@@ -55,7 +55,7 @@ def _draw_curves(canvas: Canvas, sweep: Sweep) -> None:
     axes = canvas.panel(column.label, variables.schema.target.label, numbered="y" if column.levels else "xy")
     canvas.key("Prediction", color=INK)
     if not np.isnan(sweep.design).all():
-        canvas.key(_design_name(sweep), color=INK, **_DESIGN_LINE)
+        canvas.key(design_name(sweep.probability, sweep.design_of), color=INK, **DESIGN_LINE)
     rows = _specimens(sweep)
     curve_of = _curve_of(sweep)
     close = rows[sweep.close[rows] & (curve_of[rows] >= 0)]
@@ -84,7 +84,7 @@ def _draw_curve(axes: Axes, sweep: Sweep, curve: int) -> None:
     predicted = sweep.predicted[curve]
     design = sweep.design[curve]
     axes.plot(sweep.along, predicted, color=colour(curve), linewidth=1.5)
-    axes.plot(sweep.along, design, color=colour(curve), **_DESIGN_LINE)
+    axes.plot(sweep.along, design, color=colour(curve), **DESIGN_LINE)
     if len(sweep.across) <= _MOST_SHADED:
         axes.fill_between(sweep.along, design, predicted, color=colour(curve), alpha=0.08, linewidth=0)
 
@@ -95,7 +95,7 @@ def _draw_dashes(axes: Axes, sweep: Sweep, curve: int) -> float:
     shift = _DASHES_WIDTH * ((curve + 0.5) / curves - 0.5)
     ends = sweep.along + shift + np.array([[-0.25], [0.25]]) / curves
     axes.plot(ends, [sweep.predicted[curve]] * 2, color=colour(curve), linewidth=1.5)
-    axes.plot(ends, [sweep.design[curve]] * 2, color=colour(curve), **_DESIGN_LINE)
+    axes.plot(ends, [sweep.design[curve]] * 2, color=colour(curve), **DESIGN_LINE)
     return shift
 
 
@@ -109,7 +109,7 @@ def _draw_contours(canvas: Canvas, sweep: Sweep) -> None:
     variables = sweep.variables
     panels = {"Prediction": sweep.predicted}
     if not np.isnan(sweep.design).all():
-        panels[_design_name(sweep)] = sweep.design
+        panels[design_name(sweep.probability, sweep.design_of)] = sweep.design
     every = np.array(list(panels.values()))
     steps = _contour_steps(np.nanmin(every), np.nanmax(every), variables.schema.scale.log)
     shades = [tint(to_hex(shade), 0.6) for shade in colormaps["YlGnBu"](np.linspace(0, 1, len(steps) - 1))]
@@ -176,8 +176,9 @@ def _setting(sweep: Sweep, index: int, value: float) -> str:
     return f"{sweep.variables.columns[index].label} = {sweep.variables.text(index, value)}"
 
 
-def _design_name(sweep: Sweep) -> str:
-    return f"Design value ({100 * sweep.probability:g} % below)"
+def design_name(probability: float, design_of: str) -> str:
+    what = "Design value of the mean" if design_of == "mean" else "Design value"
+    return f"{what} ({100 * probability:g} % below)"
 
 
 def _caption(sweep: Sweep) -> str:

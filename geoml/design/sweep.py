@@ -36,6 +36,7 @@ class Sweep:
     variables: Variables
     label: str
     probability: float
+    design_of: str
     x: int
     second: int | None
     contours: bool
@@ -73,6 +74,7 @@ def sweep(
     fixes: Sequence[str] = (),
     probability: float = 0.05,
     model: str | None = None,
+    design_of: str = "single",
 ) -> Sweep:
     if by is not None and y is not None:
         raise UserError("Give --by for a curve at each level, or --y for contours, not both.")
@@ -97,13 +99,14 @@ def sweep(
     if not allowed.any():
         raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
     calibration = models.calibrations[label]
-    predicted, scales = models.predict(label, variables.inputs(V[allowed]))
+    X = variables.inputs(V[allowed])
+    predicted, scales = models.predict(label, X)
+    design, assumptions = models.design_values(label, X, predicted, scales, probability, design_of)
     values = np.full((2, len(V)), np.nan)
-    values[:, allowed] = predicted, calibration.quantile(predicted, scales, probability)
+    values[:, allowed] = predicted, design
     values = models.schema.scale.back(values)
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
-    assumptions = calibration.assumptions(probability)
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
     shape = len(across), len(along)
@@ -111,6 +114,7 @@ def sweep(
         variables,
         label,
         probability,
+        design_of,
         x=axes[0],
         second=axes[1] if len(axes) > 1 else None,
         contours=y is not None,

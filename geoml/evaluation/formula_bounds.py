@@ -55,14 +55,17 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
     correction: Correction
     student: LinearisedFit | None
     published: bool
+    band: LinearisedFit | None = None  # the fit, if its confidence band bounds the mean
 
     @classmethod
     def of(
-        cls, ranked: Calibration, fit: LinearisedFit, correction: Correction, published: bool
+        cls, ranked: Calibration, fit: LinearisedFit, correction: Correction, published: bool, trusted: bool
     ) -> "FormulaCalibration":
+        """A formula is `trusted` if it was given, and its errors show no misfit."""
         inherited = {field.name: getattr(ranked, field.name) for field in fields(ranked)}
-        student = fit if needs_student(ranked) else None
-        return cls(**inherited, correction=correction, student=student, published=published)
+        student = fit if needs_student(ranked, fit, published) else None
+        band = fit if student or (trusted and not ranked.grouped) else None
+        return cls(**inherited, correction=correction, student=student, published=published, band=band)
 
     @property
     def is_parametric(self) -> bool:
@@ -94,6 +97,19 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         values = self.correction.to_study(self.correction.centre(predicted) + offsets)
         return self.floored(values, predicted)
 
+    def mean_quantile(self, X: Floats, predicted: Floats, scales: Floats, probability: float) -> Floats:
+        """The confidence band, predicted + bias + t(p, rows - coefficients) sqrt(g'Vg).
+
+        For a line the root is s sqrt(1/n + (x - mean x)² / Sxx), and for a constant s sqrt(1/n).
+        """
+        if not self.band:
+            return super().mean_quantile(X, predicted, scales, probability)
+        covariance = self.band.covariance
+        errors = covariance.standard_errors(self.band.linearisation.gradients(X))
+        own = Correction(self.correction.study, self.band.linearisation.log, self.band.bias)
+        values = own.to_study(own.centre(predicted) + _student(covariance.freedom, probability) * errors)
+        return self.floored(values, predicted)
+
     def shortfall(self, probability: float, one_sided: bool = False) -> str | None:
         return super().shortfall(probability, one_sided) if self.grouped else None
 
@@ -110,10 +126,8 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         scatter = "normal scatter of the logarithm" if self.correction.log else "normal scatter"
         if self.student:
             freedom = counted(self.student.covariance.freedom, "degree")
-            notes.append(
-                f"With so few rows the bounds are Student's, on {freedom} of freedom. They assume {scatter}, "
-                "of one size along the curve."
-            )
+            along = ", of one size along the curve" if self.student.linearisation.columns else ""
+            notes.append(f"The bounds are Student's, on {freedom} of freedom. They assume {scatter}{along}.")
         elif self._is_beyond_ranks(probability):
             notes.append(f"This bound lies beyond the errors of {self.units} rows, so it assumes {scatter}.")
         return notes
@@ -122,9 +136,13 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         return not self.grouped and super().shortfall(probability, one_sided=True) is not None
 
 
-def needs_student(ranked: Calibration) -> bool:
-    """Groups have a Student's bound of their own, for every kind of model."""
-    return not ranked.grouped and ranked.units < ROWS_FOR_RANKS
+def needs_student(ranked: Calibration, fit: LinearisedFit, published: bool) -> bool:
+    """From few rows, and for a constant from any number, as in the design codes.
+
+    Groups have a Student's bound of their own, for every kind of model.
+    """
+    is_constant = not published and not fit.linearisation.columns
+    return not ranked.grouped and (ranked.units < ROWS_FOR_RANKS or is_constant)
 
 
 def _student(freedom: int, probability: float) -> float:

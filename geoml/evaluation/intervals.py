@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geoml.arrays import Floats, Ints
+from geoml.errors import UserError
 from geoml.evaluation.error_scale import ErrorScale, Forecast, fit_error_scale
 from geoml.evaluation.space import Space
 from geoml.records import Record
@@ -82,6 +83,8 @@ class Calibration(Record, tag="calibration"):
     # The root mean square score, with each group counted alike. None where the ranks alone give the bounds.
     group_rms: float | None = None
     thirds: tuple[Third, ...] = ()  # none on a short table
+    # The share of an error's variance that is left in the mean of many results. Format 1 did not record it.
+    lasting_share: float | None = None
 
     def scales(self, space: Space, forecast: Forecast) -> Floats:
         if self.scale is None:
@@ -95,6 +98,16 @@ class Calibration(Record, tag="calibration"):
     def quantile(self, predicted: Floats, scales: Floats, probability: float) -> Floats:
         """What a new result falls below with this probability; NaN where the rows are too few."""
         return self.bound(predicted, self.row_scores(predicted, probability) * scales)
+
+    def mean_share(self, X: Floats, predicted: Floats) -> Floats:
+        """At each row, the SD of the error of a mean over that of one result."""
+        if self.lasting_share is None:
+            raise UserError("This run is too old to hold what a bound of the mean needs. Run its spec again.")
+        return np.full(len(X), np.sqrt(self.lasting_share))
+
+    def mean_quantile(self, X: Floats, predicted: Floats, scales: Floats, probability: float) -> Floats:
+        """What the mean of many new results at each row falls below with this probability."""
+        return self.quantile(predicted, scales * self.mean_share(X, predicted), probability)
 
     def interval(self, predicted: Floats, scales: Floats, level: float) -> Floats:
         """The lower and the upper ends, as two rows; NaN where the rows are too few.

@@ -1,7 +1,7 @@
 """How much of a model's error is left in the mean of many results.
 
-An error is the sum of a part that nearby results share (the model's own error, and the offset of their site or
-mix) and of each result's own scatter. Only the second averages out:
+An error is the sum of a part that nearby results share (the model's own error, and the offset of their
+site or mix) and of each result's own scatter. Only the second averages out:
 
     variance of the mean's error = share * variance of one result's error
 """
@@ -30,14 +30,17 @@ class Agreement:
         """correlation = 1 - mean (e - e')² / (2 mean e²), with e' the error of the nearest row of e's group.
 
         Half the mean square difference of neighbours estimates the scatter alone (Rice 1984): the nugget
-        of a variogram. Each group counts alike. Where no row has a neighbour, nothing is known to average out.
+        of a variogram. Each group counts alike. Where no row has a neighbour, nothing averages out.
         """
-        rows = sample_rows(len(errors), _MOST_ROWS)
+        known = np.flatnonzero(np.isfinite(errors))
+        rows = known[sample_rows(len(known), _MOST_ROWS)]
         sets = [rows] if groups is None else [rows[groups[rows] == code] for code in np.unique(groups[rows])]
         sets = [own for own in sets if len(own) > 1]
         if not sets or not errors[np.concatenate(sets)].any():
             return cls(1.0, 0.0)
-        scatter = np.mean([np.mean((errors[own] - errors[own][_nearest(points[own])]) ** 2) / 2 for own in sets])
+        scatter = np.mean(
+            [np.mean((errors[own] - errors[own][_nearest(points[own])]) ** 2) / 2 for own in sets]
+        )
         whole = np.mean([np.mean(errors[own] ** 2) for own in sets])
         correlation = float(np.clip(1 - scatter / whole, 0, 1))
         units = len(rows) if groups is None else len(sets)
@@ -63,8 +66,10 @@ def mean_leverage(fitted_errors: Floats, held_out_errors: Floats) -> float:
     In least squares with the scatter s, the first mean square is s² (1 - h) and the second s² / (1 - h).
     So h of the second is the model's own error. A model that passes through every row has h = 1.
     """
-    held_out = np.mean(held_out_errors**2)
-    return float(1 - np.sqrt(np.mean(fitted_errors**2) / held_out)) if held_out > 0 else 1.0
+    fitted, held_out = (errors[np.isfinite(errors)] for errors in (fitted_errors, held_out_errors))
+    if not held_out.any():
+        return 1.0
+    return float(1 - np.sqrt(np.mean(fitted**2) / np.mean(held_out**2)))
 
 
 def _nearest(points: Floats) -> Ints:

@@ -12,7 +12,7 @@ from geoml.data.write import spreadsheet_bytes
 from geoml.errors import UserError
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.canvas import ReportFigure
-from geoml.report.contents import SECTIONS, Maker
+from geoml.report.contents import SECTIONS, SENSITIVITY, Maker
 from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
 from geoml.report.page import Item, Picture, page
@@ -50,6 +50,7 @@ def draw_report(run: Run, formats: Sequence[str] = (), files: ReportFiles | None
         sections = {
             title: [item for maker in makers for item in _items(report, maker, files, formats, failures)]
             for title, makers in SECTIONS.items()
+            if report.inputs or title != SENSITIVITY
         }
         tables = [item for items in sections.values() for item in items if isinstance(item, ReportTable)]
         with _noting(WORKBOOK, failures):

@@ -16,6 +16,7 @@ from geoml.report.tables import accuracy, curves, data, inputs, optimizers, rank
 Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 
 ANSWER = "Answer"
+SENSITIVITY = "Sensitivity"
 SECTIONS: dict[str, tuple[Maker, ...]] = {
     ANSWER: (agreement.selected_model, data.validity, ranking.weights),
     "Data": (
@@ -66,7 +67,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         curves.robustness,
         rules.tree_rules,
     ),
-    "Sensitivity": (
+    SENSITIVITY: (
         input_figures.sensitivity,
         input_figures.shapley,
         input_figures.responses,

@@ -25,7 +25,8 @@ def paragraphs(report: ReportData) -> list[str]:
 def _data(report: ReportData) -> Iterator[str]:
     rows = counted(len(report.y), "synthetic row" if report.synthetic else "row")
     inputs = joined((column.label for column in report.inputs), _MOST_INPUTS_NAMED)
-    yield f"{report.target.label} was modelled from {inputs}, on {rows} of {report.info.data.file}."
+    how = f"from {inputs}" if inputs else "as a constant"
+    yield f"{report.target.label} was modelled {how}, on {rows} of {report.info.data.file}."
     if dropped := int((report.table("excluded")["what"] == "row").sum()):
         yield f"Rows left out: {dropped:,}."
     derived = [f"{each.name} = {each.formula}" for each in (*report.inputs, report.target) if each.formula]
@@ -225,6 +226,8 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
 
 
 def _inputs(report: ReportData) -> Iterator[str]:
+    if not report.inputs:
+        return
     if report.importance_part:
         yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
     if found := report.finished_explanation:

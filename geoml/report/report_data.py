@@ -94,7 +94,7 @@ class ReportData:
     @property
     def importance_part(self) -> str:
         """The part on which inputs were shuffled; "" where no rows were held out."""
-        return self.table("sensitivity")["part"].fillna("").iloc[0]
+        return self.table("sensitivity")["part"].fillna("").iloc[0] if self.inputs else ""
 
     @property
     def question(self) -> str:
@@ -182,6 +182,8 @@ class ReportData:
 
     def most_important(self, most: int, numeric: bool = False) -> list[Column]:
         """The `most` most important inputs, in the table's order."""
+        if not self.inputs:
+            return []
         importance = self.table("sensitivity")["permutation_importance"].fillna(0).to_numpy()
         ranked = list(np.argsort(-importance, kind="stable"))
         if numeric:

@@ -59,27 +59,32 @@ class Run:
 
     def predict(
         self,
-        frame: pd.DataFrame | str | PathLike[str],
+        frame: pd.DataFrame | str | PathLike[str] | None = None,
         *,
         model: str | None = None,
         level: float = LEVEL,
         design: float | None = None,
+        design_of: str = "single",
     ) -> pd.DataFrame:
-        """The rows' own columns, then `predicted`, `lower`, `upper`, `outside_domain` and its reason."""
-        source = frame if isinstance(frame, pd.DataFrame) else Path(frame)
+        """The rows' own columns, then `predicted`, `lower`, `upper`, `outside_domain` and its reason.
+
+        `design` adds the value that one result, or with `design_of="mean"` the mean of many, falls below
+        with that probability. A constant needs no rows.
+        """
+        source = frame if frame is None or isinstance(frame, pd.DataFrame) else Path(frame)
         rows = read_new(source, self.models.schema)
         # As on the command line: threads would change last digits, and on small blocks only spin.
         with threadpool_limits(1):
-            answer, notices = self.answer(rows, model, level, design)
+            answer, notices = self.answer(rows, model, level, design, design_of)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
         return answer
 
     def answer(
-        self, rows: NewRows, model: str | None, level: float, design: float | None
+        self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str = "single"
     ) -> tuple[pd.DataFrame, list[str]]:
         """What `predict` gives for rows that are already read, and the notices that go with it."""
-        added, notices = self.models.answer(rows.X, self.models.label(model), level, design)
+        added, notices = self.models.answer(rows.X, self.models.label(model), level, design, design_of)
         if rows.unanswered:
             added = _with_gaps(added, rows)
         # The user's own column of such a name is kept, beside ours.

@@ -19,6 +19,7 @@ from geoml.predictors.blend import Blend
 from geoml.records import Record
 
 LEVEL = 0.9
+DESIGN_OF = ("single", "mean")
 
 
 def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:
@@ -76,13 +77,35 @@ class SavedModels(Record, tag="models"):
         scales = self.predict(label, X)[1]
         return self.schema.scale.clip(self.calibrations[label].interval(predicted, scales, level))
 
+    def design_values(
+        self, label: str, X: Floats, predicted: Floats, scales: Floats, probability: float, design_of: str
+    ) -> tuple[Floats, list[str]]:
+        """What one new result, or the mean of many, falls below so often, and what is assumed."""
+        if design_of not in DESIGN_OF:
+            raise UserError(f"A design value is of single or mean, not of {design_of}.")
+        calibration = self.calibrations[label]
+        single = calibration.quantile(predicted, scales, probability)
+        assumptions = calibration.assumptions(probability)
+        if design_of == "single":
+            return single, assumptions
+        mean = calibration.mean_quantile(X, predicted, scales, probability)
+        if isinstance(calibration, FormulaCalibration) and calibration.band:
+            # The band takes a filled blank for a measured value.
+            is_filled = np.isnan(np.delete(X, self.domain_of(label).unused, axis=1)).any(axis=1)
+            mean = np.where(is_filled, single, mean)
+        average = "geometric mean" if self.schema.scale.log else "mean"
+        meaning = f"The design value bounds the {average} of many results. Single results scatter beyond it."
+        return mean, [*assumptions, meaning]
+
     def answer(
-        self, X: Floats, label: str, level: float, design: float | None
+        self, X: Floats, label: str, level: float, design: float | None, design_of: str = "single"
     ) -> tuple[dict[str, Any], list[str]]:
         """The columns that `predict` adds, in the target's units, and the notices that go with them."""
         for option, value in (("level", level), ("design", design)):
             if value is not None and not 0 < value < 1:
                 raise UserError(f"The {option} is {value:g}, but must be between 0 and 1, such as 0.95.")
+        if design is None and design_of != "single":
+            raise UserError(f"A design value of the {design_of} needs its probability too: --design 0.05.")
         calibration = self.calibrations[label]
         predicted, scales = self.predict(label, X)
         lower, upper = calibration.interval(predicted, scales, level)
@@ -90,9 +113,9 @@ class SavedModels(Record, tag="models"):
         shortfalls = [calibration.shortfall(tails(level)[0])]
         assumptions = calibration.assumptions(tails(level)[0])
         if design is not None:
-            columns["design"] = calibration.quantile(predicted, scales, design)
+            columns["design"], assumed = self.design_values(label, X, predicted, scales, design, design_of)
             shortfalls.append(calibration.shortfall(design, one_sided=True))
-            assumptions += calibration.assumptions(design)
+            assumptions += assumed
         columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
         reasons = self.domain_of(label).reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}

@@ -9,7 +9,9 @@ from studies import run_study
 from geoml.design.goal import AT_LEAST, Goal
 from geoml.design.solve import solve
 
-pytestmark = pytest.mark.filterwarnings("ignore:The prediction is the published", "ignore:With so few rows")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:The prediction is the published", "ignore:The bounds are Student"
+)
 AT = pd.DataFrame({"stress": [25.0, 100, 600]})
 
 

@@ -103,6 +103,9 @@ def _unreadable(choices: Choices) -> dict[str, list[Fault]]:
 
 
 def _features(table: Table) -> Iterator[str]:
+    if not table.schema.inputs:
+        yield "  features: []  # with no input, the model is a constant"
+        return
     yield "  features:  # each must be known before the test: delete any that is one of its results"
     names = [yaml_text(column.name) for column in table.schema.inputs]
     width = min(max(map(len, names)), _WIDEST_ALIGNED)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Mask
+from geoml.arrays import Floats, Mask
 from geoml.columns import Column
 from geoml.data.loading.matching import ColumnMatching
 from geoml.data.loading.specimens import combined, select_specimens, without_other_rows
@@ -22,7 +22,7 @@ from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.no_data import code_problems
 from geoml.data.roles.other_rows import other_rows
 from geoml.data.table import NewRows, Schema
-from geoml.errors import UserError
+from geoml.errors import UserError, listed
 
 _EMPTY_ROW = "the row is empty"
 
@@ -36,7 +36,7 @@ class _Rows:
 
 
 def read_new(
-    source: Path | str | pd.DataFrame,
+    source: Path | str | pd.DataFrame | None,
     schema: Schema,
     *,
     with_target: bool = False,
@@ -48,6 +48,8 @@ def read_new(
     Predictions get pasted beside the user's sheet, so every row stays in the frame, and one that cannot
     be predicted has its reason. Rows to score, `with_target`, are read as the training rows were.
     """
+    if source is None:
+        return _row_of_a_constant(schema)
     reading = _reading(schema, with_target, sheets, encoding)
     read = [_as_sheet(source)] if isinstance(source, pd.DataFrame) else read_sheets(Path(source), reading)
     reading = replace(reading, wanted=[_leading_column(read, schema)])
@@ -66,6 +68,20 @@ def read_new(
         frame = _frame(values.sheet.take(rows.kept))
     y = values.numbers(schema.target.name)[used] if with_target else None
     return NewRows(frame, values.matrix(schema.inputs, used), y, tuple(notices), rows.unanswered)
+
+
+def read_numbers_of(column: Column, rows: NewRows, schema: Schema) -> Floats:
+    """A further column of the rows' frame, or one derived from it. A cell that is no number gives NaN."""
+    sheet = _as_sheet(rows.frame)
+    matching = ColumnMatching(sheet, {column.name: column} | _columns(schema))
+    return Values(sheet, matching.rules([column.name], replace(schema, missing={}))).numbers(column.name)
+
+
+def _row_of_a_constant(schema: Schema) -> NewRows:
+    if schema.inputs:
+        names = listed(column.name for column in schema.inputs)
+        raise UserError(f"This model needs a table of the rows to predict, with {names}.")
+    return NewRows(pd.DataFrame(index=[0]), np.empty((1, 0)), None, ())
 
 
 def _to_score(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:

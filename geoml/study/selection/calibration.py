@@ -1,5 +1,6 @@
 """The best models of one split, with the domain and the intervals that they are saved with."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.formula_bounds import Correction, FormulaCalibration, needs_student
 from geoml.evaluation.intervals import Calibration, calibrate
 from geoml.evaluation.linearised import LinearisedFit
+from geoml.evaluation.mean_error import Agreement, lasting_share, mean_leverage
 from geoml.predictors.blend import Blend
 from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.model import SavedModels, blend_forecast
@@ -57,21 +59,24 @@ def _curve_of(candidate: Candidate) -> LinearisedFit | None:
 
 
 def _calibrate(selection: ModelSelection, label: str, domain: Domain) -> Calibration:
-    scale = selection.plan.study.table.schema.scale
+    study = selection.plan.study
+    scale = study.table.schema.scale
     uncorrected = Correction(scale, scale.log)
     winner = None if label == ENSEMBLE else selection.entries[label].winner
     if not (winner and winner.whole and (fit := winner.whole.linearised)):
-        return _from_errors(selection, label, domain, uncorrected)
+        return _from_errors(selection, label, domain, uncorrected)[0]
     published = not winner.parameters
     own = Correction(scale, fit.linearisation.log, fit.bias)
-    ranked = _from_errors(selection, label, domain, own if published else uncorrected)
-    correction = own if published or needs_student(ranked) else uncorrected
-    return FormulaCalibration.of(ranked, fit, correction, published)
+    ranked, agreement = _from_errors(selection, label, domain, own if published else uncorrected)
+    correction = own if published or needs_student(ranked, fit, published) else uncorrected
+    # The covariance of a form that was searched for leaves out the doubt about the form.
+    trusted = study.spec.entries[label].kind == "curve" and not agreement.shows_misfit
+    return FormulaCalibration.of(ranked, fit, correction, published, trusted)
 
 
 def _from_errors(
     selection: ModelSelection, label: str, domain: Domain, correction: Correction
-) -> Calibration:
+) -> tuple[Calibration, Agreement]:
     table = selection.plan.study.table
     split = selection.plan.split
     model = selection.best_models[label]
@@ -88,11 +93,16 @@ def _from_errors(
         forecast = blend_forecast(model.predictor, forecast.X, members.__getitem__)._replace(
             predicted=predicted
         )
-    return calibrate(
-        domain.space,
-        forecast,
-        measured,
-        folds=split.folds,
-        groups=None if table.groups is None else selection.plan.study.partition.blocks[rows],
-        nonnegative=table.schema.scale.nonnegative and not correction.log,
+    y = correction.to_errors(table.y[rows])
+    groups = None if table.groups is None else selection.plan.study.partition.blocks[rows]
+    nonnegative = table.schema.scale.nonnegative and not correction.log
+    calibration = calibrate(
+        domain.space, forecast, y, folds=split.folds, groups=groups, nonnegative=nonnegative
     )
+    errors = y - forecast.predicted
+    agreement = Agreement.of(domain.space.place(forecast.X), errors, groups)
+    leverage = 0.0  # the rows of a group are held out together, and so are not predicted from each other
+    if groups is None:
+        fitted = correction.to_errors(table.y[split.train]) - correction.centre(model.predictions["train"])
+        leverage = mean_leverage(fitted, errors)
+    return replace(calibration, lasting_share=lasting_share(agreement, leverage)), agreement
