@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from geoml.records import Record
 
 UNSEEN = -1.0
+TRENDS = {"rises": 1, "falls": -1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Column(Record, tag="column"):
     unit: str | None = None
     levels: tuple[str, ...] | None = None
     formula: str | None = None  # set for a column of `dataset.derive`
+    trend: int = 0  # from `dataset.trends`: +1 if the target never falls as it rises, -1 if it never rises
 
     @property
     def label(self) -> str:

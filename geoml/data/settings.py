@@ -38,6 +38,10 @@ class DatasetSettings(Settings):
         None,
         description="[low, high] that the target can be; null is an open end. Default: from the table.",
     )
+    trends: dict[str, Literal["rises", "falls"]] = Field(
+        {},
+        description="What the target does as an input rises: `{age: rises, water: falls}`. Models obey it.",
+    )
     sheet: OneOrMore[str] | None = Field(
         None,
         description="The workbook's sheets or the AGS4 groups. Those with the target are stacked, and the "

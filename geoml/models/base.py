@@ -42,6 +42,9 @@ class Sample:
     seed: int
     optimizer: OptimizerSettings
     log: bool = False  # errors count on the logarithm of the target
+    # For each column: +1 if a prediction may never fall as it rises, -1 if never rise, else 0. Empty without
+    # any trend. Every transform of an input or of the target rises, so the signs hold for X and y as given.
+    trends: tuple[int, ...] = ()
 
     def draw(self, max_rows: int) -> tuple[Ints, tuple[str, ...]]:
         """The positions of that many rows at most, and a notice if that leaves some out."""
@@ -79,6 +82,7 @@ class Kind(Generic[P]):
     log_defaults: ClassVar[Mapping[str, Any]] = {}  # the parameters whose default differs under `scale: log`
     # Slow imports that `fit` makes. Made once before workers are forked, they serve them all.
     libraries: ClassVar[tuple[str, ...]] = ()
+    obeys_trends: ClassVar[bool] = False  # every fit keeps to `Sample.trends`; the others are refused
     least_rows: ClassVar[int] = 8  # in the training part
 
     def share_key(self, params: P, shape: Shape) -> Hashable:

@@ -10,6 +10,7 @@ from geoml.data.parsing.cells import Cells, as_frame, label_key, text_of, tidy
 from geoml.data.parsing.labels import Labels
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection, left_out
+from geoml.data.prepare.trends import with_trends
 from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import group_codes
 from geoml.data.roles.columns import NAMES, RUNNING
@@ -43,6 +44,7 @@ def assemble(
     rows = selection.rows
     rules = request.rules
     used = {name: describe_column(name, values, rows) for name in rules.closure([*inputs, request.target])}
+    used = with_trends(request, values, rows, used, inputs)
     columns = tuple(used[name] for name in inputs)
     X = values.matrix(columns, rows)
     schema = Schema(
@@ -138,6 +140,7 @@ def _copy_settings(
             "features": tuple(inputs),
             "group": tuple(request.group),
             "by": request.by,
+            "trends": request.trends,
             "sheet": None,
             "join": (),
             "series": {},

@@ -78,6 +78,7 @@ class Request:
         self.own_replace = self._by_column(
             {name: own for name, own in settings.replace.items() if isinstance(own, dict)}, "replace"
         )
+        self.trends = self._by_column(settings.trends, "trends")
         units = self._units()
         if fatal or target is None:
             raise UserError(*self.problems, *sheet.notices)  # a wrong encoding garbles the names

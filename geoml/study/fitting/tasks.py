@@ -140,6 +140,7 @@ def _sample(task: Task, table: WorkerTable, preprocessed: _Preprocessed) -> Samp
     fold, seed, encoding, scale = preprocessed
     sources: Sequence[Column] = [table.inputs[index] for index in encoding.source]
     y = scale.forward(table.y[fold.fitted])
+    trends = tuple(column.trend for column in sources)
     return Sample(
         X=encoding.apply(table.X[fold.fitted]),
         y=table.scale.units(y) if _in_units(task) else y,
@@ -156,6 +157,7 @@ def _sample(task: Task, table: WorkerTable, preprocessed: _Preprocessed) -> Samp
         seed=seed,
         optimizer=task.optimizer,
         log=table.scale.log,
+        trends=trends if any(trends) else (),
     )
 
 
