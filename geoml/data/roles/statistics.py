@@ -129,7 +129,7 @@ def _column_chances(
         # Most summaries are exact to their last digit, and the rest were taken before the rounding.
         is_exact = miss <= 0.51 * column.step
         width = column.step / _MOSTLY if is_exact else 2 * column.tolerance(value) / (1 - _MOSTLY)
-        spread = min(_SAMPLE_SD(known), column.sd) * min(map(column.apart_from, counted), default=1)
+        spread = min(float(_SAMPLE_SD(known)), column.sd) * min(map(column.apart_from, counted), default=1.0)
         if value > known.max():  # a total lies out in the tail, where specimens are rare
             spread *= 1 + ((value - np.nanmedian(column.top)) / column.sd) ** 2
         if any(np.array_equal(column.values[over], other.values[over]) for other in counted):

@@ -211,7 +211,7 @@ def _in_chains(matches: list[_Match], first_row: int, count: int) -> Iterator[_M
     """
     evidence: list[float] = []
     before: list[tuple[int, int] | None] = []  # the previous link, and the rows between the two
-    ending_at = defaultdict(list)
+    ending_at: dict[int, list[int]] = defaultdict(list)
     for index, match in enumerate(matches):
         length = len(match.over)
         step = 1 if match.row > match.over[0] else -1
