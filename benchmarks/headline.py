@@ -12,7 +12,14 @@ import pandas as pd
 
 import geoml
 
-TABLES = ["soil-cement", "pile-capacity", "blast-fragmentation", "cement-soil-zhang"]
+TABLES = [
+    "soil-cement",
+    "pile-capacity",
+    "blast-fragmentation",
+    "cement-soil-zhang",
+    "tbm-rop",
+    "clay-geopolymer",
+]
 SEEDS = range(6)
 
 
