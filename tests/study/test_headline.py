@@ -118,6 +118,9 @@ def test_an_input_that_is_constant_within_groups_has_importance(tmp_path):
 def test_without_held_out_rows_there_is_no_importance(tmp_path):
     run = run_study(tmp_path, models="cart", split={"test": 0, "folds": 0})
     assert run.table("sensitivity")["permutation_importance"].isna().all()
+    draw_report(run)
+    text = Page(run).text
+    assert "there is no permutation importance" in text and "is the rise in" not in text
 
 
 @pytest.mark.parametrize(
