@@ -1,6 +1,6 @@
-"""Write the synthetic stand-ins for three unpublished tables: python data/make_synthetic.py [FOLDER].
+"""Write the synthetic tables of the examples: python data/make_synthetic.py [FOLDER].
 
-No row is a measurement. The constants are chosen so that each table has the summary statistics listed
+No row is a measurement. The stand-ins for three unpublished tables have the summary statistics listed
 in README.md. RandomState is used because numpy keeps its streams the same from version to version.
 """
 
@@ -66,6 +66,54 @@ def soil() -> pd.DataFrame:
     )
 
 
+def clay_samples(random: np.random.RandomState, depth: np.ndarray, strength_ratio: float) -> pd.DataFrame:
+    """One site: su = ratio * stress * OCR^0.8 (SHANSEP), with a crust and its own cone factor."""
+    count = len(depth)
+    plasticity = random.lognormal(np.log(32), 0.35) * random.lognormal(0, 0.15, count)
+    stress = 8 + random.uniform(5, 8) * depth
+    ocr = random.lognormal(0.35, 0.25) * (1 + random.uniform(0.5, 3) * np.exp(-depth / 2.5))
+    strength = strength_ratio * (plasticity / 32) ** 0.15 * stress * ocr**0.8
+    cone_factor = random.lognormal(np.log(14), 0.15) * 0.25 / strength_ratio
+    water = (20 + 0.9 * plasticity) * (strength / 30) ** -0.15
+    columns = {
+        "depth (m)": depth,
+        "stress (kPa)": stress,
+        "PI (%)": plasticity,
+        "w (%)": water * random.lognormal(0, 0.08, count),
+        "OCR": ocr * random.lognormal(0, 0.1, count),
+        "qnet (kPa)": cone_factor * strength * random.lognormal(0, 0.08, count),
+        "su (kPa)": strength * random.lognormal(0, 0.12, count),
+    }
+    return pd.DataFrame(columns).round(dict.fromkeys(columns, 1) | {"OCR": 2, "qnet (kPa)": 0})
+
+
+def clays() -> pd.DataFrame:
+    """A database of 50 sites, each of which ran only some of the tests, and those on only some samples."""
+    random = np.random.RandomState(0)
+    sites = []
+    for number in range(1, 51):
+        depth = np.sort(random.uniform(1, random.uniform(10, 30), random.randint(6, 25)))
+        site = clay_samples(random, depth, strength_ratio=random.lognormal(np.log(0.25), 0.2))
+        for tests, share in ((["PI (%)", "w (%)"], 0.8), (["OCR"], 0.5), (["qnet (kPa)"], 0.35)):
+            is_run = random.uniform() < share
+            site.loc[(random.uniform(size=len(site)) > 0.85) | (not is_run), tests] = np.nan
+        site.insert(0, "site", f"Site {number}")
+        sites.append(site)
+    return pd.concat(sites)
+
+
+def quay() -> pd.DataFrame:
+    """A weak site beside `clays`: two boreholes with index tests, one with a cone, and five strengths."""
+    random = np.random.RandomState(1)
+    site = clay_samples(random, np.r_[np.arange(2, 19, 1.5), np.arange(2.5, 16, 1.5)], strength_ratio=0.18)
+    site.insert(0, "borehole", ["BH1"] * 12 + ["BH2"] * 9)
+    site.insert(0, "site", "Quay")
+    site["OCR"] = np.nan
+    site.loc[site.borehole == "BH2", "qnet (kPa)"] = np.nan
+    site.loc[~site.index.isin([1, 5, 9, 14, 18]), "su (kPa)"] = np.nan
+    return site
+
+
 def standardised(values: np.ndarray) -> np.ndarray:
     return (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
 
@@ -88,5 +136,5 @@ def with_correlations(inputs: np.ndarray, correlations: list[float], rest: np.nd
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
-    for make in (grout, gsi, soil):
+    for make in (grout, gsi, soil, clays, quay):
         make().to_csv(folder / f"{make.__name__}_synthetic.csv", index=False, lineterminator="\n")

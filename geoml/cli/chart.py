@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import DesignOf, Force, Model, RunFolder
+from geoml.cli.arguments import DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
@@ -15,43 +15,64 @@ _LONGEST_NAME = 40  # characters of an input in the default file name
 
 def chart(
     folder: RunFolder,
-    x: Annotated[str, typer.Option("--x", metavar="INPUT", help="The input along the horizontal axis.")],
-    by: Annotated[str | None, typer.Option(metavar="INPUT", help="A curve for each level of this.")] = None,
+    x: Annotated[str, typer.Option("--x", metavar="INPUT", help="The input to draw against, or a depth.")],
+    table: Annotated[
+        Path | None,
+        typer.Option("--profile", metavar="TABLE", help="Draw this table's own rows against depth."),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="INPUT", help="A curve, or a profile's panel, for each level of this."),
+    ] = None,
     y: Annotated[str | None, typer.Option("--y", metavar="INPUT", help="Contours over x and this.")] = None,
     fixes: Fixes = None,
     design: Annotated[
         float, typer.Option(metavar="P", help="The probability of a result below the design value.")
     ] = 0.05,
     design_of: DesignOf = "single",
+    level: Level = 0.9,
     model: Model = None,
+    sheets: Sheets = None,
+    encoding: Encoding = None,
     output: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A .png, .svg or .pdf; the numbers go beside it as .csv."),
     ] = None,
     force: Force = False,
 ) -> None:
-    """Draw the prediction and its design value against one input or two."""
+    """Draw the prediction and its design value against one input or two, or as a profile with depth."""
     from geoml.cli.output import Output
     from geoml.cli.terminal import show_notices
+    from geoml.data.loading.new_rows import read_new
     from geoml.data.write import spreadsheet_bytes
     from geoml.design.figure import draw
+    from geoml.design.profile import profile
+    from geoml.design.profile_figure import draw_profile
     from geoml.design.sweep import sweep
     from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
 
+    if table and (y or fixes):
+        raise UserError("A profile draws the table's rows as they are, so it takes neither --y nor --fix.")
     run = load(folder)
-    numbers = sweep(run, x, by, y, fixes or (), design, model, design_of)
-    stem = "_".join(
-        re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in ("chart", x, by, y) if name
-    )
+    names = ("profile", table.stem) if table else ("chart", x, by, y)
+    stem = "_".join(re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in names if name)
     picture, table_file = _files(output, stem)
-    files = {
-        picture: draw(numbers, picture.suffix[1:].lower(), run.synthetic),
-        table_file: spreadsheet_bytes(marked(numbers.table(), run.synthetic)),
-    }
-    Output("chart", force, [run]).write(files)
+    extension = picture.suffix[1:].lower()
+    if table:
+        rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
+        samples = profile(run, rows, x, by, model=model, level=level, probability=design, design_of=design_of)
+        drawing = draw_profile(samples, extension, run.synthetic)
+        numbers = samples.table()
+        notices = samples.notices
+    else:
+        swept = sweep(run, x, by, y, fixes or (), design, model, design_of)
+        drawing = draw(swept, extension, run.synthetic)
+        numbers = marked(swept.table(), run.synthetic)
+        notices = swept.notices
+    Output("chart", force, [run], table).write({picture: drawing, table_file: spreadsheet_bytes(numbers)})
     print(picture, table_file, sep="\n")
-    show_notices(with_notice(numbers.notices, run.synthetic))
+    show_notices(with_notice(notices, run.synthetic))
 
 
 def _files(output: Path | None, stem: str) -> tuple[Path, Path]:

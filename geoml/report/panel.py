@@ -99,5 +99,5 @@ def _number(axis: Axis, length: float, horizontal: bool, logged: bool) -> None:
     ticks = log_ticks if axis.get_scale() == "log" else linear_ticks
     if logged:
         ticks = ticks_of_logarithms
-    low, high = axis.get_view_interval()
+    low, high = sorted(axis.get_view_interval())  # a depth runs downwards
     axis.set_ticks(*ticks(low, high, length, horizontal))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.data.table import Schema
 from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
@@ -77,6 +77,10 @@ class SavedModels(Record, tag="models"):
         scales = self.predict(label, X)[1]
         return self.schema.scale.clip(self.calibrations[label].interval(predicted, scales, level))
 
+    def lacks_an_input(self, label: str, X: Floats) -> Mask:
+        """The rows with a blank in an input that this model reads."""
+        return np.asarray(np.isnan(np.delete(X, self.domain_of(label).unused, axis=1)).any(axis=1))
+
     def design_values(
         self, label: str, X: Floats, predicted: Floats, scales: Floats, probability: float, design_of: str
     ) -> tuple[Floats, list[str]]:
@@ -91,8 +95,7 @@ class SavedModels(Record, tag="models"):
         mean = calibration.mean_quantile(X, predicted, scales, probability)
         if isinstance(calibration, FormulaCalibration) and calibration.band:
             # The band takes a filled blank for a measured value.
-            is_filled = np.isnan(np.delete(X, self.domain_of(label).unused, axis=1)).any(axis=1)
-            mean = np.where(is_filled, single, mean)
+            mean = np.where(self.lacks_an_input(label, X), single, mean)
         average = "geometric mean" if self.schema.scale.log else "mean"
         meaning = f"The design value bounds the {average} of many results. Single results scatter beyond it."
         return mean, [*assumptions, meaning]
