@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli import chart, check, evaluate, predict, report, run, solve, start
+from geoml.cli import chart, check, evaluate, predict, report, run, solve, start, update
 from geoml.cli.endings import exit_status
 from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
@@ -27,6 +27,7 @@ for command in (
     run.resume,
     predict.predict,
     evaluate.evaluate,
+    update.update,
     solve.solve,
     chart.chart,
     report.report,

@@ -39,6 +39,6 @@ def predict(
     Output("predict", force, [run], table).deliver_csv(answer, output)
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
-    if (question := run.models.schema.question) and answer["lower"].notna().any():
+    if (question := run.models.schema.question) and answer["lower"].notna().any() and not run.sites:
         notices.append(f"The intervals are for results {question}.")
     show_notices(with_notice(notices, run.synthetic))

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field
 from geoml.errors import listed
 from geoml.settings import Ends, OneOrMore, Settings
 
-MISSING_RULES = ("drop", "median", "zero")
-MissingRule = Literal["drop", "median", "zero"]
+MISSING_RULES = ("drop", "median", "model", "zero")
+MissingRule = Literal["drop", "median", "model", "zero"]
 
 
 def _known_rules(value: Any) -> Any:
@@ -29,6 +29,9 @@ class DatasetSettings(Settings):
         None,
         description="Rows that agree in these columns stay on one side of every split. "
         "Default: found from the table. `[]` says that rows are independent.",
+    )
+    site: str | None = Field(
+        None, description="The column of sites: groups whose own tests correct the model. Implies `group`."
     )
     scale: Literal["auto", "linear", "log"] = Field(
         "auto",
@@ -67,7 +70,9 @@ class DatasetSettings(Settings):
     categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
     units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
     missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(
-        None, description="Blanks in inputs: `drop`, `median` or `zero`, for the table or by column."
+        None,
+        description="Blanks in inputs: `drop`, `median`, `zero`, or `model` to predict from whichever "
+        "inputs a row has. For the table or by column.",
     )
     replace: dict[str, str | dict[str, str | None] | None] = Field(
         {}, description='What cells mean: `{NP: 0}`, or by column `{PI: {NP: 0}}`. `""` is a blank.'

@@ -50,7 +50,11 @@ def find_blocks(X: Floats, groups: Ints | None, keep_replicates: bool) -> Ints:
     seen: dict[bytes, int] = {}
     comparable = np.where(np.isnan(X), np.inf, X + 0.0)  # adding 0 turns -0 into 0
     replicates = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in comparable])
-    return replicates if groups is None else _joined(blocks, replicates)
+    if groups is None:
+        return replicates
+    # Rows of two groups that agree in the few inputs that they have are no replicates either.
+    incomplete = np.isnan(X).any(axis=1)
+    return _joined(blocks, np.where(incomplete, len(X) + np.arange(len(X)), replicates))
 
 
 def _joined(blocks: Ints, replicates: Ints) -> Ints:

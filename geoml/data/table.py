@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
+from geoml.formula import parse
 from geoml.records import Record
 from geoml.scale import LINEAR, Scale
 
@@ -31,6 +32,20 @@ class Schema(Record, tag="schema"):
     scale: Scale = LINEAR
     join: tuple[str, ...] = ()  # as in the spec
     series: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    site: str | None = None  # the column that names a row's site
+
+    def filled_by(self, *rules: str) -> tuple[int, ...]:
+        """The inputs whose blanks, or those of what they are derived from, fall under these rules."""
+        formulas = {
+            column.name: parse(column.formula, comparisons=True).names
+            for column in (*self.inputs, *self.sources)
+            if column.formula
+        }
+
+        def is_filled(name: str) -> bool:
+            return self.missing.get(name) in rules or any(map(is_filled, formulas.get(name, ())))
+
+        return tuple(index for index, column in enumerate(self.inputs) if is_filled(column.name))
 
 
 @dataclass(frozen=True)
@@ -60,6 +75,7 @@ class Table:
     notices: tuple[str, ...]
     by: str | None = None  # the column of `frame` that `dataset.by` names
     unscaled: Floats | None = None  # what `y` was before a study put it on its scale
+    sites: tuple[str, ...] | None = None  # each row's label in `dataset.site`
 
     @property
     def measured(self) -> Floats:
@@ -77,3 +93,4 @@ class NewRows:
     notices: tuple[str, ...]
     # Why a row of `frame` is not in `X`, by its position. Rows to score have no such gaps.
     unanswered: Mapping[int, str] = field(default_factory=dict)
+    sites: tuple[str, ...] | None = None  # of the rows of `X`, if the table has the schema's column of sites

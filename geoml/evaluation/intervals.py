@@ -13,6 +13,7 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.errors import UserError
+from geoml.evaluation.blanks import BlankWidening
 from geoml.evaluation.error_scale import ErrorScale, Forecast, fit_error_scale
 from geoml.evaluation.space import Space
 from geoml.records import Record
@@ -85,6 +86,11 @@ class Calibration(Record, tag="calibration"):
     thirds: tuple[Third, ...] = ()  # none on a short table
     # The share of an error's variance that is left in the mean of many results. Format 1 did not record it.
     lasting_share: float | None = None
+    blanks: BlankWidening | None = None  # where blanks are filled in. `scales` leaves its factor out
+
+    def widening(self, X: Floats) -> Floats:
+        """The factor on each row's scale for the inputs that it lacks."""
+        return self.blanks.factor(X) if self.blanks else np.ones(len(X))
 
     def scales(self, space: Space, forecast: Forecast) -> Floats:
         if self.scale is None:
@@ -201,7 +207,14 @@ class Calibration(Record, tag="calibration"):
 
 
 def calibrate(
-    space: Space, forecast: Forecast, y: Floats, *, folds: Ints | None, groups: Ints | None, nonnegative: bool
+    space: Space,
+    forecast: Forecast,
+    y: Floats,
+    *,
+    folds: Ints | None,
+    groups: Ints | None,
+    nonnegative: bool,
+    blanks: BlankWidening | None = None,
 ) -> Calibration:
     """From out-of-sample predictions: out-of-fold ones come with their `folds`.
 
@@ -212,9 +225,11 @@ def calibrate(
     grouped = groups is not None
     if not known.any():
         nothing = Ranks(np.empty(0), np.empty(0))
-        return Calibration(None, nothing, nothing, 0, grouped, nonnegative)
+        return Calibration(None, nothing, nothing, 0, grouped, nonnegative, blanks=blanks)
     forecast = forecast.take(known)
     errors = y[known] - forecast.predicted
+    if blanks:
+        errors /= blanks.factor(forecast.X)
     unit_of_row = np.arange(len(errors)) if groups is None else _codes(groups[known])
     units = int(unit_of_row.max()) + 1
     if folds is not None:
@@ -230,7 +245,7 @@ def calibrate(
     absolute = Ranks.of(np.abs(scores), weights)
     group_rms = float(np.sqrt(np.average(scores**2, weights=weights))) if grouped else None
     thirds = _thirds(forecast.predicted, scores, weights)
-    return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms, thirds)
+    return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms, thirds, blanks=blanks)
 
 
 def _thirds(predicted: Floats, scores: Floats, weights: Floats) -> tuple[Third, ...]:

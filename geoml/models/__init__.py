@@ -10,6 +10,7 @@ KINDS = {
     "cart": "trees.cart",
     "rf": "trees.random_forest",
     "extra_trees": "trees.extra_trees",
+    "multilevel": "trees.multilevel",
     "gbm": "trees.boosting",
     "mlp": "networks.mlp",
     "gff": "networks.gff",

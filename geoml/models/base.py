@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-from geoml.arrays import Floats, Ints, sample_rows
+from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.evaluation.linearised import LinearisedFit
@@ -45,6 +45,7 @@ class Sample:
     # For each column: +1 if a prediction may never fall as it rises, -1 if never rise, else 0. Empty without
     # any trend. Every transform of an input or of the target rises, so the signs hold for X and y as given.
     trends: tuple[int, ...] = ()
+    blank: Mask | None = None  # the cells of X that were filled in
 
     def draw(self, max_rows: int) -> tuple[Ints, tuple[str, ...]]:
         """The positions of that many rows at most, and a notice if that leaves some out."""

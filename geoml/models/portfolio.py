@@ -1,4 +1,4 @@
-"""The entries of `models: auto`, chosen from the size of the training part and nothing else."""
+"""The entries of `models: auto`, chosen from the size of the training part, and whether it has sites."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _LEAST_ROWS_FOR_A_BEND = 11
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
 _LONG = 2000
+_MOST_ROWS_GP_AT_SITES = 1000
 _MOST_ROWS_RANDOM = 10_000
 _VERY_LONG = 100_000
 _MANY_CELLS = 2_000_000
@@ -23,14 +24,25 @@ _LEAST_KEPT = 12
 _MOST_KEPT = 40
 
 
-def portfolio(shape: Shape) -> Entries:
+def portfolio(shape: Shape, sites: bool = False) -> Entries:
     """The `models` mapping, as a user would write it."""
     if few := formulas_for_few_rows(shape):
         return few
     entries: Entries = {"equation": {"kind": "equation"}}
     if shape.columns > _MANY_COLUMNS:
         entries["ridge"] = _entry("ridge", {}, inputs="auto")
+    if sites:
+        return entries | _for_sites(shape)
     return entries | _processes(shape) | _trees(shape)
+
+
+def _for_sites(shape: Shape) -> Entries:
+    """A Gaussian process takes rows as independent, so on a long table it spends its time on site offsets."""
+    entries = {"multilevel": _entry("multilevel", {}, target="auto")}
+    entries["boosting"] = _entry("gbm", {"ntree": 300, "splits": "random"}, target="auto")
+    if shape.rows <= _MOST_ROWS_GP_AT_SITES:
+        entries["gp_plain"] = _processes(shape)["gp_plain"]
+    return entries
 
 
 def formulas_for_few_rows(shape: Shape) -> Entries:

@@ -1,14 +1,16 @@
 """Imputing, encoding and transforms, learned from the rows being fitted and no others."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.errors import FitError
+from geoml.models.joint import fit_joint
 from geoml.predictors.prepared import Encoding, TargetScale
 from geoml.predictors.standard import standardised
 from geoml.settings import Settings
@@ -56,6 +58,19 @@ def fit_encoding(X: Floats, inputs: Sequence[Column], transform: Transform) -> E
         columns.append(_ModelColumn(index, fill=fill, log_shift=shift, log_floor=floor))
     source, *rest = np.array(columns).reshape(-1, len(_ModelColumn._fields)).T.copy()
     return Encoding(source.astype(np.intp), *rest)
+
+
+def fit_joint_encoding(X: Floats, y: Floats, inputs: Sequence[Column], groups: Ints | None) -> Encoding:
+    """The plain encoding, with the joint law of its columns and `y`."""
+    encoding = fit_encoding(X, inputs, Transform())
+    withheld = tuple(place for place, index in enumerate(encoding.source) if inputs[index].trend)
+    return replace(encoding, joint=fit_joint(encoding.columns(X), y, groups), withheld=withheld)
+
+
+def filling_from(encoding: Encoding, law: Encoding, modelled: Collection[int]) -> Encoding:
+    """`encoding`, with the blanks of the `modelled` inputs left to the joint law of the same rows."""
+    fill = np.where(np.isin(encoding.source, list(modelled)), np.nan, encoding.fill)
+    return replace(encoding, fill=fill, joint=law.joint, withheld=law.withheld)
 
 
 def log_shift(values: Floats) -> float:

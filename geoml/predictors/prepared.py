@@ -6,6 +6,7 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.predictors.joint import JointNormal
 from geoml.records import Record
 from geoml.scale import LINEAR, Scale
 
@@ -19,13 +20,28 @@ class Encoding(Record, tag="encoding"):
     fill: Floats  # stands in for a blank
     log_shift: Floats  # the column is ln(x + shift); NaN to leave it as it is
     log_floor: Floats  # x + shift is raised to this first, so that a new zero has a logarithm
+    joint: JointNormal | None = None  # fills a blank from the rest of its row, where `fill` is NaN
+    # The columns of inputs with a declared trend. Whatever followed from them could reverse it.
+    withheld: tuple[int, ...] = ()
+
+    def columns(self, X: Floats) -> Floats:
+        """Before any filling or logarithm. The indicators of a blank category are NaN."""
+        Z = X[:, self.source]
+        return np.where(np.isnan(self.level) | np.isnan(Z), Z, self.level == Z)
+
+    def evidence(self, X: Floats) -> Floats:
+        """The columns that the joint law may go by."""
+        Z = self.columns(X)
+        Z[:, self.withheld] = np.nan
+        return Z
 
     def apply(self, X: Floats) -> Floats:
-        Z = X[:, self.source]
+        Z = self.columns(X)
         Z = np.where(np.isnan(Z), self.fill, Z)
-        indicator = ~np.isnan(self.level)
+        if self.joint and (rows := np.isnan(Z).any(axis=1)).any():
+            Z[rows] = np.where(np.isnan(Z[rows]), self.joint.filled(self.evidence(X[rows])), Z[rows])
+        Z[np.isnan(Z) & ~np.isnan(self.level)] = 0
         logged = ~np.isnan(self.log_shift)
-        Z[:, indicator] = Z[:, indicator] == self.level[indicator]
         Z[:, logged] = np.log(np.maximum(Z[:, logged] + self.log_shift[logged], self.log_floor[logged]))
         return np.ascontiguousarray(Z)
 

@@ -35,6 +35,12 @@ class Warp(Record, tag="warp"):
         warped = (box_cox(np.log(ratio), self.power) + beyond - self.centre) / self.spread
         return np.clip(warped, -_FARTHEST, _FARTHEST)
 
+    def undo(self, warped: Floats) -> Floats:
+        """The values behind these, brought within the fitted range."""
+        powered = np.clip(warped, self.apply(self.low), self.apply(self.high)) * self.spread + self.centre
+        values = self.unit * np.exp(np.log1p(self.power * powered) / self.power) - self.shift
+        return np.clip(values, self.low, self.high)
+
 
 @dataclass(frozen=True, eq=False)
 class Spacing(Record, tag="spacing"):

@@ -47,7 +47,7 @@ class ReportData:
         self.info = run.metadata
         self.spec = run.spec
         self.synthetic = run.synthetic
-        self.models = run.models
+        self.models = run.study_models
         self.scale = self.models.schema.scale
         self.X = run.matrix.X
         self.measured = run.matrix.y  # in the target's units

@@ -26,6 +26,8 @@ from geoml.runs.checksums import as_written
 from geoml.runs.info import OWN_CHECKSUM, Headline, RunInfo, own_checksum
 from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
 from geoml.runs.model import LEVEL, SavedModels
+from geoml.runs.site_answers import answer_by_site
+from geoml.runs.sites import Sites
 from geoml.runs.synthetic import marked
 from geoml.shell import quoted
 
@@ -72,7 +74,7 @@ class Run:
         with that probability. A constant needs no rows.
         """
         source = frame if frame is None or isinstance(frame, pd.DataFrame) else Path(frame)
-        rows = read_new(source, self.models.schema)
+        rows = read_new(source, self.study_models.schema)
         # As on the command line: threads would change last digits, and on small blocks only spin.
         with threadpool_limits(1):
             answer, notices = self.answer(rows, model, level, design, design_of)
@@ -84,12 +86,46 @@ class Run:
         self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str = "single"
     ) -> tuple[pd.DataFrame, list[str]]:
         """What `predict` gives for rows that are already read, and the notices that go with it."""
-        added, notices = self.models.answer(rows.X, self.models.label(model), level, design, design_of)
+        label = self.study_models.label(model)
+
+        def answer_of(models: SavedModels, X: Floats) -> tuple[dict[str, Any], list[str]]:
+            return models.answer(X, label, level, design, design_of)
+
+        if self.sites:
+            added, notices = answer_by_site(self.study_models, self.sites, label, rows, answer_of)
+        else:
+            added, notices = answer_of(self.study_models, rows.X)
         if rows.unanswered:
             added = _with_gaps(added, rows)
         # The user's own column of such a name is kept, beside ours.
         frame = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
         return marked(frame.assign(**added), self.synthetic), [*rows.notices, *notices]
+
+    def update(
+        self,
+        table: pd.DataFrame | str | PathLike[str],
+        *,
+        out: str | PathLike[str] | None = None,
+        site: str | None = None,
+    ) -> "Run":
+        """A new run, refined by the table's measured rows, in a folder under `out` or else beside this one.
+
+        `site` names the column of the rows' sites, where the run has none.
+        """
+        from geoml.runs.update import update_run  # it reads and makes a Run
+
+        source = table if isinstance(table, pd.DataFrame) else Path(table)
+        with threadpool_limits(1):
+            run, notices = update_run(self, source, None if out is None else Path(out), site)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return run
+
+    def study_files(self) -> dict[str, bytes]:
+        """All that the study wrote but run.json and the report, by path within the folder."""
+        tables = [f"{TABLES}/{name}.csv" for name in self.metadata.tables]
+        matrix = [f"{MODELS}/matrix.json", f"{MODELS}/matrix.npz"]
+        return {member: self._read(member) for member in (SPEC, DATA, *tables, *matrix)}
 
     def table(self, name: str) -> pd.DataFrame:
         """tables/<name>.csv; empty where this run has no such table."""
@@ -122,8 +158,20 @@ class Run:
             return read_spec(self._read(SPEC), self.metadata.format)
 
     @cached_property
-    def models(self) -> SavedModels:
+    def study_models(self) -> SavedModels:
+        """As the study fitted them, for a new site."""
         return self._record("models", SavedModels)
+
+    @cached_property
+    def models(self) -> SavedModels:
+        """For rows that name no site: after an update with the tests of one site, they are that site's."""
+        if not (self.metadata.updates and self.sites):
+            return self.study_models
+        return self.study_models.at_site(self.sites, self.sites.own, self.study_models.predictors)
+
+    @cached_property
+    def sites(self) -> Sites | None:
+        return self._record("sites", Sites) if f"{MODELS}/sites.json" in self.metadata.checksums else None
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -194,7 +242,8 @@ def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
     """The added columns at the frame's length: a row without an answer has only its reason."""
     every_row = pd.RangeIndex(len(rows.frame))
     answers = pd.DataFrame(added, index=every_row.drop(list(rows.unanswered)))
-    answers = answers.astype({"outside_domain": "boolean", "outside_reason": str}).reindex(every_row)
+    types: dict[str, Any] = {"outside_domain": "boolean", "outside_reason": str, "site_tests": "Int64"}
+    answers = answers.astype({name: types[name] for name in types.keys() & added.keys()}).reindex(every_row)
     answers.loc[list(rows.unanswered), "outside_reason"] = list(rows.unanswered.values())
     return {str(name): column.array for name, column in answers.items()}
 

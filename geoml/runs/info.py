@@ -79,6 +79,20 @@ class Timings(_Section):
     report_seconds: float | None = None
 
 
+class Update(_Section):
+    """One `geoml update`. The scores are on its own tests, out of sample, and None where undefined."""
+
+    run: str  # the name of the folder that it refined
+    file: str
+    made: str  # ISO 8601, with the time zone
+    tests: int
+    sites: list[str]  # "" for rows that name none
+    rmse_before: float | None
+    rmse_after: float | None
+    coverage_before: float | None
+    coverage_after: float | None
+
+
 class RunInfo(_Section):
     format: int
     status: Literal["running", "complete", "interrupted", "failed"]
@@ -102,6 +116,7 @@ class RunInfo(_Section):
     headline: Headline | None = None
     checks: list[CheckResult] = []
     timings: Timings | None = None
+    updates: list[Update] = []  # the earliest first
 
     @property
     def stamp(self) -> str:

@@ -1,7 +1,7 @@
 """A run's models, and what they say of new rows. All is on the study's scale, except `answer`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from geoml.evaluation.linearised import LinearisedFit
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.records import Record
+from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 
 LEVEL = 0.9
 DESIGN_OF = ("single", "mean")
@@ -60,9 +61,32 @@ class SavedModels(Record, tag="models"):
             raise UserError(f"{asked} is not a model of this run. {suggest(asked, self.predictors)}")
         return asked
 
+    def at_site(self, sites: Sites, name: str | None, labels: Iterable[str]) -> "SavedModels":
+        """With these models corrected by the site's own tests, if it has any."""
+        rows = sites.rows_of(name)
+        if name is None or not len(rows):
+            return self
+        models = {label: sites.corrected(label, self.site_view(sites, name, label), rows) for label in labels}
+        calibrations = {
+            label: SiteCalibration.of(self.calibrations[label], model) for label, model in models.items()
+        }
+        return replace(
+            self,
+            predictors={**self.predictors, **models},
+            calibrations={**self.calibrations, **calibrations},
+            curves={},  # their bands lie around the uncorrected curves
+        )
+
+    def site_view(self, sites: Sites, name: str, label: str) -> SiteView:
+        predictor = sites.fold_predictor(name, label) or self.predictors[label]
+        return SiteView.of(predictor, sites.encoding, self.calibrations[label], self.schema.scale)
+
     def predict(self, label: str, X: Floats) -> tuple[Floats, Floats]:
         """The predictions, NaN where the model has none, and the scale of their errors."""
         predictor = self.predictors[label]
+        if isinstance(predictor, SiteCorrected):
+            predicted, scales, _ = predictor.forecast(X)
+            return np.where(np.isfinite(predicted), predicted, np.nan), scales
         with np.errstate(all="ignore"):
             if isinstance(predictor, Blend):
                 forecast = blend_forecast(predictor, X, lambda index: predictor.members[index].predict(X))
@@ -70,6 +94,7 @@ class SavedModels(Record, tag="models"):
                 forecast = Forecast(X, predictor.predict(X))
             domain = self.domain_of(label)
             scales = self.calibrations[label].scales(domain.space, forecast._replace(X=domain.used_part(X)))
+            scales = scales * self.calibrations[label].widening(X)
         return np.where(np.isfinite(forecast.predicted), forecast.predicted, np.nan), scales
 
     def interval(self, label: str, X: Floats, predicted: Floats, level: float = LEVEL) -> Floats:
@@ -122,6 +147,9 @@ class SavedModels(Record, tag="models"):
         columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
         reasons = self.domain_of(label).reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
+        if self.schema.filled_by("median", "model"):
+            names = np.array([column.name for column in self.schema.inputs])
+            columns["lacking"] = ["; ".join(names[blank]) for blank in np.isnan(X)]
         notices = [*filter(None, shortfalls), *dict.fromkeys(assumptions)]
         if any(shortfalls) and (formulas := self._formulas_with_bounds()):
             notices.append(f"A formula needs fewer rows: try the model {formulas[0]}.")

@@ -41,6 +41,8 @@ def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
     partition = partition_table(spec, table, document)
     spec = spec.model_copy(update={"split": partition.settings})
     problems = [*part_problems(spec, partition.parts), *_weight_problems(spec, partition)]
+    if table.sites and partition.main.folds is None:
+        problems.append((("split", "folds"), "dataset.site needs split.folds, to see its sites as new ones."))
     if spec.models is None:
         spec = with_portfolio(spec, shape_of(table, partition.main.train))
     problems += _entry_problems(spec, table, partition)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from geoml.arrays import Mask
@@ -56,6 +57,7 @@ def assemble(
         question=question(request, columns, X),
         join=tuple(request.settings.join),
         series=request.settings.series,
+        site=request.site,
     )
     names = name_column(values, roles, used)
     uses = _other_uses(request, schema)
@@ -75,6 +77,7 @@ def assemble(
         excluded=tuple(_exclusions(values, selection, reasons, names)),
         notices=tuple(_notices(request, values, selection, idle, schema)),
         by=request.by,
+        sites=values.labels(request.site).of_rows(rows) if request.site else None,
     )
 
 
@@ -95,6 +98,8 @@ def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:
 def describe_column(name: str, values: Values, rows: Mask) -> Column:
     read = values[name]
     formula = values.rules.formulas.get(name)
+    if values.rules.missing.get(name) == "model":
+        rows = rows & ~np.isnan(values.numbers(name))  # a blank is no category
     levels = read.data.levels(rows) if isinstance(read.data, Labels) else None
     return Column(name, read.unit or None, levels, to_text(formula) if formula else None)
 
@@ -139,6 +144,7 @@ def _copy_settings(
             "target": request.target,
             "features": tuple(inputs),
             "group": tuple(request.group),
+            "site": request.site,
             "by": request.by,
             "trends": request.trends,
             "sheet": None,

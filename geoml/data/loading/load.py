@@ -93,7 +93,7 @@ def load_table(
         raise error
     if not settings.keep_extremes:
         leave_out_extremes(values, selection, [name for name in used if name not in request.outcomes])
-    if settings.group is None:
+    if settings.group is None and not request.site:
         _settle_groups(request, values, selection.rows, choice)
     return assemble(request, values, selection, inputs, choice.left_out, roles)
 

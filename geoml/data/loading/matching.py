@@ -42,6 +42,9 @@ class ColumnMatching:
             if can_be_computed:
                 available.add(name)
         stated = [name for name in closure(asked, formulas) if name not in formulas]
+        absent = [name for name in stated if not self.fits[name] and schema.missing.get(name) == "model"]
+        if set(stated) - {*absent, schema.target.name}:
+            stated = [name for name in stated if name not in absent]
         if problems := [problem for name in stated if (problem := self._problem(name))]:
             if schema.join:
                 problems.append("The study joined several sheets: name each of them with --sheet.")
@@ -53,19 +56,22 @@ class ColumnMatching:
             schema.missing,
             {name: column.unit for name, column in self.columns.items() if column.unit},
             {name: column.levels is not None for name, column in self.columns.items()},
+            absent,
         )
+
+    def lacking(self, name: str) -> str:
+        """That the sheet has no such column, and which of its others might be meant."""
+        taken = {index for indices in self.fits.values() for index in indices}
+        close = nearest(name, (other for index, other in enumerate(self.sheet.names) if index not in taken))
+        hint = f" Is it {close}? Then rename that." if close else ""
+        return f"{self.sheet.origin} has no column {self.columns[name].label}.{hint}"
 
     def _problem(self, name: str) -> str | None:
         origin = self.sheet.origin
         found = self.fits[name]
         column = self.columns[name]
         if not found:
-            taken = {index for indices in self.fits.values() for index in indices}
-            close = nearest(
-                name, (other for index, other in enumerate(self.sheet.names) if index not in taken)
-            )
-            hint = f" Is it {close}? Then rename that." if close else ""
-            return f"{origin} has no column {column.label}.{hint}"
+            return self.lacking(name)
         if len(found) > 1:
             return f"{origin}: {name} fits the columns {listed(map(column_letter, found))}. Keep one of them."
         header = self.sheet.headers[found[0]]

@@ -12,6 +12,7 @@ from geoml.columns import Column
 from geoml.data.loading.matching import ColumnMatching
 from geoml.data.loading.specimens import combined, select_specimens, without_other_rows
 from geoml.data.parsing.cells import Cells, as_frame, label_key, sample, text_of
+from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.names import Header
 from geoml.data.parsing.numbers import notation_of
 from geoml.data.prepare.faults import describe_fault, within_a_screen
@@ -61,13 +62,31 @@ def read_new(
     if not used.any():
         raise UserError(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
     notices += values.fill_notices(_needed(values, schema, with_target), used)
+    notices += _absent_notices(values, schema)
     notices += _unit_notices(values, _columns(schema))
     if isinstance(source, pd.DataFrame) and len(source) == len(rows.kept):
         frame = source[rows.kept]
     else:
         frame = _frame(values.sheet.take(rows.kept))
     y = values.numbers(schema.target.name)[used] if with_target else None
-    return NewRows(frame, values.matrix(schema.inputs, used), y, tuple(notices), rows.unanswered)
+    X = values.matrix(schema.inputs, used)
+    return NewRows(frame, X, y, tuple(notices), rows.unanswered, _sites(values.sheet, schema, used))
+
+
+def _sites(sheet: Sheet, schema: Schema, rows: Mask) -> tuple[str, ...] | None:
+    found = sheet.find(schema.site) if schema.site else []
+    if len(found) > 1:
+        raise UserError(f"{sheet.origin}: {schema.site} fits {len(found)} columns. Keep one of them.")
+    return Labels.of(sheet.columns[found[0]]).of_rows(rows) if found else None
+
+
+def _absent_notices(values: Values, schema: Schema) -> list[str]:
+    """One notice names them all, and one more each that may only be spelt in another way."""
+    if not values.rules.absent:
+        return []
+    matching = ColumnMatching(values.sheet, _columns(schema))
+    misspelt = [text for text in map(matching.lacking, values.rules.absent) if "?" in text]
+    return [f"The table lacks {listed(values.rules.absent)}, so the other inputs are used alone.", *misspelt]
 
 
 def read_numbers_of(column: Column, rows: NewRows, schema: Schema) -> Floats:
@@ -197,7 +216,7 @@ def _reading(schema: Schema, with_target: bool, sheets: Sequence[str], encoding:
         [column.name for column in columns if not column.formula] + wide,
         sheets=sheets,
         encoding=encoding,
-        text=[column.name for column in columns if column.levels],
+        text=[column.name for column in columns if column.levels] + ([schema.site] if schema.site else []),
         replaced={label_key(text_of(old)) for meanings in schema.replace.values() for old in meanings},
         predicting=True,
         from_spec=False,

@@ -35,6 +35,11 @@ class Labels:
         """From one item for each of `texts`."""
         return np.array(items, object)[self.codes]
 
+    def of_rows(self, rows: Mask) -> tuple[str, ...]:
+        """These rows' labels, each in its commonest spelling."""
+        spellings = self.spellings(rows)
+        return tuple(spellings[self.keys[code]][0] for code in self.codes[rows].tolist())
+
     def spellings(self, rows: Mask) -> dict[str, list[str]]:
         """The ways in which these rows spell each label, the commonest first, by sorted key."""
         counts = np.bincount(self.codes[rows], minlength=len(self.texts))

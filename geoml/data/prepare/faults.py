@@ -28,9 +28,11 @@ class Choices:
 
     def for_blanks(self) -> str:
         """The rules of `missing`, with what each would leave."""
+        every = f"all {self.rows:,} rows" if self.blanks else "every row"
         kept = f", which keeps {self.complete_rows:,} of {self.rows:,} rows" if self.blanks else ""
         return (
-            f"median (fill it in) or zero (a blank means none) keep every row; drop leaves the row out{kept}"
+            f"model (predict from the inputs that a row has), median (fill it in) or zero (a blank means "
+            f"none) keep {every}; drop leaves the row out{kept}"
         )
 
     def __bool__(self) -> bool:

@@ -68,6 +68,9 @@ class Request:
         fatal = bool(self.problems)
         self.features = None if settings.features is None else self._columns(settings.features, "features")
         self.group = self._columns(settings.group or (), "group")
+        self.site = self._column(settings.site, "dataset.site") if settings.site else None
+        if self.site:
+            self._group_by_site(self.site)
         self.categorical = self._columns(settings.categorical, "categorical")
         self.by = self._column(settings.by, "dataset.by") if settings.by else None
         self.part = self._column(part, "split.column") if part else None
@@ -114,6 +117,15 @@ class Request:
             except FormulaError as error:
                 self.refuse(key, f"{key}: {error}")
                 raise UserError(*self.problems) from None
+
+    def _group_by_site(self, site: str) -> None:
+        if self.settings.group is not None and self.group != [site]:
+            self.refuse("dataset.group", f"dataset.site makes each {site} a group. Delete dataset.group.")
+        if site in (self.features or ()):
+            self.refuse(
+                "dataset.site", f"{site} names the sites, so it is no input. Take it out of dataset.features."
+            )
+        self.group = [site]
 
     def _column(self, name: str, key: str) -> str | None:
         derived = list(self.formulas)

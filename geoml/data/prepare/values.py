@@ -34,6 +34,7 @@ class Rules:
     missing: Mapping[str, str]
     units: Mapping[str, str]
     is_text: Mapping[str, bool]  # where it is not left to the cells
+    absent: Collection[str] = ()  # the columns that the sheet lacks, which are blank throughout
 
     def closure(self, names: Iterable[str]) -> list[str]:
         return closure(names, self.formulas)
@@ -84,6 +85,8 @@ class Values:
 
     def cells(self, name: str, as_text: bool = False) -> Cells:
         """A column as it was typed, with `replace` applied. A derived one is its numbers."""
+        if name in self.rules.absent:
+            return np.full(len(self.sheet.rows), np.nan)
         if name not in self.rules.formulas:
             typed = self.sheet.columns[self.rules.places[name]]
             return replace_cells(typed, self.rules.replace.get(name, {}), as_text)
@@ -114,7 +117,9 @@ class Values:
 
     def _model_values(self, column: Column) -> Floats:
         if column.levels:
-            return self.labels(column.name).positions(column.levels)
+            labels = self.labels(column.name)
+            positions = labels.positions(column.levels)
+            return np.where(labels.blank & ("" not in column.levels), np.nan, positions)
         return self.numbers(column.name)
 
     def evaluate(self, formula: Formula) -> Floats:
@@ -139,6 +144,8 @@ class Values:
         fills = {"zero": "taken as none", "median": "filled with the median of the rows being fitted"}
         counts = defaultdict(list)
         for name in names:
+            if self.rules.missing.get(name) == "model":
+                continue  # blanks are expected, and each prediction names its own
             count = np.count_nonzero(self[name].blank & rows)
             if count and isinstance(self[name].data, Labels):
                 counts["taken as a category of their own"].append(f"{name} ({count:,})")

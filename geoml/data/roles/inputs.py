@@ -121,7 +121,7 @@ def _usable(reasons: dict[str, str | None]) -> list[str]:
 def _sources(
     request: Request, values: Values, roles: dict[str, str | None], rows: Mask, inputs: list[str]
 ) -> list[str]:
-    if request.settings.group is not None:
+    if request.settings.group is not None or request.site:
         return []
     taken = {request.part, *request.outcomes, *request.formulas}
     return [
@@ -180,6 +180,8 @@ def _reason(name: str, request: Request, values: Values, role: str | None, rows:
         return "names the parts of the split"
     if set(request.rules.closure([name])) & set(request.outcomes) or _is_target_again(name, request):
         return FROM_TARGET
+    if name == request.site:
+        return GROUPS
     if name in request.group and name in request.rules.places:
         header = values.sheet.headers[request.rules.places[name]]
         alone = len(request.group) == 1

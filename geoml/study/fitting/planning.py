@@ -38,6 +38,8 @@ class SplitPlan:
         folds = [Fold(None, train, every_row, delivered=True, keep=True)]
         # With no other rows held out, the fold models are needed to measure the importance of the inputs.
         keep = self.study.partition.importance_part == "cv"
+        if self.study.table.sites and self.split is self.study.partition.main:
+            keep = True  # they are delivered too, for the sites that each has not seen
         for number in range(self.split.fold_count):
             held = self.split.folds == number
             folds.append(Fold(number, train[~held], train[held], delivered=False, keep=keep))

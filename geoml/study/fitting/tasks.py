@@ -4,7 +4,7 @@ import hashlib
 import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,13 @@ from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.models import kind_named
 from geoml.models.base import Fit, Sample
-from geoml.models.preprocessing import Transform, fit_encoding, fit_target_scale
+from geoml.models.preprocessing import (
+    Transform,
+    filling_from,
+    fit_encoding,
+    fit_joint_encoding,
+    fit_target_scale,
+)
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale
@@ -38,6 +44,16 @@ class WorkerTable:
     grouped: bool
     file_rows: Ints
     scale: Scale = LINEAR  # of `y`
+    modelled: tuple[int, ...] = ()  # the inputs under `missing: model`
+    _laws: dict[str, Encoding] = field(default_factory=dict)
+
+    def joint_law(self, fold: "Fold") -> Encoding:
+        """Fitted once for all the entries that a worker fits on these rows."""
+        if fold.key not in self._laws:
+            rows = fold.fitted
+            groups = self.blocks[rows] if self.grouped else None
+            self._laws[fold.key] = fit_joint_encoding(self.X[rows], self.y[rows], self.inputs, groups)
+        return self._laws[fold.key]
 
 
 @dataclass(frozen=True)
@@ -119,6 +135,8 @@ def _fit_and_predict(task: Task, table: WorkerTable) -> tuple[tuple[Outcome, ...
 
 def _preprocess(task: Task, table: WorkerTable, fold: Fold, seed: int) -> _Preprocessed:
     encoding = fit_encoding(table.X[fold.fitted], table.inputs, task.transform)
+    if table.modelled:
+        encoding = filling_from(encoding, table.joint_law(fold), table.modelled)
     return _Preprocessed(fold, seed, encoding, _target_scale(task, table, fold))
 
 
@@ -157,6 +175,7 @@ def _sample(task: Task, table: WorkerTable, preprocessed: _Preprocessed) -> Samp
         seed=seed,
         optimizer=task.optimizer,
         log=table.scale.log,
+        blank=np.isnan(table.X[fold.fitted])[:, encoding.source],
         trends=trends if any(trends) else (),
     )
 

@@ -109,6 +109,7 @@ def _worker_table(study: Study) -> WorkerTable:
         grouped,
         table.file_rows,
         schema.scale,
+        schema.filled_by("model"),
     )
 
 

@@ -103,6 +103,8 @@ class RunSession:
             signals.check()
             times = pd.DataFrame(workers.timings)
             files = record_files("models", results.models)
+            if results.sites:
+                files |= record_files("sites", results.sites)
             for name, frame in results.tables.items():
                 files |= table_file(name, frame, study.spec.dataset.synthetic)
             self._writer.write(files | {TIMINGS: csv_bytes(times)})

@@ -12,6 +12,7 @@ from geoml.evaluation.ties import find_ties
 from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
+from geoml.runs.sites import Sites
 from geoml.study.fitting.workers import Workers
 from geoml.study.prepare import Study
 from geoml.study.results import describe, tables
@@ -22,11 +23,13 @@ from geoml.study.results.predictions import outer_predictions, part_predictions
 from geoml.study.results.too_good import too_good_fit
 from geoml.study.selection.calibration import calibrated_models
 from geoml.study.selection.model_selection import ModelSelection, select_models
+from geoml.study.selection.sites import known_sites
 
 
 @dataclass(frozen=True)
 class Results:
     models: SavedModels
+    sites: Sites | None
     tables: dict[str, pd.DataFrame]
     parts: dict[str, int]  # the number of rows in each
     choosing_parts: list[str]
@@ -48,6 +51,7 @@ def run_study(study: Study, workers: Workers) -> Results:
     first_shuffle = {part: shuffles[0] for part, shuffles in parts.items()}
     board = Leaderboard(selection, parts)
     headline = find_headline(study, board, parts)
+    sites, site_tables = known_sites(selection, models)
     rows = {
         "baseline": [board.baseline],
         "comparisons": board.comparisons,
@@ -56,6 +60,7 @@ def run_study(study: Study, workers: Workers) -> Results:
         "summary": list(describe.summary_rows(study)),
         "sensitivity": list(describe.sensitivity_rows(study, importance.rises())),
         **tables.kind_tables(selection),
+        **site_tables,
     }
     frames = {
         "leaderboard": tables.with_whole_rates(pd.DataFrame(board.rows)),
@@ -66,6 +71,7 @@ def run_study(study: Study, workers: Workers) -> Results:
     }
     return Results(
         models=models,
+        sites=sites,
         tables={name: frame for name, frame in frames.items() if len(frame)},
         parts={part: len(predictions.rows) for part, predictions in first_shuffle.items()},
         choosing_parts=board.choosing_parts,

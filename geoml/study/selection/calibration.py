@@ -5,14 +5,17 @@ from functools import cache
 
 import numpy as np
 
+from geoml.evaluation.blanks import fit_widening
 from geoml.evaluation.domain import Domain, fit_domain
 from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.formula_bounds import Correction, FormulaCalibration, needs_student
 from geoml.evaluation.intervals import Calibration, calibrate
 from geoml.evaluation.linearised import LinearisedFit
 from geoml.evaluation.mean_error import Agreement, lasting_share, mean_leverage
+from geoml.models.preprocessing import fit_joint_encoding
 from geoml.predictors.blend import Blend
 from geoml.predictors.inputs_read import inputs_read
+from geoml.predictors.prepared import Encoding
 from geoml.runs.model import SavedModels, blend_forecast
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE
@@ -30,6 +33,9 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
     def domain_without(unused: frozenset[int]) -> Domain:
         return fit_domain(table.X[train], table.schema.inputs, groups, unused)
 
+    law = None
+    if table.schema.filled_by("median", "model"):
+        law = fit_joint_encoding(table.X[train], table.y[train], table.schema.inputs, groups)
     whole = domain_without(frozenset())
     predictors = {label: model.predictor for label, model in selection.best_models.items()}
     domains = {}
@@ -41,7 +47,7 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
         schema=table.schema,
         domain=whole,
         predictors=predictors,
-        calibrations={label: _calibrate(selection, label, domain) for label, domain in domains.items()},
+        calibrations={label: _calibrate(selection, label, domain, law) for label, domain in domains.items()},
         selected=selection.selected,
         own_domains={label: domain for label, domain in domains.items() if domain is not whole},
         curves={
@@ -58,16 +64,16 @@ def _curve_of(candidate: Candidate) -> LinearisedFit | None:
     return fit.linearised if fit and fit.tables.get("coefficients") else None
 
 
-def _calibrate(selection: ModelSelection, label: str, domain: Domain) -> Calibration:
+def _calibrate(selection: ModelSelection, label: str, domain: Domain, law: Encoding | None) -> Calibration:
     study = selection.plan.study
     scale = study.table.schema.scale
     uncorrected = Correction(scale, scale.log)
     winner = None if label == ENSEMBLE else selection.entries[label].winner
     if not (winner and winner.whole and (fit := winner.whole.linearised)):
-        return _from_errors(selection, label, domain, uncorrected)[0]
+        return _from_errors(selection, label, domain, law, uncorrected)[0]
     published = not winner.parameters
     own = Correction(scale, fit.linearisation.log, fit.bias)
-    ranked, agreement = _from_errors(selection, label, domain, own if published else uncorrected)
+    ranked, agreement = _from_errors(selection, label, domain, law, own if published else uncorrected)
     correction = own if published or needs_student(ranked, fit, published) else uncorrected
     # The covariance of a form that was searched for leaves out the doubt about the form.
     trusted = study.spec.entries[label].kind == "curve" and not agreement.shows_misfit
@@ -75,7 +81,7 @@ def _calibrate(selection: ModelSelection, label: str, domain: Domain) -> Calibra
 
 
 def _from_errors(
-    selection: ModelSelection, label: str, domain: Domain, correction: Correction
+    selection: ModelSelection, label: str, domain: Domain, law: Encoding | None, correction: Correction
 ) -> tuple[Calibration, Agreement]:
     table = selection.plan.study.table
     split = selection.plan.split
@@ -96,8 +102,14 @@ def _from_errors(
     y = correction.to_errors(table.y[rows])
     groups = None if table.groups is None else selection.plan.study.partition.blocks[rows]
     nonnegative = table.schema.scale.nonnegative and not correction.log
+    blanks = None
+    if law:
+        units = len(rows) if groups is None else len(np.unique(groups))
+        blanks = fit_widening(
+            law, domain.unused, model.predictor, table.X[rows], table.y[rows] - predicted, units
+        )
     calibration = calibrate(
-        domain.space, forecast, y, folds=split.folds, groups=groups, nonnegative=nonnegative
+        domain.space, forecast, y, folds=split.folds, groups=groups, nonnegative=nonnegative, blanks=blanks
     )
     errors = y - forecast.predicted
     agreement = Agreement.of(domain.space.place(forecast.X), errors, groups)

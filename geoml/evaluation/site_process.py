@@ -1,0 +1,230 @@
+"""How a model's errors at one site hang together, so that a few tests there correct it.
+
+The errors are a Gaussian process (Rasmussen and Williams 2006). Between two rows of a site, their covariance
+is
+
+    level level' * (a * shared + b * noise * widening^2 [same row])
+    shared = offset + slope p p' + tilt z.z' / d + local exp(-|z - z'| / sqrt d) + tests [same blanks]
+
+p is the standardised prediction and z holds the d standardised inputs. So a site may lie higher, follow the
+model more or less steeply, lean on other inputs, and have layers of its own. `level` is a power of the
+prediction, for a target whose errors grow with it. The six variances are fitted to the sites of the table.
+
+Sites differ in how far they stray and in how much they scatter, so each has its own factors a and b. They are
+averaged over a grid, by their posterior. The prior of a has long tails: a site that is far off is believed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, Mask
+from geoml.records import Record
+
+# Offset, slope, tilt, local, tests and noise, as shares of the mean squared error at new sites: the prior.
+_USUAL_SHARES = np.array([0.3, 0.08, 0.08, 0.25, 0.04, 0.25])
+_SLOPE = 1  # its place among them
+# The same for a run without sites. Its error is all noise, and a new site is taken to add as much again.
+_SHARES_WITHOUT_SITES = np.array([1.0, 0.25, 0.1, 0.25, 0.02, 1.0])
+_PRIOR_SD = 1.5  # of the logarithm of each variance
+_POWERS = (0.0, 0.5, 1.0)  # of the prediction, for `level`
+_LEAST_LEVEL = 0.1  # of the mean prediction
+_ROWS_A_PIECE = 16  # a site is fitted in pieces, which keeps the work in proportion to the rows
+_PIECES_A_SITE = 3  # at most, so that a large site does not speak for all
+_MOST_PIECES = 500
+_MOST_STEPS = 20
+_TINY = 1e-12
+
+_LN_STRAYING, _LN_SCATTER = (
+    grid.ravel() for grid in np.meshgrid(np.arange(-3, 9.1, 0.5), np.arange(-3, 4.1, 0.5))
+)
+_STRAYING = np.exp(_LN_STRAYING)  # a
+_SCATTER = np.exp(_LN_SCATTER)  # b
+# ln a follows Student's law on 3 degrees of freedom, and ln b the normal one. Both have a scale of 0.7.
+_LN_PRIOR = -2 * np.log1p((_LN_STRAYING / 0.7) ** 2 / 3) - (_LN_SCATTER / 0.7) ** 2 / 2
+
+
+class Samples(NamedTuple):
+    """Rows, as the process sees them."""
+
+    scores: Floats  # the standardised inputs, with their blanks filled
+    blank: Mask
+    widening: Floats  # for those blanks
+    predicted: Floats  # by the model, before any correction
+
+    @property
+    def lengths(self) -> Floats:
+        """z.z / d."""
+        return (self.scores**2).sum(axis=-1) / max(self.scores.shape[-1], 1)
+
+    def take(self, rows: Ints | Mask) -> "Samples":
+        return Samples(self.scores[rows], self.blank[rows], self.widening[rows], self.predicted[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class SiteProcess(Record, tag="site_process"):
+    variances: Floats  # offset, slope, tilt, local, tests, noise
+    centre: float  # of the predictions
+    spread: float
+    power: float  # of the prediction, in `level`
+    stretch: float = 1.0  # of the standard deviations, so that the intervals hold at the table's own sites
+
+    def level(self, rows: Samples) -> Floats:
+        if not self.power:
+            return np.ones(rows.predicted.shape)
+        return np.maximum(rows.predicted / self.centre, _LEAST_LEVEL) ** self.power
+
+    def terms(self, first: Samples, second: Samples) -> Floats:
+        """The five shared terms between each pair of rows, before their variances and levels."""
+        width = max(first.scores.shape[-1], 1)
+        products = first.scores @ second.scores.swapaxes(-1, -2) / width
+        lengths = [rows.lengths for rows in (first, second)]
+        distances = np.sqrt(np.maximum(lengths[0][..., None] + lengths[1][..., None, :] - 2 * products, 0))
+        signs = [np.where(rows.blank, 1.0, -1.0) for rows in (first, second)]
+        same_blanks = signs[0] @ signs[1].swapaxes(-1, -2) == first.blank.shape[-1]
+        slope = self._standard(first)[..., None] * self._standard(second)[..., None, :]
+        return np.array([np.ones(products.shape), slope, products, np.exp(-distances), same_blanks])
+
+    def shared(self, first: Samples, second: Samples) -> Floats:
+        return np.tensordot(self.variances[:-1], self.terms(first, second), 1)
+
+    def own_variances(self, rows: Samples) -> tuple[Floats, Floats]:
+        """Each row's variance before its level: the part that it shares with its site, and its noise."""
+        offset, slope, tilt, local, tests, noise = self.variances
+        shared = offset + slope * self._standard(rows) ** 2 + tilt * rows.lengths
+        return shared + local + tests, noise * rows.widening**2
+
+    def given(self, tests: Samples, errors: Floats) -> "SitePosterior":
+        """The process at a site with these errors. One eigendecomposition serves every a and b.
+
+        With K the shared covariance and N the noise, let N^-1/2 K N^-1/2 = Q L Q' and U = N^-1/2 Q. Then
+        (a K + b N)^-1 = U (a L + b)^-1 U', which gives the likelihood and the weights of each grid point.
+        """
+        noise_sd = np.sqrt(self.own_variances(tests)[1])
+        eigenvalues, vectors = np.linalg.eigh(self.shared(tests, tests) / np.outer(noise_sd, noise_sd))
+        basis = vectors / noise_sd[:, None]
+        projected = errors / self.level(tests) @ basis
+        variances = np.outer(_STRAYING, np.maximum(eigenvalues, 0)) + _SCATTER[:, None]
+        ln_posterior = _LN_PRIOR - (np.log(variances) + projected**2 / variances).sum(axis=1) / 2
+        posterior = np.exp(ln_posterior - ln_posterior.max())
+        posterior /= posterior.sum()
+        weights = _STRAYING[:, None] * projected / variances
+        mean_weights = posterior @ weights
+        learnt = np.diag(posterior @ (_STRAYING[:, None] ** 2 / variances))
+        # The grid points disagree on the correction, and that adds to its variance.
+        disagreement = (posterior * (weights - mean_weights).T) @ (weights - mean_weights)
+        return SitePosterior(
+            process=self,
+            tests=tests,
+            weights=basis @ mean_weights,
+            reduction=basis @ (learnt - disagreement) @ basis.T,
+            straying=float(posterior @ _STRAYING),
+            scatter=float(posterior @ _SCATTER),
+        )
+
+    def _standard(self, rows: Samples) -> Floats:
+        return (rows.predicted - self.centre) / self.spread
+
+
+@dataclass(frozen=True, eq=False)
+class SitePosterior:
+    """correction = level * k.weights, where k is a row's shared covariance with the tests."""
+
+    process: SiteProcess
+    tests: Samples
+    weights: Floats
+    reduction: Floats  # k' reduction k is what the tests take off a row's variance
+    straying: float  # the posterior means of a and b
+    scatter: float
+
+    def correction(self, rows: Samples) -> Floats:
+        return self.process.level(rows) * (self.process.shared(rows, self.tests) @ self.weights)
+
+    def variances(self, rows: Samples) -> tuple[Floats, Floats]:
+        """That of the correction, and that of a single result around it."""
+        links = self.process.shared(rows, self.tests)
+        shared, noise = self.process.own_variances(rows)
+        left = np.maximum(self.straying * shared - ((links @ self.reduction) * links).sum(axis=1), 0)
+        size = (self.process.stretch * self.process.level(rows)) ** 2
+        return size * left, size * self.scatter * noise
+
+    def sd(self, rows: Samples) -> Floats:
+        """Of a new result."""
+        return np.sqrt(np.add(*self.variances(rows)))
+
+
+def fit_process(
+    rows: Samples, errors: Floats, sites: Sequence[Ints], proportional: bool, monotone: bool
+) -> SiteProcess:
+    """From out-of-sample errors. `sites` holds the rows of each, and is empty for a run without sites.
+
+    With `proportional`, errors may grow with the prediction, and the most likely power is taken. A
+    `monotone` model must keep its declared trends, so its correction does not depend on its prediction.
+    """
+    if monotone:
+        level = rows._replace(predicted=np.zeros(len(errors)))
+        process = fit_process(level, errors, sites, proportional=False, monotone=False)
+        return replace(
+            process, variances=np.where(np.arange(len(_USUAL_SHARES)) == _SLOPE, 0, process.variances)
+        )
+    centre = float(rows.predicted.mean())
+    spread = float(rows.predicted.std()) or 1.0
+    powers = _POWERS if proportional and centre > 0 else _POWERS[:1]
+    trials = [SiteProcess(_USUAL_SHARES, centre, spread, power) for power in powers]
+
+    def deviance(trial: SiteProcess) -> float:
+        return float(
+            np.log(np.mean((errors / trial.level(rows)) ** 2) + _TINY) + 2 * np.log(trial.level(rows)).mean()
+        )
+
+    process = min(trials, key=deviance)
+    levelled = errors / process.level(rows)
+    mean_square = float(np.mean(levelled**2)) + _TINY * spread**2
+    if not sites:
+        complete = mean_square / float(np.mean(rows.widening**2))
+        return replace(process, variances=_SHARES_WITHOUT_SITES * complete)
+    shares = _fit_shares(process, rows, levelled / np.sqrt(mean_square), _pieces(sites))
+    return replace(process, variances=shares * mean_square)
+
+
+def _pieces(sites: Sequence[Ints]) -> Ints:
+    """(pieces, rows): random rows of one site each, padded with -1."""
+    generator = np.random.default_rng(0)
+    pieces = []
+    for rows in sites:
+        drawn = generator.permutation(rows)[: _PIECES_A_SITE * _ROWS_A_PIECE]
+        padded = np.pad(drawn, (0, -len(drawn) % _ROWS_A_PIECE), constant_values=-1)
+        pieces.append(padded.reshape(-1, _ROWS_A_PIECE))
+    return generator.permutation(np.vstack(pieces))[:_MOST_PIECES]
+
+
+def _fit_shares(process: SiteProcess, rows: Samples, errors: Floats, pieces: Ints) -> Floats:
+    """The most probable variances v, for errors e with a mean square of 1.
+
+    With C = sum of v_i K_i, the loss is (e' C^-1 e + ln det C) / 2, and its slope against ln v_i is
+    v_i trace((C^-1 - C^-1 e e' C^-1) K_i) / 2.
+    """
+    from scipy.optimize import minimize
+
+    real = pieces >= 0
+    batch = rows.take(pieces)
+    identity = np.eye(pieces.shape[1])
+    terms = np.array([*process.terms(batch, batch), identity * batch.widening[:, None] ** 2])
+    terms *= real[:, :, None] & real[:, None, :]
+    padding = identity * ~real[:, None]
+    errors = errors[pieces] * real
+    prior = np.log(_USUAL_SHARES)
+
+    def loss(logs: Floats) -> tuple[float, Floats]:
+        covariance = np.tensordot(np.exp(logs), terms, 1) + padding
+        inverse = np.linalg.inv(covariance)
+        solved = np.einsum("pij,pj->pi", inverse, errors)
+        strain = (logs - prior) / _PRIOR_SD
+        value = (solved * errors).sum() + np.linalg.slogdet(covariance)[1].sum() + strain @ strain
+        slopes = np.exp(logs) * np.tensordot(terms, inverse - solved[:, :, None] * solved[:, None, :], 3)
+        return value / 2, slopes / 2 + strain / _PRIOR_SD
+
+    reach = [(each - 8 * _PRIOR_SD, each + 4 * _PRIOR_SD) for each in prior]
+    return np.exp(minimize(loss, prior, jac=True, bounds=reach, options={"maxiter": _MOST_STEPS}).x)
