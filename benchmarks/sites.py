@@ -1,9 +1,10 @@
 """A new site, and the same site after five of its own tests, against the peers.
 
 python benchmarks/sites.py FOLDER [--tables NAME...] [--peers TSV] [--keep DIR]
-FOLDER holds CSV tables of `fold`, `role`, `site`, the inputs and the target. A run is trained on four folds. In the
-fifth, it is updated with the rows whose role is `known`, and those that are `scored` give the RMSE of the logarithm.
-The peers' figures are those of benchmarks/peers/sites.py: by default, sites-peers.tsv beside FOLDER.
+FOLDER holds CSV tables of `fold`, `role`, `site`, the inputs and the target. A run is trained on four folds.
+In the fifth, it is updated with the rows whose role is `known`, and those that are `scored` give the RMSE of
+the logarithm. The peers' figures are read from sites-peers.tsv beside FOLDER, or from what
+benchmarks/peers/sites.py printed.
 """
 
 import argparse
