@@ -25,7 +25,7 @@ def solve(table: pd.DataFrame, formula: str, seed: int) -> tuple[float, np.ndarr
         table.to_csv(path := Path(folder) / "table.csv", index=False)
         spec = {
             "seed": seed,
-            "dataset": {"path": str(path), "target": "y", "scale": "linear", "limits": [None, None]},
+            "dataset": {"path": str(path), "target": "y", "scale": "linear"},
             "split": {"test": 0, "folds": 0},
             "models": {"curve": {"params": {"formula": formula}}},
         }

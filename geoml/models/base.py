@@ -80,6 +80,7 @@ class Kind(Generic[P]):
     final: ClassVar[Literal["refit", "average"]] = "refit"
     # A kind that writes an equation takes none: it gets the target in its own units, on any scale.
     takes_transform: ClassVar[bool] = True
+    trained_as_written: ClassVar[bool] = False  # its `train` scores are those of its printed formula
     log_defaults: ClassVar[Mapping[str, Any]] = {}  # the parameters whose default differs under `scale: log`
     # Slow imports that `fit` makes. Made once before workers are forked, they serve them all.
     libraries: ClassVar[tuple[str, ...]] = ()

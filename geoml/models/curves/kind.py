@@ -38,6 +38,7 @@ class CurveKind(Kind[CurveParams]):
     Params = CurveParams
     title = "curve fit"
     takes_transform = False
+    trained_as_written = True
     log_defaults = MappingProxyType({"loss": "log"})
     least_rows = 2
 

@@ -191,6 +191,11 @@ def _outcome(
     linearised = fit.linearised.behind(encoding) if fit.linearised else None
     fit, size = as_saved(replace(fit, predictor=predictor, left_out=left_out, linearised=linearised))
     predicted = fit.predictor.predict(table.X[fold.predicted])
+    only_floored = not table.scale.log and (table.scale.low, table.scale.high) == (0, None)
+    if only_floored and kind_named(task.kind).trained_as_written:
+        # With the floor, a curve's RMSE could be less than its least squares.
+        seen = np.isin(fold.predicted, fold.fitted)
+        predicted[seen] = replace(predictor, study_scale=LINEAR).predict(table.X[fold.predicted[seen]])
     kept = fold.keep and size <= keep_bytes
     return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)
 
