@@ -12,7 +12,7 @@ from geoml.shell import quoted
 if TYPE_CHECKING:
     from geoml.data.prepare.faults import Choices
 
-_EXAMPLE_DATA = re.compile(r"(?<=path: )\.\./data/([\w.-]+)")
+_EXAMPLE_DATA = re.compile(r"\.\./data/([\w.-]+)")
 
 
 def init_from_table(table: Path, target: str, output: Path | None, **reading: Any) -> Path:

@@ -86,6 +86,7 @@ def profile(
         notices.append(f"No measured points are drawn. {cause}")
     if outside := int(answer["outside_domain"].sum()):
         notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
+    notices += _unused_tests(answer, measured)
     published = _published(run, rows, but=label)
     if undrawn := [name for name, values in published.items() if np.isnan(values).all()]:
         notices.append(f"Not drawn, since no row has all of its inputs: {listed(undrawn)}.")
@@ -127,9 +128,15 @@ def _column_of(frame: pd.DataFrame, name: str, option: str) -> str:
     return found[0]
 
 
+def _unused_tests(answer: pd.DataFrame, measured: Floats) -> list[str]:
+    if "site_tests" not in answer or not np.isfinite(measured[answer["site_tests"].fillna(1) == 0]).any():
+        return []
+    return ["The measured points have not corrected these predictions. For that, run geoml update first."]
+
+
 def _published(run: Run, rows: NewRows, but: str) -> dict[str, Floats]:
     """Each relation as its authors give it, at the rows that have all of its inputs."""
-    models = run.models
+    models = run.study_models
     answered = ~np.isin(np.arange(len(rows.frame)), list(rows.unanswered))
     relations = {}
     for label, calibration in models.calibrations.items():

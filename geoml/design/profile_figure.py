@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from geoml.arrays import Ints
+from geoml.arrays import Floats, Ints
 from geoml.design.figure import DESIGN_LINE, design_name
 from geoml.design.profile import Profile
 from geoml.report.canvas import Canvas, ReportFigure
@@ -19,6 +19,7 @@ _ONE_PANEL_WIDTH = 4.8  # inches
 _PANEL_HEIGHT = 4.4
 _LOGARITHMIC_FROM = 100  # times the least value: below that, engineers read strength on a plain axis
 _MOST_MARKED = 80  # samples of a panel; a sounding's readings are drawn as lines alone
+_RELATION_REACH = 0.5  # of the range of all else: so far does the axis grow for a published relation
 _BAND_STRENGTH = 0.18
 _PREDICTION: Style = {"color": colour(0), "linewidth": 1.3, "marker": "o", "markersize": 2.2}
 _DESIGN: Style = DESIGN_LINE | {"color": WARNING, "linewidth": 1.3, "marker": "|", "markersize": 3}
@@ -88,16 +89,23 @@ def _set_axes(axes: Axes, profile: Profile) -> None:
     columns = [profile.column(name) for name in ("predicted", "lower", "upper", "design")]
     values = np.array([profile.measured, *columns])[:, drawn]
     values = values[np.isfinite(values)]
+    relations = np.array([each[drawn] for each in profile.published.values()]).ravel()
+    if len(values):
+        reach = _RELATION_REACH * np.ptp(values)
+        values = np.append(
+            values, relations[(relations > values.min() - reach) & (relations < values.max() + reach)]
+        )
     positive = values[values > 0]
     if profile.log and len(positive) and positive.max() > _LOGARITHMIC_FROM * positive.min():
         axes.set(xscale="log", xlim=np.exp(padded(np.log(positive))))
     elif len(values):
-        low, high = padded(values)
-        is_nearer_to_zero = 0 <= values.min() < np.ptp(values)
-        axes.set_xlim(0 if is_nearer_to_zero else low, high)
-    least, most = padded(profile.depth[drawn])
-    if profile.grows_downwards:
-        axes.set_ylim(most, max(least, 0) if np.nanmin(profile.depth) > 0 else least)
-    else:
-        axes.set_ylim(least, most)
+        axes.set_xlim(_limits(values))
+    axes.set_ylim(_limits(profile.depth[drawn]))
+    axes.yaxis.set_inverted(profile.grows_downwards)
     axes.grid()
+
+
+def _limits(values: Floats) -> tuple[float, float]:
+    """From 0, unless that would leave more than half of the axis empty."""
+    low, high = padded(values)
+    return (0 if 0 < values.min() < np.ptp(values) else low), high

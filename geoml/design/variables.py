@@ -41,6 +41,8 @@ class Variables:
     @classmethod
     def of(cls, run: Run) -> "Variables":
         schema = run.models.schema
+        if not schema.inputs:
+            raise UserError("This run's model is a constant, with no input to vary. Use geoml predict.")
         tested = run.matrix.X
         if schema.sources:
             wide = replace(schema, inputs=(*schema.inputs, *schema.sources), sources=())

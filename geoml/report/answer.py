@@ -14,6 +14,8 @@ from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
 # How the report's own notices begin. They describe one drawing, and so the next does not repeat them.
 OWN_NOTICE = "Report: "
 _FEWEST_IN_CLASS = 5
+_FRACTILE = 0.05
+_USUAL_TESTS = 5  # of a site
 _LEAST_SHARE_WITH_FACTOR = 0.9  # of the rows, for the model factor to speak for them
 _BLENDS = {"weighted": "a weighted average", "mean": "the plain average", "stacking": "a linear combination"}
 
@@ -80,6 +82,7 @@ def sentences(report: ReportData) -> Iterator[str]:
     if interval:
         error += f" ({interval})"
     scored = report.scale.name_of(report.target.name)
+    yield from _updates(report)
     yield _model(report)
     yield (
         f"On {_rows(report)}, its typical error in {scored} (RMSE) is {error}. "
@@ -103,6 +106,55 @@ def sentences(report: ReportData) -> Iterator[str]:
         )
     if report.by:
         yield from _within_classes(report)
+    if not report.inputs:
+        yield from _characteristic_values(report)
+    yield from _sites(report)
+    yield from _best_addition(report)
+
+
+def _updates(report: ReportData) -> Iterator[str]:
+    for update in report.info.updates:
+        yield f"The run {update.run} was updated with {counted(update.tests, 'test')} from {update.file}."
+        before = _amount(report, update.rmse_before)
+        error = f"On them, the RMSE of {report.scale.name_of(report.target.name)} was {before} before"
+        if update.rmse_after != update.rmse_before:
+            after = _amount(report, update.rmse_after)
+            yield f"{error}, and is {after} with each left out of its own correction."
+        elif update.rmse_before is not None:
+            yield f"{error}. A score after it takes two different tests of a site."
+    if report.info.updates:
+        yield "The rest, equations included, describes the first study, without that correction."
+
+
+def _characteristic_values(report: ReportData) -> Iterator[str]:
+    """Of a constant."""
+    for design_of, what in (("single", "one new result"), ("mean", "the mean of many")):
+        columns, _ = report.models.answer(report.X[:1], report.selected, LEVEL, _FRACTILE, design_of)
+        if not math.isnan(value := float(columns["design"][0])):
+            yield f"With a probability of {percent(_FRACTILE)}, {what} lies below {rounded(value, 3)}."
+
+
+def _sites(report: ReportData) -> Iterator[str]:
+    for row in report.records("site_scatter"):
+        if row["model"] == report.selected and not math.isnan(row["between_share"]):
+            yield f"Of the error's variance, {percent(row['between_share'])} lies between sites."
+    if rows := [row for row in report.records("site_tests") if row["tests"] <= _USUAL_TESTS]:
+        tests = counted(rows[-1]["tests"], "test")
+        yield (
+            f"At the sites with rows enough to try it, {tests} of their own took "
+            f"the RMSE from {_amount(report, rows[0]['rmse'])} to {_amount(report, rows[-1]['rmse'])}."
+        )
+
+
+def _best_addition(report: ReportData) -> Iterator[str]:
+    """For the commonest set of tests that another would improve."""
+    for row in report.records("input_sets"):
+        if row.get("narrowing", 0) > 0 and isinstance(row["inputs"], str) and row["inputs"]:
+            yield (
+                f"For a sample with {joined(row['inputs'].split('; '))}, the best further test is "
+                f"{row['best_addition']}, which narrows the interval by {percent(row['narrowing'])}."
+            )
+            return
 
 
 def _within_classes(report: ReportData) -> Iterator[str]:

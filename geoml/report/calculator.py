@@ -34,6 +34,8 @@ def write_calculator(sheet: Worksheet, report: ReportData, equations: list[Repor
     sheet.say(f"Calculate {report.target.label}", **TITLE)
     sheet.say(f"{equations[0].model}: {report.target.name} = {to_text(equations[0].rounded)}")
     sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
+    if report.info.updates:
+        sheet.say("The equations are those of the first study, without any correction for a site.", **NOTE)
     sheet.say("The first rows hold training specimens as examples.", **NOTE)
     labels = [*(each.label for each in columns), *results, "Inside the training ranges"]
     sheet.header(labels, ["center"] * len(labels))

@@ -9,9 +9,10 @@ from geoml.report.figures import data as data_figures
 from geoml.report.figures import inputs as input_figures
 from geoml.report.figures import optimizers as optimizer_figures
 from geoml.report.figures import ranking as ranking_figures
+from geoml.report.figures import sites as site_figures
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
-from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules, specimens
+from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules, sites, specimens
 
 Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 
@@ -19,6 +20,15 @@ ANSWER = "Answer"
 SENSITIVITY = "Sensitivity"
 SECTIONS: dict[str, tuple[Maker, ...]] = {
     ANSWER: (agreement.selected_model, data.validity, ranking.weights),
+    "Sites and blanks": (
+        sites.updates,
+        site_figures.update,
+        site_figures.own_tests,
+        sites.own_tests,
+        sites.scatter,
+        sites.input_sets,
+        sites.input_set_equations,
+    ),
     "Data": (
         data.statistics,
         data.left_out,

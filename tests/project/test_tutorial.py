@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def run_in_bash(script, folder):
@@ -40,10 +40,27 @@ def run(words, folder, **options):
     return done.stdout
 
 
+def follow(page, folder):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL))
+    run_script = run_by_hand if sys.platform == "win32" else run_in_bash
+    run_script(script, folder)
+
+
 def test_the_tutorial_runs_as_written(tmp_path):
-    script = "".join(re.findall(r"```sh\n(.*?)```", TUTORIAL, re.DOTALL))
-    follow = run_by_hand if sys.platform == "win32" else run_in_bash
-    follow(script, tmp_path)
+    follow("tutorial.md", tmp_path)
     assert len(list(tmp_path.glob("runs/*/report.html"))) == 2
     assert pd.read_csv(tmp_path / "predicted.csv")["outside_domain"].tolist() == [False, True]
     assert (pd.read_csv(tmp_path / "options.csv")["bound"] >= 40).sum() > 0
+
+
+def test_the_tutorial_on_a_site_runs_as_written(tmp_path):
+    follow("tutorial-sites.md", tmp_path)
+    before, single, mean = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("before", "single", "mean"))
+    misses = [(table["predicted"] / table["measured"] - 1).abs().mean() for table in (before, single)]
+    assert misses[1] < misses[0] / 2
+    assert ((single["design"] < mean["design"]) & (mean["design"] < mean["predicted"])).all()
+    (page,) = tmp_path.glob("runs/*/report.html")
+    text = page.read_text(encoding="utf-8")
+    assert "was updated with 5 tests from quay_synthetic.csv" in text
+    for title in ("between and within sites", "own tests gain", "Best further test", "for each set of tests"):
+        assert title in text

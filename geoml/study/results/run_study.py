@@ -17,6 +17,7 @@ from geoml.study.fitting.workers import Workers
 from geoml.study.prepare import Study
 from geoml.study.results import describe, tables
 from geoml.study.results.headline import find_headline
+from geoml.study.results.input_sets import input_set_rows
 from geoml.study.results.leaderboard import Leaderboard
 from geoml.study.results.notices import fit_notices, score_notices
 from geoml.study.results.predictions import outer_predictions, part_predictions
@@ -57,6 +58,7 @@ def run_study(study: Study, workers: Workers) -> Results:
         "comparisons": board.comparisons,
         "repeats": board.repeats,
         "weights": tables.weight_rows(selection),
+        "input_sets": list(input_set_rows(study, models, first_shuffle[headline.part])),
         "summary": list(describe.summary_rows(study)),
         "sensitivity": list(describe.sensitivity_rows(study, importance.rises())),
         **tables.kind_tables(selection),
