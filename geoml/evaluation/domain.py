@@ -1,7 +1,8 @@
 """Where the training rows are, and so where a prediction rests on measurements.
 
 A row is inside the domain when each input is within its tested range, it keeps every rule that the
-training rows keep, a training row is near, and it lies within their envelope.
+training rows keep, a training row is near, and it lies within their envelope. For a row with blanks,
+the last two give way to a test of the inputs that it has (`known_cells`).
 """
 
 from collections.abc import Collection, Sequence
@@ -12,10 +13,12 @@ import numpy as np
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.columns import UNSEEN, Column
 from geoml.evaluation.domain_rules import DomainRule
+from geoml.evaluation.known_cells import KnownCells
 from geoml.evaluation.rule_finding import find_rules
 from geoml.evaluation.space import Space, fit_space
 from geoml.predictors.base import in_blocks
 from geoml.predictors.neighbours import nearest_rows
+from geoml.predictors.prepared import Encoding
 from geoml.records import Record
 
 _MOST_REFERENCES = 2000
@@ -28,6 +31,7 @@ _USUAL_GAP = 0.9  # quantiles among the training rows
 _USUAL_REACH = 0.95
 _MARGIN_OVER_USUAL = 1.5
 _MARGIN_OVER_FARTHEST = 1.2
+_SPARSE = 0.5  # the share of incomplete training rows
 _FAR = "this combination is far from every training row"
 
 
@@ -51,6 +55,7 @@ class Domain(Record, tag="domain"):
     envelope: Ellipsoid
     rules: tuple[DomainRule, ...] = ()
     unused: tuple[int, ...] = ()  # the inputs that the model does not read, and is not judged on
+    known_cells: KnownCells | None = None  # without it, a blank counts as its input's median
 
     def used_part(self, X: Floats) -> Floats:
         return _blanked(X, self.unused)
@@ -87,7 +92,11 @@ class Domain(Record, tag="domain"):
             gaps = nearest_rows(self.space.place(self.space.snap(rows)), references, 1)[0][:, 0]
             return np.maximum(gaps / self.radius, self.envelope.reach(self.space.numbers(rows)))
 
-        return in_blocks(measure, X, references.shape[1])
+        remoteness = in_blocks(measure, X, references.shape[1])
+        if not self.known_cells:
+            return remoteness
+        partial = _incomplete(X, self.unused) | self.known_cells.every_row
+        return np.where(partial, self.known_cells.reach(X), remoteness)
 
     def _stray_reason(self, index: int, value: float) -> str:
         column = self.inputs[index]
@@ -101,9 +110,16 @@ class Domain(Record, tag="domain"):
 
 
 def fit_domain(
-    X: Floats, inputs: Sequence[Column], groups: Ints | None = None, unused: Collection[int] = ()
+    X: Floats,
+    inputs: Sequence[Column],
+    groups: Ints | None = None,
+    unused: Collection[int] = (),
+    law: Encoding | None = None,
 ) -> Domain:
-    """The domain of the training rows `X`, none of which is outside it."""
+    """The domain of the training rows `X`, none of which is outside it.
+
+    `law` is their joint law, in a run that fills blanks.
+    """
     unused = tuple(sorted(unused))
     X = _blanked(X, unused)
     space = fit_space(X, inputs)
@@ -118,10 +134,17 @@ def fit_domain(
         rules=tuple(find_rules(X, inputs, space, groups)),
         unused=unused,
     )
-    if len(references) == len(distinct):
+    if len(references) < len(distinct):
+        uncovered = distinct[domain._remoteness(distinct) > _BARELY_COVERED]
+        domain = replace(domain, references=np.vstack([references, uncovered]))
+    if not law:
         return domain
-    uncovered = distinct[domain._remoteness(distinct) > _BARELY_COVERED]
-    return replace(domain, references=np.vstack([references, uncovered]))
+    is_sparse = bool(_incomplete(X, unused).mean() > _SPARSE)
+    return replace(domain, known_cells=KnownCells.of(law, X, is_sparse))
+
+
+def _incomplete(X: Floats, unused: Sequence[int]) -> Mask:
+    return np.isnan(np.delete(X, list(unused), axis=1)).any(axis=1)
 
 
 def _blanked(X: Floats, columns: Sequence[int]) -> Floats:

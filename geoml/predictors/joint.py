@@ -64,6 +64,11 @@ class JointNormal(Predictor, tag="joint_normal"):
         left = self.covariance[-1, -1] - in_blocks(explained, patterns.astype(float), self.covariance.size)
         return self.target_spread**2 * left[pattern_of_row]
 
+    def squared_distances(self, X: Floats) -> Floats:
+        """Mahalanobis's, of the known cells from their mean. Filling the others as expected adds nothing."""
+        centred = self.scores(X) - self.mean[:-1]
+        return np.maximum((centred @ np.linalg.inv(self.covariance[:-1, :-1]) * centred).sum(axis=1), 0)
+
     def _expected(self, X: Floats) -> Floats:
         def expected(block: Floats) -> Floats:
             patterns, pattern_of_row = patterns_of(~np.isnan(block))

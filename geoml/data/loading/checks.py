@@ -72,7 +72,7 @@ def check_groups(request: Request, values: Values, selection: Selection, used: l
             continue
         if rule == "drop":
             selection.leave_out(blank, f"{name} is blank")
-        elif name not in request.own_missing:
+        elif name not in request.own_missing and rule != "model":
             place = request.sheet.place(request.rules.places.get(name), np.flatnonzero(blank).tolist())
             request.problems.append(
                 f"{place}: {name}, of dataset.group, is blank. Fill it in, or set dataset.missing for this "

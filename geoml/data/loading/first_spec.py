@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from geoml.data.loading.load import load_table
@@ -10,7 +11,10 @@ from geoml.data.overview import extent
 from geoml.data.parsing.cells import UNCALCULATED
 from geoml.data.parsing.numbers import Fault
 from geoml.data.prepare.faults import Choices, Undecided, example_meaning, yaml_text
-from geoml.data.roles.target_scale import natural_limits, spans_decades
+from geoml.data.prepare.stacking import SHEET_COLUMN
+from geoml.data.roles.doses import may_be_dose
+from geoml.data.roles.sources import plural_of
+from geoml.data.roles.target_scale import natural_limits, spans_a_decade, spans_decades
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Table
 from geoml.errors import UserError, listed
@@ -24,6 +28,8 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
     """The spec's text, with `path` for its table, and the choices that it leaves open."""
     settings, offers = with_offers(settings)
     table, choices = _survey(settings)
+    doses = _blank_doses(table, choices)
+    modelled = choices.are_sparse and not doses
     lines = [
         f"# Predicts {table.schema.target.label} from {len(table.y):,} rows of {Path(path).name}.",
         "# `geoml check` shows the table as understood; `geoml run` fits it and writes a report.",
@@ -36,9 +42,12 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         *_features(table),
         *_left_out(table),
         *_group_lines(table),
-        *_choice_lines(choices, table),
+        *_choice_lines(choices),
+        *(_model_lines(choices) if modelled else _missing_lines(choices, table, doses)),
         "models: auto",
     ]
+    if modelled:
+        choices = replace(choices, blanks={})
     # A control character from the table would make the file no YAML, even in a comment.
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
 
@@ -59,6 +68,8 @@ def _scale_lines(table: Table) -> list[str]:
     lines = []
     if spans_decades(table.y):
         lines.append("  scale: log  # the results span decades, so errors count as factors")
+    elif _are_sites(table) and spans_a_decade(table.y):
+        lines.append("  scale: log  # sites differ by factors, so errors count as factors")
     low, high = natural_limits(table.y)
     if high is not None:
         lines.append(f"  limits: [{low:g}, {high:g}]  # the results pile up at {high:g}")
@@ -78,7 +89,7 @@ def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
             "replace": {
                 name: {fault.text: "" for fault in own} for name, own in _unreadable(choices).items()
             },
-            "missing": "median",
+            "missing": "model" if choices.are_sparse else "median",
             "exclude": {f"row {row}": "may be a summary" for row in choices.summaries},
             "decimal": "point" if _read_two_ways(choices) else None,
         }
@@ -125,6 +136,12 @@ def _group_lines(table: Table) -> Iterator[str]:
     settings = table.copy_settings
     if not settings.group:
         return
+    if _are_sites(table):
+        yield "  # Each site stays on one side of every split, so the errors are those of a new one."
+        yield "  # Its own tests correct a site's predictions, and `geoml update` adds more."
+        yield "  # For independent rows, write `group: []` in place of this line."
+        yield f"  site: {yaml_text(settings.group[0])}"
+        return
     yield "  # Rows that agree in `group` belong together. They stay on one side of every split, so"
     yield f"  # the errors are those {table.schema.question}. For independent rows, write `group: []`."
     if settings.derive:
@@ -136,7 +153,16 @@ def _group_lines(table: Table) -> Iterator[str]:
         yield from ["  group:", *(f"    - {name}" for name in names)]
 
 
-def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
+def _are_sites(table: Table) -> bool:
+    settings = table.copy_settings
+    if not settings.group:
+        return False
+    name, *others = settings.group
+    is_place = plural_of(name) in ("sites", "boreholes") or name.startswith(SHEET_COLUMN)
+    return is_place and not others and name not in (settings.features or ())
+
+
+def _choice_lines(choices: Choices) -> Iterator[str]:
     """Each is valid once its leading # is deleted."""
     if choices.summaries:
         yield "  ## CHOOSE whether these rows are summaries. If not, write `keep_summaries: true`."
@@ -144,16 +170,29 @@ def _choice_lines(choices: Choices, table: Table) -> Iterator[str]:
     if doubtful := _read_two_ways(choices):
         yield f"  ## CHOOSE the decimal mark, point or comma: {listed(doubtful, 3)} could be read both ways."
         yield "  # decimal: point"
-    meanings = {
+    if meanings := _example_meanings(choices):
+        yield '  ## CHOOSE what these cells mean: a number, or "" for a blank. The values are only examples.'
+        yield f"  # replace: {_mapping({name: _mapping(own) for name, own in meanings.items()})}"
+
+
+def _example_meanings(choices: Choices) -> dict[str, dict[str, str]]:
+    return {
         name: {fault.text: example_meaning(fault) for fault in own}
         for name, own in _unreadable(choices).items()
     }
-    if meanings:
-        yield '  ## CHOOSE what these cells mean: a number, or "" for a blank. The values are only examples.'
-        yield f"  # replace: {_mapping({name: _mapping(own) for name, own in meanings.items()})}"
-    target = table.schema.target.name
-    emptied = [name for name, own in meanings.items() if '""' in own.values() and name != target]
-    yield from _missing_lines(choices, emptied, _labels_with_blanks(table))
+
+
+def _blank_doses(table: Table, choices: Choices) -> list[str]:
+    return [
+        column.name
+        for column, values in zip(table.schema.inputs, table.X.T, strict=True)
+        if column.name in choices.blanks and column.levels is None and may_be_dose(column.name, values)
+    ]
+
+
+def _model_lines(choices: Choices) -> Iterator[str]:
+    yield f"  # Of {choices.rows:,} rows, {choices.complete_rows:,} have every input."
+    yield "  missing: model  # a blank was not measured: each row is predicted from the inputs that it has"
 
 
 def _labels_with_blanks(table: Table) -> list[str]:
@@ -162,15 +201,22 @@ def _labels_with_blanks(table: Table) -> list[str]:
     return [name for name in settings.group or () if name in ruled and name not in (settings.features or ())]
 
 
-def _missing_lines(choices: Choices, emptied: list[str], labels: list[str]) -> Iterator[str]:
-    """`emptied` columns have blanks only once `replace` has made them."""
-    one_group = dict.fromkeys(labels, "zero")
+def _missing_lines(choices: Choices, table: Table, doses: list[str]) -> Iterator[str]:
+    target = table.schema.target.name
+    # These have blanks only once `replace` has made them.
+    emptied = [
+        name for name, own in _example_meanings(choices).items() if '""' in own.values() and name != target
+    ]
+    one_group = dict.fromkeys(_labels_with_blanks(table), "zero")
     described = {name: f"{name} ({count})" for name, count in choices.blanks.items()}
     described |= {name: name for name in emptied if name not in choices.blanks}
     if described:
         yield f"  ## CHOOSE what to do with blanks in {listed(described.values())}:"
         yield f"  ## {choices.for_blanks()}."
-        yield f"  # missing: {_mapping(dict.fromkeys(described, 'drop') | one_group)}"
+        rules = dict.fromkeys(described, "drop")
+        if choices.are_sparse:
+            rules = dict.fromkeys(described, "model") | dict.fromkeys(doses, "zero")
+        yield f"  # missing: {_mapping(rules | one_group)}"
     elif one_group:
         yield f"  missing: {_mapping(one_group)}  # the rows without a label are one group"
 

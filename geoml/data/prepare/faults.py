@@ -14,6 +14,7 @@ from geoml.errors import UserError
 _MOST_VALUES = 4  # told of in one column
 _MOST_PROBLEMS = 12
 _LONGEST_QUOTE = 80
+_SPARSE_BELOW = 2 / 3  # of the rows being complete
 
 
 @dataclass
@@ -25,6 +26,11 @@ class Choices:
     summaries: list[int] = field(default_factory=list)  # rows of the file that may be averages
     rows: int = 0
     complete_rows: int = 0  # those of `rows` that have none of the `blanks`
+
+    @property
+    def are_sparse(self) -> bool:
+        """Whether so many rows have a blank that leaving them out would be no choice."""
+        return self.complete_rows < _SPARSE_BELOW * self.rows
 
     def for_blanks(self) -> str:
         """The rules of `missing`, with what each would leave."""

@@ -50,11 +50,11 @@ def find_groups(
     return _stretches(request, values, rows, inputs, X)
 
 
-def _merit(values: Values, name: str, rows: Mask) -> tuple[bool, bool, bool, int]:
-    """Enough groups, no blanks, a header that vouches for it, and then the site rather than its boreholes."""
+def _merit(values: Values, name: str, rows: Mask) -> tuple[bool, int, bool, int]:
+    """Enough groups, few blanks, a header that vouches for it, then the site rather than its boreholes."""
     count = count_of(group_codes(values, [name], rows))
-    is_complete = not values.labels(name).blank[rows].any()
-    return count >= _ENOUGH_GROUPS, is_complete, bool(plural_of(name)), -count
+    blanks = int(values.labels(name).blank[rows].sum())
+    return count >= _ENOUGH_GROUPS, -blanks, bool(plural_of(name)), -count
 
 
 def _stretches(request: Request, values: Values, rows: Mask, inputs: Sequence[Column], X: Floats) -> Grouping:

@@ -16,15 +16,15 @@ _ADMIXTURE = re.compile(r"\b(?:agent|admixture|retainer|aid|dosage|dose)\b")  # 
 
 
 def is_mix_result(name: str) -> bool:
-    return _is_named(name, _RESULT)
+    return is_named(name, _RESULT)
 
 
 def cannot_be_chosen(name: str) -> bool:
     """A setting time is an early sign of strength, and so an input. But it is no ingredient either."""
-    return is_mix_result(name) or _is_named(name, _SETTING)
+    return is_mix_result(name) or is_named(name, _SETTING)
 
 
-def _is_named(name: str, pattern: re.Pattern[str]) -> bool:
+def is_named(name: str, pattern: re.Pattern[str]) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = " ".join(re.findall(r"[^\W_]+", spaced.casefold().replace("₂", "2")))
     return bool(pattern.search(words)) and not _ADMIXTURE.search(words)

@@ -63,14 +63,17 @@ def names_sources(
         return False  # as below, without first reading every specimen's name
     column = values[name]
     labelled = rows & ~column.blank
-    is_measured = not isinstance(column.data, Labels) and (column.unit or not is_whole(column.data[rows]))
+    plural = plural_of(name)
+    # Under a header that vouches for them, labels such as 137.2 are no measurements.
+    is_measured = not (isinstance(column.data, Labels) or plural) and (
+        column.unit or not is_whole(column.data[rows])
+    )
     if is_measured or labelled.sum() < _LEAST_FILLED * rows.sum():
         return False
     codes = group_codes(values, [name], labelled)
     count = count_of(codes)
     if not 1 < count <= _MOST_LABELS_A_ROW * len(codes):
         return False
-    plural = plural_of(name)
     if role:
         # Specimens 1, 2 and 3 of each mix have nothing in common.
         return lie_in_blocks(codes) or count >= _MANY or plural is not None

@@ -32,6 +32,12 @@ def spans_decades(y: Floats) -> bool:
     return bool(ratio(0.1, 0.9) >= _WIDE or (has_tail and ratio(0.05, 0.95) >= _WIDE_WITH_TAIL))
 
 
+def spans_a_decade(y: Floats) -> bool:
+    """Whether the results are positive, and their middle 90 % differ tenfold."""
+    low, high = np.quantile(y, [0.05, 0.95])
+    return bool(y.min() > 0 and high >= 10 * low)
+
+
 def natural_limits(y: Floats) -> tuple[float | None, float | None]:
     """0 for a target that is never negative, and 100 or 1 where its results pile up there."""
     if y.min() < 0:

@@ -28,14 +28,14 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
     train = selection.plan.split.train
     groups = None if table.groups is None else table.groups[train]
     every_input = frozenset(range(len(table.schema.inputs)))
-
-    @cache
-    def domain_without(unused: frozenset[int]) -> Domain:
-        return fit_domain(table.X[train], table.schema.inputs, groups, unused)
-
     law = None
     if table.schema.filled_by("median", "model"):
         law = fit_joint_encoding(table.X[train], table.y[train], table.schema.inputs, groups)
+
+    @cache
+    def domain_without(unused: frozenset[int]) -> Domain:
+        return fit_domain(table.X[train], table.schema.inputs, groups, unused, law)
+
     whole = domain_without(frozenset())
     predictors = {label: model.predictor for label, model in selection.best_models.items()}
     domains = {}
