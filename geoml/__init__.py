@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from geoml.runs.folder import Run
+    from geoml.runs.targets import MultiRun
     from geoml.spec.load import SpecSource
 
 __all__ = ["__version__", "load", "run"]
@@ -22,7 +23,7 @@ def run(
     jobs: int | None = None,
     report: bool = True,
     scheduler: str | PathLike[str] | None = None,
-) -> Run:
+) -> Run | MultiRun:
     """Run a study, given as a YAML file's path or as a mapping, into a new folder under `out`.
 
     `scheduler` is the address of a Dask scheduler, or its file.
@@ -32,17 +33,18 @@ def run(
 
     from geoml.engine.threads import one_thread
     from geoml.study.fitting.progress import Progress
-    from geoml.study.lifecycle.execute import Options, start
-    from geoml.study.prepare import prepare
+    from geoml.study.lifecycle.execute import Options
+    from geoml.study.lifecycle.targets import start_any
+    from geoml.study.targets import prepare_any
 
     address = None if scheduler is None else str(scheduler)
     options = Options(jobs, report, address)
     with one_thread():
-        return start(prepare(spec), Path(out), options, Progress())
+        return start_any(prepare_any(spec), Path(out), options, Progress())
 
 
-def load(run_folder: str | PathLike[str]) -> Run:
+def load(run_folder: str | PathLike[str]) -> Run | MultiRun:
     """Open a finished run, to `predict` with."""
-    from geoml.runs import folder
+    from geoml.runs.targets import load_any
 
-    return folder.load(run_folder)
+    return load_any(run_folder)

@@ -21,6 +21,7 @@ Force = Annotated[
     bool,
     typer.Option("--force", help="Also replace a file that this command did not write, or that changed."),
 ]
+Target = Annotated[str | None, typer.Option(metavar="NAME", help="One target of a run that has several.")]
 Model = Annotated[
     str | None, typer.Option(metavar="LABEL", help="A leaderboard model. Default: the selected one.")
 ]

@@ -9,9 +9,10 @@ import pandas as pd
 
 from geoml.data.write import spreadsheet_bytes, write_csv
 from geoml.errors import UserError
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
 from geoml.runs.layout import INFO
 from geoml.runs.ledger import Ledger
+from geoml.runs.targets import MultiRun, enclosing_run, open_any
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -22,7 +23,7 @@ class Output:
 
     command: str
     force: bool
-    runs: Sequence[Run]  # those that the command reads
+    runs: Sequence[Folder]  # those that the command reads
     table: Path | None = None  # the one that it reads
 
     def deliver_csv(self, frame: pd.DataFrame, path: Path | None) -> None:
@@ -48,7 +49,7 @@ class Output:
         file = path.resolve()
         if file.is_dir() or not file.parent.is_dir():
             raise UserError(f"--output {path} must name a file in a folder that exists.")
-        if any(_is_same(file, run.path / member) for run in self.runs for member in _members(run)):
+        if any(_is_same(file, member) for run in self.runs for member in _members(run)):
             raise UserError(f"{path} is a file of the run, which would no longer open. Choose another name.")
         if self.force:
             return
@@ -61,8 +62,11 @@ class Output:
             )
 
 
-def _members(run: Run) -> list[str]:
-    return [INFO, *run.metadata.checksums]
+def _members(run: Folder) -> list[Path]:
+    """With those of every other target of the same run."""
+    whole = open_any(enclosing_run(run.path) or run.path)
+    folders: list[Run | MultiRun] = [whole, *whole.targets.values()]
+    return [each.path / member for each in folders for member in (INFO, *each.metadata.checksums)]
 
 
 def _is_same(file: Path, other: Path) -> bool:

@@ -1,11 +1,17 @@
 """`geoml predict`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets
+from geoml.cli.arguments import CsvOutput, DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets, Target
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geoml.runs.folder import Run
 
 
 def predict(
@@ -16,6 +22,7 @@ def predict(
     ] = None,
     output: CsvOutput = None,
     force: Force = False,
+    target: Target = None,
     model: Model = None,
     level: Level = 0.9,
     design: Annotated[
@@ -30,15 +37,26 @@ def predict(
     from geoml.cli.output import Output
     from geoml.cli.terminal import show_notices
     from geoml.data.loading.new_rows import read_new
-    from geoml.runs.folder import load
     from geoml.runs.synthetic import with_notice
+    from geoml.runs.targets import MultiRun, load_any, named_notices
 
-    run = load(folder)
-    rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
-    answer, notices = run.answer(rows, model, level, design, design_of)
+    run = load_any(folder, target)
+    if isinstance(run, MultiRun):
+        answer, notices = run.answer(run.read(table, sheets or (), encoding), model, level, design, design_of)
+    else:
+        rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
+        answer, notices = run.answer(rows, model, level, design, design_of)
     Output("predict", force, [run], table).deliver_csv(answer, output)
-    if outside := int(answer["outside_domain"].sum()):
-        notices.append(f"{outside} of {len(answer)} rows are outside the training data: see outside_reason.")
-    if (question := run.models.schema.question) and answer["lower"].notna().any() and not run.sites:
-        notices.append(f"The intervals are for results {question}.")
-    show_notices(with_notice(notices, run.synthetic))
+    remarks = {
+        name: list(_remarks(own, answer, f"_{name}" if run.has_several else ""))
+        for name, own in run.targets.items()
+    }
+    show_notices(with_notice([*notices, *named_notices(remarks)], run.synthetic))
+
+
+def _remarks(run: "Run", answer: "pd.DataFrame", suffix: str) -> Iterator[str]:
+    """`suffix` ends the names of this run's columns."""
+    if outside := int(answer[f"outside_domain{suffix}"].sum()):
+        yield f"{outside} of {len(answer)} rows are outside the training data: see outside_reason{suffix}."
+    if (question := run.models.schema.question) and answer[f"lower{suffix}"].notna().any() and not run.sites:
+        yield f"The intervals are for results {question}."

@@ -7,11 +7,12 @@ import pandas as pd
 from rich.text import Text
 
 from geoml.cli.frm_view import pages_of, show_frm
-from geoml.cli.terminal import console, new_table, show_notices, show_titled
+from geoml.cli.terminal import console, new_table, show_heading, show_notices, show_titled
 from geoml.evaluation.checks import CheckResult
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
+from geoml.runs.targets import MultiRun
 from geoml.study.results.evaluate import Evaluation
 from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
 
@@ -22,7 +23,19 @@ _BAR_WIDTH = 20
 _MOST_LABEL_WIDTH = 40
 
 
-def show_results(run: Run) -> None:
+def show_results(run: Run | MultiRun) -> None:
+    for name, own in run.targets.items():
+        if run.has_several:
+            show_heading(name)
+        _show_study(own)
+    console.print()
+    show_notices(run.metadata.notices)
+    show_passes(run.metadata.checks)
+    for own in run.targets.values():
+        console.print(closing_line(own), style="bold", soft_wrap=True)
+
+
+def _show_study(run: Run) -> None:
     board = run.table("leaderboard")
     rated = [name.removesuffix("_rate") for name in board.columns if name.endswith("_rate")]
     _show_candidates(run, rated)
@@ -30,10 +43,6 @@ def show_results(run: Run) -> None:
     _show_weights(run)
     _show_equations(run.table("equations"))
     _show_optimizers(run.table("optimizer_tests"))
-    console.print()
-    show_notices(run.metadata.notices)
-    show_passes(run.metadata.checks)
-    console.print(closing_line(run), style="bold", soft_wrap=True)
 
 
 def _show_candidates(run: Run, rated: list[str]) -> None:

@@ -11,6 +11,7 @@ from geoml.cli.endings import NOT_MET
 
 if TYPE_CHECKING:
     from geoml.runs.folder import Run
+    from geoml.runs.targets import MultiRun
     from geoml.study.fitting.progress import Progress
 
 Jobs = Annotated[
@@ -35,13 +36,15 @@ def run(
 ) -> None:
     """Run a study into a new folder, and print the folder's path."""
     from geoml.cli.plan_view import show_opening
-    from geoml.study.lifecycle.execute import Options, start
-    from geoml.study.prepare import prepare
+    from geoml.study.lifecycle.execute import Options
+    from geoml.study.lifecycle.targets import start_any
+    from geoml.study.targets import each_study, prepare_any
 
-    def work(progress: "Progress") -> "Run":
-        study = prepare(spec, overrides or ())
-        show_opening(study)
-        return start(study, out, Options(jobs, not no_report, scheduler), progress)
+    def work(progress: "Progress") -> "Run | MultiRun":
+        studies = prepare_any(spec, overrides or ())
+        for study in each_study(studies):
+            show_opening(study)
+        return start_any(studies, out, Options(jobs, not no_report, scheduler), progress)
 
     _watch(work, quiet)
 
@@ -54,13 +57,14 @@ def resume(
     scheduler: Scheduler = None,
 ) -> None:
     """Finish an interrupted run, and print its folder's path."""
-    from geoml.study.lifecycle import execute
+    from geoml.study.lifecycle.execute import Options
+    from geoml.study.lifecycle.targets import resume_any
 
-    options = execute.Options(jobs, not no_report, scheduler)
-    _watch(lambda progress: execute.resume(folder, options, progress), quiet)
+    options = Options(jobs, not no_report, scheduler)
+    _watch(lambda progress: resume_any(folder, options, progress), quiet)
 
 
-def _watch(work: Callable[["Progress"], "Run"], quiet: bool) -> None:
+def _watch(work: Callable[["Progress"], "Run | MultiRun"], quiet: bool) -> None:
     """Does the work with its progress on show, and then prints its results and its folder."""
     from geoml.cli.progress_view import progress_view
     from geoml.cli.results_view import show_checks, show_results

@@ -24,3 +24,8 @@ def show_titled(title: str, *body: RenderableType) -> None:
 def show_notices(notices: Iterable[str]) -> None:
     for notice in notices:
         console.print(Text.assemble(("Note: ", "yellow"), notice))
+
+
+def show_heading(target: str) -> None:
+    """Above all that is shown of one of several targets."""
+    console.print(f"\n=== {target} ===", style="bold")

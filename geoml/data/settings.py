@@ -8,6 +8,8 @@ from geoml.errors import listed
 from geoml.settings import Ends, OneOrMore, Settings
 
 MISSING_RULES = ("drop", "median", "model", "zero")
+# The keys that a spec with several targets may give for each, as `scale: {k: log}`.
+BY_TARGET = ("features", "group", "scale", "limits", "trends", "sheet")
 MissingRule = Literal["drop", "median", "model", "zero"]
 
 
@@ -21,7 +23,7 @@ def _known_rules(value: Any) -> Any:
 
 class DatasetSettings(Settings):
     path: str = Field(description="The table: xlsx, xlsm, xls, ods, AGS4 or text. Relative to the spec.")
-    target: str = Field(description="The column to predict.")
+    target: str = Field(description="The column to predict, or a list of several.")
     features: OneOrMore[str] | None = Field(
         None, description="The inputs. Default: every other usable column."
     )

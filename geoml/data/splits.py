@@ -54,10 +54,10 @@ def find_blocks(X: Floats, groups: Ints | None, keep_replicates: bool) -> Ints:
         return replicates
     # Rows of two groups that agree in the few inputs that they have are no replicates either.
     incomplete = np.isnan(X).any(axis=1)
-    return _joined(blocks, np.where(incomplete, len(X) + np.arange(len(X)), replicates))
+    return join_blocks(blocks, np.where(incomplete, len(X) + np.arange(len(X)), replicates))
 
 
-def _joined(blocks: Ints, replicates: Ints) -> Ints:
+def join_blocks(blocks: Ints, replicates: Ints) -> Ints:
     """Merge the blocks that hold replicates of one another."""
     while True:
         merged = _least_within(blocks, _least_within(replicates, blocks))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from geoml.arrays import Floats, Ints
@@ -81,6 +81,19 @@ class Table:
     def measured(self) -> Floats:
         """The target in its own units."""
         return self.y if self.unscaled is None else self.unscaled
+
+    def of_rows(self, rows: Ints) -> Table:
+        """Before a study puts it on its scale."""
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            frame=self.frame.iloc[rows].reset_index(drop=True),
+            file_rows=self.file_rows[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            parts=self.parts and tuple(self.parts[row] for row in rows),
+            sites=self.sites and tuple(self.sites[row] for row in rows),
+        )
 
 
 @dataclass(frozen=True)

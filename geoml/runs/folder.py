@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -17,9 +17,10 @@ from threadpoolctl import threadpool_limits
 
 from geoml.arrays import Floats, Ints
 from geoml.data.loading.new_rows import read_new
+from geoml.data.parsing.names import index_meant
 from geoml.data.table import NewRows
 from geoml.data.write import read_csv
-from geoml.errors import UserError
+from geoml.errors import UserError, listed, suggest
 from geoml.records import R
 from geoml.runs import bundle
 from geoml.runs.checksums import as_written
@@ -34,12 +35,16 @@ from geoml.shell import quoted
 if TYPE_CHECKING:
     from geoml.spec.schema import Spec
 
+AnyFolder = TypeVar("AnyFolder", bound="Folder")
 
-class Run:
-    """A run folder. It can stand wherever a path can.
+
+class Folder:
+    """A run folder, of one target or of several. It can stand wherever a path can.
 
     `info` is run.json as plain values, for users' programs. geoml itself reads `metadata`.
     """
+
+    status: str
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
@@ -47,9 +52,7 @@ class Run:
             raise UserError(f"{self.path} is not a run folder: it has no {INFO}.")
         with self._decoding(INFO):
             self.info: dict[str, Any] = json.loads(self._file(INFO).read_bytes())
-            self.metadata = self._checked_metadata(dict(self.info))
-        self.status = self.metadata.status
-        self.synthetic = self.metadata.data.synthetic
+            self.has_several = "targets" in self.info
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -57,7 +60,82 @@ class Run:
     __str__ = __fspath__
 
     def __repr__(self) -> str:
-        return f"Run({str(self.path)!r})"
+        return f"{type(self).__name__}({str(self.path)!r})"
+
+    @property
+    def targets(self) -> "dict[str, Run]":
+        """The run of each target, by its name."""
+        raise NotImplementedError
+
+    def target(self, name: str | None = None) -> "Run":
+        """The run of the target that this name means, as it would a column. A lone target needs no name."""
+        names = list(self.targets)
+        if name is None and len(names) > 1:
+            raise UserError(f"{self.path} has several targets: {listed(names)}. Name one with --target.")
+        index = 0 if name is None else index_meant(name, names)
+        if index is None:
+            raise UserError(f"{name} is not a target of {self.path}. {suggest(str(name), names)}")
+        return self.targets[names[index]]
+
+    def _checked_info(self) -> dict[str, Any]:
+        content = dict(self.info)
+        if content["format"] > FORMAT:
+            raise UserError(
+                f"{self.path} has format {content['format']}, from a newer geoml. "
+                f"This one reads formats up to {FORMAT}: upgrade it."
+            )
+        if content["format"] > 1:
+            recorded = content.pop(OWN_CHECKSUM)
+            if recorded != own_checksum(content):
+                raise self._damage(INFO, f"it does not match its {OWN_CHECKSUM}")
+        return content
+
+    def _file(self, member: str) -> Path:
+        file = self.path / member
+        if not file.resolve().is_relative_to(self.path.resolve()):
+            raise UserError(f"{file} is a link that leads out of the run folder, and is not followed.")
+        if not file.is_file():
+            raise UserError(f"{file} is missing: the run folder is damaged. Copy it again, whole.")
+        return file
+
+    @contextmanager
+    def _decoding(self, member: str) -> Iterator[None]:
+        """For a block that only turns the file's bytes into objects, so that a failure is the file's."""
+        try:
+            yield
+        except UserError:
+            raise
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(step) for step in first["loc"])
+            raise self._damage(member, f"{key}: {first['msg']}") from error
+        except KeyError as error:
+            raise self._damage(member, f"{error} is unknown or missing") from error
+        except (ValueError, TypeError, IndexError, BadZipFile) as error:
+            raise self._damage(member, str(error)) from error
+
+    def _damage(self, member: str, cause: str) -> UserError:
+        return UserError(
+            f"{self.path / member} is damaged or was edited: {cause}.",
+            "Put it back as it was, or run the study again.",
+        )
+
+
+class Run(Folder):
+    """The run of one target."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        super().__init__(path)
+        if self.has_several:
+            raise UserError(f"{self.path} has several targets. Name one with --target.")
+        with self._decoding(INFO):
+            self.metadata = RunInfo.model_validate(self._checked_info())
+        self.status = self.metadata.status
+        self.synthetic = self.metadata.data.synthetic
+
+    @property
+    def targets(self) -> "dict[str, Run]":
+        return {self.metadata.data.target: self}
 
     def predict(
         self,
@@ -86,6 +164,12 @@ class Run:
         self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str = "single"
     ) -> tuple[pd.DataFrame, list[str]]:
         """What `predict` gives for rows that are already read, and the notices that go with it."""
+        added, notices = self.added_columns(rows, model, level, design, design_of)
+        return beside(rows.frame, added, self.synthetic), notices
+
+    def added_columns(
+        self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str
+    ) -> tuple[dict[str, Any], list[str]]:
         label = self.study_models.label(model)
 
         def answer_of(models: SavedModels, X: Floats) -> tuple[dict[str, Any], list[str]]:
@@ -97,9 +181,7 @@ class Run:
             added, notices = answer_of(self.study_models, rows.X)
         if rows.unanswered:
             added = _with_gaps(added, rows)
-        # The user's own column of such a name is kept, beside ours.
-        frame = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
-        return marked(frame.assign(**added), self.synthetic), [*rows.notices, *notices]
+        return added, [*rows.notices, *notices]
 
     def update(
         self,
@@ -177,18 +259,6 @@ class Run:
     def matrix(self) -> Matrix:
         return self._record("matrix", Matrix)
 
-    def _checked_metadata(self, content: dict[str, Any]) -> RunInfo:
-        if content["format"] > FORMAT:
-            raise UserError(
-                f"{self.path} has format {content['format']}, from a newer geoml. "
-                f"This one reads formats up to {FORMAT}: upgrade it."
-            )
-        if content["format"] > 1:
-            recorded = content.pop(OWN_CHECKSUM)
-            if recorded != own_checksum(content):
-                raise self._damage(INFO, f"it does not match its {OWN_CHECKSUM}")
-        return RunInfo.model_validate(content)
-
     def _record(self, name: str, expected: type[R]) -> R:
         description = f"{MODELS}/{name}.json"
         with self._decoding(description):
@@ -207,35 +277,11 @@ class Run:
             raise self._damage(member, f"its checksum is not the one in {INFO}")
         return original
 
-    def _file(self, member: str) -> Path:
-        file = self.path / member
-        if not file.resolve().is_relative_to(self.path.resolve()):
-            raise UserError(f"{file} is a link that leads out of the run folder, and is not followed.")
-        if not file.is_file():
-            raise UserError(f"{file} is missing: the run folder is damaged. Copy it again, whole.")
-        return file
 
-    @contextmanager
-    def _decoding(self, member: str) -> Iterator[None]:
-        """For a block that only turns the file's bytes into objects, so that a failure is the file's."""
-        try:
-            yield
-        except UserError:
-            raise
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(str(step) for step in first["loc"])
-            raise self._damage(member, f"{key}: {first['msg']}") from error
-        except KeyError as error:
-            raise self._damage(member, f"{error} is unknown or missing") from error
-        except (ValueError, TypeError, IndexError, BadZipFile) as error:
-            raise self._damage(member, str(error)) from error
-
-    def _damage(self, member: str, cause: str) -> UserError:
-        return UserError(
-            f"{self.path / member} is damaged or was edited: {cause}.",
-            "Put it back as it was, or run the study again.",
-        )
+def beside(frame: pd.DataFrame, added: dict[str, Any], synthetic: bool) -> pd.DataFrame:
+    """The user's rows with geoml's columns. Their own column of such a name is kept, beside ours."""
+    renamed = frame.rename(columns={name: f"{name} (input)" for name in added})
+    return marked(renamed.assign(**added), synthetic)
 
 
 def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
@@ -249,8 +295,11 @@ def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
 
 
 def load(path: str | PathLike[str]) -> Run:
-    """A finished run."""
-    run = Run(path)
+    """A finished run of one target."""
+    return finished(Run(path))
+
+
+def finished(run: AnyFolder) -> AnyFolder:
     if run.status != "complete":
         raise UserError(
             f"{run.path} is not complete: its status is {run.status}. Try `geoml resume {quoted(run.path)}`."

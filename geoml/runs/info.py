@@ -4,7 +4,7 @@ A new field takes a default, which says what held in the folders that were writt
 """
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -93,20 +93,42 @@ class Update(_Section):
     coverage_after: float | None
 
 
-class RunInfo(_Section):
+class FolderInfo(_Section):
+    """What the run.json of every folder has."""
+
     format: int
     status: Literal["running", "complete", "interrupted", "failed"]
     name: str
     started: str  # ISO 8601, with the time zone
     versions: dict[str, str]
+    notices: list[str]
+    checksums: dict[str, str]  # by path within the folder
+    report: bool  # whether one was asked for
+    job: Job | None
+    checks: list[CheckResult] = []  # known once the models are fitted
+
+    @property
+    def stamp(self) -> str:
+        """Equal for runs of the same spec on the same rows."""
+        return self.checksums[SPEC] + self.checksums[DATA]
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with these values, which are checked against their declarations."""
+        return self.model_validate(dict(self) | fields)
+
+    def to_bytes(self) -> bytes:
+        absent = {name for name in ("error", "headline", "timings") if getattr(self, name, None) is None}
+        content = self.model_dump(mode="json", exclude=absent)
+        if self.format > 1:
+            content[OWN_CHECKSUM] = own_checksum(content)
+        return (json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+class RunInfo(FolderInfo):
     data: DataInfo
     kinds: dict[str, KindInfo]  # by the entry's label
     optimizers: dict[str, str]  # the title of each that the spec names
-    notices: list[str]
-    checksums: dict[str, str]  # by path within the folder
     tables: list[str]
-    report: bool  # whether one was asked for
-    job: Job | None
     attempts: int
     error: str | None = None
 
@@ -114,25 +136,15 @@ class RunInfo(_Section):
     parts: dict[str, int] = {}  # the number of rows in each
     choosing_parts: list[str] = []
     headline: Headline | None = None
-    checks: list[CheckResult] = []
     timings: Timings | None = None
     updates: list[Update] = []  # the earliest first
 
-    @property
-    def stamp(self) -> str:
-        """Equal for runs of the same spec on the same rows."""
-        return self.checksums[SPEC] + self.checksums[DATA]
 
-    def changed(self, **fields: Any) -> "RunInfo":
-        """A copy with these values, which are checked against their declarations."""
-        return RunInfo.model_validate(dict(self) | fields)
+class TargetsInfo(FolderInfo):
+    """Of a run of several targets. All else stands in the run.json of each."""
 
-    def to_bytes(self) -> bytes:
-        absent = {name for name in ("error", "headline", "timings") if getattr(self, name) is None}
-        content = self.model_dump(mode="json", exclude=absent)
-        if self.format > 1:
-            content[OWN_CHECKSUM] = own_checksum(content)
-        return (json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+    targets: dict[str, str]  # the folder of each, by its name
+    headlines: dict[str, Headline] = {}
 
 
 def own_checksum(content: dict[str, Any]) -> str:

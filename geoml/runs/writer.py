@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import yaml
@@ -19,12 +19,14 @@ from geoml.files import retrying, temporary_name, write_whole
 from geoml.records import Record
 from geoml.runs import bundle
 from geoml.runs.checksums import checksum
-from geoml.runs.info import RunInfo
+from geoml.runs.info import FolderInfo, RunInfo
 from geoml.runs.layout import INFO, MODELS, SET_ASIDE, TABLES
 from geoml.runs.lock import LOCK
 from geoml.runs.synthetic import marked
 
 Files = dict[str, bytes]  # by path within the folder
+
+Info = TypeVar("Info", bound=FolderInfo)
 
 _LONGEST_NAME = 50
 _YAML_WIDTH = 100
@@ -44,6 +46,10 @@ def table_file(name: str, frame: pd.DataFrame, synthetic: bool) -> Files:
 def record_files(name: str, record: Record) -> Files:
     text, arrays = bundle.encode(record)
     return {f"{MODELS}/{name}.json": text, f"{MODELS}/{name}.npz": arrays}
+
+
+def within(folder: str, files: Files) -> Files:
+    return {f"{folder}/{member}": content for member, content in files.items()}
 
 
 def checksums(files: Files) -> dict[str, str]:
@@ -67,7 +73,7 @@ def new_folder(out: Path, name: str, files: Files) -> Path:
         raise UserError(f"No run folder can be made in {out}: {error.strerror}.") from None
     try:
         for member, content in files.items():
-            (hidden / member).parent.mkdir(exist_ok=True)
+            (hidden / member).parent.mkdir(parents=True, exist_ok=True)
             (hidden / member).write_bytes(content)
         return _take_free_name(hidden, wanted)
     except OSError as error:
@@ -96,10 +102,10 @@ def _take_free_name(hidden: Path, wanted: Path) -> Path:
         folder = wanted.with_name(f"{wanted.name}_{next(numbers)}")
 
 
-class RunWriter:
+class RunWriter(Generic[Info]):
     """For whoever holds the folder's lock."""
 
-    def __init__(self, path: Path, info: RunInfo) -> None:
+    def __init__(self, path: Path, info: Info) -> None:
         self.path = path
         self.info = info
 
@@ -111,9 +117,10 @@ class RunWriter:
 
     def write(self, files: Files) -> None:
         for member, content in files.items():
+            (self.path / member).parent.mkdir(exist_ok=True)
             write_whole(self.path / member, content)
 
-    def set_aside(self, file: Path) -> Path:
+    def set_aside(self: "RunWriter[RunInfo]", file: Path) -> Path:
         """Move a file out of the way of a new one, and return its place."""
         place = self.path / SET_ASIDE / f"attempt{self.info.attempts}" / file.name
         place.parent.mkdir(parents=True, exist_ok=True)

@@ -64,9 +64,8 @@ class Partition:
         return next(iter(ample + held_out), None)
 
 
-def partition_table(spec: Spec, table: Table, document: Document) -> Partition:
+def partition_table(spec: Spec, table: Table, document: Document, blocks: Ints) -> Partition:
     """Where the spec does not say which rows to test on, every row is tested, if the table allows it."""
-    blocks = find_blocks(table.X, table.groups, spec.split.keep_replicates)
 
     def partition(**changes: float) -> Partition:
         return _Partitioner(spec.split.model_copy(update=changes), spec.seed, table, blocks, document).build()
@@ -86,6 +85,41 @@ def partition_table(spec: Spec, table: Table, document: Document) -> Partition:
     # Too few rows for a study inside each fold. The folds alone still score every row.
     checks_test = any(Check.parse(line).column.startswith("test_") for line in spec.checks)
     return partition(test=_FIFTH if checks_test or not split.folds else 0)
+
+
+def partition_of_rows(shared: Partition, rows: Ints) -> Partition:
+    """What is left of a partition for one target, which has only these of its rows.
+
+    Each row keeps its part and its fold. A fold without any is dropped, and so are the outer folds if one of
+    them leaves too few rows for a study: the folds alone then score every row.
+    """
+
+    def own(split: Split) -> Split:
+        train, validation, test = (
+            np.flatnonzero(np.isin(rows, part)) for part in (split.train, split.validation, split.test)
+        )
+        if split.folds is None:
+            return Split(train, validation, test, None)
+        folds = np.unique(split.folds[np.isin(split.train, rows)], return_inverse=True)[1]
+        return Split(train, validation, test, folds)
+
+    def can_choose(split: Split) -> bool:
+        lost_validation = bool(shared.main.validation.size and not split.validation.size)
+        return len(split.train) > 0 and split.fold_count != 1 and not lost_validation
+
+    main = own(shared.main)
+    if not can_choose(main) or (shared.main.test.size and not main.test.size):
+        raise UserError(
+            f"Too few rows have a result to fill each part of the split that the targets share: {len(rows)}. "
+            "Give this target a spec of its own, or change `split`."
+        )
+    blocks = renumber(shared.blocks[rows])
+    outer = tuple(tuple(each for each in map(own, shuffle) if len(each.test)) for shuffle in shared.outer)
+    splits = [split for shuffle in outer for split in shuffle]
+    could_train = all(map(_can_train, shared.splits))
+    if all(can_choose(split) and (_can_train(split) or not could_train) for split in splits):
+        return Partition(shared.settings, blocks, main, outer)
+    return Partition(shared.settings.model_copy(update={"outer": None, "repeats": 1}), blocks, main, ())
 
 
 def _every_row(split: SplitSettings, table: Table, blocks: Ints) -> dict[str, int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from geoml.arrays import Ints
 from geoml.data.loading.load import load_table
+from geoml.data.splits import find_blocks
 from geoml.data.table import Table
 from geoml.errors import UserError
 from geoml.models.base import Shape
@@ -32,13 +33,21 @@ class Study:
 
 
 def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:
-    document = read_document(source, overrides)
+    """A study of one target."""
+    return prepare_document(read_document(source, overrides))
+
+
+def prepare_document(document: Document) -> Study:
     try:
         spec = validate(document)
     except SpecError as error:
         raise UserError(*error.problems, *_table_problems(error.sound, document)) from None
     table = _load(spec, document)
-    partition = partition_table(spec, table, document)
+    blocks = find_blocks(table.X, table.groups, spec.split.keep_replicates)
+    return study_of(spec, table, partition_table(spec, table, document, blocks), document)
+
+
+def study_of(spec: Spec, table: Table, partition: Partition, document: Document) -> Study:
     spec = spec.model_copy(update={"split": partition.settings})
     problems = [*part_problems(spec, partition.parts), *_weight_problems(spec, partition)]
     if table.sites and partition.main.folds is None:
@@ -71,17 +80,21 @@ def typical_params(entry: Entry) -> list[Settings]:
     return [params_at(entry, TuningBox(entry, point).point_at(middle)) for point in grid_points(entry)]
 
 
-def _load(spec: Spec, document: Document) -> Table:
-    named = {
+def columns_named(spec: Spec) -> set[str]:
+    """The names in the models' formulas."""
+    return {
         name
         for entry in spec.entries.values()
         for params in typical_params(entry)
         for name in kind_of(entry).columns_named(params)
     }
+
+
+def _load(spec: Spec, document: Document) -> Table:
     return load_table(
         spec.dataset,
         part_column=spec.split.column,
-        named=named,
+        named=columns_named(spec),
         locate=lambda key: document.locate(key.split(".")),
     )
 

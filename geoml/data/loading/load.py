@@ -1,6 +1,6 @@
 """A spec's `dataset` to the table that the study uses."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from geoml.arrays import Mask
@@ -23,6 +23,7 @@ from geoml.data.loading.rows import (
 from geoml.data.loading.specimens import select_specimens
 from geoml.data.prepare.faults import Choices, Undecided, within_a_screen
 from geoml.data.prepare.request import Request, reading_for
+from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
 from geoml.data.roles.columns import is_ticked
@@ -56,19 +57,32 @@ def load_table(
         summaries=not settings.keep_summaries,
     )
     request = Request(settings, selection.sheet, reading, part_column, locate)
+    return table_of(request, selection, named, barred={})
+
+
+def tested_rows(request: Request, selection: Selection, choices: Choices) -> Values:
+    """Narrows the selection to the rows that the spec allows and that have a result."""
     values = Values(selection.sheet, request.rules)
     stop_if_too_few(request, selection)
     request.check_formulas(values)
     stop_if_target_is_text(request, values)
-
-    choices = Choices()
     apply_exclude(request, values, selection)
     untested = values.lacking(request.target)
     request.problems += apply_where(request, values, selection, untested, choices)
     selection.leave_out(untested, f"no value of {request.target}")
     stop_if_too_few(request, selection)
+    return values
 
+
+def table_of(
+    request: Request, selection: Selection, named: Collection[str], barred: Mapping[str, str]
+) -> Table:
+    """The columns in `barred` are no inputs, for the reasons given, unless the spec asks for them."""
+    settings = request.settings
+    choices = Choices()
+    values = tested_rows(request, selection, choices)
     roles = column_roles(values, selection.rows)
+    roles |= {name: why for name, why in barred.items() if name in roles and not roles[name]}
     choice = choose_inputs(request, values, roles, selection.rows, named)
     inputs = choice.inputs
     values.forget(choice.left_out)

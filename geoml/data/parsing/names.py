@@ -116,6 +116,13 @@ def matches(name: str, headers: Sequence[Header], any_unit: bool = False) -> lis
     return []
 
 
+def index_meant(name: str, names: Sequence[str]) -> int | None:
+    """Which of `names` this one means, where either may be written short: `slump` and `Slump (in)`."""
+    found = matches(name, [Header(other) for other in names])
+    found = found or [index for index, other in enumerate(names) if matches(other, [Header(name)])]
+    return found[0] if len(found) == 1 else None
+
+
 class Loosely(str):
     """A name outside any formula, such as `params.x`, which finds its column as the target does."""
 

@@ -41,6 +41,17 @@ class Choices:
             f"none) keep {every}; drop leaves the row out{kept}"
         )
 
+    def include(self, other: "Choices") -> None:
+        """Add those of another target. The counts of rows stay those of the first that has blanks."""
+        if not self.blanks:
+            self.rows = other.rows
+            self.complete_rows = other.complete_rows
+        self.blanks = other.blanks | self.blanks
+        for name, faults in other.faults.items():
+            own = self.faults.setdefault(name, [])
+            own += [fault for fault in faults if fault not in own]
+        self.summaries = sorted({*self.summaries, *other.summaries})
+
     def __bool__(self) -> bool:
         return bool(self.blanks or self.faults or self.summaries)
 

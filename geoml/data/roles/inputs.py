@@ -20,13 +20,14 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
-from geoml.data.roles.mix_results import is_mix_result
+from geoml.data.roles.mix_results import is_mix_result, is_tally
 from geoml.data.roles.other_results import results_under_band, series_of
 from geoml.data.roles.rounding import Measured
 from geoml.data.roles.sources import names_sources
 from geoml.data.roles.target_forms import forms_of_target
 
 NOT_LISTED = "not in dataset.features"
+PARTS = "names the parts of the split"
 UNNAMED = "has no name"
 OTHER_RESULT = "another result, like the target"
 FROM_TARGET = "holds or is computed from the target"
@@ -90,6 +91,16 @@ def choose_inputs(
     return InputChoice(inputs, left_out, _sources(request, values, unlisted, rows, inputs))
 
 
+def result_columns(
+    request: Request, values: Values, roles: dict[str, str | None], rows: Mask
+) -> dict[str, str]:
+    """The columns that are the target again, or results like it, each with its reason."""
+    others = {name: role for name, role in roles.items() if name != request.target}
+    left_out = _default_inputs(request, values, others, rows, []).left_out
+    labels = (PARTS, GROUPS, SOURCES, RUNNING)
+    return {name: why for name, why in left_out.items() if why != roles[name] and why not in labels}
+
+
 def _default_inputs(
     request: Request, values: Values, roles: dict[str, str | None], rows: Mask, in_models: list[str]
 ) -> InputChoice:
@@ -141,6 +152,8 @@ def _forms_of_target(
 
     stated = [name for name in inputs if name not in request.formulas]
     numeric = [measured(name) for name in stated if not isinstance(values[name].data, Labels)]
+    if is_tally(request.target):  # it follows the cement closely, and is no form of it
+        numeric = [column for column in numeric if is_tally(column.name)]
     forms = forms_of_target(measured(request.target), numeric)
     reasons = {
         name: forms.get(name, FROM_TARGET)
@@ -177,7 +190,7 @@ def _other_results(
 
 def _reason(name: str, request: Request, values: Values, role: str | None, rows: Mask) -> str | None:
     if name == request.part:
-        return "names the parts of the split"
+        return PARTS
     if set(request.rules.closure([name])) & set(request.outcomes) or _is_target_again(name, request):
         return FROM_TARGET
     if name == request.site:

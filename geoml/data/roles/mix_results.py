@@ -11,12 +11,18 @@ _RESULT = re.compile(
     r"|spread diameter|(?:vebe|funnel|marsh) time|bleed(?:ing)?"
     r"|gwp|global warming|embodied|carbon footprint|co2 ?(?:e|eq|emissions?|footprint))\b"
 )
+_TALLY = re.compile(r"\b(?:gwp|global warming|embodied|carbon|e?co2 ?(?:e|eq)?|emissions?|cost|price)\b")
 _SETTING = re.compile(r"\b(?:setting time|(?:initial|final) set(?:ting)?)\b")
 _ADMIXTURE = re.compile(r"\b(?:agent|admixture|retainer|aid|dosage|dose)\b")  # such as a slump retainer
 
 
 def is_mix_result(name: str) -> bool:
     return is_named(name, _RESULT)
+
+
+def is_tally(name: str) -> bool:
+    """Whether this is added up from the ingredients, as a mix's carbon and its cost are."""
+    return is_named(name, _TALLY)
 
 
 def cannot_be_chosen(name: str) -> bool:

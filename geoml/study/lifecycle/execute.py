@@ -58,7 +58,7 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
             raise
         return folder, True
 
-    return _run_in_folder(study, lock_folder, options, progress)
+    return run_in_folder(study, lock_folder, options, progress)
 
 
 def resume(folder: Path, options: Options, progress: Progress) -> Run:
@@ -72,10 +72,10 @@ def resume(folder: Path, options: Options, progress: Progress) -> Run:
         lock.enter_context(locked(folder))
         return folder, False
 
-    return _run_in_folder(saved_study(run), lock_folder, options, progress)
+    return run_in_folder(saved_study(run), lock_folder, options, progress)
 
 
-def _run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:
+def run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:
     cores = options.jobs or allowed_cores()
     seconds = estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.

@@ -39,8 +39,12 @@ def saved_study(run: Run) -> Study:
             "from this release's, so the two cannot share a run.",
             f"Resume it with that release, or start anew: geoml run {quoted(run.path / SPEC)}",
         )
-    _refuse_changes(run)
-    study = prepare(run.path / SPEC)
+    refuse_changes(run)
+    return same_study(run, prepare(run.path / SPEC))
+
+
+def same_study(run: Run, study: Study) -> Study:
+    """The study that was prepared again, once it is known to have the run's rows."""
     table = study.table
     same_inputs = np.array_equal(table.X, run.matrix.X, equal_nan=True)
     same_target = np.array_equal(table.measured, run.matrix.y)
@@ -54,7 +58,7 @@ def saved_study(run: Run) -> Study:
     return replace(study, table=replace(table, file_rows=file_rows))
 
 
-def _refuse_changes(run: Run) -> None:
+def refuse_changes(run: Run) -> None:
     for path in run.path.rglob("*"):
         if path.is_symlink():
             raise UserError(f"{path} is a link, and resuming would write through it. Remove it first.")

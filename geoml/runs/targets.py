@@ -1,0 +1,162 @@
+"""A run of several targets: a folder with a whole run for each of them under `targets/`."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from geoml.data.loading.new_rows import read_new
+from geoml.data.table import NewRows
+from geoml.errors import UserError
+from geoml.evaluation.checks import CheckResult
+from geoml.runs.folder import Folder, Run, beside, finished
+from geoml.runs.info import TargetsInfo
+from geoml.runs.layout import INFO
+from geoml.runs.model import LEVEL
+from geoml.runs.writer import Files, table_file
+
+TARGETS = "targets"
+_LONGEST_NAME = 30  # of a target's folder: Windows limits a whole path
+_STACKED_TABLES = ("leaderboard", "predictions", "rows", "excluded")
+
+
+class MultiRun(Folder):
+    """`targets` holds each target's own run, in the spec's order."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        super().__init__(path)
+        with self._decoding(INFO):
+            self.metadata = TargetsInfo.model_validate(self._checked_info())
+        self.status = self.metadata.status
+        self._targets = {
+            name: Run(self._file(f"{folder}/{INFO}").parent) for name, folder in self.metadata.targets.items()
+        }
+        self.synthetic = any(run.synthetic for run in self._targets.values())
+
+    @property
+    def targets(self) -> dict[str, Run]:
+        return self._targets
+
+    def table(self, name: str) -> pd.DataFrame:
+        """That table of every target, one below the other, behind a column `target`."""
+        return stacked({target: run.table(name) for target, run in self.targets.items()})
+
+    def predict(
+        self,
+        frame: pd.DataFrame | str | PathLike[str] | None = None,
+        *,
+        target: str | None = None,
+        model: str | None = None,
+        level: float = LEVEL,
+        design: float | None = None,
+        design_of: str = "single",
+    ) -> pd.DataFrame:
+        """As `Run.predict`, with `predicted_fc`, `lower_fc` and so on, unless `target` names one."""
+        if target:
+            return self.target(target).predict(
+                frame, model=model, level=level, design=design, design_of=design_of
+            )
+        source = frame if frame is None or isinstance(frame, pd.DataFrame) else Path(frame)
+        with threadpool_limits(1):
+            answer, notices = self.answer(self.read(source), model, level, design, design_of)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return answer
+
+    def read(
+        self, source: Path | pd.DataFrame | None, sheets: Sequence[str] = (), encoding: str | None = None
+    ) -> dict[str, NewRows]:
+        """The rows to predict, as each target reads them."""
+        rows = {}
+        for name, run in self.targets.items():
+            with naming(name):
+                rows[name] = read_new(source, run.study_models.schema, sheets=sheets, encoding=encoding)
+        return rows
+
+    def answer(
+        self, rows: dict[str, NewRows], model: str | None, level: float, design: float | None, design_of: str
+    ) -> tuple[pd.DataFrame, list[str]]:
+        frame = next(iter(rows.values())).frame
+        if any(each.frame.shape != frame.shape for each in rows.values()):
+            raise UserError(
+                "The targets have their rows on different sheets. Predict one at a time, with --target."
+            )
+        added: dict[str, Any] = {}
+        notices = {}
+        for name, run in self.targets.items():
+            with naming(name):
+                own, notices[name] = run.added_columns(rows[name], model, level, design, design_of)
+            added |= {f"{column}_{name}": values for column, values in own.items()}
+        return beside(frame, added, self.synthetic), named_notices(notices)
+
+    def findings(self, notices: Sequence[str] = ()) -> tuple[Files, dict[str, Any]]:
+        """What the folder gathers from its finished targets: the main tables, and fields of run.json."""
+        files: Files = {}
+        for name in _STACKED_TABLES:
+            files |= table_file(name, self.table(name), self.synthetic)
+        infos = {name: run.metadata for name, run in self.targets.items()}
+        return files, {
+            "headlines": {name: info.headline for name, info in infos.items()},
+            "checks": named_checks({name: info.checks for name, info in infos.items()}),
+            "notices": [*named_notices({name: info.notices for name, info in infos.items()}), *notices],
+        }
+
+
+def target_folders(names: Sequence[str]) -> dict[str, str]:
+    """The number in front keeps the order, and parts names that differ only in case or in signs."""
+    plain = [re.sub(r"\W+", "_", name)[:_LONGEST_NAME].strip("_") for name in names]
+    return {name: f"{TARGETS}/{index + 1}_{plain[index]}" for index, name in enumerate(names)}
+
+
+def enclosing_run(folder: Path) -> Path | None:
+    """The run of several targets that this folder is one target of."""
+    parent = folder.resolve().parent
+    return parent.parent if parent.name == TARGETS and (parent.parent / INFO).is_file() else None
+
+
+def named_checks(checks: Mapping[str, Sequence[CheckResult]]) -> list[CheckResult]:
+    return [replace(each, check=f"{name}: {each.check}") for name, own in checks.items() for each in own]
+
+
+def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    frames = [table.assign(target=name) for name, table in tables.items() if len(table.columns)]
+    if not frames:
+        return pd.DataFrame()
+    table = pd.concat(frames, ignore_index=True)
+    return table[sorted(table.columns, key=lambda name: (name != "target", name == "synthetic"))]
+
+
+def named_notices(notices: dict[str, list[str]]) -> list[str]:
+    """Each behind its target's name, but once and bare if every target has it."""
+    shared = [
+        notice for notice in next(iter(notices.values())) if all(notice in own for own in notices.values())
+    ]
+    named = [f"{name}: {notice}" for name, own in notices.items() for notice in own if notice not in shared]
+    return [*shared, *named]
+
+
+@contextmanager
+def naming(target: str) -> Iterator[None]:
+    """Says which target a refusal is of."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(*error.problems, f"That is for the target {target}.") from None
+
+
+def open_any(path: str | PathLike[str]) -> Run | MultiRun:
+    """A run of one target or of several, finished or not."""
+    return MultiRun(path) if Folder(path).has_several else Run(path)
+
+
+def load_any(path: str | PathLike[str], target: str | None = None) -> Run | MultiRun:
+    """A finished run, or with `target` the run of that target."""
+    run = finished(open_any(path))
+    return run.target(target) if target else run

@@ -1,0 +1,155 @@
+"""Starting and resuming a run of several targets: each study in turn, in a run folder of its own."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from geoml.data.write import csv_bytes
+from geoml.errors import UserError
+from geoml.runs.checksums import changed_files
+from geoml.runs.folder import Run
+from geoml.runs.info import TargetsInfo
+from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
+from geoml.runs.lock import locked
+from geoml.runs.targets import MultiRun, enclosing_run, open_any, target_folders
+from geoml.runs.writer import Files, RunWriter, checksums, new_folder, remove_folder, spec_bytes, within
+from geoml.shell import quoted
+from geoml.study.fitting.progress import LOG, Progress
+from geoml.study.lifecycle.execute import Options, resume, run_in_folder, start
+from geoml.study.lifecycle.opening import opening_files, refuse_changes, same_study
+from geoml.study.lifecycle.opening_info import opening_info
+from geoml.study.lifecycle.requeue import reclaim
+from geoml.study.prepare import Study
+from geoml.study.targets import Studies, prepare_any
+
+
+def start_any(studies: Study | Studies, out: Path, options: Options, progress: Progress) -> Run | MultiRun:
+    if isinstance(studies, Study):
+        return start(studies, out, options, progress)
+    files, info = _opening(studies, options.report)
+    with ExitStack() as lock:
+        earlier = reclaim(out, info, lock)
+    if earlier:
+        return resume_any(earlier, options, progress)
+    folder = new_folder(out, info.name, files | {INFO: info.to_bytes()})
+    return _run_each(MultiRun(folder), studies.by_target, options, progress, new=True)
+
+
+def resume_any(folder: Path, options: Options, progress: Progress) -> Run | MultiRun:
+    """One target's folder stands for the whole run, which alone knows the split."""
+    run = open_any(enclosing_run(folder) or folder)
+    if isinstance(run, Run):
+        return resume(folder, options, progress)
+    if run.status == "complete":
+        progress.opened(run.path)
+        progress.warn("The run is complete already: there is nothing to resume.")
+        return run
+    for file in changed_files(run.path, run.metadata.checksums):
+        raise UserError(f"{file} was edited or removed after the run began. Put it back, or start anew.")
+    studies = prepare_any(run.path / SPEC)
+    assert isinstance(studies, Studies)
+    saved = {}
+    for name, own in run.targets.items():
+        refuse_changes(own)
+        saved[name] = same_study(own, studies.by_target[name])
+    return _run_each(run, saved, options, progress, new=False)
+
+
+def _opening(studies: Studies, report: bool) -> tuple[Files, TargetsInfo]:
+    own_files = {SPEC: spec_bytes(studies.spec()), DATA: csv_bytes(studies.rows.frame)}
+    files = dict(own_files)
+    folders = target_folders(list(studies.by_target))
+    for name, study in studies.by_target.items():
+        opening = opening_files(study)
+        first = opening_info(study, opening, report=False)
+        files |= within(folders[name], opening | {INFO: first.to_bytes()})
+    return files, TargetsInfo(
+        format=FORMAT,
+        status="running",
+        name=first.name,
+        started=first.started,
+        versions=first.versions,
+        job=first.job,
+        report=report,
+        notices=[],
+        targets=folders,
+        checksums=checksums(own_files),
+    )
+
+
+def _run_each(
+    run: MultiRun, studies: Mapping[str, Study], options: Options, progress: Progress, new: bool
+) -> MultiRun:
+    """Each study locks its own folder, so a second process is refused at the one that is being fitted."""
+
+    def lock_folder(folder: Path, lock: ExitStack) -> tuple[Path, bool]:
+        lock.enter_context(locked(folder))
+        return folder, new
+
+    progress.opened(run.path)
+    with _recording_failure(run, new):
+        for name, own in run.targets.items():
+            if own.status != "complete":
+                labelled = _TargetProgress(progress, name)
+                run_in_folder(
+                    studies[name], partial(lock_folder, own.path), replace(options, report=False), labelled
+                )
+        _finish(MultiRun(run.path), options.report and run.metadata.report, progress)
+    return MultiRun(run.path)
+
+
+def _finish(run: MultiRun, report: bool, progress: Progress) -> None:
+    with locked(run.path):
+        notices = []
+        if report:
+            from geoml.report.build import write_report
+
+            progress.show("Drawing the report", 1, "")
+            notices = [notice for own in run.targets.values() for notice in write_report(own)]
+        writer = RunWriter(run.path, run.metadata)
+        files, findings = run.findings(notices)
+        writer.write(files)
+        writer.update(status="complete", checksums=run.metadata.checksums | checksums(files), **findings)
+    writer.drop_lock()
+
+
+@contextmanager
+def _recording_failure(run: MultiRun, new: bool) -> Iterator[None]:
+    """The run ends as its study did. A new one that is refused has nothing in it to resume."""
+    try:
+        yield
+    except BaseException as error:
+        if new and isinstance(error, UserError) and _is_refused(run):
+            remove_folder(run.path)
+            raise
+        with suppress(OSError, UserError):
+            for own in MultiRun(run.path).targets.values():
+                if own.status in ("interrupted", "failed"):
+                    RunWriter(run.path, run.metadata).update(status=own.status)
+        error.__notes__ = [f"To go on from here: geoml resume {quoted(run.path)}"]
+        raise
+
+
+def _is_refused(run: MultiRun) -> bool:
+    """A study that is refused removes its folder, and one that could not start has left no log."""
+    folders = [own.path for own in run.targets.values()]
+    return not all(folder.exists() for folder in folders) or not (folders[0] / LOG).exists()
+
+
+class _TargetProgress(Progress):
+    """Passes one study's progress on, under its target's name."""
+
+    def __init__(self, progress: Progress, target: str) -> None:
+        self._progress = progress
+        self._target = target
+
+    def show(self, stage: str, share: float, left: str) -> None:
+        self._progress.show(f"{self._target}: {stage}", share, left)
+
+    def line(self, text: str) -> None:
+        self._progress.line(f"{text} [{self._target}]")
+
+    def warn(self, text: str) -> None:
+        self._progress.warn(f"{self._target}: {text}")
