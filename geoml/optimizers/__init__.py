@@ -7,11 +7,13 @@ from geoml.optimizers import (
     arithmetic,
     auto,
     evolution,
+    genetic,
     grey_wolf,
     jellyfish,
     particle_swarm,
     random_search,
     smell_agent,
+    whale,
 )
 from geoml.optimizers.algorithm import Algorithm
 
@@ -24,5 +26,7 @@ ALGORITHMS: dict[str, Algorithm[Any]] = {
     "daoa": arithmetic.ALGORITHM,
     "sao": smell_agent.ALGORITHM,
     "de": evolution.ALGORITHM,
+    "ga": genetic.ALGORITHM,
+    "woa": whale.ALGORITHM,
     "random": random_search.ALGORITHM,
 }

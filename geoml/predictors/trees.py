@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor
@@ -24,10 +25,10 @@ class Condition:
     threshold: float
 
 
-def as_compared(X: Floats, shift: Floats, scale: Floats) -> Floats:
-    """The float32 values that splits are chosen on and compared with. Overflow keeps their order."""
+def as_compared(X: Floats, shift: Floats, scale: Floats, precision: DTypeLike = np.float32) -> Floats:
+    """The values that splits are chosen on and compared with. Overflow keeps their order."""
     with np.errstate(over="ignore"):
-        return ((X - shift) * scale).astype(np.float32, order="C")
+        return ((X - shift) * scale).astype(precision, order="C")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Trees(Predictor, tag="trees"):
     scale: Floats
     starts: Ints  # tree t is the nodes from starts[t], its root, up to starts[t + 1]
     feature: Ints
-    threshold: Floats
+    threshold: Floats  # float32 or float64, and rows are rounded to that before they are compared
     left: Ints
     value: Floats
     depth: int  # of the deepest tree
@@ -85,7 +86,7 @@ class Trees(Predictor, tag="trees"):
         roots = self.starts[:-1]
         for start in range(0, len(X), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
-            Z = as_compared(X[block], self.shift, self.scale)
+            Z = as_compared(X[block], self.shift, self.scale, self.threshold.dtype)
             step = _PATHS_AT_ONCE // len(Z)
             for tree in range(0, len(roots), step):
                 values = self.value.take(self._leaves(Z, roots[tree : tree + step])).reshape(-1, len(Z))

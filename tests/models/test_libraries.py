@@ -11,6 +11,8 @@ from geoml.study.fitting import workers
 @pytest.mark.parametrize("name", KINDS)
 def test_a_kinds_libraries_exist(name):
     for library in kind_named(name).libraries:
+        if library == name:  # a booster, which is optional
+            pytest.importorskip(library)
         assert __import__(library)
 
 

@@ -26,6 +26,7 @@ LAYERS = [
     "models.gp",
     "models.networks",
     "models.trees",
+    "models.boosters",
     "spec",
     "runs",
     "report",

@@ -224,7 +224,14 @@ def test_the_notice_of_a_leak(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_learns_saves_and_reproduces(tmp_path, kind):
-    params = {"curve": {"formula": "a*cement + b*water + c"}, "bernoulli_nb": {"binarize": 0.5}}.get(kind, {})
+    if kind in kind_named(kind).libraries:  # a booster, which is optional
+        pytest.importorskip(kind)
+    params = {
+        "curve": {"formula": "a*cement + b*water + c"},
+        "bernoulli_nb": {"binarize": 0.5},
+        "lightgbm": {"min_child_samples": 3},
+        "catboost": {"iterations": 50},
+    }.get(kind, {})
     run = run_study(tmp_path, models={kind: {"params": params}}, split={"folds": 2})
     assert run.info["headline"]["r2"] > 0.3
     scored, _ = wide(run, "test")

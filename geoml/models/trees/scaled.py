@@ -52,12 +52,22 @@ class Scaled:
         Z = np.asfortranarray(as_compared(X, shift, scale))
         return cls(Z, (y - y_shift) / y_unit, shift, scale, y_shift, y_unit)
 
-    def predictor(self, trees: Sequence[Nodes], intercept: float = 0.0) -> Trees:
-        """The sum of `trees`, in the target's units, renumbered so that siblings are neighbours."""
+    @classmethod
+    def unchanged(cls, X: Floats, y: Floats) -> "Scaled":
+        """For trees that were grown on the rows as they are."""
+        return cls(X, y, np.zeros(X.shape[1]), np.ones(X.shape[1]), 0.0, 1.0)
+
+    def predictor(self, trees: Sequence[Nodes], intercept: float = 0.0, double: bool = False) -> Trees:
+        """The sum of `trees`, in the target's units, renumbered so that siblings are neighbours.
+
+        With `double`, rows are compared with the thresholds in float64.
+        """
         left = np.concatenate([tree.left for tree in trees])
         right = np.concatenate([tree.right for tree in trees])
         feature = np.concatenate([tree.feature for tree in trees])
         threshold = np.concatenate([tree.threshold for tree in trees])
+        if not double:
+            threshold = _round_down(threshold)
         value = np.concatenate([tree.value for tree in trees])
         starts = np.cumsum([0, *(len(tree.left) for tree in trees)])
 
@@ -74,7 +84,7 @@ class Scaled:
             self.scale,
             starts,
             feature=np.where(is_leaf, 0, feature[old]).astype(np.min_scalar_type(len(self.shift))),
-            threshold=np.where(is_leaf, np.float32(np.inf), _round_down(threshold)[old]),
+            threshold=np.where(is_leaf, np.float32(np.inf), threshold[old]),
             left=np.where(is_leaf, np.arange(len(old)), left[old]).astype(np.int32),
             value=value[old] * self.y_unit,
             depth=max(tree.depth for tree in trees),
