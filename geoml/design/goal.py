@@ -77,7 +77,7 @@ class GoalConstraint:
             isinstance(self.calibration, FormulaCalibration) and self.calibration.is_parametric
         )
         scales = np.ones(len(seen)) if self._uncorrected else self.models.predict(label, X[seen])[1]
-        y = self.scale.forward(measured[seen])
+        y = self.scale.forward(measured[seen]) + run.site_correction(label, X[seen])
         self.reference = fit_reference(
             self.models.domain.space, self.models.predictors[label], X[seen], y, scales
         )

@@ -29,6 +29,7 @@ _SLOPE = 1  # its place among them
 # The same for a run without sites. Its error is all noise, and a new site is taken to add as much again.
 _SHARES_WITHOUT_SITES = np.array([1.0, 0.25, 0.1, 0.25, 0.02, 1.0])
 _PRIOR_SD = 1.5  # of the logarithm of each variance
+_DRIFT_PRIOR = 20.0  # rows, one SD from the mean of their site, that show no drift
 _POWERS = (0.0, 0.5, 1.0)  # of the prediction, for `level`
 _LEAST_LEVEL = 0.1  # of the mean prediction
 _ROWS_A_PIECE = 16  # a site is fitted in pieces, which keeps the work in proportion to the rows
@@ -49,7 +50,7 @@ _LN_PRIOR = -2 * np.log1p((_LN_STRAYING / 0.7) ** 2 / 3) - (_LN_SCATTER / 0.7) *
 class Samples(NamedTuple):
     """Rows, as the process sees them."""
 
-    scores: Floats  # the standardised inputs, with their blanks filled
+    scores: Floats  # the standardised inputs, with 0 for a blank: a filled value would only repeat the others
     blank: Mask
     widening: Floats  # for those blanks
     predicted: Floats  # by the model, before any correction
@@ -69,12 +70,17 @@ class SiteProcess(Record, tag="site_process"):
     centre: float  # of the predictions
     spread: float
     power: float  # of the prediction, in `level`
+    drift: float = 0.0  # the mean error for each SD of the prediction, within a site
     stretch: float = 1.0  # of the standard deviations, so that the intervals hold at the table's own sites
 
     def level(self, rows: Samples) -> Floats:
         if not self.power:
             return np.ones(rows.predicted.shape)
         return np.maximum(rows.predicted / self.centre, _LEAST_LEVEL) ** self.power
+
+    def expected(self, rows: Samples) -> Floats:
+        """The mean of the process, before its level."""
+        return self.drift * self._standard(rows)
 
     def terms(self, first: Samples, second: Samples) -> Floats:
         """The five shared terms between each pair of rows, before their variances and levels."""
@@ -105,7 +111,7 @@ class SiteProcess(Record, tag="site_process"):
         noise_sd = np.sqrt(self.own_variances(tests)[1])
         eigenvalues, vectors = np.linalg.eigh(self.shared(tests, tests) / np.outer(noise_sd, noise_sd))
         basis = vectors / noise_sd[:, None]
-        projected = errors / self.level(tests) @ basis
+        projected = (errors / self.level(tests) - self.expected(tests)) @ basis
         variances = np.outer(_STRAYING, np.maximum(eigenvalues, 0)) + _SCATTER[:, None]
         ln_posterior = _LN_PRIOR - (np.log(variances) + projected**2 / variances).sum(axis=1) / 2
         posterior = np.exp(ln_posterior - ln_posterior.max())
@@ -130,7 +136,7 @@ class SiteProcess(Record, tag="site_process"):
 
 @dataclass(frozen=True, eq=False)
 class SitePosterior:
-    """correction = level * k.weights, where k is a row's shared covariance with the tests."""
+    """correction = level * (expected + k.weights), where k is a row's shared covariance with the tests."""
 
     process: SiteProcess
     tests: Samples
@@ -140,7 +146,8 @@ class SitePosterior:
     scatter: float
 
     def correction(self, rows: Samples) -> Floats:
-        return self.process.level(rows) * (self.process.shared(rows, self.tests) @ self.weights)
+        from_tests = self.process.shared(rows, self.tests) @ self.weights
+        return self.process.level(rows) * (self.process.expected(rows) + from_tests)
 
     def variances(self, rows: Samples) -> tuple[Floats, Floats]:
         """That of the correction, and that of a single result around it."""
@@ -185,7 +192,9 @@ def fit_process(
     if not sites:
         complete = mean_square / float(np.mean(rows.widening**2))
         return replace(process, variances=_SHARES_WITHOUT_SITES * complete)
-    shares = _fit_shares(process, rows, levelled / np.sqrt(mean_square), _pieces(sites))
+    pieces = _pieces(sites)
+    process = replace(process, drift=_fit_drift((rows.predicted - centre) / spread, levelled, pieces))
+    shares = _fit_shares(process, rows, (levelled - process.expected(rows)) / np.sqrt(mean_square), pieces)
     return replace(process, variances=shares * mean_square)
 
 
@@ -198,6 +207,18 @@ def _pieces(sites: Sequence[Ints]) -> Ints:
         padded = np.pad(drawn, (0, -len(drawn) % _ROWS_A_PIECE), constant_values=-1)
         pieces.append(padded.reshape(-1, _ROWS_A_PIECE))
     return generator.permutation(np.vstack(pieces))[:_MOST_PIECES]
+
+
+def _fit_drift(predicted: Floats, errors: Floats, pieces: Ints) -> float:
+    """The slope of the errors on the standardised predictions, each less its site's mean, drawn towards 0.
+
+    A model learns mostly from the differences between sites, and within one its slope is usually too steep.
+    This is the within estimator of a panel regression (Mundlak 1978).
+    """
+    real = pieces >= 0
+    values = predicted[pieces] * real
+    deviations = (values - values.sum(axis=1, keepdims=True) / real.sum(axis=1, keepdims=True)) * real
+    return float((deviations * errors[pieces]).sum() / ((deviations**2).sum() + _DRIFT_PRIOR))
 
 
 def _fit_shares(process: SiteProcess, rows: Samples, errors: Floats, pieces: Ints) -> Floats:

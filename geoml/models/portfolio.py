@@ -9,6 +9,8 @@ Entries = dict[str, dict[str, Any]]
 
 # The default of `ensemble.shrink` under `models: auto`.
 SHRINK = 60.0
+# With sites, only some members allow for them, so equal weights are a poorer first guess.
+SHRINK_AT_SITES = 10.0
 
 _LEAST_ROWS_FOR_A_BEND = 11
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
@@ -202,6 +203,16 @@ class Run(Folder):
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
         return run
+
+    def site_correction(self, label: str, X: Floats) -> Floats:
+        """What an update adds to the predictions of these rows, on the study's scale.
+
+        A second model of the training rows must see them moved by as much, or it would undo the update.
+        """
+        if self.models is self.study_models:
+            return np.zeros(len(X))
+        corrected, plain = (each.predictors[label].predict(X) for each in (self.models, self.study_models))
+        return np.nan_to_num(corrected - plain)
 
     def study_files(self) -> dict[str, bytes]:
         """All that the study wrote but run.json and the report, by path within the folder."""

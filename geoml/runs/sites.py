@@ -47,7 +47,7 @@ class SiteView:
         """`predicted` stands in for the model's own predictions."""
         assert self.encoding.joint
         return Samples(
-            scores=self.encoding.joint.scores(self.encoding.evidence(X)),
+            scores=np.nan_to_num(self.encoding.joint.warp.apply(self.encoding.evidence(X))),
             blank=np.isnan(X),
             widening=self.blanks.factor(X) if self.blanks else np.ones(len(X)),
             predicted=self.correction.centre(self.predictor.predict(X) if predicted is None else predicted),

@@ -154,7 +154,7 @@ def located(document: Document, problems: Iterable[Problem]) -> list[str]:
 
 def with_portfolio(spec: Spec, shape: Shape) -> Spec:
     """`models: auto`, written out for a training part of this size."""
-    from geoml.models.portfolio import SHRINK, formulas_for_few_rows, portfolio
+    from geoml.models.portfolio import SHRINK, SHRINK_AT_SITES, formulas_for_few_rows, portfolio
 
     entries = {
         label: with_defaults(Entry.model_validate({"kind": label} | entry))
@@ -162,7 +162,8 @@ def with_portfolio(spec: Spec, shape: Shape) -> Spec:
     }
     ensemble = spec.ensemble
     if ensemble:
-        defaults: dict[str, Any] = {"shrink": SHRINK, "always": False}
+        shrink = SHRINK_AT_SITES if spec.dataset.site else SHRINK
+        defaults: dict[str, Any] = {"shrink": shrink, "always": False}
         if formulas_for_few_rows(shape):  # a blend would have no bounds
             defaults["method"] = "none"
         unset = {key: value for key, value in defaults.items() if key not in ensemble.model_fields_set}

@@ -129,7 +129,7 @@ def test_predicting_keeps_a_class_that_looks_like_a_statistic():
 
 def test_init_joins_the_groups_of_an_ags_file(tmp_path):
     dataset = yaml.safe_load(init(tmp_path, "two-groups.ags", "LLPL_PL"))["dataset"]
-    assert (dataset["sheet"], dataset["group"]) == (["LLPL", "LDEN"], ["LOCA_ID"])
+    assert (dataset["sheet"], dataset["site"]) == (["LLPL", "LDEN"], "LOCA_ID")
     table = load(CASES / "two-groups.ags", "LLPL_PL", sheet=dataset["sheet"], features=dataset["features"])
     assert (len(table.y), table.y.min(), table.y.max()) == (24, 16, 29)
     assert 1.8 < min(values(table, "LDEN_BDEN")) < max(values(table, "LDEN_BDEN")) < 2.2

@@ -257,7 +257,7 @@ def test_init_writes_out_what_a_run_infers(make, tmp_path):
     path = save_frame(tmp_path, make(np.random.default_rng(0)))
     spec = init_from_table(path, "UCS", tmp_path / "lab.yaml")
     dataset = yaml.safe_load(spec.read_text(encoding="utf-8"))["dataset"]
-    assert dataset["group"]
+    assert dataset.get("group") or dataset["site"]
     written, inferred = load(tmp_path / Path(dataset.pop("path")), **dataset), load(path)
     assert same_groups(written.groups, inferred.groups)
     assert (inputs(written), written.schema.question) == (inputs(inferred), inferred.schema.question)
