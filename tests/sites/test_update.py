@@ -1,0 +1,151 @@
+"""`dataset.site` and `geoml update`, on synthetic sites."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sites.databases import BETWEEN, MODELS, WITHIN, coverage, database, rmse, widths
+from studies import command, lab_table, run_study
+
+import geoml
+from geoml.evaluation.site_process import Samples, fit_process
+from geoml.runs.site_fitting import _stretch
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+DATASET = {"site": "Site", "missing": "model", "scale": "log"}
+NEW = database(sites=60, seed=1, prefix="N", blanks=0.1)
+PLACE = NEW.groupby("Site").cumcount()
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return run_study(tmp_path_factory.mktemp("sites"), database(blanks=0.1), DATASET, models=MODELS)
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_the_scatter_between_sites_is_recovered_and_falls_with_tests(run):
+    scatter = run.table("site_scatter").iloc[0]
+    assert scatter["between_sd"] == pytest.approx(BETWEEN, rel=0.25)
+    assert WITHIN < scatter["within_sd"] < 2 * WITHIN
+    tests = run.table("site_tests")
+    assert tests["tests"].tolist() == [0, 1, 3, 5, 10]
+    assert tests["rmse"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(("tests", "most"), [(1, 0.7), (5, 0.55)])
+def test_a_few_tests_cut_the_error_and_the_intervals_hold(run, tests, most, tmp_path):
+    updated = run.update(NEW[tests > PLACE], out=tmp_path)
+    before, after = (each.predict(NEW[PLACE >= 5]) for each in (run, updated))
+    assert rmse(after) < most * rmse(before)
+    assert 0.86 < coverage(after) < 0.97
+    assert widths(after).mean() < widths(before).mean()
+    assert (set(before["site_tests"]), set(after["site_tests"])) == ({0}, {tests})
+
+
+def test_a_site_of_the_table_is_corrected_even_where_the_model_has_memorised_its_rows(tmp_path):
+    frame = database(rows=16)
+    known = frame.groupby("Site").cumcount() < 8
+    models = {"knn": {"params": {"k": 1}}}
+    run = run_study(tmp_path, frame[known], DATASET, models=models, split={"test": 0})
+    answer = run.predict(frame[~known])
+    assert rmse(answer) < 0.85 * rmse(run.predict(frame[~known].drop(columns="Site")))
+    assert 0.85 < coverage(answer) < 0.97
+
+
+def test_the_score_after_is_that_of_each_test_left_out(run, tmp_path):
+    own = NEW[:5]
+    rows = run.update(own, out=tmp_path).table("update_rows")
+    without_first = run.update(own[1:], out=tmp_path).predict(own[:1])
+    assert rows.loc[0, ["after", "lower"]].tolist() == pytest.approx(
+        without_first[["predicted", "lower"]].iloc[0].tolist()
+    )
+    assert rows["before"].tolist() == pytest.approx(run.predict(own)["predicted"].tolist())
+
+
+def test_two_updates_equal_one_and_a_result_counts_once(run, tmp_path):
+    own = NEW[:6].drop(columns="Site")
+    first = run.update(own[:3], out=tmp_path)
+    twice = first.update(own, out=tmp_path)
+    rows = NEW[6:12].drop(columns="Site")
+    pd.testing.assert_frame_equal(twice.predict(rows), run.update(own, out=tmp_path).predict(rows))
+    assert [(each["run"], each["tests"]) for each in twice.info["updates"]] == [
+        (run.path.name, 3),
+        (first.path.name, 3),
+    ]
+    with pytest.raises(ValueError, match="already"):
+        twice.update(own, out=tmp_path)
+
+
+def test_the_command_leaves_the_first_folder_alone_and_takes_rows_without_a_result(run, tmp_path):
+    NEW[:12].assign(su=NEW["su"].where(PLACE < 4)).to_csv(tmp_path / "own.csv", index=False)
+    before = contents(run.path)
+    done = command("update", run.path, tmp_path / "own.csv", "--out", tmp_path)
+    assert "4 tests of N0" in done.stderr
+    assert contents(run.path) == before
+    updated = geoml.load(done.stdout.strip())
+    assert set(updated.predict(NEW[:12].drop(columns="Site"))["site_tests"]) == {4}
+    assert set(updated.predict(NEW[12:24])["site_tests"]) == {0}
+    with pytest.raises(ValueError, match="inside the run folder"):
+        run.update(NEW[:3], out=run.path / "more")
+    with pytest.raises(ValueError, match="rule out"):
+        run.update(NEW[:3].assign(su=-1), out=tmp_path)
+
+
+def test_a_run_without_sites_believes_a_laboratory_that_is_far_off(tmp_path):
+    run = run_study(tmp_path, models={"ridge": {}})
+    other = lab_table(200, seed=1)
+    other["ucs"] += 300  # thirty times the scatter
+    answer = run.update(other[:3]).predict(other[3:])
+    assert abs((answer["predicted"] - answer["ucs"]).mean()) < 25
+    assert answer["ucs"].between(answer["lower"], answer["upper"]).mean() > 0.87
+
+
+def test_a_published_correlation_is_calibrated(tmp_path):
+    frame = database(between=0)[["stress", "su"]]
+    models = {"curve": {"params": {"formula": "2 * stress^0.6"}}}
+    run = run_study(tmp_path, frame[:60], {"scale": "log"}, models=models)
+    own = frame[60:].assign(su=frame["su"] * 5)
+    answer = run.update(own[:10]).predict(own[10:])
+    assert np.median(answer["predicted"] / answer["su"]) == pytest.approx(1, abs=0.25)
+    assert coverage(answer) > 0.85
+
+
+def test_a_folder_of_format_1_can_be_updated(tmp_path):
+    source = Path(__file__).parents[1] / "runs/formats/1/run"
+    old = geoml.load(shutil.copytree(source, tmp_path / "old"))
+    target = old.info["data"]["target"]
+    rows = old.data()[:5]
+    updated = old.update(rows.assign(**{target: rows[target] * 1.5}))
+    assert updated.spec == old.spec
+    assert updated.predict(rows)["predicted"].mean() > 1.25 * old.predict(rows)["predicted"].mean()
+
+
+def test_a_slope_that_is_too_steep_within_sites_is_learnt():
+    rng = np.random.default_rng(0)
+    sites = np.arange(600).reshape(60, 10)
+    predicted = rng.normal(size=600)
+    errors = -0.3 * predicted + np.repeat(rng.normal(size=60), 10) + rng.normal(0, 0.1, 600)
+    rows = Samples(rng.normal(size=(600, 2)), np.zeros((600, 2), bool), np.ones(600), predicted)
+    process = fit_process(rows, errors, list(sites), proportional=False, monotone=False)
+    assert process.drift == pytest.approx(-0.3, abs=0.03)
+    assert process.variances[[0, -1]] == pytest.approx([1, 0.01], rel=0.4)
+
+
+def test_intervals_that_miss_at_the_tables_own_sites_are_stretched_and_never_shrunk():
+    errors = np.random.default_rng(0).normal(size=5000)
+    assert _stretch(pd.DataFrame({"error": errors, "sd": 0.5})) == pytest.approx(2, rel=0.05)
+    assert _stretch(pd.DataFrame({"error": errors, "sd": 2.0})) == 1
+
+
+@pytest.mark.parametrize(
+    ("dataset", "split", "message"),
+    [({"group": []}, {}, "Delete dataset.group"), ({}, {"folds": 0}, "needs split.folds")],
+)
+def test_settings_that_contradict_sites_are_refused(dataset, split, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        run_study(tmp_path, database(sites=8), DATASET | dataset, models=MODELS, split=split)
