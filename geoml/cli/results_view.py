@@ -190,8 +190,20 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     _show_scale(run)
     if run.models.schema.scale.log:
         console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
+    _show_validity(evaluation)
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
     show_passes(evaluation.checks)
+
+
+def _show_validity(evaluation: Evaluation) -> None:
+    symbols = {"q2": "q²", "r2": "r²", "k": "k", "k_prime": "k'", "r0": "R0²", "r0_prime": "R0'²"}
+    figures = [
+        f"{symbol} {rounded(evaluation.row[f'tropsha_{name}'], 3)}" for name, symbol in symbols.items()
+    ]
+    verdict = "are met"
+    if evaluation.unmet_criteria:
+        verdict = f"are not met: they ask for {'; '.join(evaluation.unmet_criteria)}"
+    console.print(f"Golbraikh and Tropsha's criteria {verdict} ({', '.join(figures)}).")
 
 
 def show_passes(checks: Sequence[CheckResult]) -> None:

@@ -42,11 +42,14 @@ def effective_blocks(blocks: Ints) -> float:
 class Bootstrap:
     """Resamples of whole blocks. Every model is scored on the same ones, so differences are paired."""
 
-    def __init__(self, measured: Floats, blocks: Ints, seed: int, scale: Scale = LINEAR) -> None:
+    def __init__(
+        self, measured: Floats, blocks: Ints, seed: int, scale: Scale = LINEAR, inputs: int | None = None
+    ) -> None:
         from scipy.special import ndtr, stdtrit
 
         self._measured = measured
         self._scale = scale
+        self._inputs = inputs
         self._block_of_row = np.unique(blocks, return_inverse=True)[1]
         self._blocks = int(self._block_of_row.max()) + 1
         effective = max(effective_blocks(blocks), 2)  # Student's t needs a degree of freedom
@@ -83,7 +86,7 @@ class Bootstrap:
 
     def _scores(self, names: list[str], predicted: Floats, weights: Floats | None) -> dict[str, Floats]:
         shuffles = [
-            weighted_scores(names, self._measured, each, weights, self._scale)
+            weighted_scores(names, self._measured, each, weights, self._scale, self._inputs)
             for each in np.atleast_2d(predicted)
         ]
         return {name: np.mean([scores[name] for scores in shuffles], axis=0) for name in names}

@@ -17,7 +17,10 @@ _NORMAL_95 = 1.96
 class Pairs:
     """Measured and predicted values, under one set of row weights or many (the bootstrap's)."""
 
-    def __init__(self, measured: Floats, predicted: Floats, weights: Floats | None = None) -> None:
+    def __init__(
+        self, measured: Floats, predicted: Floats, weights: Floats | None = None, inputs: int | None = None
+    ) -> None:
+        self.inputs = inputs  # how many the model had
         self.measured = measured
         self.predicted = predicted
         self.error = predicted - measured
@@ -53,6 +56,21 @@ def rmse(p: Pairs) -> Floats:
 def r2(p: Pairs) -> Floats:
     """1 - mean(e²) / var(O), which is also Nash and Sutcliffe's efficiency."""
     return 1 - mse(p) / p.variance(p.measured)
+
+
+def adjusted_r2(p: Pairs) -> Floats:
+    """1 - (1 - R²) (n - 1) / (n - k - 1), for n rows and k inputs (Ezekiel 1930)."""
+    rows = len(p.measured)
+    if p.inputs is None or rows <= p.inputs + 1:
+        return np.full_like(mse(p), np.nan)
+    return 1 - (1 - r2(p)) * (rows - 1) / (rows - p.inputs - 1)
+
+
+def kge(p: Pairs) -> Floats:
+    """1 - sqrt((r - 1)² + (SD P / SD O - 1)² + (mean P / mean O - 1)²) (Gupta et al. 2009)."""
+    spread = np.sqrt(p.variance(p.predicted) / p.variance(p.measured))
+    level = p.mean(p.predicted) / p.mean(p.measured)
+    return 1 - np.sqrt((pearson(p) - 1) ** 2 + (spread - 1) ** 2 + (level - 1) ** 2)
 
 
 def pearson(p: Pairs) -> Floats:
@@ -105,6 +123,8 @@ class Metric:
 METRICS = {
     "r2": Metric("R²", r2, "high"),
     "nse": Metric("NSE", r2, "high"),
+    "adjusted_r2": Metric("adj. R²", adjusted_r2, "high"),
+    "kge": Metric("KGE", kge, "high", relative=True),
     "pearson_r2": Metric("r²", lambda p: pearson(p) ** 2, "high"),
     "vaf": Metric("VAF", vaf, "high"),
     "rmse": Metric("RMSE", rmse, "low", in_target_units=True),
@@ -126,14 +146,19 @@ METRICS = {
 
 
 def weighted_scores(
-    names: Iterable[str], measured: Floats, predicted: Floats, weights: Floats | None, scale: Scale = LINEAR
+    names: Iterable[str],
+    measured: Floats,
+    predicted: Floats,
+    weights: Floats | None,
+    scale: Scale = LINEAR,
+    inputs: int | None = None,
 ) -> dict[str, Floats]:
     """Each metric under each row of `weights`, from values on `scale`.
 
     One missing prediction leaves them all undefined.
     """
     with np.errstate(all="ignore"):
-        on_scale = Pairs(measured, predicted, weights)
+        on_scale = Pairs(measured, predicted, weights, inputs)
         in_units = Pairs(scale.units(measured), scale.units(predicted), weights) if scale.log else on_scale
         values = {}
         for name in names:
@@ -144,11 +169,15 @@ def weighted_scores(
 
 
 def score(
-    names: Iterable[str], measured: Floats, predicted: Floats, scale: Scale = LINEAR
+    names: Iterable[str],
+    measured: Floats,
+    predicted: Floats,
+    scale: Scale = LINEAR,
+    inputs: int | None = None,
 ) -> dict[str, float]:
     return {
         name: float(value[0])
-        for name, value in weighted_scores(names, measured, predicted, None, scale).items()
+        for name, value in weighted_scores(names, measured, predicted, None, scale, inputs).items()
     }
 
 

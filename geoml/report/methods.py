@@ -10,7 +10,7 @@ from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
-from geoml.spec.schema import ENSEMBLE
+from geoml.spec.schema import ENSEMBLE, Range
 from geoml.wording import counted, joined, percent
 
 _MOST_INPUTS_NAMED = 20
@@ -108,7 +108,9 @@ def _folds(report: ReportData, part: str) -> int:
 def _optimizer(report: ReportData, label: str) -> str:
     """The entry's search, with what it was seen to spend."""
     searches = [row for row in report.records("optimizers") if row["model"] == label]
-    if not searches or searches[0]["optimizer"] == "auto":
+    if not searches or (
+        searches[0]["optimizer"] == "auto" and not searches[0]["problem"].startswith("tuning")
+    ):
         return ""
     name = searches[0]["optimizer"]
     entry = report.spec.entries.get(label) or report.ensemble
@@ -136,15 +138,23 @@ def _own_params(report: ReportData, label: str) -> list[str]:
     return [f"{key}={entry.params[key]}" for key in keys if entry.params.get(key) is not None]
 
 
+def _tuned_range(name: str, span: Range) -> str:
+    scale = ", on a logarithmic scale" if span.log else ""
+    return f"{name} ({span.low:g} to {span.high:g}{scale})"
+
+
 def _entry(report: ReportData, label: str) -> str:
     entry = report.spec.entries[label]
     candidates = report.table("candidates").query("model == @label")
     winner = candidates[candidates["selected"]]
     words = [report.kind_title(label), *_own_params(report, label)]
     if entry.tune:
-        words.append(f"tuned on out-of-sample RMSE{_optimizer(report, label)}")
+        ranges = joined([_tuned_range(name, span) for name, span in entry.tune.items()])
+        words.append(f"with {ranges} tuned on out-of-sample RMSE{_optimizer(report, label)}")
     elif search := _optimizer(report, label):
         words.append(f"with coefficients found{search}")
+    if entry.tune and report.spec.ranking.tuned == "best":
+        words.append("taking the search's best point")
     transform = entry.transform
     transforms = {"inputs": transform.inputs, "target": transform.target}
     words += [f"{key} transform {name}" for key, name in transforms.items() if name != "none"]

@@ -76,9 +76,11 @@ def tuning_optimizer(entry: Entry, top_level: OptimizerSettings) -> OptimizerSet
     """The top-level optimizer lends tuning its algorithm, never its budget."""
     no_budget = {"population": None, "iterations": None, "evaluations": None, "repeats": 1}
     optimizer = entry.optimizer or top_level.model_copy(update=no_budget)
-    if optimizer.iterations or optimizer.evaluations:
-        return optimizer
-    return optimizer.model_copy(update={"evaluations": TUNING_EVALUATIONS})
+    if not (optimizer.iterations or optimizer.evaluations):
+        optimizer = optimizer.model_copy(update={"evaluations": TUNING_EVALUATIONS})
+    # Stated, so that spec.yaml and the methods paragraph say what was used.
+    budget = ALGORITHMS[optimizer.name].budget(optimizer)
+    return optimizer.model_copy(update={"population": budget.population})
 
 
 def candidate_count(entry: Entry, top_level: OptimizerSettings) -> int:

@@ -130,5 +130,7 @@ def with_part_defaults(spec: Spec, parts: Collection[str]) -> Spec:
     for label, entry in spec.entries.items():
         if entry.tune:
             models[label] = entry.model_copy(update={"optimizer": tuning_optimizer(entry, spec.optimizer)})
-    ranking = Ranking.model_validate({"parts": rated, "metrics": spec.rated_metrics})
+    ranks_its_own_way = spec.ranking.parts or spec.ranking.metrics
+    tuned = spec.ranking.tuned or ("frm" if ranks_its_own_way else "best")
+    ranking = Ranking.model_validate({"parts": rated, "metrics": spec.rated_metrics, "tuned": tuned})
     return spec.model_copy(update={"ranking": ranking, "ensemble": ensemble, "models": models})

@@ -154,6 +154,11 @@ class Ranking(Settings):
     metrics: Metrics | None = Field(
         None, description="The metrics that FRM rates. Default: all of `metrics`."
     )
+    tuned: Literal["best", "frm"] | None = Field(
+        None,
+        description="What a tuned entry delivers: its optimizer's `best` point, or the winner by `frm`. "
+        "Default: `frm` if `parts` or `metrics` is given.",
+    )
 
 
 class Spec(Settings):

@@ -2,18 +2,25 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics as oracle
+from sklearn.linear_model import LinearRegression
 
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.checks import apply_checks
 from geoml.evaluation.frm import best_rated, rates
 from geoml.evaluation.metrics import METRICS, score, weighted_scores
 from geoml.evaluation.sensitivity import correlation, cosine_amplitude, permutation_importance
+from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 
 MEASURED = np.array([10.0, 20, 30, 40, 50])
 PREDICTED = np.array([12.2, 16.4, 33, 41, 57])
 WORKED = {
     "r2": 0.9232,
     "nse": 0.9232,
+    "adjusted_r2": 0.8464,  # with two inputs
+    "kge": 1
+    - np.linalg.norm(
+        [stats.pearsonr(MEASURED, PREDICTED)[0] - 1, PREDICTED.std() / MEASURED.std() - 1, 31.92 / 30 - 1]
+    ),
     "pearson_r2": 0.971539846,
     "vaf": 94.1632,
     "rmse": 3.919183588,
@@ -35,7 +42,7 @@ WORKED = {
 
 
 def test_every_metric_has_its_worked_value():
-    assert score(METRICS, MEASURED, PREDICTED) == pytest.approx(WORKED, rel=1e-8)
+    assert score(METRICS, MEASURED, PREDICTED, inputs=2) == pytest.approx(WORKED, rel=1e-8)
     assert score(["a20"], np.delete(MEASURED, 1), np.delete(PREDICTED, 1)) == {"a20": 0.75}
 
 
@@ -54,9 +61,24 @@ def test_metrics_agree_with_scikit_learn_far_from_the_origin():
 
 @pytest.mark.parametrize("name", METRICS)
 def test_a_perfect_prediction_has_the_most_merit(name):
-    values = np.array([score([name], MEASURED, each)[name] for each in (MEASURED, PREDICTED)])
+    values = np.array([score([name], MEASURED, each, inputs=2)[name] for each in (MEASURED, PREDICTED)])
     perfect, rough = METRICS[name].merit(values)
     assert perfect > rough
+
+
+def test_golbraikh_and_tropsha_s_figures_are_those_of_lines_through_the_origin():
+    figures = golbraikh_tropsha(MEASURED, PREDICTED, q2=0.8)
+    for (y, x), slope, fit in (
+        ((MEASURED, PREDICTED), "k", "r0"),
+        ((PREDICTED, MEASURED), "k_prime", "r0_prime"),
+    ):
+        line = LinearRegression(fit_intercept=False).fit(x[:, None], y)
+        assert (figures[slope], figures[fit]) == pytest.approx((line.coef_[0], line.score(x[:, None], y)))
+    assert not unmet_criteria(figures)
+    [unmet] = unmet_criteria(golbraikh_tropsha(MEASURED, 1.3 * MEASURED, q2=0.8))
+    assert "slope" in unmet
+    [unmet] = unmet_criteria(golbraikh_tropsha(MEASURED, PREDICTED, q2=np.nan))
+    assert "q²" in unmet
 
 
 def test_undefined_values_are_not_numbers():
@@ -68,8 +90,9 @@ def test_undefined_values_are_not_numbers():
 
 def test_row_weights_act_as_repeated_rows():
     counts = np.array([2, 0, 1, 3, 1])
-    weighted = weighted_scores(METRICS, MEASURED, PREDICTED, counts[None].astype(float))
-    repeated = score(METRICS, MEASURED.repeat(counts), PREDICTED.repeat(counts))
+    names = METRICS.keys() - {"adjusted_r2"}  # a resample does not change how many rows there are
+    weighted = weighted_scores(names, MEASURED, PREDICTED, counts[None].astype(float))
+    repeated = score(names, MEASURED.repeat(counts), PREDICTED.repeat(counts))
     assert {name: value[0] for name, value in weighted.items()} == pytest.approx(repeated)
 
 

@@ -126,7 +126,7 @@ def class_scores(report: ReportData, label: str, part: str) -> Iterator[dict[str
         row = {"model": label, "part": part, "class": report.classes.categories[code], "rows": len(measured)}
         yield (
             row
-            | score(_class_metrics(report), measured, predicted, report.scale)
+            | score(_class_metrics(report), measured, predicted, report.scale, len(report.inputs))
             | _factor(report, measured, predicted)
         )
 

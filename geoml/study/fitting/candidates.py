@@ -135,7 +135,7 @@ def score_parts(predictions: Mapping[str, Floats], plan: SplitPlan) -> Scores:
     table = plan.study.table
     metrics = plan.study.spec.scored_metrics
     return {
-        part: score(metrics, table.y[rows], predictions[part], table.schema.scale)
+        part: score(metrics, table.y[rows], predictions[part], table.schema.scale, table.X.shape[1])
         for part, rows in plan.split.parts.items()
     }
 

@@ -33,7 +33,7 @@ class Tuner:
         records = []
         for number, point in enumerate(grid_points(self._entry)):
             objective = partial(self._rmse, TuningBox(self._entry, point))
-            seed = derive_seed(spec.seed, number)
+            seed = derive_seed(spec.seed, optimizer.name, number)  # two optimizers start from other points
             problem = f"tuning {self._entry.kind}"
             if self._entry.grid:
                 problem += f", grid point {number}"

@@ -13,6 +13,7 @@ from geoml.errors import listed
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.checks import Check, CheckResult, apply_checks
 from geoml.evaluation.metrics import METRICS, interval_scores, score
+from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.scale import Scale
@@ -24,6 +25,7 @@ class Evaluation:
     metrics: list[str]
     checks: list[CheckResult]
     notices: list[str]
+    unmet_criteria: list[str]  # of Golbraikh and Tropsha
 
 
 def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Evaluation:
@@ -37,8 +39,9 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
         notices.append(f"{zeros} of these results have no logarithm, and count as {scale.zero:.3g}.")
     board = run.table("leaderboard")
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
-    figures = score(metrics, measured, predicted, scale) | _interval_scores(measured, answer, scale)
-    bootstrap = Bootstrap(measured, _blocks(run, rows), derive_seed(run.spec.seed, "test"), scale)
+    inputs = rows.X.shape[1]
+    figures = score(metrics, measured, predicted, scale, inputs) | _interval_scores(measured, answer, scale)
+    bootstrap = Bootstrap(measured, _blocks(run, rows), derive_seed(run.spec.seed, "test"), scale, inputs)
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _rows_trained_on(run, rows):
@@ -54,7 +57,11 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     if idle := [line for line in run.spec.checks if line not in lines]:
         notices.append(f"Not checked, since new rows have no such figure: {listed(idle)}.")
     checks = apply_checks(lines, columns, scale.logarithm)
-    return Evaluation(counts | figures, metrics, checks, notices)
+    q2 = board.set_index("model").loc[label].to_dict().get("cv_r2", np.nan)
+    validity = golbraikh_tropsha(rows.y, answer["predicted"].to_numpy(), float(q2))
+    unmet = unmet_criteria(validity)
+    figures |= {f"tropsha_{name}": value for name, value in validity.items()} | {"tropsha_met": not unmet}
+    return Evaluation(counts | figures, metrics, checks, notices, unmet)
 
 
 def _blocks(run: Run, rows: NewRows) -> Ints:

@@ -1,7 +1,7 @@
 """One split's study: fit every candidate, pick each entry's winner, blend, and select."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from geoml.arrays import Floats, derive_seed
 from geoml.errors import UserError
@@ -39,6 +39,13 @@ class EntryResults:
         parameters = [candidate.parameters for candidate in fitted]
         rating = rate(scores, parameters, spec.ranking.parts or (), spec) if fitted else None
         return cls(candidates, fitted, rating, searches)
+
+    def delivering_least_rmse(self, part: str) -> "EntryResults":
+        """With the optimizer's best point as the winner, which is where its convergence curve ends."""
+        if self.rating is None:
+            return self
+        errors = [candidate.scores[part]["rmse"] for candidate in self.fitted]
+        return replace(self, rating=replace(self.rating, best=errors.index(min(errors))))
 
     @property
     def winner(self) -> Candidate | None:
@@ -112,6 +119,10 @@ def _fit_entries(plans: Sequence[SplitPlan], workers: Workers) -> list[dict[str,
         for label, entry in spec.entries.items():
             if entry.tune:
                 entries[label] = EntryResults.of(*Tuner(label, plan, workers).tune(), spec)
+                if spec.ranking.tuned == "best":
+                    entries[label] = entries[label].delivering_least_rmse(
+                        out_of_sample_part(plan.split.parts)
+                    )
             else:
                 entries[label] = EntryResults.of([own for own in from_grids if own.label == label], [], spec)
         by_split.append(entries)
@@ -125,7 +136,7 @@ def _select(plan: SplitPlan, entries: dict[str, EntryResults]) -> ModelSelection
     if not winners:
         raise _nothing_fitted([candidate for entry in entries.values() for candidate in entry.candidates])
     models = {winner.label: BestModel.of(winner) for winner in winners}
-    searches = [(label, record) for label, entry in entries.items() for record in entry.searches]
+    searches = _tuning_records(entries)
     scores = scores_to_rate(winners, spec)
     if spec.blend:
         ensemble = fit_ensemble(winners, spec.blend, plan)
@@ -141,6 +152,15 @@ def _select(plan: SplitPlan, entries: dict[str, EntryResults]) -> ModelSelection
     else:
         selected = _ensemble_unless_worse(models, plan)
     return ModelSelection(plan, entries, models, rate(scores, parameters, parts, spec), selected, searches)
+
+
+def _tuning_records(entries: Mapping[str, EntryResults]) -> list[tuple[str, SearchRecord]]:
+    """Tuning has no known optimum, so each gap is to the best that any search of that problem found."""
+    records = [(label, record) for label, entry in entries.items() for record in entry.searches]
+    best: dict[str, float] = {}
+    for _, record in records:
+        best[record.problem] = min(record.best_known, best.get(record.problem, record.best_known))
+    return [(label, replace(record, best_known=best[record.problem])) for label, record in records]
 
 
 def _ensemble_unless_worse(models: Mapping[str, BestModel], plan: SplitPlan) -> str:
