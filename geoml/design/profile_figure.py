@@ -12,7 +12,7 @@ from geoml.report.canvas import Canvas, ReportFigure
 from geoml.report.figures.marks import padded
 from geoml.report.palette import INK, WARNING, colour, tint
 from geoml.report.style import PAGE, Style, drawing, render
-from geoml.wording import percent
+from geoml.wording import counted, percent
 
 _MOST_COLUMNS = 4
 _ONE_PANEL_WIDTH = 4.8  # inches
@@ -43,9 +43,7 @@ def profile_figure(profile: Profile, synthetic: bool) -> ReportFigure:
         _draw_model(canvas, axes, profile, rows)
         _draw_evidence(canvas, axes, profile, rows)
         _set_axes(axes, profile)
-    canvas.note = " ".join(
-        [f"Model: {profile.label}. Each sample is predicted from its own inputs.", *profile.assumptions]
-    )
+    canvas.note = _caption(profile)
     return canvas.finish("profile", canvas.note, aspect=_PANEL_HEIGHT * columns / width)
 
 
@@ -109,3 +107,18 @@ def _limits(values: Floats) -> tuple[float, float]:
     """From 0, unless that would leave more than half of the axis empty."""
     low, high = padded(values)
     return (0 if 0 < values.min() < np.ptp(values) else low), high
+
+
+def _caption(profile: Profile) -> str:
+    sentences = [f"Model: {profile.label}. Each sample is predicted from its own inputs."]
+    if "site_tests" in profile.answer:
+        tests = profile.answer["site_tests"].dropna().unique()
+        if len(tests) > 1:
+            sentences.append("Each site is corrected by those of its tests that the run holds.")
+        elif tests[0]:
+            sentences.append(f"It is corrected by {counted(int(tests[0]), 'test')} of the site.")
+        else:
+            sentences.append("No test of the site has corrected it.")
+    if profile.log and profile.design_of == "mean":
+        sentences.append("The mean is the geometric one.")
+    return " ".join([*sentences, *profile.assumptions])

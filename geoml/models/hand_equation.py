@@ -14,8 +14,8 @@ from geoml.elimination import backward_elimination
 from geoml.evaluation.covariance import Decomposition
 from geoml.evaluation.left_out import can_spare_every_block, left_out_residuals
 from geoml.formula import parse, quote
-from geoml.models.equation_text import range_text
 from geoml.predictors.standard import standardised
+from geoml.wording import compact
 
 _MOST_TERMS = 4
 _BLOCKS_A_COEFFICIENT = 2
@@ -65,7 +65,7 @@ def fit_hand_equation(
         change = (np.log(values) if log else values) - design @ coefficients
         if np.abs(change).max() <= _ROUNDING_ERROR * errors[kept]:
             break
-    ranges = (range_text(name, columns[name].min(), columns[name].max()) for name in used)
+    ranges = (f"{name} {compact(columns[name].min())} to {compact(columns[name].max())}" for name in used)
     return HandEquation(expression, errors[kept], "; ".join(ranges))
 
 

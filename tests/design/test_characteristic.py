@@ -86,17 +86,43 @@ def test_the_mean_allows_for_the_error_of_the_model(tmp_path, models):
     assert (design(run, at) >= design(run, at, "single")).all()
 
 
-def test_the_scatter_within_a_group_averages_out_and_its_offset_does_not(tmp_path):
+@pytest.fixture(scope="module")
+def sites(tmp_path_factory):
+    """A run on sites whose offsets have an SD of about 3 and whose results scatter by 4, and that SD."""
     rng = np.random.default_rng(3)
     offsets = rng.normal(0, 3, 80)
     site = np.repeat(np.arange(80), 8)
     depth = rng.uniform(1, 20, len(site)).round(2)
     su = 50 + depth + offsets[site] + rng.normal(0, 4, len(site))
     frame = pd.DataFrame({"site": [f"S{code}" for code in site], "depth": depth, "su": su})
-    run = run_study(tmp_path, frame, {"group": "site"}, models=LINE, split=None)
+    folder = tmp_path_factory.mktemp("sites")
+    return run_study(folder, frame, {"site": "site"}, models=LINE, split=None), offsets.std()
+
+
+def test_the_scatter_within_a_new_site_averages_out_and_its_offset_does_not(sites):
+    run, between = sites
     at = pd.DataFrame({"depth": [10.0]})
     margin = run.predict(at)["predicted"][0] - design(run, at)[0]
-    assert margin == pytest.approx(stats.norm.ppf(0.95) * offsets.std(), rel=0.25)
+    assert margin == pytest.approx(stats.norm.ppf(0.95) * between, rel=0.25)
+
+
+def test_more_tests_of_a_site_narrow_the_bound_of_its_mean(sites, tmp_path):
+    """With n tests the textbook's SD of the site's offset is (1 / between² + n / within²)^-1/2."""
+    run, between = sites
+    at = pd.DataFrame({"site": ["Mine"], "depth": [10.0]})
+    for count in (5, 40):
+        depth = np.linspace(2, 18, count)
+        scatter = 4 * np.random.default_rng(0).permutation(stats.norm.ppf((np.arange(count) + 0.5) / count))
+        updated = run.update(
+            pd.DataFrame({"site": "Mine", "depth": depth, "su": 47 + depth + scatter}), out=tmp_path
+        )
+        predicted = updated.predict(at)["predicted"][0]
+        textbook = stats.norm.ppf(0.95) * (between**-2 + count / 16) ** -0.5
+        print(
+            count, textbook, predicted - design(updated, at)[0], predicted - design(updated, at, "single")[0]
+        )
+        assert 0.9 * textbook < predicted - design(updated, at)[0] < 1.8 * textbook
+        assert predicted - design(updated, at, "single")[0] > stats.norm.ppf(0.95) * 3.5
 
 
 def test_mistakes_are_named(tmp_path):

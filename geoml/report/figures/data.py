@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from geoml.arrays import Floats, sample_rows
+from geoml.columns import Column
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
+from geoml.report.explain import spans_decades
 from geoml.report.figures.marks import PART_COLOURS, bars, bin_edges, box, class_dots, histogram, padded
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
@@ -27,6 +29,15 @@ _DARK_CELL = 0.8  # from this correlation on, its number is white
 _PANELS = 10
 _MOST_LEVELS = 10
 _DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#C8600F", "#FAFAFA", "#1E76B0"])
+
+
+def _drawn(report: ReportData, column: Column) -> tuple[Floats, bool]:
+    """A column's values, and whether they are logarithms. Decades would crowd a plain axis."""
+    values = report.values(column)
+    if column is report.target:
+        return values, report.scale.log
+    is_wide = spans_decades(values)
+    return (np.log(values) if is_wide else values), is_wide
 
 
 def correlations(report: ReportData) -> Iterator[ReportFigure]:
@@ -91,8 +102,9 @@ def scatter_matrix(report: ReportData) -> Iterator[ReportFigure]:
                 labels["x"] = x_column.label
             if place == 0:
                 labels["y"] = y_column.label
-            axes = canvas.panel(**labels, numbered="".join(labels), logged=report.logged(x_column, y_column))
-            x, y = report.values(x_column), report.values(y_column)
+            x, is_log_x = _drawn(report, x_column)
+            y, is_log_y = _drawn(report, y_column)
+            axes = canvas.panel(**labels, numbered="".join(labels), logged="x" * is_log_x + "y" * is_log_y)
             class_dots(report, canvas, axes, rows, x[rows], y[rows], len(rows) * side, color=STEEL, alpha=0.7)
             axes.set(xlim=padded(x, margin=0.08), ylim=padded(y, margin=0.08), xticks=[], yticks=[])
             axes.set_facecolor("#F7F9FA")
@@ -109,10 +121,10 @@ def histograms(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches([report.target, *inputs], _PANELS):
         canvas = Canvas("Histograms of the data", report.synthetic, columns=2)
         for column in batch:
-            values = report.values(column)
+            values, is_log = _drawn(report, column)
             values = values[~np.isnan(values)]
             edges = bin_edges(len(values), *padded(values, margin=1e-9))
-            histogram(canvas.panel(column.label, "Rows", logged=report.logged(column)), values, edges, STEEL)
+            histogram(canvas.panel(column.label, "Rows", logged="x" * is_log), values, edges, STEEL)
         caption = "The distribution of each column, over all rows." + report.omitted_inputs_note(
             len(inputs), numeric=True
         )
@@ -143,10 +155,11 @@ def box_plots(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches([report.target, *inputs], _PANELS):
         canvas = Canvas(title, report.synthetic, columns=2)
         for column in batch:
-            axes = canvas.rows(present, column.label, logged=report.logged(column))
+            values, is_log = _drawn(report, column)
+            axes = canvas.rows(present, column.label, logged="x" * is_log)
             for place, part in enumerate(present):
-                box(axes, report.values(column)[parts == part], place, PART_COLOURS[part])
-            axes.set_xlim(padded(report.values(column)))
+                box(axes, values[parts == part], place, PART_COLOURS[part])
+            axes.set_xlim(padded(values))
         caption = "Medians and quartiles. Whiskers reach to 1.5 times the box's length, and dots lie beyond."
         caption += report.omitted_inputs_note(len(inputs), numeric=True)
         yield canvas.finish(file_name("box_plots", number), caption, row_height=0.5 / len(present) + 0.04)

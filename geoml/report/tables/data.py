@@ -31,7 +31,7 @@ def validity(report: ReportData) -> Iterator[ReportTable]:
 def _range(report: ReportData, column: Column) -> str:
     cells = pd.Series(report.cells(column)[report.train]).dropna()
     if column.levels is not None:
-        return joined(sorted(set(cells)), _MOST_LEVELS)
+        return joined([level or "(blank)" for level in sorted(set(cells))], _MOST_LEVELS)
     if cells.empty:
         return "blank"
     low, high = as_measured(cells.min()), as_measured(cells.max())

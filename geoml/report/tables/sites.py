@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from geoml.data.parsing.names import Header
+from geoml.formula import quote
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.runs.model import LEVEL
@@ -101,7 +103,7 @@ def input_set_equations(report: ReportData) -> Iterator[ReportTable]:
     if "expression" not in frame:
         return
     frame = frame.dropna(subset="equation_rmse")
-    frame["expression"] = f"{report.target.name} = " + frame["expression"].str.replace("`", "")
+    frame["expression"] = [_without_units(report, expression) for expression in frame["expression"]]
     headings = [
         text("inputs", "Inputs at hand"),
         text("expression", "Equation"),
@@ -115,6 +117,15 @@ def input_set_equations(report: ReportData) -> Iterator[ReportTable]:
         "It gives a typical value, not a cautious one."
     )
     yield ReportTable(_SHEET, "An equation for each set of tests", frame, headings, note)
+
+
+def _without_units(report: ReportData, expression: str) -> str:
+    """`PI (%)^0.3` would read as a power of the unit. The units stand beside the ranges."""
+    stems = [Header(column.name).stem if column.unit else column.name for column in report.inputs]
+    for column, stem in zip(report.inputs, stems, strict=True):
+        if stems.count(stem) == 1:
+            expression = expression.replace(quote(column.name), quote(stem))
+    return f"{report.target.name} = {expression.replace('`', '')}"
 
 
 def _sets(report: ReportData) -> pd.DataFrame:
