@@ -17,7 +17,7 @@ _MOST_INPUTS_NAMED = 20
 
 
 def paragraphs(report: ReportData) -> list[str]:
-    topics = (_data, _models, _ensemble, _uncertainty, _inputs, _software)
+    topics = (_data, _models, _ensemble, _uncertainty, _sites_and_blanks, _inputs, _software)
     texts = [" ".join(topic(report)) for topic in topics]
     return [text for text in texts if text]
 
@@ -233,6 +233,22 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             "Optimizers were compared by the Friedman test (Friedman 1937) and by Wilcoxon tests (Wilcoxon "
             "1945) with a correction for multiple pairs (Holm 1979)."
         )
+
+
+def _sites_and_blanks(report: ReportData) -> Iterator[str]:
+    if "model" in report.models.schema.missing.values():
+        yield (
+            "Blank inputs were filled with their expected values, given the row's other inputs, under a "
+            "joint normal law of the transformed columns. Intervals were widened for what a row lacks."
+        )
+    if report.spec.dataset.site or report.info.updates:
+        yield (
+            "A site's own tests correct the predictions there through a Gaussian process on the model's "
+            "errors (Rasmussen and Williams 2006)."
+        )
+    for update in report.info.updates:
+        tests = counted(update.tests, "test")
+        yield f"Added after the study, with no model fitted again: {tests} of {update.file}."
 
 
 def _inputs(report: ReportData) -> Iterator[str]:
