@@ -39,7 +39,7 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
         f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}",
         *offers,
         *_scale_lines(table),
-        *_features(table),
+        *(_open_features(table, choices) if choices.columns else _features(table)),
         *_left_out(table),
         *_group_lines(table),
         *_choice_lines(choices),
@@ -94,7 +94,8 @@ def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
             "decimal": "point" if _read_two_ways(choices) else None,
         }
         try:
-            return load_table(settings.model_copy(update=trial), from_spec=False), choices
+            settled = settings.model_copy(update=trial)
+            return load_table(settled, from_spec=False, barred=choices.columns), choices
         except UserError:
             raise undecided from None
 
@@ -122,6 +123,12 @@ def _features(table: Table) -> Iterator[str]:
     width = min(max(map(len, names)), _WIDEST_ALIGNED)
     for name, column, values in zip(names, table.schema.inputs, table.X.T, strict=True):
         yield f"    - {name:{width}}  # {extent(column, values)}"
+
+
+def _open_features(table: Table, choices: Choices) -> Iterator[str]:
+    yield "  ## CHOOSE the inputs. Each must be known before the test. Add any of these that is one:"
+    yield from (f"  ##   {doubt}" for doubt in choices.for_columns())
+    yield f"  # features: [{', '.join(yaml_text(column.name) for column in table.schema.inputs)}]"
 
 
 def _left_out(table: Table) -> Iterator[str]:

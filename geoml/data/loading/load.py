@@ -26,7 +26,7 @@ from geoml.data.prepare.request import Request, reading_for
 from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
-from geoml.data.roles.columns import is_ticked
+from geoml.data.roles.columns import RUNNING, is_ticked
 from geoml.data.roles.groups import find_groups
 from geoml.data.roles.inputs import InputChoice, choose_inputs, column_roles, label_columns
 from geoml.data.roles.no_data import code_problems
@@ -41,11 +41,12 @@ def load_table(
     named: Collection[str] = (),
     locate: Callable[[str], str] = lambda key: "",
     from_spec: bool = True,
+    barred: Mapping[str, str] | None = None,
 ) -> Table:
     """Read the table, or raise one UserError with all that is wrong with it.
 
     `named` are the names in the models' formulas, and `locate` tells where a setting stands in the spec.
-    Without `from_spec`, messages name the command line's options.
+    Without `from_spec`, messages name the command line's options. `barred` is as in `table_of`.
     """
     reading = reading_for(settings, from_spec)
     selection = select_specimens(
@@ -57,7 +58,7 @@ def load_table(
         summaries=not settings.keep_summaries,
     )
     request = Request(settings, selection.sheet, reading, part_column, locate)
-    return table_of(request, selection, named, barred={})
+    return table_of(request, selection, named, barred or {})
 
 
 def tested_rows(request: Request, selection: Selection, choices: Choices) -> Values:
@@ -82,9 +83,12 @@ def table_of(
     choices = Choices()
     values = tested_rows(request, selection, choices)
     roles = column_roles(values, selection.rows)
-    roles |= {name: why for name, why in barred.items() if name in roles and not roles[name]}
+    roles |= {name: why for name, why in barred.items() if name in roles and roles[name] in (None, RUNNING)}
     choice = choose_inputs(request, values, roles, selection.rows, named)
     inputs = choice.inputs
+    choices.columns = choice.doubts
+    for doubt in choices.for_columns():
+        request.problems.append(f"{request.sheet.origin}, {doubt}. List the inputs under dataset.features.")
     values.forget(choice.left_out)
     _settle_ticks(request, values, selection.rows, inputs)
     used = request.rules.closure([*inputs, request.target])

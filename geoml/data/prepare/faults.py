@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from geoml.data.parsing.cells import STRUCK, UNCALCULATED
 from geoml.data.parsing.numbers import Fault, parse_number
 from geoml.data.readers.sheet import Sheet
-from geoml.errors import UserError
+from geoml.errors import UserError, listed
 
 _MOST_VALUES = 4  # told of in one column
 _MOST_PROBLEMS = 12
@@ -24,6 +24,7 @@ class Choices:
     blanks: dict[str, int] = field(default_factory=dict)
     faults: dict[str, list[Fault]] = field(default_factory=dict)
     summaries: list[int] = field(default_factory=list)  # rows of the file that may be averages
+    columns: dict[str, str] = field(default_factory=dict)  # why each may or may not be an input
     rows: int = 0
     complete_rows: int = 0  # those of `rows` that have none of the `blanks`
 
@@ -52,8 +53,15 @@ class Choices:
             own += [fault for fault in faults if fault not in own]
         self.summaries = sorted({*self.summaries, *other.summaries})
 
+    def for_columns(self) -> list[str]:
+        """Each doubt once, after the columns that raise it."""
+        names = defaultdict(list)
+        for name, doubt in self.columns.items():
+            names[doubt].append(name)
+        return [f"{listed(own)}: {doubt}" for doubt, own in names.items()]
+
     def __bool__(self) -> bool:
-        return bool(self.blanks or self.faults or self.summaries)
+        return bool(self.blanks or self.faults or self.summaries or self.columns)
 
 
 class Undecided(UserError):

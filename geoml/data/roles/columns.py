@@ -140,8 +140,12 @@ def is_register_number(values: Floats, y: Floats) -> bool:
     steps = np.diff(values)
     if len(values) < _LEAST_REGISTERED or not ((steps > 0).all() and is_whole(values)) or not np.ptp(steps):
         return False
+    return is_unrelated(y)
+
+
+def is_unrelated(y: Floats) -> bool:
+    """Whether the rank correlation of `y` with its order is within two standard errors of 0."""
     ranks = np.argsort(np.argsort(y, kind="stable"))
-    # Twice the standard error of a rank correlation between unrelated columns.
     return bool(abs(np.corrcoef(np.arange(len(y)), ranks)[0, 1]) < 2 / np.sqrt(len(y)))
 
 

@@ -1,7 +1,7 @@
 """Which columns are the inputs, and why each of the others is not."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from geoml.arrays import Mask
 from geoml.data.parsing.labels import Labels
@@ -20,6 +20,7 @@ from geoml.data.roles.columns import (
     only_names_groups,
     why_no_input,
 )
+from geoml.data.roles.doubts import doubtful_columns
 from geoml.data.roles.mix_results import is_mix_result, is_tally
 from geoml.data.roles.other_results import results_under_band, series_of
 from geoml.data.roles.rounding import Measured
@@ -38,6 +39,7 @@ class InputChoice:
     inputs: list[str]
     left_out: dict[str, str]  # the reason, by column
     sources: list[str]  # those left out that could name the groups, where the spec is silent on them
+    doubts: dict[str, str] = field(default_factory=dict)  # columns that only `features` can settle
 
 
 def column_roles(values: Values, rows: Mask) -> dict[str, str | None]:
@@ -113,6 +115,7 @@ def _default_inputs(
     reasons |= _forms_of_target(request, values, rows, _usable(reasons), asked_for)
     if not _usable(reasons):
         reasons |= {name: None for name, reason in reasons.items() if reason == RUNNING}
+        asked_for.update(_usable(reasons))
 
     inputs = _usable(reasons)
     asked_for.update(name for formula in request.formulas.values() for name in formula.names)
@@ -122,7 +125,11 @@ def _default_inputs(
         sources = [name for name in sources if name not in inputs]
     reasons |= dict.fromkeys(sources, SOURCES)
     left_out = {name: reason for name, reason in reasons.items() if reason}
-    return InputChoice(_usable(reasons), left_out, sources)
+    inputs = _usable(reasons)
+    doubts = doubtful_columns(values, request.target, rows, inputs, left_out)
+    asked_for.update(request.group, request.trends)
+    doubts = {name: doubt for name, doubt in doubts.items() if name not in asked_for}
+    return InputChoice([name for name in inputs if name not in doubts], left_out | doubts, sources, doubts)
 
 
 def _usable(reasons: dict[str, str | None]) -> list[str]:
