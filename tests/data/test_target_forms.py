@@ -21,6 +21,8 @@ FORMS = {
     "coarse ratio": lambda frame, random: (frame["UCS"] / frame["p"]).round(2),
     "inverse ratio": lambda frame, random: (frame["p"] / frame["UCS"]).round(3),
     "product": lambda frame, random: (frame["UCS"] * frame["q"] / 1000).round(4),
+    "times one plus": lambda frame, random: (frame["UCS"] * (1 + frame["q"] / 100)).round(2),
+    "over one plus": lambda frame, random: (frame["UCS"] / (1 + frame["q"] / 100)).round(2),
     "other unit": lambda frame, random: (frame["UCS"] * 0.145038).round(2),
     "logarithm": lambda frame, random: np.log10(frame["UCS"]).round(3),
     "other method": lambda frame, random: (frame["UCS"] * random.lognormal(0, 0.03, len(frame))).round(1),
@@ -47,6 +49,33 @@ def test_single_specimens_and_their_scatter_are_left_out(seed, tmp_path):
     singles = pd.DataFrame({name: frame["UCS"] * random.lognormal(0, 0.1, 60) for name in "abc"}).round(1)
     frame = frame.assign(**singles, s=singles.std(axis=1).round(2), UCS=singles.mean(axis=1).round(1))
     assert inputs(load(save_frame(tmp_path, frame))) == ["p", "q"]
+
+
+@pytest.mark.parametrize(("target", "kept"), [("LL", "PL"), ("PL", "LL"), ("PI", "LL")])
+def test_of_a_sum_that_gives_the_target_the_last_column_is_left_out(target, kept, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform([35, 15, 5], [80, 28, 60], (40, 3)), columns=["LL", "PL", "clay"])
+    frame = frame.assign(PI=frame["LL"] - frame["PL"]).round(1)
+    assert inputs(load(save_frame(tmp_path, frame), target)) == [kept, "clay"]
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "stays"),
+    [
+        ("Shear strength", "Shear wave velocity", True),
+        ("Soil cohesion", "Soil moisture", True),
+        ("sigma_p (kPa)", "sigma_v (kPa)", True),
+        ("su triaxial", "su vane", False),
+        ("Strength", "Strength of cubes", False),
+        ("Strength triaxial (kPa)", "Strength vane (kPa)", False),
+    ],
+)
+def test_a_first_word_counts_only_where_it_names_the_quantity(target, other, stays, tmp_path):
+    random = np.random.default_rng(0)
+    frame = specimens(random)
+    frame[other] = (0.75 * frame["UCS"] * random.lognormal(0, 0.12, len(frame))).round(1)
+    table = load(save_frame(tmp_path, frame.rename(columns={"UCS": target})), target)
+    assert (other in inputs(table)) == stays
 
 
 def test_the_stress_stays_beside_the_ratio():
@@ -91,9 +120,16 @@ def test_a_slip_is_found_on_either_side(slip):
     assert np.flatnonzero(extreme_values(values)).tolist() == [51]
 
 
+@pytest.mark.parametrize("slip", [120.0, 1200.0, 4680.0])
+def test_a_slip_is_found_among_the_levels_of_a_design(slip):
+    assert np.flatnonzero(extreme_values(np.array([0, 4, 8, 12, 16] * 6 + [slip]))).tolist() == [30]
+
+
 def test_the_tail_of_a_skewed_quantity_and_a_far_level_are_no_slips():
     random = np.random.default_rng(0)
     flagged = [extreme_values(random.lognormal(0, 2, 100)).any() for _ in range(300)]
     assert np.mean(flagged) < 0.01
     assert not extreme_values(np.array([1.0, 3, 7, 28] * 20 + [365])).any()
+    assert not extreme_values(np.array([7.0, 28] * 20 + [365])).any()
+    assert not extreme_values(np.array([1.0, 10, 100] * 20 + [1000])).any()
     assert not extreme_values(np.array([0.0] * 80 + [30])).any()

@@ -61,6 +61,12 @@ def test_a_ceiling_is_found_only_where_results_pile_up(y, expected):
     assert natural_limits(np.array(y, dtype=float)) == expected
 
 
+def test_results_that_crowd_under_100_without_reaching_it_have_that_ceiling():
+    assert natural_limits(100 - np.geomspace(0.3, 25, 60)) == (0, 100)
+    assert natural_limits(np.linspace(20, 99.5, 60)) == (0, None)
+    assert natural_limits(101 - np.geomspace(0.3, 25, 60)) == (0, None)
+
+
 def test_permeability_is_predicted_within_a_factor_with_bounds_that_hold(permeability):
     assert (permeability.spec.dataset.scale, permeability.spec.dataset.limits) == ("log", (0, None))
     answer = permeability.predict(NEW, design=0.05)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, product
@@ -20,6 +21,8 @@ _LEAST_DIGITS_COPIED = 3
 _LEAST_EXPLAINED = 0.3
 _SLACK = 1.05  # for taking a rounding error as small, between logarithms
 _FACTOR_TOLERANCE = 0.005  # in the logarithm, about 1 %
+_WHOLES = (0, 1, 100)  # what a sum may be short of: nothing, or the whole as a fraction or a percentage
+_LONGEST_SYMBOL = 3  # letters, unless all are capitals
 
 
 class _Likeness(NamedTuple):
@@ -30,6 +33,7 @@ class _Likeness(NamedTuple):
 
 
 _SPECIMEN = _Likeness(0.8, 1.1)
+_BUT_FOR_A_SHARE = _Likeness(0.3, 1000)
 # The less the headers have in common, the closer the values must be.
 _WITH_SYMBOL = _Likeness(0.8, 2.0)
 _WITH_WORD = _Likeness(0.95, 1.5)
@@ -42,7 +46,7 @@ def forms_of_target(target: Measured, columns: list[Measured]) -> dict[str, str]
     step = math.ceil(len(target.values) / _MOST_ROWS)
     target, *columns = (replace(each, values=each.values[::step]) for each in [target, *columns])
     found: dict[str, str] = {}
-    for search in (_specimens, _conversions, _ratios, _other_methods):
+    for search in (_specimens, _conversions, _ratios, _ratios_to_one_plus, _sums, _other_methods):
         remaining = [column for column in columns if column.name not in found]
         with np.errstate(all="ignore"):
             found |= dict(search(target, remaining))
@@ -99,6 +103,32 @@ def _ratios(target: Measured, columns: list[Measured]) -> Iterator[tuple[str, st
             cause, result = sorted(pair, key=lambda column: _signs_of_a_result(column, target, powers))
             if _has_many_values(result):
                 yield result.name, f"a ratio or a product of the target and {cause.name}"
+
+
+def _ratios_to_one_plus(target: Measured, columns: list[Measured]) -> Iterator[tuple[str, str]]:
+    """The target times or over (1 + a share), as a bulk density is the dry density times (1 + w)."""
+    suspects = [
+        each for each in columns if _has_many_values(each) and _is_alike(each, target, _BUT_FOR_A_SHARE)
+    ]
+    for share, whole in product(columns[-_MOST_PAIRED:], (1, 100)):
+        one_plus = replace(share, values=whole + share.values)
+        for column, power in product(suspects, (1, -1)):
+            factor = constant_factor(target, {column: 1, one_plus: power})
+            if column is not share and factor and _is_power_of_ten(factor):
+                yield column.name, f"a ratio or a product of the target and 1 + {share.name}"
+
+
+def _sums(target: Measured, columns: list[Measured]) -> Iterator[tuple[str, str]]:
+    """The target plus or minus another column, as PI is beside LL when PL is the target.
+
+    All three are equally exact, so the values cannot tell which was computed. Tables put that one last.
+    """
+    for first, last in combinations(filter(_has_many_values, columns[-_MOST_PAIRED:]), 2):
+        total = first.values + last.values
+        difference = first.values - last.values
+        sums = [difference, -difference, *(np.abs(whole - total) for whole in _WHOLES)]
+        if any(agrees(each, target, first.rounding + last.rounding) for each in sums):
+            yield last.name, f"a sum or a difference of the target and {first.name}"
 
 
 def _has_many_values(column: Measured) -> bool:
@@ -158,7 +188,7 @@ def _likeness_needed(column: Measured, target: Measured) -> _Likeness:
     if not _in_same_unit(column, target):
         return _VALUES_ALONE
     shared = set(_words(column.header.stem)) & set(_words(target.header.stem))
-    return _WITH_WORD if any(len(word) > 1 for word in shared) else _WITH_UNIT
+    return _WITH_WORD if not all(map(_is_letter, shared)) else _WITH_UNIT
 
 
 def _has_other_causes(target: Measured, suspect: Measured, columns: list[Measured]) -> bool:
@@ -199,9 +229,26 @@ def _is_copied(column: Measured, target: Measured) -> bool:
 
 
 def _bears_symbol(column: Measured, target: Measured) -> bool:
-    """Whether the column's name holds the first word of the target's. One letter is too common to count."""
-    symbol = "".join(_words(target.header.stem)[:1])
-    return len(symbol) > 1 and symbol in _words(column.header.stem)
+    """Whether the column's name holds the first word of the target's, and that word names the quantity.
+
+    It does if it is a symbol such as su or UCS, or comes with the rest of the name or with the same unit.
+    Otherwise it may only say what was tested: a shear wave velocity is no shear strength.
+    """
+    words = _words(target.header.stem)
+    own = _words(column.header.stem)
+    if not words or len(words[0]) == 1 or words[0] not in own:  # one letter is too common to count
+        return False
+    is_symbol = len(words[0]) <= _LONGEST_SYMBOL or words[0].upper() in target.header.stem
+    has_the_rest = set(words) <= set(own)
+    return is_symbol or has_the_rest or (_in_same_unit(column, target) and not _is_letter(words[0]))
+
+
+def _is_letter(word: str) -> bool:
+    """One letter, or the name of a Greek one: sigma_v and sigma_p have no more in common than σv and σp."""
+    try:
+        return len(word) == 1 or bool(unicodedata.lookup(f"GREEK SMALL LETTER {word}"))
+    except KeyError:
+        return False
 
 
 def _is_formula_of(column: Measured, target: Measured) -> bool:

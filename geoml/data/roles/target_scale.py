@@ -10,6 +10,9 @@ _WIDE_WITH_TAIL = 100  # or between those of the middle 90 %, with a long upper 
 _LONG_TAIL = 3  # the 95th percentile over the 75th
 _CEILINGS = (100.0, 1.0)  # the whole, as a percentage and as a fraction
 _LEAST_PILE = 3  # rows
+_NEAR_CEILING = 0.1  # of the way down to the least result
+_LEAST_CROWD = 8  # rows
+_LEAST_SHARE_CROWDED = 0.25
 
 
 def spans_decades(y: Floats) -> bool:
@@ -47,4 +50,10 @@ def natural_limits(y: Floats) -> tuple[float | None, float | None]:
     piles_up = len(values) > 1 and counts[-1] >= max(_LEAST_PILE, counts[-2])
     if piles_up and values[-1] in _CEILINGS:
         return 0.0, float(values[-1])
-    return 0.0, None
+    return 0.0, next((ceiling for ceiling in _CEILINGS if _crowd_under(y, ceiling)), None)
+
+
+def _crowd_under(y: Floats, ceiling: float) -> bool:
+    """Whether a quarter of the results lie just under the ceiling and none above, as saturations do."""
+    near = y >= ceiling - _NEAR_CEILING * (ceiling - y.min())
+    return bool(y.max() <= ceiling and near.sum() >= max(_LEAST_CROWD, _LEAST_SHARE_CROWDED * len(y)))
