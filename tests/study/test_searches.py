@@ -41,8 +41,8 @@ def test_tuning_delivers_and_records_what_its_optimizer_did(tmp_path):
 
 
 def test_a_spec_s_own_ranking_chooses_among_tuned_candidates(tmp_path):
-    models = {"knn": {"tune": {"k": [1, 6]}, "optimizer": {"name": "random", "evaluations": 40}}}
-    frame = lab_table().assign(ucs=lambda rows: rows["ucs"] + 90 * (rows.index % 2))
+    models = {"cart": {"tune": {"max_depth": [1, 5]}, "optimizer": {"name": "random", "evaluations": 30}}}
+    frame = lab_table().assign(ucs=lambda rows: rows["ucs"] + 300 * (rows.index % 2))
     candidates = run_study(tmp_path, frame, models=models, ranking={"parts": "train"}).table("candidates")
     assert (
         candidates["selected"].idxmax() == candidates["train_rmse"].idxmin() != candidates["cv_rmse"].idxmin()

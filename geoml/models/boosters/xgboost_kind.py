@@ -1,11 +1,14 @@
 """XGBoost. It compares in float32, and a row goes left if it is below the threshold, not at it."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
+from geoml.errors import FitError
 from geoml.models.base import Sample
 from geoml.models.boosters.kind import (
     L1,
@@ -21,6 +24,9 @@ from geoml.models.trees.params import TreeCount
 from geoml.models.trees.scaled import Nodes, Scaled
 from geoml.predictors.trees import Trees
 from geoml.settings import Settings
+
+_UBJSON_TYPES = {b"l": np.int32, b"L": np.int64, b"d": np.float32}
+_LOWEST = np.float32(-np.inf)
 
 
 class XGBoostParams(Settings):
@@ -53,24 +59,31 @@ class XGBoost(Booster[XGBoostParams]):
 
 
 def converted(booster: Any, sample: Sample) -> Trees:
-    learner = json.loads(booster.save_raw("json"))["learner"]
-    trees = [_nodes(tree) for tree in learner["gradient_booster"]["model"]["trees"]]
+    # As text, the model takes nearly as long to write and parse as it did to fit.
+    raw = bytes(booster.save_raw("ubj"))
+    columns = [_arrays(raw, key) for key in (b"left_children", b"right_children", b"split_indices")]
+    trees = [
+        # One array holds each split's threshold and each leaf's value.
+        Nodes(
+            left, right, feature, np.nextafter(numbers, _LOWEST), numbers.astype(float), depth=len(left) // 2
+        )
+        for left, right, feature, numbers in zip(*columns, _arrays(raw, b"split_conditions"), strict=True)
+    ]
+    if len(trees) != booster.num_boosted_rounds():
+        raise FitError("this version of xgboost writes its trees in a form that geoml does not know")
+    base = json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"]
     # From XGBoost 3.1 on it is written as a list.
-    base = np.float32(learner["learner_model_param"]["base_score"].strip("[]"))
-    return Scaled.unchanged(sample.X, sample.y).predictor(trees, float(base))
+    return Scaled.unchanged(sample.X, sample.y).predictor(trees, float(np.float32(base.strip("[]"))))
 
 
-def _nodes(tree: dict[str, Any]) -> Nodes:
-    # One array holds each split's threshold and each leaf's value.
-    numbers = np.array(tree["split_conditions"], np.float32)
-    return Nodes(
-        left=np.array(tree["left_children"]),
-        right=np.array(tree["right_children"]),
-        feature=np.array(tree["split_indices"]),
-        threshold=np.nextafter(numbers, np.float32(-np.inf)),
-        value=numbers.astype(float),
-        depth=len(numbers) // 2,  # at most
-    )
+def _arrays(raw: bytes, key: bytes) -> list[NDArray[Any]]:
+    """Each tree's array of that name. In UBJSON it is `[$`, a type, `#L`, a count, and big-endian numbers."""
+    arrays = []
+    for found in re.finditer(key + rb"\[\$(.)#L(.{8})", raw, re.DOTALL):
+        dtype = np.dtype(_UBJSON_TYPES[found[1]])
+        count = int.from_bytes(found[2], "big")
+        arrays.append(np.frombuffer(raw, dtype.newbyteorder(">"), count, found.end()).astype(dtype))
+    return arrays
 
 
 KIND = XGBoost()
