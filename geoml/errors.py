@@ -17,6 +17,10 @@ class UserError(ValueError):
         return "\n".join(self.problems)
 
 
+class NoResults(UserError):
+    """A table of measurements has none of this target, which a run of several targets can pass over."""
+
+
 class FitError(Exception):
     """A candidate that these rows cannot take. It is recorded, and the run goes on."""
 

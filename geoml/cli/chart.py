@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets
+from geoml.cli.arguments import DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets, Target
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
@@ -31,6 +31,7 @@ def chart(
     ] = 0.05,
     design_of: DesignOf = "single",
     level: Level = 0.9,
+    target: Target = None,
     model: Model = None,
     sheets: Sheets = None,
     encoding: Encoding = None,
@@ -49,13 +50,16 @@ def chart(
     from geoml.design.profile import profile
     from geoml.design.profile_figure import draw_profile
     from geoml.design.sweep import sweep
-    from geoml.runs.folder import load
     from geoml.runs.synthetic import marked, with_notice
+    from geoml.runs.targets import load_any
 
     if table and (y or fixes):
         raise UserError("A profile draws the table's rows as they are, so it takes neither --y nor --fix.")
-    run = load(folder)
-    names = ("profile", table.stem) if table else ("chart", x, by, y)
+    whole = load_any(folder)
+    run = whole.target(target)
+    names: tuple[str | None, ...] = ("profile", table.stem) if table else ("chart", x, by, y)
+    if whole.has_several:
+        names = (*names, run.metadata.data.target)
     stem = "_".join(re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in names if name)
     picture, table_file = _files(output, stem)
     extension = picture.suffix[1:].lower()

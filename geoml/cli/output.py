@@ -9,10 +9,10 @@ import pandas as pd
 
 from geoml.data.write import spreadsheet_bytes, write_csv
 from geoml.errors import UserError
-from geoml.runs.folder import Folder, Run
+from geoml.runs.folder import Folder
 from geoml.runs.layout import INFO
 from geoml.runs.ledger import Ledger
-from geoml.runs.targets import MultiRun, enclosing_run, open_any
+from geoml.runs.targets import enclosing_run, open_any
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -65,7 +65,7 @@ class Output:
 def _members(run: Folder) -> list[Path]:
     """With those of every other target of the same run."""
     whole = open_any(enclosing_run(run.path) or run.path)
-    folders: list[Run | MultiRun] = [whole, *whole.targets.values()]
+    folders = [whole, *whole.targets.values()]
     return [each.path / member for each in folders for member in (INFO, *each.metadata.checksums)]
 
 

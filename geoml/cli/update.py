@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import Encoding, RunFolder, Sheets, TableFile
+from geoml.cli.arguments import Encoding, RunFolder, Sheets, TableFile, Target
 
 if TYPE_CHECKING:
     from geoml.runs.folder import Run
@@ -22,17 +22,22 @@ def update(
         str | None,
         typer.Option(metavar="COLUMN", help="The column that names the sites. Default: the run's."),
     ] = None,
+    target: Target = None,
     sheets: Sheets = None,
     encoding: Encoding = None,
 ) -> None:
     """Refine a run with a site's own tests, into a new folder, and print the folder's path."""
     from geoml.cli.terminal import show_notices
-    from geoml.runs.folder import load
     from geoml.runs.synthetic import with_notice
+    from geoml.runs.targets import load_any
     from geoml.runs.update import update_run
 
-    run, notices = update_run(load(folder), table, out, site, sheets or (), encoding)
-    typer.echo(_summary(run), err=True)
+    before = load_any(folder)
+    updated, notices = update_run(before, table, out, site, sheets or (), encoding, target)
+    run = load_any(updated)
+    for name, own in run.targets.items():
+        if own.metadata.updates != before.targets[name].metadata.updates:
+            typer.echo(f"{name}: {_summary(own)}" if run.has_several else _summary(own), err=True)
     show_notices(with_notice(notices, run.synthetic))
     print(run.path)
 

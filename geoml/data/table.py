@@ -32,6 +32,7 @@ class Schema(Record, tag="schema"):
     scale: Scale = LINEAR
     join: tuple[str, ...] = ()  # as in the spec
     series: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    counts_once: bool = False  # a result is repeated on the rows of a mix, as a slump is at each age
     site: str | None = None  # the column that names a row's site
 
     def filled_by(self, *rules: str) -> tuple[int, ...]:

@@ -15,12 +15,12 @@ from geoml.report.canvas import ReportFigure
 from geoml.report.contents import SECTIONS, SENSITIVITY, Maker
 from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
-from geoml.report.page import Item, Picture, page
+from geoml.report.page import Chapter, Item, Picture, page
 from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, drawing, render
 from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
 from geoml.runs.synthetic import marked
 
 PAGE = "report.html"
@@ -30,7 +30,7 @@ FIGURES = "figures"
 TABLES = "report_tables"
 
 
-def write_report(run: Run) -> list[str]:
+def write_report(run: Folder) -> list[str]:
     """The end of a run, which no failure here may spoil. Returns a notice of each."""
     failures: list[str] = []
     with _noting("the report", failures):
@@ -40,26 +40,34 @@ def write_report(run: Run) -> list[str]:
     return failures
 
 
-def draw_report(run: Run, formats: Sequence[str] = (), files: ReportFiles | None = None) -> list[str]:
-    """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed."""
-    report = ReportData(run)
+def draw_report(run: Folder, formats: Sequence[str] = (), files: ReportFiles | None = None) -> list[str]:
+    """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed.
+
+    Several targets share the page and the workbook. All other files go into each target's folder.
+    """
     failures: list[str] = []
     files = files or ReportFiles(run.path)
-    _make_folders(run.path)
     with threadpool_limits(1), np.errstate(all="ignore"), drawing():
-        sections = {
-            title: [item for maker in makers for item in _items(report, maker, files, formats, failures)]
-            for title, makers in SECTIONS.items()
-            if report.inputs or title != SENSITIVITY
-        }
-        tables = [item for items in sections.values() for item in items if isinstance(item, ReportTable)]
+        chapters = [_chapter(own, formats, files.of(own), failures) for own in run.targets.values()]
         with _noting(WORKBOOK, failures):
-            files.save(WORKBOOK, workbook(report, tables))
-        with _noting(LATEX, failures):
-            files.save(LATEX, latex(report, tables))
+            files.save(WORKBOOK, workbook(chapters))
         with _noting(PAGE, failures):
-            files.save(PAGE, page(report, sections, failures))
+            files.save(PAGE, page(chapters, failures))
     return failures
+
+
+def _chapter(run: Run, formats: Sequence[str], files: ReportFiles, failures: list[str]) -> Chapter:
+    report = ReportData(run)
+    _make_folders(run.path)
+    sections = {
+        title: [item for maker in makers for item in _items(report, maker, files, formats, failures)]
+        for title, makers in SECTIONS.items()
+        if report.inputs or title != SENSITIVITY
+    }
+    chapter = Chapter(report, sections)
+    with _noting(LATEX, failures):
+        files.save(LATEX, latex(report, chapter.tables))
+    return chapter
 
 
 @contextmanager

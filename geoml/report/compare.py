@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from geoml.errors import listed
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
+from geoml.runs.targets import enclosing_run
 from geoml.wording import rounded
 
 # They say how the run's own copy of the data is read, or what the run is called.
@@ -150,9 +151,21 @@ def _notices(table: pd.DataFrame) -> Iterator[str]:
             yield f"{words}: {'all runs' if flagged.all() else listed(table['run'][flagged], 4)}."
 
 
+def runs_by_target(runs: Sequence[Folder], target: str | None) -> dict[str, list[Run]]:
+    """Where a run has several targets, each is compared with the same target of the others."""
+    if target or not any(run.has_several for run in runs):
+        return {"": [run.target(target) for run in runs]}
+    by_target: dict[str, list[Run]] = {}
+    for run in runs:
+        for name, own in run.targets.items():
+            by_target.setdefault(name, []).append(own)
+    return by_target
+
+
 def compare_runs(runs: Sequence[Run]) -> Comparison:
     compared = [_ComparedRun(run) for run in runs]
-    names = [run.path.resolve().name for run in runs]
+    folders = [enclosing_run(run.path) or run.path for run in runs]
+    names = [folder.resolve().name for folder in folders]
     if len(set(names)) < len(names):
         names = [str(run) for run in runs]
     table = pd.DataFrame([each.scores() for each in compared])

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from geoml.report import answer, methods
+from geoml.report import answer, methods, overview
 from geoml.report.contents import ANSWER
 from geoml.report.equations import leading_equation, tied_inputs, to_html
 from geoml.report.report_data import ReportData
@@ -32,6 +33,18 @@ class Picture:
 Item = ReportTable | Picture
 
 
+@dataclass(frozen=True)
+class Chapter:
+    """All that the report holds of one target."""
+
+    report: ReportData
+    sections: Mapping[str, Sequence[Item]]
+
+    @property
+    def tables(self) -> list[ReportTable]:
+        return [item for items in self.sections.values() for item in items if isinstance(item, ReportTable)]
+
+
 def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
     """Runs of narrow figures, which stand side by side, and of all else."""
     shown = (item for item in items if isinstance(item, Picture) or item.shown)
@@ -53,21 +66,39 @@ def _template() -> Template:
     return environment.get_template("page.html")
 
 
-def page(report: ReportData, sections: Mapping[str, Sequence[Item]], failures: Sequence[str]) -> bytes:
-    blocks = {title: list(_blocks(items)) for title, items in sections.items() if title != ANSWER}
-    paragraphs = methods.paragraphs(report)
-    equation = leading_equation(report)
+def page(chapters: Sequence[Chapter], failures: Sequence[str]) -> bytes:
+    reports = [chapter.report for chapter in chapters]
+    several = len(chapters) > 1
     html = _template().render(
-        report=report,
-        sentences=list(answer.sentences(report)),
-        key_figures=list(answer.key_figures(report)),
-        notices=[*answer.notices(report), *failures],
-        equation=equation,
-        equation_error=equation and answer.error_of(report, equation.model),
-        tied_terms=equation and tied_inputs(report, equation),
-        opening=sections[ANSWER],
-        sections={title: each for title, each in blocks.items() if each},
-        methods=paragraphs,
-        references=methods.references(paragraphs),
+        first=reports[0],
+        title=overview.title(reports),
+        overview=several and {"lead": overview.lead(reports), "tables": overview.tables(reports)},
+        failures=failures,
+        chapters=[
+            _contents(chapter, f"target-{number}-" if several else "")
+            for number, chapter in enumerate(chapters, start=1)
+        ],
     )
     return html.encode()
+
+
+def _contents(chapter: Chapter, prefix: str) -> dict[str, Any]:
+    """`prefix` keeps its anchors apart from those of the other targets."""
+    report = chapter.report
+    blocks = {title: list(_blocks(items)) for title, items in chapter.sections.items() if title != ANSWER}
+    paragraphs = methods.paragraphs(report)
+    equation = leading_equation(report)
+    return {
+        "report": report,
+        "prefix": prefix,
+        "sentences": list(answer.sentences(report)),
+        "key_figures": list(answer.key_figures(report)),
+        "notices": answer.notices(report),
+        "equation": equation,
+        "equation_error": equation and answer.error_of(report, equation.model),
+        "tied_terms": equation and tied_inputs(report, equation),
+        "opening": chapter.sections[ANSWER],
+        "sections": {title: each for title, each in blocks.items() if each},
+        "methods": paragraphs,
+        "references": methods.references(paragraphs),
+    }

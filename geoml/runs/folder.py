@@ -3,7 +3,7 @@
 import io
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
@@ -25,7 +25,7 @@ from geoml.errors import UserError, listed, suggest
 from geoml.records import R
 from geoml.runs import bundle
 from geoml.runs.checksums import as_written
-from geoml.runs.info import OWN_CHECKSUM, Headline, RunInfo, own_checksum
+from geoml.runs.info import OWN_CHECKSUM, FolderInfo, Headline, RunInfo, own_checksum
 from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.site_answers import answer_by_site
@@ -46,6 +46,7 @@ class Folder:
     """
 
     status: str
+    metadata: FolderInfo
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
@@ -77,6 +78,19 @@ class Folder:
         if index is None:
             raise UserError(f"{name} is not a target of {self.path}. {suggest(str(name), names)}")
         return self.targets[names[index]]
+
+    def checked_files(self, members: Iterable[str]) -> dict[str, bytes]:
+        return {member: self._read(member) for member in members}
+
+    def _read(self, member: str) -> bytes:
+        """A file of the folder as the run wrote it. Every file is read through here, and so is checked."""
+        content = self._file(member).read_bytes()
+        if member not in self.metadata.checksums and self.metadata.format == 1:
+            return content  # the first folders of format 1 have no checksums of their result tables
+        original = as_written(content, self.metadata.checksums.get(member, ""))
+        if original is None:
+            raise self._damage(member, f"its checksum is not the one in {INFO}")
+        return original
 
     def _checked_info(self) -> dict[str, Any]:
         content = dict(self.info)
@@ -124,6 +138,8 @@ class Folder:
 
 class Run(Folder):
     """The run of one target."""
+
+    metadata: RunInfo
 
     def __init__(self, path: str | PathLike[str]) -> None:
         super().__init__(path)
@@ -199,10 +215,10 @@ class Run(Folder):
 
         source = table if isinstance(table, pd.DataFrame) else Path(table)
         with threadpool_limits(1):
-            run, notices = update_run(self, source, None if out is None else Path(out), site)
+            folder, notices = update_run(self, source, None if out is None else Path(out), site)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
-        return run
+        return Run(folder)
 
     def site_correction(self, label: str, X: Floats) -> Floats:
         """What an update adds to the predictions of these rows, on the study's scale.
@@ -218,7 +234,7 @@ class Run(Folder):
         """All that the study wrote but run.json and the report, by path within the folder."""
         tables = [f"{TABLES}/{name}.csv" for name in self.metadata.tables]
         matrix = [f"{MODELS}/matrix.json", f"{MODELS}/matrix.npz"]
-        return {member: self._read(member) for member in (SPEC, DATA, *tables, *matrix)}
+        return self.checked_files([SPEC, DATA, *tables, *matrix])
 
     def table(self, name: str) -> pd.DataFrame:
         """tables/<name>.csv; empty where this run has no such table."""
@@ -277,16 +293,6 @@ class Run(Folder):
         if not isinstance(record, expected):
             raise self._damage(description, "it holds something else")
         return record
-
-    def _read(self, member: str) -> bytes:
-        """A file of the folder as the run wrote it. Every file is read through here, and so is checked."""
-        content = self._file(member).read_bytes()
-        if member not in self.metadata.checksums and self.metadata.format == 1:
-            return content  # the first folders of format 1 have no checksums of their result tables
-        original = as_written(content, self.metadata.checksums.get(member, ""))
-        if original is None:
-            raise self._damage(member, f"its checksum is not the one in {INFO}")
-        return original
 
 
 def beside(frame: pd.DataFrame, added: dict[str, Any], synthetic: bool) -> pd.DataFrame:

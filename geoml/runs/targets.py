@@ -2,25 +2,27 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from geoml.data.loading.new_rows import read_new
 from geoml.data.table import NewRows
-from geoml.errors import UserError
+from geoml.errors import NoResults, UserError
 from geoml.evaluation.checks import CheckResult
 from geoml.runs.folder import Folder, Run, beside, finished
 from geoml.runs.info import TargetsInfo
 from geoml.runs.layout import INFO
 from geoml.runs.model import LEVEL
 from geoml.runs.writer import Files, table_file
+
+T = TypeVar("T")
 
 TARGETS = "targets"
 _LONGEST_NAME = 30  # of a target's folder: Windows limits a whole path
@@ -29,6 +31,8 @@ _STACKED_TABLES = ("leaderboard", "predictions", "rows", "excluded")
 
 class MultiRun(Folder):
     """`targets` holds each target's own run, in the spec's order."""
+
+    metadata: TargetsInfo
 
     def __init__(self, path: str | PathLike[str]) -> None:
         super().__init__(path)
@@ -43,6 +47,26 @@ class MultiRun(Folder):
     @property
     def targets(self) -> dict[str, Run]:
         return self._targets
+
+    def update(
+        self,
+        table: pd.DataFrame | str | PathLike[str],
+        *,
+        out: str | PathLike[str] | None = None,
+        site: str | None = None,
+        target: str | None = None,
+    ) -> "MultiRun":
+        """As `Run.update`, for each target that the table has results of, or for one `target`."""
+        from geoml.runs.update import update_run  # it reads and makes a MultiRun
+
+        source = table if isinstance(table, pd.DataFrame) else Path(table)
+        with threadpool_limits(1):
+            folder, notices = update_run(
+                self, source, None if out is None else Path(out), site, target=target
+            )
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return MultiRun(folder)
 
     def table(self, name: str) -> pd.DataFrame:
         """That table of every target, one below the other, behind a column `target`."""
@@ -96,17 +120,39 @@ class MultiRun(Folder):
             added |= {f"{column}_{name}": values for column, values in own.items()}
         return beside(frame, added, self.synthetic), named_notices(notices)
 
-    def findings(self, notices: Sequence[str] = ()) -> tuple[Files, dict[str, Any]]:
-        """What the folder gathers from its finished targets: the main tables, and fields of run.json."""
+    def gathered_tables(self) -> Files:
         files: Files = {}
         for name in _STACKED_TABLES:
             files |= table_file(name, self.table(name), self.synthetic)
+        return files
+
+    def findings(self, notices: Sequence[str] = ()) -> dict[str, Any]:
+        """What run.json gathers from the finished targets."""
         infos = {name: run.metadata for name, run in self.targets.items()}
-        return files, {
+        return {
             "headlines": {name: info.headline for name, info in infos.items()},
             "checks": named_checks({name: info.checks for name, info in infos.items()}),
             "notices": [*named_notices({name: info.notices for name, info in infos.items()}), *notices],
         }
+
+
+def each_measured(
+    run: Folder, names: Collection[str], work: Callable[[Run], T]
+) -> tuple[dict[str, T], list[str]]:
+    """`work` on each of these targets that a table has results of, and a notice of each other."""
+    if not run.has_several:
+        return {name: work(own) for name, own in run.targets.items()}, []
+    done = {}
+    passed_over = []
+    for name in names:
+        with naming(name):
+            try:
+                done[name] = work(run.targets[name])
+            except NoResults as error:
+                passed_over.append(f"{name} is passed over: {error}")
+    if not done:
+        raise UserError(*passed_over)
+    return done, passed_over
 
 
 def target_folders(names: Sequence[str]) -> dict[str, str]:

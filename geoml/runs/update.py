@@ -16,7 +16,7 @@ from geoml.data.loading.new_rows import read_new
 from geoml.data.roles.codes import combined
 from geoml.data.roles.sources import PLACES, plural_of
 from geoml.data.table import NewRows, Schema
-from geoml.errors import UserError, listed
+from geoml.errors import NoResults, UserError, listed
 from geoml.evaluation.intervals import tails
 from geoml.runs.folder import Run
 from geoml.runs.info import Update
@@ -24,7 +24,17 @@ from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.site_fitting import SiteFit
 from geoml.runs.sites import NO_FOLD, UNNAMED, Sites, site_score
-from geoml.runs.writer import Files, checksums, new_folder, record_files, spec_bytes, table_file
+from geoml.runs.targets import MultiRun, each_measured, enclosing_run, named_notices
+from geoml.runs.writer import (
+    Files,
+    RunWriter,
+    checksums,
+    new_folder,
+    record_files,
+    spec_bytes,
+    table_file,
+    within,
+)
 from geoml.wording import counted
 
 _MOST_FOLDS = 10  # for the score at one site
@@ -42,20 +52,49 @@ class _Tests:
 
 
 def update_run(
-    run: Run,
+    run: Run | MultiRun,
     source: Path | pd.DataFrame,
     out: Path | None = None,
     site: str | None = None,
     sheets: Sequence[str] = (),
     encoding: str | None = None,
-) -> tuple[Run, list[str]]:
-    """The new run, and the notices on the table. `site` names the column of its sites."""
+    target: str | None = None,
+) -> tuple[Path, list[str]]:
+    """The new run's folder, and the notices on the table. `site` names the column of its sites."""
+    whole = enclosing_run(run.path) or run.path
     if out is None:  # beside the run, even where that is given as `.`
-        out = run.path.resolve().parent if run.path.name in ("", "..") else run.path.parent
-    if out.resolve().is_relative_to(run.path.resolve()):
+        out = whole.resolve().parent if whole.name in ("", "..") else whole.parent
+    if out.resolve().is_relative_to(whole.resolve()):
         raise UserError(
             f"{out} is inside the run folder, which an update never changes. Choose another --out."
         )
+    names = run.target(target).targets if target else run.targets
+    updated, passed_over = each_measured(
+        run, names, lambda own: _updated(own, source, site, sheets, encoding)
+    )
+    notices = [*passed_over, *named_notices({name: own for name, (_, own) in updated.items()})]
+    files = {name: own for name, (own, _) in updated.items()}
+    name = f"{run.metadata.name}_updated"
+    if isinstance(run, Run):
+        return new_folder(out, name, files[run.metadata.data.target]), notices
+    return _write_several(run, files, out, name), notices
+
+
+def _write_several(run: MultiRun, updated: dict[str, Files], out: Path, name: str) -> Path:
+    """A target without new tests is copied as it is."""
+    files = run.checked_files(run.metadata.checksums)
+    for target, own in run.targets.items():
+        copy = own.checked_files(own.metadata.checksums) | {INFO: own.metadata.to_bytes()}
+        files |= within(run.metadata.targets[target], updated.get(target, copy))
+    info = run.metadata.changed(report=False)
+    folder = new_folder(out, name, files | {INFO: info.to_bytes()})
+    RunWriter(folder, info).update(**MultiRun(folder).findings())
+    return folder
+
+
+def _updated(
+    run: Run, source: Path | pd.DataFrame, site: str | None, sheets: Sequence[str], encoding: str | None
+) -> tuple[Files, list[str]]:
     schema = replace(run.study_models.schema, site=site or run.study_models.schema.site or _place_column(run))
     models = replace(run.study_models, schema=schema)
     rows = read_new(source, schema, with_target=True, sheets=sheets, encoding=encoding)
@@ -77,7 +116,7 @@ def update_run(
         sites=list(dict.fromkeys(scored["site"])),
         **{name: None if np.isnan(value) else value for name, value in _scores(scored, schema).items()},
     )
-    return Run(_write(run, out, models, sites, scored, record)), notices
+    return _files(run, models, sites, scored, record), notices
 
 
 def _place_column(run: Run) -> str | None:
@@ -116,7 +155,7 @@ def _new_tests(run: Run, known: Sites, rows: NewRows, notices: list[str]) -> _Te
             )
     repeated = _repeated(run, known, rows.X, y, names.tolist())
     if repeated.all():
-        raise UserError(f"{run.path} has every one of these results already, so there is nothing to add.")
+        raise NoResults(f"{run.path} has every one of these results already, so there is nothing to add.")
     if repeated.any():
         notices.append(f"The run has {int(repeated.sum())} of these results already. They count once.")
     fresh = ~repeated
@@ -222,9 +261,7 @@ def _scores(scored: pd.DataFrame, schema: Schema) -> dict[str, float]:
     }
 
 
-def _write(
-    run: Run, out: Path, models: SavedModels, sites: Sites, scored: pd.DataFrame, record: Update
-) -> Path:
+def _files(run: Run, models: SavedModels, sites: Sites, scored: pd.DataFrame, record: Update) -> Files:
     """The first study's files are copied, so that the new folder stands alone. Its report is not."""
     by_site = [
         {"site": name, "tests": len(own), **_scores(own, models.schema)}
@@ -251,4 +288,4 @@ def _write(
         notices=[*run.metadata.notices, notice],
         updates=[*run.metadata.updates, record],
     )
-    return new_folder(out, f"{info.name}_updated", files | {INFO: info.to_bytes()})
+    return files | {INFO: info.to_bytes()}

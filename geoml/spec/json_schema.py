@@ -1,10 +1,12 @@
 """The spec's JSON Schema, for editors, from the declaration that validates it."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
+from geoml.data.settings import BY_TARGET
 from geoml.evaluation.metrics import METRICS
 from geoml.models import KINDS, kind_named
 from geoml.optimizers import ALGORITHMS
@@ -39,6 +41,7 @@ def json_schema() -> Json:
     spec = definitions.pop("Spec")
     properties = spec["properties"]
     properties["models"] = _models(properties["models"]["description"])
+    _allow_targets(definitions["DatasetSettings"]["properties"], properties)
     metrics = _one_or_more({"enum": list(METRICS)})
     properties["metrics"] = {"description": properties["metrics"]["description"], **metrics}
     return {
@@ -102,6 +105,25 @@ def _allow_shorthands(definitions: Json) -> None:
     ensemble = definitions["EnsembleSettings"]
     definitions["EnsembleSettings"] = {"anyOf": [ensemble["properties"]["method"], ensemble]}
     definitions["Entry"]["properties"]["kind"]["anyOf"] = [{"enum": list(KINDS)}, _NULL]
+
+
+def _allow_targets(dataset: Json, spec: Json) -> None:
+    """Several targets, and the settings that may be given for each."""
+
+    def widen(holder: Json, key: str, wider: Callable[[Json], Json]) -> None:
+        notes = {note: holder[key].pop(note) for note in ("description", "default") if note in holder[key]}
+        holder[key] = notes | wider(holder[key])
+
+    def or_by_target(value: Json) -> Json:
+        return {"anyOf": [value, {"type": "object", "additionalProperties": value}]}
+
+    widen(dataset, "target", _one_or_more)
+    for key in BY_TARGET:
+        if key == "trends":  # a mapping already, whose entries are an input's or a target's
+            widen(dataset[key], "additionalProperties", or_by_target)
+        else:
+            widen(dataset, key, or_by_target)
+    widen(spec, "checks", lambda lines: _one_or_more(or_by_target(lines)))
 
 
 def _models(description: str) -> Json:

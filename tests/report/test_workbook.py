@@ -10,6 +10,7 @@ import pytest
 from reports import AWKWARD
 from studies import lab_table, run_study
 
+from geoml.report.page import Chapter
 from geoml.report.report_data import ReportData
 from geoml.report.workbook import workbook
 
@@ -78,7 +79,7 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
         "curve": {"params": {"formula": "-cement^2 * a + b * exp(-water / 30) + c"}},
     }
     blended = run_study(tmp_path, models=models, ensemble="stacking")
-    (tmp_path / "source.xlsx").write_bytes(workbook(ReportData(blended), []))
+    (tmp_path / "source.xlsx").write_bytes(workbook([Chapter(ReportData(blended), {})]))
     wide = lab_table().assign(ucs=lambda table: np.exp(table["ucs"] / 40))
     logged = run_study(
         tmp_path / "log",
@@ -88,7 +89,7 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
         ensemble="mean",
     )
     assert logged.spec.dataset.scale == "log"
-    (tmp_path / "logged.xlsx").write_bytes(workbook(ReportData(logged), []))
+    (tmp_path / "logged.xlsx").write_bytes(workbook([Chapter(ReportData(logged), {})]))
     extremes = lab_table(8, seed=9).assign(cement=[0.1, 3, 4, 5, 6, 7, 8, 40])
     odd_rows = pd.DataFrame(np.random.default_rng(0).uniform(3, 8, (8, 4)), columns=AWKWARD)
     odd_rows["_土 type"], odd_rows.loc[7, "σ′v"] = ["_clay", "<b>sand"] * 4, 25

@@ -6,7 +6,7 @@ from geoml.data.parsing.units import same_unit
 from geoml.data.prepare.values import Rules, closure
 from geoml.data.readers.sheet import Sheet, column_letter
 from geoml.data.table import Schema
-from geoml.errors import UserError, listed, nearest
+from geoml.errors import NoResults, UserError, listed, nearest
 from geoml.formula import Formula, parse
 
 
@@ -48,7 +48,8 @@ class ColumnMatching:
         if problems := [problem for name in stated if (problem := self._problem(name))]:
             if schema.join:
                 problems.append("The study joined several sheets: name each of them with --sheet.")
-            raise UserError(*problems)
+            is_unmeasured = schema.target.name in asked and schema.target.name not in available
+            raise (NoResults if is_unmeasured else UserError)(*problems)
         return Rules(
             {name: self.fits[name][0] for name in stated},
             formulas,

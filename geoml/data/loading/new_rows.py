@@ -22,8 +22,9 @@ from geoml.data.readers.files import read_sheets
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.no_data import code_problems
 from geoml.data.roles.other_rows import other_rows
+from geoml.data.roles.unvarying import REPEATED
 from geoml.data.table import NewRows, Schema
-from geoml.errors import UserError, listed
+from geoml.errors import NoResults, UserError, listed
 
 _EMPTY_ROW = "the row is empty"
 
@@ -60,7 +61,8 @@ def read_new(
     used[list(rows.unanswered)] = False
     notices = [*values.sheet.notices, *rows.notices]
     if not used.any():
-        raise UserError(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
+        refusal = NoResults if with_target else UserError
+        raise refusal(" ".join([f"{values.sheet.origin} has no rows to use.", *notices]))
     notices += values.fill_notices(_needed(values, schema, with_target), used)
     notices += _absent_notices(values, schema)
     notices += _unit_notices(values, _columns(schema))
@@ -118,8 +120,17 @@ def _to_score(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Row
     for name, blank in values.to_drop(needed).items():
         selection.leave_out(blank, f"{name} is blank")
     _refuse_faults(values, needed, selection.rows)
+    if schema.counts_once:
+        selection.leave_out(_repeats(values, schema, selection.rows), REPEATED)
     notices = [selection.summary()] if selection.left_out else []
     return _Rows(values, selection.rows, {}, notices)
+
+
+def _repeats(values: Values, schema: Schema, rows: Mask) -> Mask:
+    results = pd.DataFrame(values.matrix([*schema.inputs, schema.target], rows))
+    repeats = np.zeros_like(rows)
+    repeats[rows] = results.assign(site=_sites(values.sheet, schema, rows)).duplicated()
+    return repeats
 
 
 def _to_predict(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:

@@ -16,15 +16,13 @@ from geoml.data.prepare.selection import Selection
 from geoml.data.readers.files import read_sheets
 from geoml.data.roles.columns import CONSTANT, EMPTY
 from geoml.data.roles.inputs import column_roles, result_columns
-from geoml.data.roles.unvarying import idle_inputs, repeated_rows
+from geoml.data.roles.unvarying import IDLE, REPEATED, idle_inputs, repeated_rows
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Table
 from geoml.errors import UserError, listed
 from geoml.wording import counted
 
 ANOTHER_TARGET = "another target"
-IDLE = "the target does not change with it"
-REPEATED = "the same result as an earlier row with the same inputs"
 
 
 @dataclass(frozen=True)
@@ -188,8 +186,12 @@ class _Reader:
         # Only the series' own target is read from wide columns again.
         has_condition = any(name in self._asked.rules.closure(features) for name in table.schema.series)
         series = table.schema.series if has_condition else {}
-        table = replace(table, schema=replace(table.schema, question=leader.schema.question, series=series))
         repeated = repeated_rows(table)
+        counts_once = bool(repeated.any() or elsewhere)
+        schema = replace(
+            table.schema, question=leader.schema.question, series=series, counts_once=counts_once
+        )
+        table = replace(table, schema=schema)
         positions = np.flatnonzero(selection.rows)
         places = [selection.sheet.place(None, [position]) for position in positions[repeated].tolist()]
         return _without_repeats(table, repeated, places), positions[~repeated]
@@ -200,7 +202,7 @@ class _Reader:
 
     def _groups_of(self, leader: Table) -> dict[str, object]:
         settings = self._wanted.settings
-        if settings.group is not None:
+        if settings.group is not None or settings.site:
             return {}
         found = leader.copy_settings
         derived = {name: text for name, text in found.derive.items() if name in (found.group or ())}

@@ -13,6 +13,9 @@ from geoml.data.roles.mixes import is_condition
 from geoml.data.table import Table
 from geoml.formula import parse
 
+IDLE = "the target does not change with it"
+REPEATED = "repeats the result of a row with the same inputs"
+
 _LEAST_SETS = 3
 _LEAST_SHARE_CONSTANT = 0.9  # of the sets; the rest may be slips, or two mixes that look alike
 _MOST = 0.5

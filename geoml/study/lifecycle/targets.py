@@ -107,9 +107,10 @@ def _finish(run: MultiRun, report: bool, progress: Progress) -> None:
             from geoml.report.build import write_report
 
             progress.show("Drawing the report", 1, "")
-            notices = [notice for own in run.targets.values() for notice in write_report(own)]
+            notices = write_report(run)
         writer = RunWriter(run.path, run.metadata)
-        files, findings = run.findings(notices)
+        files = run.gathered_tables()
+        findings = run.findings(notices)
         writer.write(files)
         writer.update(status="complete", checksums=run.metadata.checksums | checksums(files), **findings)
     writer.drop_lock()

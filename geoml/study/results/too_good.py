@@ -7,6 +7,7 @@ import pandas as pd
 
 from geoml.arrays import Floats
 from geoml.columns import Column
+from geoml.data.roles.mix_results import is_tally
 from geoml.evaluation.sensitivity import correlation
 from geoml.runs.info import Headline
 from geoml.study.prepare import Study
@@ -24,6 +25,8 @@ def determining_inputs(study: Study) -> Iterator[str]:
     """Before any fit: an input that alone gives the target. A table's only input is meant to."""
     table = study.table
     train = study.partition.main.train
+    if is_tally(table.schema.target.name):  # it is added up from its inputs
+        return
     if table.X.shape[1] <= 1 or len(np.unique(table.X[train], axis=0)) < _LEAST_ROWS:
         return
     for column, x in zip(table.schema.inputs, table.X[train].T, strict=True):
@@ -53,7 +56,7 @@ def too_good_fit(study: Study, headline: Headline, sensitivity: pd.DataFrame) ->
         return
     importance = sensitivity.set_index("feature")["permutation_importance"].sort_values(ascending=False)
     names = list(importance.index[importance >= _LEAST_IMPORTANCE * importance.max()])
-    if names and not any(determining_inputs(study)):
+    if names and not is_tally(study.table.schema.target.name) and not any(determining_inputs(study)):
         yield (
             f"{study.table.schema.target.name} is predicted almost without error from {joined(names)}, which "
             f"is rare with measurements. If one of the inputs {_ADVICE}"
