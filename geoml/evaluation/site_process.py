@@ -1,10 +1,10 @@
 """How a model's errors at one site hang together, so that a few tests there correct it.
 
-The errors are a Gaussian process (Rasmussen and Williams 2006). Between two rows of a site, their covariance
-is
+The errors are a Gaussian process (Rasmussen and Williams 2006). Two rows of a site have the covariance
 
-    level level' * (a * shared + b * noise * widening^2 [same row])
-    shared = offset + slope p p' + tilt z.z' / d + local exp(-|z - z'| / sqrt d) + tests [same blanks]
+    level level' * (a * straying + b * (layering + noise * widening^2 [same row]))
+    straying = offset + slope p p'
+    layering = tilt z.z' / d + local exp(-|z - z'| / sqrt d) + tests [same blanks]
 
 p is the standardised prediction and z holds the d standardised inputs. So a site may lie higher, follow the
 model more or less steeply, lean on other inputs, and have layers of its own. `level` is a power of the
@@ -41,8 +41,8 @@ _TINY = 1e-12
 _LN_STRAYING, _LN_SCATTER = (
     grid.ravel() for grid in np.meshgrid(np.arange(-3, 9.1, 0.5), np.arange(-3, 4.1, 0.5))
 )
-_STRAYING = np.exp(_LN_STRAYING)  # a
-_SCATTER = np.exp(_LN_SCATTER)  # b
+_FACTORS = np.exp(np.column_stack([_LN_STRAYING, _LN_SCATTER]))  # a and b
+_NEGLIGIBLE = 1e-12  # a grid point's probability
 # ln a follows Student's law on 3 degrees of freedom, and ln b the normal one. Both have a scale of 0.7.
 _LN_PRIOR = -2 * np.log1p((_LN_STRAYING / 0.7) ** 2 / 3) - (_LN_SCATTER / 0.7) ** 2 / 2
 
@@ -93,41 +93,35 @@ class SiteProcess(Record, tag="site_process"):
         slope = self._standard(first)[..., None] * self._standard(second)[..., None, :]
         return np.array([np.ones(products.shape), slope, products, np.exp(-distances), same_blanks])
 
-    def shared(self, first: Samples, second: Samples) -> Floats:
-        return np.tensordot(self.variances[:-1], self.terms(first, second), 1)
+    def links(self, first: Samples, second: Samples) -> tuple[Floats, Floats]:
+        """`straying` and `layering` between each pair of rows."""
+        offset, slope, tilt, local, tests = self.variances[:-1, None, None] * self.terms(first, second)
+        return offset + slope, tilt + local + tests
 
-    def own_variances(self, rows: Samples) -> tuple[Floats, Floats]:
-        """Each row's variance before its level: the part that it shares with its site, and its noise."""
+    def own_variances(self, rows: Samples) -> tuple[Floats, Floats, Floats]:
+        """Each row's `straying` and `layering` with itself, and its noise."""
         offset, slope, tilt, local, tests, noise = self.variances
-        shared = offset + slope * self._standard(rows) ** 2 + tilt * rows.lengths
-        return shared + local + tests, noise * rows.widening**2
+        straying = offset + slope * self._standard(rows) ** 2
+        return straying, tilt * rows.lengths + local + tests, noise * rows.widening**2
 
     def given(self, tests: Samples, errors: Floats) -> "SitePosterior":
         """The process at a site with these errors. One eigendecomposition serves every a and b.
 
-        With K the shared covariance and N the noise, let N^-1/2 K N^-1/2 = Q L Q' and U = N^-1/2 Q. Then
-        (a K + b N)^-1 = U (a L + b)^-1 U', which gives the likelihood and the weights of each grid point.
+        Let S be the straying, and N the layering with the noise. Take U with U'NU = I and U'SU = diag(L).
+        Then (a S + b N)^-1 = U (a L + b)^-1 U', which gives the likelihood and the weights of a grid point.
         """
-        noise_sd = np.sqrt(self.own_variances(tests)[1])
-        eigenvalues, vectors = np.linalg.eigh(self.shared(tests, tests) / np.outer(noise_sd, noise_sd))
-        basis = vectors / noise_sd[:, None]
+        straying, layering = self.links(tests, tests)
+        whitening = np.linalg.inv(np.linalg.cholesky(layering + np.diag(self.own_variances(tests)[-1])))
+        eigenvalues, vectors = np.linalg.eigh(whitening @ straying @ whitening.T)
+        basis = whitening.T @ vectors
         projected = (errors / self.level(tests) - self.expected(tests)) @ basis
-        variances = np.outer(_STRAYING, np.maximum(eigenvalues, 0)) + _SCATTER[:, None]
+        variances = _FACTORS @ [np.maximum(eigenvalues, 0), np.ones(len(errors))]
         ln_posterior = _LN_PRIOR - (np.log(variances) + projected**2 / variances).sum(axis=1) / 2
         posterior = np.exp(ln_posterior - ln_posterior.max())
         posterior /= posterior.sum()
-        weights = _STRAYING[:, None] * projected / variances
-        mean_weights = posterior @ weights
-        learnt = np.diag(posterior @ (_STRAYING[:, None] ** 2 / variances))
-        # The grid points disagree on the correction, and that adds to its variance.
-        disagreement = (posterior * (weights - mean_weights).T) @ (weights - mean_weights)
+        likely = posterior > _NEGLIGIBLE
         return SitePosterior(
-            process=self,
-            tests=tests,
-            weights=basis @ mean_weights,
-            reduction=basis @ (learnt - disagreement) @ basis.T,
-            straying=float(posterior @ _STRAYING),
-            scatter=float(posterior @ _SCATTER),
+            self, tests, basis, posterior[likely], _FACTORS[likely], variances[likely], projected
         )
 
     def _standard(self, rows: Samples) -> Floats:
@@ -136,30 +130,51 @@ class SiteProcess(Record, tag="site_process"):
 
 @dataclass(frozen=True, eq=False)
 class SitePosterior:
-    """correction = level * (expected + k.weights), where k is a row's shared covariance with the tests."""
+    """A mixture of the processes at the grid points. With k = a straying + b layering to the tests, each has
+
+    mean = expected + k' U (U'e / D)        variance = its own - sum of (U'k)^2 / D
+    """
 
     process: SiteProcess
     tests: Samples
-    weights: Floats
-    reduction: Floats  # k' reduction k is what the tests take off a row's variance
-    straying: float  # the posterior means of a and b
-    scatter: float
+    basis: Floats  # U
+    probabilities: Floats  # of the grid points
+    factors: Floats  # their a and b
+    eigenvalues: Floats  # D = a L + b, for each grid point
+    projected: Floats  # U'e
 
     def correction(self, rows: Samples) -> Floats:
-        from_tests = self.process.shared(rows, self.tests) @ self.weights
+        from_tests = self._means(self._links(rows)) @ self.probabilities
         return self.process.level(rows) * (self.process.expected(rows) + from_tests)
 
     def variances(self, rows: Samples) -> tuple[Floats, Floats]:
         """That of the correction, and that of a single result around it."""
-        links = self.process.shared(rows, self.tests)
-        shared, noise = self.process.own_variances(rows)
-        left = np.maximum(self.straying * shared - ((links @ self.reduction) * links).sum(axis=1), 0)
+        links = self._links(rows)
+        straying, layering, noise = self.process.own_variances(rows)
+        a, b = self.probabilities @ self.factors
+        learning = np.einsum(
+            "g,gi,gj,gt->ijt", self.probabilities, self.factors, self.factors, 1 / self.eigenvalues
+        )
+        learnt = np.einsum("irt,jrt,ijt->r", links, links, learning)
+        # The grid points disagree on the correction, and that adds to its variance.
+        means = self._means(links)
+        disagreement = (means - means @ self.probabilities[:, None]) ** 2 @ self.probabilities
+        left = np.maximum(a * straying + b * layering - learnt, 0) + disagreement
         size = (self.process.stretch * self.process.level(rows)) ** 2
-        return size * left, size * self.scatter * noise
+        return size * left, size * b * noise
 
     def sd(self, rows: Samples) -> Floats:
         """Of a new result."""
         return np.sqrt(np.add(*self.variances(rows)))
+
+    def _links(self, rows: Samples) -> Floats:
+        """U' straying and U' layering, as (2, rows, tests)."""
+        return np.array(self.process.links(rows, self.tests)) @ self.basis
+
+    def _means(self, links: Floats) -> Floats:
+        """(rows, grid points)."""
+        by_part = links @ (self.projected / self.eigenvalues).T
+        return np.einsum("irg,gi->rg", by_part, self.factors)
 
 
 def fit_process(

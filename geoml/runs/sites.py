@@ -78,7 +78,7 @@ class SiteCorrected(Predictor, abstract=True):
             return np.column_stack([within_limits, np.sqrt(shared + noise), np.sqrt(shared)])
 
         with np.errstate(all="ignore"):
-            return in_blocks(forecast, X, len(self.posterior.weights)).T
+            return in_blocks(forecast, X, sum(self.posterior.eigenvalues.shape)).T
 
 
 def site_score(probability: float) -> float:
