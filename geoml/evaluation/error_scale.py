@@ -6,6 +6,11 @@ The four covariates are the size of the prediction, the distance to the nearest 
 around there, and the disagreement of an ensemble's members. Their slopes come from a gamma regression of
 the absolute out-of-sample errors, and stay at their prior without evidence. A poor scale makes intervals
 too wide here and too narrow there, but leaves their average coverage to the calibration.
+
+Under declared trends a bound must rise with the prediction, and have no other cause to move with a declared
+input. So distances leave those inputs out, disagreement is not used, and the scale goes as a power b of
+the prediction from 0 to 1: p - c p^b then rises wherever it is above 0, where bounds stop. For a target
+that may be negative nothing stops them, so the prediction has no say.
 """
 
 from dataclasses import dataclass
@@ -80,6 +85,7 @@ class ErrorScale(Record, tag="error_scale"):
     centre: Floats
     slopes: Floats
     widest_gap: float
+    trended: tuple[int, ...] = ()  # the inputs that have a trend
 
     def at(self, space: Space, forecast: Forecast) -> Floats:
         """The fitted scale, times sqrt(1 + (3 d)^2) at d ranges of an input beyond the data.
@@ -88,12 +94,13 @@ class ErrorScale(Record, tag="error_scale"):
         there, so the rate is a convention. So is the last factor: for a target that is never negative,
         the error of a prediction over twice the largest seen grows in proportion to it.
         """
-        references = space.place(self.references)
+        references = _place(space, self.references, self.trended)
 
         def measure(rows: Floats) -> Floats:
             numbers = space.numbers(rows)
             past_range = np.linalg.norm(numbers - numbers.clip(0, 1), axis=1)
-            return np.column_stack([_surroundings(space.place(rows), references, self.errors), past_range])
+            points = _place(space, rows, self.trended)
+            return np.column_stack([_surroundings(points, references, self.errors), past_range])
 
         gap, local, past_range = in_blocks(measure, forecast.X, references.shape[1]).T
         covariates = _logarithms(_covariates(forecast, gap, local), self.floors, self.nonnegative)
@@ -106,7 +113,13 @@ class ErrorScale(Record, tag="error_scale"):
 
 
 def fit_error_scale(
-    space: Space, forecast: Forecast, errors: Floats, folds: Ints, units: int, nonnegative: bool
+    space: Space,
+    forecast: Forecast,
+    errors: Floats,
+    folds: Ints,
+    units: int,
+    nonnegative: bool,
+    trended: tuple[int, ...] = (),
 ) -> tuple[ErrorScale, Floats]:
     """The scale for new rows, and that of each given row as judged from the other folds.
 
@@ -117,7 +130,9 @@ def fit_error_scale(
     """
     count = len(errors)
     sizes = np.abs(errors) / np.abs(errors).mean() if errors.any() else np.ones(count)
-    points = space.place(forecast.X)
+    points = _place(space, forecast.X, trended)
+    if trended:
+        forecast = forecast._replace(disagreement=None)
     kept = sample_rows(count, _MOST_REFERENCES)
     held_out = [folds == fold for fold in np.unique(folds)]
     surroundings = np.ones((count, 2))
@@ -135,7 +150,10 @@ def fit_error_scale(
     unexplained = sizes / np.exp((covariates - centre) @ prior)
 
     def slopes_from(rows: Mask) -> Floats:
-        return prior + _fit_slopes(covariates[rows], unexplained[rows], units / count)
+        slopes = prior + _fit_slopes(covariates[rows], unexplained[rows], units / count)
+        if trended:
+            slopes[_SIZE] = slopes[_SIZE].clip(0, 1) if nonnegative else 0
+        return slopes
 
     scales = np.ones(count)
     for held in held_out:
@@ -150,8 +168,13 @@ def fit_error_scale(
         centre=centre,
         slopes=slopes_from(np.full(count, True)),
         widest_gap=gap.max(),
+        trended=trended,
     )
     return scale, scales
+
+
+def _place(space: Space, X: Floats, trended: tuple[int, ...]) -> Floats:
+    return space.place(np.where(np.isin(np.arange(X.shape[1]), trended), np.nan, X))
 
 
 def _surroundings(points: Floats, references: Floats, errors: Floats) -> Floats:

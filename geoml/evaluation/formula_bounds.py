@@ -5,6 +5,7 @@
 The sum is taken in the units of the fit's errors. Where those are logarithms, the terms are factors.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -14,6 +15,7 @@ from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import Calibration
 from geoml.evaluation.linearised import LinearisedFit
 from geoml.evaluation.space import Space
+from geoml.evaluation.trends import TrendSettings
 from geoml.records import Record
 from geoml.scale import Scale
 from geoml.wording import counted, rounded
@@ -56,6 +58,7 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
     student: LinearisedFit | None
     published: bool
     band: LinearisedFit | None = None  # the fit, if its confidence band bounds the mean
+    trend_settings: TrendSettings | None = None
 
     @classmethod
     def of(
@@ -75,7 +78,7 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
     def scales(self, space: Space, forecast: Forecast) -> Floats:
         """Student's scale is sqrt(s² + g'Vg): for a line, s sqrt(1 + 1/n + (x - mean x)² / Sxx)."""
         if self.student:
-            return self.student.prediction_errors(forecast.X)
+            return self._widest_along_trends(self.student.prediction_errors, forecast.X)
         return super().scales(space, forecast._replace(predicted=self.correction.centre(forecast.predicted)))
 
     def score(self, probability: float) -> float:
@@ -105,7 +108,8 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         if not self.band:
             return super().mean_quantile(X, predicted, scales, probability)
         covariance = self.band.covariance
-        errors = covariance.standard_errors(self.band.linearisation.gradients(X))
+        gradients = self.band.linearisation.gradients
+        errors = self._widest_along_trends(lambda rows: covariance.standard_errors(gradients(rows)), X)
         own = Correction(self.correction.study, self.band.linearisation.log, self.band.bias)
         values = own.to_study(own.centre(predicted) + _student(covariance.freedom, probability) * errors)
         return self.floored(values, predicted)
@@ -131,6 +135,12 @@ class FormulaCalibration(Calibration, tag="formula_calibration"):
         elif self._is_beyond_ranks(probability):
             notes.append(f"This bound lies beyond the errors of {self.units} rows, so it assumes {scatter}.")
         return notes
+
+    def _widest_along_trends(self, errors: Callable[[Floats], Floats], X: Floats) -> Floats:
+        """A band widens towards its ends, which could turn a bound against a weak trend."""
+        if not self.trend_settings:
+            return errors(X)
+        return np.maximum(errors(X), np.fmax.reduce(self.trend_settings.over(errors, X)))
 
     def _is_beyond_ranks(self, probability: float) -> bool:
         return not self.grouped and super().shortfall(probability, one_sided=True) is not None

@@ -215,6 +215,7 @@ def calibrate(
     groups: Ints | None,
     nonnegative: bool,
     blanks: BlankWidening | None = None,
+    trended: tuple[int, ...] = (),
 ) -> Calibration:
     """From out-of-sample predictions: out-of-fold ones come with their `folds`.
 
@@ -238,13 +239,16 @@ def calibrate(
         blocks = unit_of_row
     else:  # replicates share their error, so they must not vouch for each other
         blocks = _codes(space.filled(forecast.X))
-    scale, scales = fit_error_scale(space, forecast, errors, blocks % _MOST_FOLDS, units, nonnegative)
+    scale, scales = fit_error_scale(
+        space, forecast, errors, blocks % _MOST_FOLDS, units, nonnegative, trended
+    )
     scores = errors / scales
     weights = 1 / np.bincount(unit_of_row)[unit_of_row]
     signed = _steadied(Ranks.of(scores, weights), scores, weights, units)
     absolute = Ranks.of(np.abs(scores), weights)
     group_rms = float(np.sqrt(np.average(scores**2, weights=weights))) if grouped else None
-    thirds = _thirds(forecast.predicted, scores, weights)
+    # The shift between thirds may fall faster than the prediction rises, and so reverse a trend.
+    thirds = () if trended else _thirds(forecast.predicted, scores, weights)
     return Calibration(scale, signed, absolute, units, grouped, nonnegative, group_rms, thirds, blanks=blanks)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from geoml.evaluation.formula_bounds import ROWS_FOR_RANKS
+from geoml.models import kind_named
 from geoml.models.base import Shape
 
 Entries = dict[str, dict[str, Any]]
@@ -12,6 +13,7 @@ SHRINK = 60.0
 # With sites, only some members allow for them, so equal weights are a poorer first guess.
 SHRINK_AT_SITES = 10.0
 
+_ONE_TERM: Entries = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
 _LEAST_ROWS_FOR_A_BEND = 11
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
@@ -26,16 +28,18 @@ _LEAST_KEPT = 12
 _MOST_KEPT = 40
 
 
-def portfolio(shape: Shape, sites: bool = False) -> Entries:
+def portfolio(shape: Shape, sites: bool = False, trends: bool = False) -> Entries:
     """The `models` mapping, as a user would write it."""
     if few := formulas_for_few_rows(shape):
-        return few
+        # A curve that goes against a trend fails, where an equation is held to it.
+        return _ONE_TERM if trends and shape.columns else few
     entries: Entries = {"equation": {"kind": "equation"}}
     if shape.columns > _MANY_COLUMNS:
         entries["ridge"] = _entry("ridge", {}, inputs="auto")
-    if sites:
-        return entries | _for_sites(shape)
-    return entries | _processes(shape) | _trees(shape)
+    entries |= _for_sites(shape) if sites else _processes(shape) | _trees(shape)
+    if not trends:
+        return entries
+    return {label: entry for label, entry in entries.items() if kind_named(entry["kind"]).obeys_trends}
 
 
 def _for_sites(shape: Shape) -> Entries:
@@ -53,8 +57,7 @@ def formulas_for_few_rows(shape: Shape) -> Entries:
         return {"constant": {"kind": "curve", "params": {"formula": "m"}}}
     line = {"line": {"kind": "curve", "params": {"formula": "linear"}}}
     if shape.rows < _LEAST_ROWS_FOR_A_BEND:
-        one_term = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
-        return line if shape.columns == 1 else one_term
+        return line if shape.columns == 1 else _ONE_TERM
     if shape.rows < ROWS_FOR_RANKS and shape.columns == 1:
         return line | {"parabola": {"kind": "curve", "params": {"formula": "quadratic"}}}
     return {}

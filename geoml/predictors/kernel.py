@@ -130,8 +130,10 @@ class GaussianMean(Predictor, tag="gaussian_mean"):
     unit: float
 
     def predict(self, X: Floats) -> Floats:
+        return self.unit * self.scale.back(self.kernel_sum(X) + self.intercept)
+
+    def kernel_sum(self, X: Floats) -> Floats:
         centres = self.covariance.points(self.centres)
-        mean = in_blocks(
+        return in_blocks(
             lambda rows: self.covariance.against(rows, centres) @ self.weights, X, len(self.centres)
         )
-        return self.unit * self.scale.back(mean + self.intercept)

@@ -158,7 +158,7 @@ def with_portfolio(spec: Spec, shape: Shape) -> Spec:
 
     entries = {
         label: with_defaults(Entry.model_validate({"kind": label} | entry))
-        for label, entry in portfolio(shape, bool(spec.dataset.site)).items()
+        for label, entry in portfolio(shape, bool(spec.dataset.site), bool(spec.dataset.trends)).items()
     }
     ensemble = spec.ensemble
     if ensemble:

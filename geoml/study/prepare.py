@@ -129,10 +129,16 @@ def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[
     for label, entry in spec.entries.items():
         kind = kind_of(entry)
         optimizer = entry.optimizer or spec.optimizer
+        if spec.dataset.trends and not kind.obeys_trends:
+            text = f"the kind {entry.kind} cannot obey dataset.trends. Use gp, gbm or equation."
+            yield ("models", label), f"models.{label}: {text}"
         for params in typical_params(entry):
             for text in kind.problems(params, table.schema.inputs, table.schema.target):
                 yield ("models", label), f"models.{label}: {text}"
             if kind.search_seconds([params], shape, optimizer):
                 searches += optimizer.repeats
+    if spec.dataset.trends and spec.blend and spec.blend.method == "stacking":
+        text = "stacking may give a model a negative weight, and so cannot obey dataset.trends. Use weighted."
+        yield ("ensemble",), f"ensemble: {text}"
     if problem := search_problem(searches):
         yield ("models",), problem

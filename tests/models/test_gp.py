@@ -11,7 +11,7 @@ from geoml.models.gp.kind import KIND
 from geoml.models.gp.learn import learn
 from geoml.models.gp.likelihood import JITTER, Likelihood, Patch
 from geoml.models.gp.params import GaussianParams
-from geoml.models.gp.posterior import exact_weights, summary_weights
+from geoml.models.gp.posterior import exact_posterior, summary_posterior
 from geoml.models.gp.priors import Prior, default_priors, prior_means
 from geoml.models.gp.scaling import Powers, fit_spacing, input_shifts
 from geoml.predictors.kernel import correlation
@@ -82,8 +82,8 @@ def test_a_summary_at_every_row_is_the_exact_posterior():
     X, y = friedman(60, noise=1.0)
     learned, z, blocks = learned_from(X, y), y - y.mean(), np.arange(60)
     K = learned.covariance.against(friedman(20, seed=1)[0], learned.covariance.points(X))
-    exact = K @ exact_weights(learned, X, z, blocks)
-    np.testing.assert_allclose(K @ summary_weights(learned, X, z, blocks, X), exact, atol=1e-3)
+    exact = K @ exact_posterior(learned, X, z, blocks).weights
+    np.testing.assert_allclose(K @ summary_posterior(learned, X, z, blocks, X).weights, exact, atol=1e-3)
 
 
 def test_a_long_table_is_summarised_and_still_uses_every_row():

@@ -6,10 +6,12 @@ from types import MappingProxyType
 
 import numpy as np
 
+from geoml.arrays import sample_rows
 from geoml.columns import Column
 from geoml.data.parsing.names import Loosely, columns_meant
 from geoml.errors import FitError, listed, nearest, suggest
 from geoml.evaluation.linearised import Linearisation, LinearisedFit
+from geoml.evaluation.trends import swept
 from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.curves import tables
@@ -23,6 +25,9 @@ from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.formula import Expression
 
 MOST_COEFFICIENTS = 30
+_MOST_SWEEPS = 200
+_SWEEP_POINTS = 101
+_ROUNDING = 1e-10  # of the largest result
 
 # Rough times in seconds, which only put the longest fits first.
 _NAMED_FIT = 0.02
@@ -40,6 +45,7 @@ class CurveKind(Kind[CurveParams]):
     takes_transform = False
     trained_as_written = True
     log_defaults = MappingProxyType({"loss": "log"})
+    obeys_trends = True  # a fit that goes against one fails
     least_rows = 2
 
     def batches_folds(self, shape: Shape) -> bool:
@@ -157,13 +163,15 @@ def _least_squares_solution(params: CurveParams, sample: Sample) -> Solution | F
         return error
 
 
-def _fit(solution: Solution) -> Fit:
+def _fit(solution: Solution) -> Fit | FitError:
     curve = solution.curve
     sample = solution.sample
     columns = {name: sample.names.index(name) for name in curve.columns}
     predictor = Expression(to_text(solution.with_numbers(solution.values)), columns)
     if not sample.whole:
         return Fit(predictor, len(solution.values))
+    if against := _against_trends(predictor, sample):
+        return FitError(f"{predictor.text} goes against dataset.trends in {listed(against)}")
     inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
     notices = tables.notices(solution, inference)
     if solution.params.formula not in FORMS:
@@ -190,6 +198,19 @@ def _fit(solution: Solution) -> Fit:
         left_out=left_out,
         linearised=linearised,
     )
+
+
+def _against_trends(predictor: Expression, sample: Sample) -> list[str]:
+    """The inputs along which the formula reverses, when each crosses its range from the rows."""
+    rows = sample.X[sample_rows(len(sample.X), _MOST_SWEEPS)]
+    against = []
+    for index in np.flatnonzero(sample.trends):
+        values = np.linspace(sample.X[:, index].min(), sample.X[:, index].max(), _SWEEP_POINTS)
+        points = swept(rows, index, values)
+        heights = sample.trends[index] * predictor.predict(points).reshape(len(rows), -1)
+        if (np.diff(heights) < -_ROUNDING * np.abs(sample.y).max()).any():
+            against.append(sample.names[index])
+    return against
 
 
 KIND = CurveKind()

@@ -7,8 +7,10 @@ import numpy as np
 from geoml.arrays import Floats, sample_rows
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.gp.learn import Learned, leading_columns, learn
+from geoml.models.gp.monotone import monotone_mean
 from geoml.models.gp.params import GaussianParams
-from geoml.models.gp.posterior import exact_weights, summary_weights
+from geoml.models.gp.posterior import exact_posterior, summary_posterior
+from geoml.predictors.base import Predictor
 from geoml.predictors.kernel import GaussianMean
 from geoml.predictors.linear import Linear
 from geoml.predictors.prepared import TargetScale
@@ -23,6 +25,7 @@ class GaussianProcessKind(Kind[GaussianParams]):
     Params = GaussianParams
     title = "Gaussian process regression (Rasmussen and Williams 2006)"
     libraries = ("scipy.optimize",)
+    obeys_trends = True
 
     def seconds(self, group: Sequence[GaussianParams], shape: Shape) -> float:
         params = group[0]
@@ -42,16 +45,17 @@ class GaussianProcessKind(Kind[GaussianParams]):
         return Fit(_posterior(learned, sample, centres), learned.count)
 
 
-def _posterior(learned: Learned, sample: Sample, centres: Floats) -> GaussianMean:
+def _posterior(learned: Learned, sample: Sample, centres: Floats) -> Predictor:
     unit = float(np.abs(sample.y).max())
     z, mean, spread = standardised(TargetScale(learned.power).forward(sample.y / unit))
     if len(centres) == len(z):
-        weights = exact_weights(learned, sample.X, z, sample.blocks)
+        posterior = exact_posterior(learned, sample.X, z, sample.blocks)
     else:
-        weights = summary_weights(learned, sample.X, z, sample.blocks, centres)
+        posterior = summary_posterior(learned, sample.X, z, sample.blocks, centres)
     # The largest target is 1 on this scale.
     scale = TargetScale(learned.power, scatter=spread * learned.scatter, straight_above=1 + spread / 2)
-    return GaussianMean(learned.covariance, centres, spread * weights, mean, scale, unit)
+    free = GaussianMean(learned.covariance, centres, spread * posterior.weights, mean, scale, unit)
+    return monotone_mean(free, posterior, sample) if sample.trends else free
 
 
 KIND = GaussianProcessKind()

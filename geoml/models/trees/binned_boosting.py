@@ -45,6 +45,7 @@ def boost_binned(
         max_depth=params.max_depth,
         min_samples_leaf=params.min_leaf,
         max_features=(mtry - 0.5) / scaled.Z.shape[1],  # a share, which it rounds up to `mtry`
+        monotonic_cst=scaled.trends or None,
         early_stopping=False,
         random_state=seed,
     ).fit(scaled.Z, scaled.y)

@@ -26,6 +26,7 @@ class Boosting(Kind[BoostingParams]):
     Params = BoostingParams
     title = "stochastic gradient boosting (Friedman 2002)"
     libraries = ("sklearn.tree",)
+    obeys_trends = True
 
     def share_key(self, params: BoostingParams, shape: Shape) -> Hashable:
         mtry = columns_tried(params.mtry, params.mtry_share, shape.columns)
@@ -43,7 +44,7 @@ class Boosting(Kind[BoostingParams]):
 
 
 def _boost(params: BoostingParams, sample: Sample) -> Trees:
-    scaled = Scaled.of(sample.X, sample.y)
+    scaled = Scaled.of(sample.X, sample.y, sample.trends)
     rows, columns = sample.X.shape
     mtry = columns_tried(params.mtry, params.mtry_share, columns)
     rng = np.random.default_rng(sample.seed)
@@ -62,7 +63,7 @@ def _boost(params: BoostingParams, sample: Sample) -> Trees:
 
     residual = scaled.y - mean
     trees = []
-    with growing(sample.seed, splits, mtry, params.min_leaf, params.max_depth) as grower:
+    with growing(sample.seed, splits, mtry, params.min_leaf, params.max_depth, scaled.trends) as grower:
         for _ in range(params.ntree):
             drawn = draw_rows()
             tree = grower.grow(scaled.Z[drawn], residual[drawn])

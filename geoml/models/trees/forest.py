@@ -57,6 +57,6 @@ class Forest(Kind[F]):
         return [[Fit(part, part.leaf_count) for part in row] for row in parts]
 
     def _grow(self, params: F, sample: Sample) -> Trees:
-        scaled = Scaled.of(sample.X, sample.y)
+        scaled = Scaled.of(sample.X, sample.y, sample.trends)
         mtry = columns_tried(params.mtry, params.mtry_share, sample.X.shape[1])
         return scaled.predictor(self.trees(params, scaled, mtry, sample.seed))

@@ -16,12 +16,13 @@ class RandomForest(Forest[RandomForestParams]):
     Params = RandomForestParams
     title = "random forest (Breiman 2001)"
     libraries = ("sklearn.tree",)
+    obeys_trends = True
 
     def trees(self, params: RandomForestParams, scaled: Scaled, mtry: int, seed: int) -> list[Nodes]:
         rng = np.random.default_rng(seed)
         rows = len(scaled.y)
         trees = []
-        with growing(seed, "best", mtry, params.min_leaf, params.max_depth) as grower:
+        with growing(seed, "best", mtry, params.min_leaf, params.max_depth, scaled.trends) as grower:
             for _ in range(params.ntree):
                 drawn = rng.integers(rows, size=min(rows, params.max_rows))
                 times_drawn = np.bincount(drawn, minlength=rows).astype(float)

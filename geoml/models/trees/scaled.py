@@ -40,9 +40,10 @@ class Scaled:
     scale: Floats
     y_shift: float
     y_unit: float
+    trends: tuple[int, ...] = ()  # as in `Sample`
 
     @classmethod
-    def of(cls, X: Floats, y: Floats) -> "Scaled":
+    def of(cls, X: Floats, y: Floats, trends: tuple[int, ...] = ()) -> "Scaled":
         """Ordinary data is only scaled by powers of two, so it gets the trees it would get unscaled."""
         shift, scale = np.array([_shift_and_scale(np.sort(column)) for column in X.T]).T.copy()
         # Impurity is a difference of sums of squares, and counts as none below an absolute 2e-16.
@@ -50,7 +51,7 @@ class Scaled:
         y_shift = float(y[0]) if abs(y[0]) > _FAR_FROM_ZERO * span else 0.0
         y_unit = float(np.ldexp(0.5, np.frexp(span)[1]))  # the power of two just below the span
         Z = np.asfortranarray(as_compared(X, shift, scale))
-        return cls(Z, (y - y_shift) / y_unit, shift, scale, y_shift, y_unit)
+        return cls(Z, (y - y_shift) / y_unit, shift, scale, y_shift, y_unit, trends)
 
     @classmethod
     def unchanged(cls, X: Floats, y: Floats) -> "Scaled":

@@ -35,7 +35,9 @@ class Grower:
 
 
 @contextmanager
-def growing(seed: int, splitter: str, mtry: int, min_leaf: int, max_depth: int | None) -> Iterator[Grower]:
+def growing(
+    seed: int, splitter: str, mtry: int, min_leaf: int, max_depth: int | None, trends: tuple[int, ...] = ()
+) -> Iterator[Grower]:
     """A grower that skips scikit-learn's checks, which cost more than a small tree."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
@@ -45,6 +47,7 @@ def growing(seed: int, splitter: str, mtry: int, min_leaf: int, max_depth: int |
         max_features=mtry,
         min_samples_leaf=min_leaf,
         max_depth=max_depth,
+        monotonic_cst=trends or None,
         random_state=np.random.RandomState(seed),
     )
     with config_context(skip_parameter_validation=True, assume_finite=True):

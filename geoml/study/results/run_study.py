@@ -16,6 +16,7 @@ from geoml.runs.sites import Sites
 from geoml.study.fitting.workers import Workers
 from geoml.study.prepare import Study
 from geoml.study.results import describe, tables
+from geoml.study.results.contradictions import contradiction_notices
 from geoml.study.results.headline import find_headline
 from geoml.study.results.input_sets import input_set_rows
 from geoml.study.results.leaderboard import Leaderboard
@@ -53,12 +54,13 @@ def run_study(study: Study, workers: Workers) -> Results:
     board = Leaderboard(selection, parts)
     headline = find_headline(study, board, parts)
     sites, site_tables = known_sites(selection, models)
+    scored = first_shuffle[headline.part]
     rows = {
         "baseline": [board.baseline],
         "comparisons": board.comparisons,
         "repeats": board.repeats,
         "weights": tables.weight_rows(selection),
-        "input_sets": list(input_set_rows(study, models, first_shuffle[headline.part])),
+        "input_sets": list(input_set_rows(study, models, scored)),
         "summary": list(describe.summary_rows(study)),
         "sensitivity": list(describe.sensitivity_rows(study, importance.rises())),
         **tables.kind_tables(selection),
@@ -81,6 +83,7 @@ def run_study(study: Study, workers: Workers) -> Results:
         checks=apply_checks(study.spec.checks, board.selected, study.table.schema.scale.logarithm),
         notices=[
             *too_good_fit(study, headline, frames["sensitivity"]),
+            *contradiction_notices(study, scored.rows, scored.predicted[headline.model]),
             *fit_notices(selection),
             *score_notices(study, board, headline, models, first_shuffle),
         ],

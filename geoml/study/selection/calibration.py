@@ -12,6 +12,7 @@ from geoml.evaluation.formula_bounds import Correction, FormulaCalibration, need
 from geoml.evaluation.intervals import Calibration, calibrate
 from geoml.evaluation.linearised import LinearisedFit
 from geoml.evaluation.mean_error import Agreement, lasting_share, mean_leverage
+from geoml.evaluation.trends import TrendSettings
 from geoml.models.preprocessing import fit_joint_encoding
 from geoml.predictors.blend import Blend
 from geoml.predictors.inputs_read import inputs_read
@@ -77,7 +78,9 @@ def _calibrate(selection: ModelSelection, label: str, domain: Domain, law: Encod
     correction = own if published or needs_student(ranked, fit, published) else uncorrected
     # The covariance of a form that was searched for leaves out the doubt about the form.
     trusted = study.spec.entries[label].kind == "curve" and not agreement.shows_misfit
-    return FormulaCalibration.of(ranked, fit, correction, published, trusted)
+    calibration = FormulaCalibration.of(ranked, fit, correction, published, trusted)
+    tested = study.table.X[selection.plan.split.train]
+    return replace(calibration, trend_settings=TrendSettings.of(tested, study.table.schema.inputs))
 
 
 def _from_errors(
@@ -109,7 +112,14 @@ def _from_errors(
             law, domain.unused, model.predictor, table.X[rows], table.y[rows] - predicted, units
         )
     calibration = calibrate(
-        domain.space, forecast, y, folds=split.folds, groups=groups, nonnegative=nonnegative, blanks=blanks
+        domain.space,
+        forecast,
+        y,
+        folds=split.folds,
+        groups=groups,
+        nonnegative=nonnegative,
+        blanks=blanks,
+        trended=tuple(index for index, column in enumerate(table.schema.inputs) if column.trend),
     )
     errors = y - forecast.predicted
     agreement = Agreement.of(domain.space.place(forecast.X), errors, groups)

@@ -1,0 +1,124 @@
+"""A Gaussian process's mean, redrawn in a form whose signs make it obey the trends everywhere.
+
+Constraints at points leave reversals between them, and thousands do not remove the last. So the constrained
+mean is copied, at the rows and at points among them, by a network with weights of fixed sign (Archer and
+Wang 1993). Kernels of the inputs without a trend then take up what the network has missed.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.models.base import Sample
+from geoml.models.gp.constraints import constrained_mean, points_among
+from geoml.models.gp.posterior import Posterior, cholesky_root
+from geoml.predictors.kernel import GaussianMean
+from geoml.predictors.monotone import MonotoneMean, RisingUnits, rising_features, with_held
+from geoml.predictors.standard import Standard, standardised
+
+_MOST_ROWS = 2000
+_FURTHER_POINTS = 1500
+_ROWS_WEIGHT = 1.0  # of all the rows, where the further points together have 1
+_UNITS = 24
+_STEPS = 300
+_DECAY = 1e-6  # on the squared weights, against a mean squared error of the standardised mean
+_FIRST_SHARPNESS = 0.7  # the SD of what a unit first takes in
+_FIRST_OUTER = 0.03
+_MOST_CENTRES = 400
+_REST_PENALTY = 0.01  # in rows
+_NUDGE = 1e-3  # of the mean's SD, for the slope of the way back to the target
+
+
+def monotone_mean(free: GaussianMean, posterior: Posterior, sample: Sample) -> GaussianMean | MonotoneMean:
+    covariance = free.covariance
+    signs = np.array(sample.trends)[covariance.columns]
+    if not signs.any():  # it reads no column that has a trend
+        return free
+    rng = np.random.default_rng(sample.seed)
+    mean = constrained_mean(free, posterior, sample, rng)
+    rows = np.unique(sample.X[sample_rows(len(sample.X), _MOST_ROWS, sample.seed)], axis=0)
+    points = np.vstack([rows, points_among(sample, _FURTHER_POINTS, rng)])
+    wanted = mean.kernel_sum(points)
+    weights = _weights(mean, wanted, len(rows))
+
+    features = rising_features(covariance, points)
+    units, level = _fit_units(features, np.resize(signs, features.shape[1]), wanted, weights, rng)
+    missed = wanted - units.at(features) - level
+
+    held = np.where(sample.trends, np.median(sample.X, axis=0), np.nan)
+    centres = np.unique(with_held(rows, held), axis=0)
+    centres = centres[sample_rows(len(centres), _MOST_CENTRES, sample.seed)]
+    rest = replace(free, centres=centres, intercept=free.intercept + level)
+    penalty = _REST_PENALTY / len(rows)
+    return MonotoneMean(units, _fit_rest(rest, with_held(points, held), missed, weights, penalty), held)
+
+
+def _weights(mean: GaussianMean, wanted: Floats, rows: int) -> Floats:
+    """Under a root of the target, a miss costs more at a high value: so weigh by the way back's slope."""
+    learned = wanted.clip(wanted[:rows].min(), wanted[:rows].max()) + mean.intercept
+    nudge = _NUDGE * learned.std()
+    slopes = mean.scale.back(learned + nudge) - mean.scale.back(learned - nudge)
+    weights = np.where(np.arange(len(wanted)) < rows, _ROWS_WEIGHT / rows, 1 / _FURTHER_POINTS)
+    if slopes.any():
+        weights *= slopes
+    return weights / weights.sum()
+
+
+def _fit_units(
+    features: Floats, signs: Ints, wanted: Floats, weights: Floats, rng: np.random.Generator
+) -> tuple[RisingUnits, float]:
+    """The network and its intercept, by weighted least squares within the bounds on its signs (L-BFGS-B)."""
+    from scipy.optimize import Bounds, minimize
+
+    standard = Standard.of(features)
+    factor = standard.factor * np.where(signs < 0, -1, 1)  # so that every trend rises
+    # Single precision halves the time, and is far finer than the fit.
+    F = np.column_stack([(features - standard.centre) * factor, np.ones(len(features))]).astype(np.float32)
+    y, centre, spread = standardised(wanted)
+    y = y.astype(np.float32)
+    weights = weights.astype(np.float32)
+    signed = np.append(signs != 0, False)
+    ends = np.cumsum([len(signed) * _UNITS, _UNITS])
+
+    def parts(values: Floats) -> tuple[Floats, Floats, Floats]:
+        inner, outer, slopes = np.split(values, ends)
+        return inner.reshape(-1, _UNITS), outer, slopes
+
+    def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
+        inner, outer, slopes = parts(values.astype(np.float32))
+        hidden = np.tanh(F @ inner)
+        errors = hidden @ outer + F @ slopes - y
+        pulls = weights * errors
+        of_inner = (F * pulls[:, None]).T @ (1 - hidden * hidden) * outer
+        gradient = np.concatenate([of_inner.ravel(), pulls @ hidden, pulls @ F])
+        return (float(errors @ pulls) + _DECAY * float(values @ values)) / 2, gradient + _DECAY * values
+
+    first_inner = rng.normal(0, _FIRST_SHARPNESS, (len(signed), _UNITS))
+    first_inner[:-1] /= np.sqrt(len(signs))
+    first_inner[signed] = np.abs(first_inner[signed])
+    first = np.concatenate([first_inner.ravel(), np.full(_UNITS, _FIRST_OUTER), np.zeros(len(signed))])
+    never_negative = np.concatenate([np.repeat(signed, _UNITS), np.full(_UNITS, True), signed])
+    bounds = Bounds(np.where(never_negative, 0, -np.inf), np.inf)
+    options = {"maxiter": _STEPS, "ftol": 0, "gtol": 0}
+    found = minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+
+    inner, outer, slopes = parts(found.x)
+    own_inner = factor[:, None] * inner[:-1]
+    own_slopes = spread * factor * slopes[:-1]
+    units = RisingUnits(own_inner, inner[-1] - standard.centre @ own_inner, spread * outer, own_slopes)
+    return units, float(centre + spread * slopes[-1] - standard.centre @ own_slopes)
+
+
+def _fit_rest(
+    rest: GaussianMean, points: Floats, missed: Floats, weights: Floats, penalty: float
+) -> GaussianMean:
+    """Kernel ridge regression: with K between points and centres, (K'WK + penalty K_cc)^-1 K'W missed."""
+    from scipy.linalg import cho_solve
+
+    centres = rest.covariance.points(rest.centres)
+    K = rest.covariance.against(points, centres)
+    weighted = K.T * weights
+    gram = weighted @ K + penalty * rest.covariance.between(centres, centres)
+    root = cholesky_root(gram, np.zeros(len(gram)))
+    return replace(rest, weights=cho_solve((root, True), weighted @ missed))
