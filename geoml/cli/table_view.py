@@ -10,7 +10,7 @@ from geoml.columns import Column
 from geoml.data.overview import extent
 from geoml.data.table import Table
 from geoml.scale import Scale
-from geoml.wording import counted
+from geoml.wording import counted, joined
 
 MOST_ROWS_SHOWN = 10
 _LEAST_COLUMN_WIDTH = 8
@@ -23,6 +23,8 @@ def show_table(console: Console, table: Table) -> None:
         rows += f" in {len(np.unique(table.groups)):,} groups"
     inputs = counted(len(schema.inputs), "input")
     console.print(Text(f"{rows}, {inputs}", style="bold"))
+    if group := table.copy_settings.group:
+        console.print(Text(f"Grouped by {joined(group)}, so errors are those {schema.question}."))
     grid = _grid("Column", "Role", "Values")
     target = _described(schema.target, table.measured) + _scale(schema.scale)
     _add_row(grid, schema.target.label, "target", target)

@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 import yaml
 from data.tables import ANSWERS, SHARED, assert_copy_reads_back, inputs, load, save_frame
+from rich.console import Console
 
 from geoml.cli.init import init_from_table
+from geoml.cli.table_view import show_table
 
 SEEDS = range(4)
 
@@ -175,6 +177,42 @@ def test_numbered_grades_that_the_target_follows_stay_a_category(tmp_path):
     frame, grades = labelled([f"W{number}" for number in range(1, 7)])(random)
     frame["UCS"] = (100 - 15 * grades + random.normal(0, 8, len(frame))).round(1)
     assert inputs(load(save_frame(tmp_path, frame))) == ["w", "LL", "origin"]
+
+
+@pytest.mark.parametrize(("first", "shuffled"), [(101, False), (1, True), (2001, True)])
+def test_numbered_boreholes_are_groups_under_any_header(first, shuffled, tmp_path):
+    random = np.random.default_rng(0)
+    holes = np.repeat(range(12), 8)
+    if shuffled:
+        holes = random.permutation(holes)
+    strength = random.normal(60, 10, 12)[holes] + random.normal(0, 2, 96)
+    table = load(save_frame(tmp_path, scattered(random).assign(Bohrung=first + holes, UCS=strength.round(1))))
+    assert same_groups(table.groups, holes)
+    assert inputs(table) == ["w", "LL"]
+
+
+@pytest.mark.parametrize("slope", [0, 10])
+def test_a_count_is_no_label_whether_or_not_the_target_follows_it(slope, tmp_path):
+    random = np.random.default_rng(0)
+    frame = scattered(random).assign(blows=random.integers(1, 13, 96))
+    frame["UCS"] = (60 + slope * frame["blows"] + random.normal(0, 5, 96)).round(1)
+    assert inputs(load(save_frame(tmp_path, frame))) == ["w", "LL", "blows"]
+
+
+def test_cycles_that_go_up_by_one_are_no_running_number(tmp_path):
+    random = np.random.default_rng(0)
+    frame = scattered(random, 30).assign(Cycles=range(1, 31), Lfd=range(1, 31))
+    assert inputs(load(save_frame(tmp_path, measured(frame, random)))) == ["w", "LL", "Cycles"]
+
+
+def test_a_column_of_ticks_asks_for_no_blank_to_be_filled_in():
+    assert not load(ANSWERS / "noise.csv", "UCS_kPa").notices
+
+
+def test_check_says_what_the_groups_are(tmp_path, capsys):
+    frame = measured(at_ages(np.random.default_rng(0))[0], np.random.default_rng(1))
+    show_table(Console(width=200), load(save_frame(tmp_path, frame)))
+    assert "Grouped by cement, wb and slag, so errors are those on mixes" in capsys.readouterr().out
 
 
 def test_a_factorial_design_is_grouped_over_its_ages(tmp_path):

@@ -14,7 +14,7 @@ from geoml.data.prepare.selection import Selection, left_out
 from geoml.data.prepare.trends import with_trends
 from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import group_codes
-from geoml.data.roles.columns import NAMES, RUNNING
+from geoml.data.roles.columns import NAMES, RUNNING, is_ticked
 from geoml.data.roles.groups import question
 from geoml.data.roles.inputs import name_column
 from geoml.data.settings import DatasetSettings
@@ -197,9 +197,10 @@ def _notices(
                 f"In {column.name}, spellings of one category were merged: {listed(merged, 4)}. "
                 "If they differ, rename them."
             )
-    yield from values.fill_notices(
-        [column.name for column in (*schema.inputs, *schema.sources)], selection.rows
-    )
+    used = [column.name for column in (*schema.inputs, *schema.sources)]
+    # Beside ticks a blank means no, so there is nothing to fill in.
+    unticked = [name for name in used if not is_ticked(values.cells(name)[selection.rows])]
+    yield from values.fill_notices(unticked, selection.rows)
     yield from _unmatched_texts(request, values)
 
 

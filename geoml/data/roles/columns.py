@@ -10,6 +10,7 @@ from geoml.data.parsing.cell_types import is_date, is_numeric
 from geoml.data.parsing.cells import Cells, filled, label_key, sample, text_of
 from geoml.data.parsing.names import Header
 from geoml.data.parsing.numbers import Notation, read_numbers
+from geoml.data.roles.mixes import names_condition
 
 NAMES = "names or numbers the specimens"
 SOURCES = "names a mix, a batch or a source"
@@ -96,6 +97,8 @@ def _why_not_numbers(header: Header, cells: Cells, every_row: Cells, notation: N
     if words in _DATE_VERBS and _are_serial_days(known):
         return DATES
     if header.unit or first.unit or not is_whole(known) or different < len(known):
+        return None
+    if names_condition(header.name):  # days and cycles go 1, 2, 3 too
         return None
     return RUNNING if _is_running(read_numbers(every_row, notation, None).values) else None
 

@@ -64,10 +64,13 @@ def is_condition(column: Column, values: Floats) -> bool:
     """Whether this is plainly an age, a temperature or a count of cycles."""
     if column.levels is not None:
         return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.label).casefold()
-    if _CONDITION_WORD.search(words) or _CONDITION_UNIT.fullmatch(column.unit or ""):
+    if names_condition(column.label) or _CONDITION_UNIT.fullmatch(column.unit or ""):
         return True
     return _STANDARD_AGE in values and set(values[~np.isnan(values)].tolist()) <= _USUAL_AGES
+
+
+def names_condition(header: str) -> bool:
+    return bool(_CONDITION_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()))
 
 
 def _factors(inputs: Sequence[Column], X: Floats) -> list[_Factor]:

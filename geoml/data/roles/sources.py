@@ -38,6 +38,8 @@ _LEAST_NAMES_A_STEM = 3
 _MANY = 8  # more than a scale of grades has, or a set of replicates
 _MORE_THAN_CLASSES = 20  # the Unified system has 15 classes of soil
 _GRADED = 0.9  # the rank correlation of grades with the target's means
+_FIRST_NUMBERS = (0, 1)  # after any hundreds
+_MOST_WITHIN = 0.5  # the target's variance within a source, over its whole variance
 
 
 def plural_of(name: str) -> str | None:
@@ -89,9 +91,9 @@ def names_sources(
 
 
 def _look_like_sources(data: Labels | Floats, rows: Mask, y: Floats, in_blocks: bool) -> bool:
-    """Citations, serial names, more labels than any classification has, or numbers that count blocks."""
+    """Citations, serial names, more labels than any classification has, or numbers that count."""
     if not isinstance(data, Labels):
-        return in_blocks and _count_blocks_off(data[rows], y)
+        return _are_numbered_off(data[rows], y, in_blocks)
     levels = data.levels(rows)
     if all(map(_CITATION.search, levels)) or (in_blocks and len(levels) > _MORE_THAN_CLASSES):
         return True
@@ -113,10 +115,16 @@ def _are_serial(means: "pd.Series[float]") -> bool:
     return len(names) >= _MANY or abs(numbers.rank().corr(means.rank())) < _GRADED
 
 
-def _count_blocks_off(numbers: Floats, y: Floats) -> bool:
-    """Whether whole numbers go 1, 2, 3 from block to block. A dose that did so would move the target."""
-    means = pd.Series(y).groupby(numbers, sort=False).mean()
-    if len(means) < _MANY or means.index[0] not in (0, 1) or (np.diff(means.index) != 1).any():
+def _are_numbered_off(numbers: Floats, y: Floats, in_blocks: bool) -> bool:
+    """Whether whole numbers go 1, 2, 3 or 101, 102, 103. A dose that did so would move the target.
+
+    Each must fill a block of rows, or else have its own level of the target, unlike an idle count.
+    """
+    means = pd.Series(y).groupby(numbers).mean()
+    if len(means) < _MANY or means.index[0] % 100 not in _FIRST_NUMBERS or (np.diff(means.index) != 1).any():
+        return False
+    within = np.sum((y - means.loc[numbers].to_numpy()) ** 2) / (len(y) - len(means))
+    if not in_blocks and within > _MOST_WITHIN * y.var(ddof=1):
         return False
     # Von Neumann's ratio, mean(step^2) / variance, is about 2 for unrelated means and near 0 along a trend.
     return bool(np.mean(np.diff(means) ** 2) > means.var())
