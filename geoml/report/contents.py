@@ -12,7 +12,18 @@ from geoml.report.figures import ranking as ranking_figures
 from geoml.report.figures import sites as site_figures
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
-from geoml.report.tables import accuracy, curves, data, inputs, optimizers, ranking, rules, sites, specimens
+from geoml.report.tables import (
+    accuracy,
+    curves,
+    data,
+    inputs,
+    optimizers,
+    ranking,
+    rules,
+    sites,
+    specimens,
+    trends,
+)
 
 Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 
@@ -82,6 +93,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         input_figures.shapley,
         input_figures.responses,
         input_figures.category_responses,
+        trends.check,
         inputs.sensitivity,
         inputs.shapley,
         inputs.responses,

@@ -173,6 +173,11 @@ def _models(report: ReportData) -> Iterator[str]:
     rated_parts = report.spec.ranking.parts or ()
     yield "The model was as follows." if len(entries) == 1 else f"{len(entries)} models were compared."
     yield from (_entry(report, label) for label in entries)
+    if trends := report.spec.dataset.trends:
+        declared = joined((f"{word} with {name}" for name, word in trends.items()), len(trends))
+        yield f"Every model was constrained so that {report.target.name} {declared}, or stays level."
+        if any(entry.kind == "gp" for entry in entries.values()):
+            yield "For that, the mean of a Gaussian process was approximated by a monotone neural network."
     if len(report.table("candidates")) > 1:
         metrics = joined((METRICS[name].label for name in report.spec.rated_metrics), len(METRICS))
         yield (

@@ -6,6 +6,8 @@ import pytest
 from studies import lab_table, run_study, write_study
 
 from geoml.errors import UserError
+from geoml.report.report_data import ReportData
+from geoml.report.tables.trends import check
 from geoml.study.prepare import prepare
 
 TRENDS = {"cement": "rises", "water": "falls"}
@@ -119,3 +121,13 @@ def test_signs_pass_through_derived_inputs(tmp_path, trends, signs):
 def test_what_cannot_obey_is_refused(tmp_path, dataset, spec, message):
     with pytest.raises(UserError, match=message):
         prepare(write_study(tmp_path, None, dataset, **spec))
+
+
+def test_the_report_gives_the_shares_of_a_parabola(tmp_path):
+    x = np.linspace(0, 10, 41)
+    frame = pd.DataFrame({"water": x, "ucs": 100 - (x - 7) ** 2})
+    run = run_study(
+        tmp_path, frame, models={"curve": {"params": {"formula": "quadratic"}}}, split={"test": 0}
+    )
+    (table,) = check(ReportData(run))
+    assert table.frame[["rises", "falls", "level"]].to_numpy().tolist() == [[0.7, 0.3, 0]]
