@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +16,17 @@ if TYPE_CHECKING:
 _EXAMPLE_DATA = re.compile(r"\.\./data/([\w.-]+)")
 
 
-def init_from_table(table: Path, target: str, output: Path | None, **reading: Any) -> Path:
+def init_from_table(table: Path, targets: str | Sequence[str], output: Path | None, **reading: Any) -> Path:
     """`reading` holds the keys of `dataset` that say how to read the file."""
     from geoml.data.loading.first_spec import first_spec
     from geoml.data.settings import DatasetSettings
 
     spec = output or Path(f"{table.stem}.yaml")
     _refuse_existing(spec)
-    settings = DatasetSettings.model_validate({"path": str(table), "target": target, **reading})
+    settings = [
+        DatasetSettings.model_validate({"path": str(table), "target": target, **reading})
+        for target in ([targets] if isinstance(targets, str) else targets)
+    ]
     text, choices = first_spec(settings, _path_from(spec, table))
     _create(spec, text.encode())
     _say_next(spec, choices)

@@ -13,7 +13,10 @@ def init(
     table: Annotated[
         Path | None, typer.Argument(metavar="[TABLE]", help="A workbook or delimited text.")
     ] = None,
-    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")] = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--target", metavar="COLUMN", help="The column to predict. Repeat it to name several."),
+    ] = None,
     example: Annotated[str | None, typer.Option(metavar="NAME", help="Copy an example and its data.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="SPEC", help="The file to write.")] = None,
     sheets: Sheets = None,
@@ -28,12 +31,12 @@ def init(
     """Write a commented spec for a table, or copy an example."""
     from geoml.cli.init import init_from_example, init_from_table
 
-    if example and not (table or target):
+    if example and not (table or targets):
         init_from_example(example, output)
-    elif table and target and not example:
+    elif table and targets and not example:
         init_from_table(
             table,
-            target,
+            targets,
             output,
             sheet=sheets or None,
             join=join or (),

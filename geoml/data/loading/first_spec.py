@@ -1,12 +1,13 @@
 """The short, commented spec that `geoml init` writes for a table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from geoml.data.loading.load import load_table
 from geoml.data.loading.offers import with_offers
+from geoml.data.loading.targets import Wanted, load_targets
 from geoml.data.overview import extent
 from geoml.data.parsing.cells import UNCALCULATED
 from geoml.data.parsing.numbers import Fault
@@ -16,32 +17,39 @@ from geoml.data.roles.doses import may_be_dose
 from geoml.data.roles.sources import plural_of
 from geoml.data.roles.target_scale import natural_limits, spans_a_decade, spans_decades
 from geoml.data.settings import DatasetSettings
-from geoml.data.table import Table
+from geoml.data.table import Exclusion, Table
 from geoml.errors import UserError, listed
-from geoml.wording import counted
+from geoml.wording import counted, joined
 
+_KNOWN_BEFORE = "each must be known before the test: delete any that is one of its results"
 _WIDEST_ALIGNED = 60
 _LONGEST_LIST = 80  # characters of names on one line
 
 
-def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
+def first_spec(targets: Sequence[DatasetSettings], path: str) -> tuple[str, Choices]:
     """The spec's text, with `path` for its table, and the choices that it leaves open."""
-    settings, offers = with_offers(settings)
-    table, choices = _survey(settings)
-    doses = _blank_doses(table, choices)
+    offered = [with_offers(settings) for settings in targets]
+    targets = [settings for settings, _ in offered]
+    tables, choices = _survey(targets)
+    table = max(tables, key=lambda each: len(each.y))
+    doses = list(dict.fromkeys(name for each in tables for name in _blank_doses(each, choices)))
     modelled = choices.are_sparse and not doses
+    if len(tables) == 1:
+        aim = f"{table.schema.target.label} from {len(table.y):,} rows of"
+        columns = _one_target(table, choices, offers=offered[0][1])
+    else:
+        aim = f"{joined([each.schema.target.label for each in tables])} from"
+        columns = _several_targets(tables, choices)
+    same_groups = len({each.copy_settings.group for each in tables}) == 1
     lines = [
-        f"# Predicts {table.schema.target.label} from {len(table.y):,} rows of {Path(path).name}.",
+        f"# Predicts {aim} {Path(path).name}.",
         "# `geoml check` shows the table as understood; `geoml run` fits it and writes a report.",
         "dataset:",
         f"  path: {yaml_text(path)}",
-        *_reading_lines(settings),
-        f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}",
-        *offers,
-        *_scale_lines(table),
-        *(_open_features(table, choices) if choices.columns else _features(table)),
-        *_left_out(table),
-        *_group_lines(table),
+        *_sheet_lines(targets),
+        *_reading_lines(targets[0]),
+        *columns,
+        *(_group_lines(table) if same_groups else ()),
         *_choice_lines(choices),
         *(_model_lines(choices) if modelled else _missing_lines(choices, table, doses)),
         "models: auto",
@@ -52,34 +60,88 @@ def first_spec(settings: DatasetSettings, path: str) -> tuple[str, Choices]:
     return "".join("".join(filter(str.isprintable, line)) + "\n" for line in lines), choices
 
 
+def _one_target(table: Table, choices: Choices, offers: list[str]) -> Iterator[str]:
+    yield f"  target: {yaml_text(table.schema.target.name)}  # {extent(table.schema.target, table.y)}"
+    yield from offers
+    yield from (f"  {key}: {value}" for key, value in _scale_settings(table).items())
+    yield from _features([table], choices)
+    yield from _left_out(table.excluded)
+
+
+def _several_targets(tables: Sequence[Table], choices: Choices) -> Iterator[str]:
+    by_name = {yaml_text(table.schema.target.name): table for table in tables}
+    yield "  target:"
+    for name, table in by_name.items():
+        yield f"    - {name}  # {counted(len(table.y), 'result')}, {extent(table.schema.target, table.y)}"
+    scales = {name: _scale_settings(table) for name, table in by_name.items()}
+    for key in ("scale", "limits"):
+        if own := [f"    {name}: {each[key]}" for name, each in scales.items() if key in each]:
+            yield from [f"  {key}:", *own]
+    inputs = {column.name for table in tables for column in table.schema.inputs}
+    if all(inputs <= set(table.frame.columns) for table in tables):
+        yield from _features(tables, choices)
+    else:  # the targets are on different sheets
+        yield f"  features:  # {_KNOWN_BEFORE}"
+        for name, table in by_name.items():
+            yield f"    {name}: {_list(column.name for column in table.schema.inputs)}"
+    listed_above = inputs | {table.schema.target.name for table in tables}
+    unused = {
+        item.name: item
+        for table in reversed(tables)
+        for item in table.excluded
+        if item.what == "column" and item.name not in listed_above
+    }
+    yield from _left_out(list(unused.values()))
+
+
+def _list(names: Iterable[str]) -> str:
+    return f"[{', '.join(map(yaml_text, names))}]"
+
+
+def _one_or_more(names: Sequence[str]) -> str:
+    return yaml_text(names[0]) if len(names) == 1 else _list(names)
+
+
+def _sheet_lines(targets: Sequence[DatasetSettings]) -> Iterator[str]:
+    sheets = {settings.target: settings.sheet for settings in targets if settings.sheet}
+    if len(set(sheets.values())) > 1:
+        yield f"  sheet: {_mapping({target: _one_or_more(own) for target, own in sheets.items()})}"
+    elif targets[0].sheet:
+        yield f"  sheet: {_one_or_more(targets[0].sheet)}"
+
+
 def _reading_lines(settings: DatasetSettings) -> Iterator[str]:
-    for key, names in (("sheet", settings.sheet or ()), ("join", settings.join)):
-        if len(names) == 1:
-            yield f"  {key}: {yaml_text(names[0])}"
-        elif names:
-            yield f"  {key}: [{', '.join(map(yaml_text, names))}]"
+    if settings.join:
+        yield f"  join: {_one_or_more(settings.join)}"
     if settings.encoding:
         yield f"  encoding: {yaml_text(settings.encoding)}"
     if settings.header_row:
         yield f"  header_row: {settings.header_row}"
 
 
-def _scale_lines(table: Table) -> list[str]:
-    lines = []
+def _scale_settings(table: Table) -> dict[str, str]:
+    """Each value with its comment."""
+    settings = {}
     if spans_decades(table.y):
-        lines.append("  scale: log  # the results span decades, so errors count as factors")
+        settings["scale"] = "log  # the results span decades, so errors count as factors"
     elif _are_sites(table) and spans_a_decade(table.y):
-        lines.append("  scale: log  # sites differ by factors, so errors count as factors")
+        settings["scale"] = "log  # sites differ by factors, so errors count as factors"
     low, high = natural_limits(table.y)
     if high is not None:
-        lines.append(f"  limits: [{low:g}, {high:g}]  # the results pile up at {high:g}")
-    return lines
+        settings["limits"] = f"[{low:g}, {high:g}]  # the results pile up at {high:g}"
+    return settings
 
 
-def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
+def _load(targets: Sequence[DatasetSettings], barred: dict[str, str]) -> list[Table]:
+    if len(targets) == 1:
+        return [load_table(targets[0], from_spec=False, barred=barred)]
+    return [each.table for each in load_targets(list(map(Wanted, targets)), from_spec=False, barred=barred)]
+
+
+def _survey(targets: Sequence[DatasetSettings]) -> tuple[list[Table], Choices]:
     """A table with open choices is read without the cells in question, only to describe it."""
     try:
-        return load_table(settings, from_spec=False), Choices()
+        return _load(targets, barred={}), Choices()
     except Undecided as undecided:
         choices = undecided.choices
         faults = [fault for own in choices.faults.values() for fault in own]
@@ -94,8 +156,8 @@ def _survey(settings: DatasetSettings) -> tuple[Table, Choices]:
             "decimal": "point" if _read_two_ways(choices) else None,
         }
         try:
-            settled = settings.model_copy(update=trial)
-            return load_table(settled, from_spec=False, barred=choices.columns), choices
+            settled = [settings.model_copy(update=trial) for settings in targets]
+            return _load(settled, barred=choices.columns), choices
         except UserError:
             raise undecided from None
 
@@ -114,28 +176,34 @@ def _unreadable(choices: Choices) -> dict[str, list[Fault]]:
     }
 
 
-def _features(table: Table) -> Iterator[str]:
-    if not table.schema.inputs:
+def _features(tables: Sequence[Table], choices: Choices) -> Iterator[str]:
+    remarks: dict[str, str] = {}
+    for table in sorted(tables, key=lambda each: -len(each.y)):
+        for column, values in zip(table.schema.inputs, table.X.T, strict=True):
+            remarks.setdefault(column.name, extent(column, values))
+    if choices.columns:
+        yield "  ## CHOOSE the inputs. Each must be known before the test. Add any of these that is one:"
+        yield from (f"  ##   {doubt}" for doubt in choices.for_columns())
+        yield f"  # features: {_list(remarks)}"
+        return
+    if not remarks:
         yield "  features: []  # with no input, the model is a constant"
         return
-    yield "  features:  # each must be known before the test: delete any that is one of its results"
-    names = [yaml_text(column.name) for column in table.schema.inputs]
-    width = min(max(map(len, names)), _WIDEST_ALIGNED)
-    for name, column, values in zip(names, table.schema.inputs, table.X.T, strict=True):
-        yield f"    - {name:{width}}  # {extent(column, values)}"
+    yield f"  features:  # {_KNOWN_BEFORE}"
+    width = min(max(len(yaml_text(name)) for name in remarks), _WIDEST_ALIGNED)
+    for name, remark in remarks.items():
+        line = f"    - {yaml_text(name):{width}}  # {remark}"
+        without = [
+            each.schema.target.name for each in tables if name not in (each.copy_settings.features or ())
+        ]
+        yield f"{line}; not for {joined(without)}" if without else line
 
 
-def _open_features(table: Table, choices: Choices) -> Iterator[str]:
-    yield "  ## CHOOSE the inputs. Each must be known before the test. Add any of these that is one:"
-    yield from (f"  ##   {doubt}" for doubt in choices.for_columns())
-    yield f"  # features: [{', '.join(yaml_text(column.name) for column in table.schema.inputs)}]"
-
-
-def _left_out(table: Table) -> Iterator[str]:
-    rows = Counter(item.reason.partition(": ")[0] for item in table.excluded if item.what == "row")
-    if table.excluded:
+def _left_out(excluded: Sequence[Exclusion]) -> Iterator[str]:
+    rows = Counter(item.reason.partition(": ")[0] for item in excluded if item.what == "row")
+    if excluded:
         yield "  # Left out:"
-    yield from (f"  #   {item.name} - {item.reason}" for item in table.excluded if item.what == "column")
+    yield from (f"  #   {item.name} - {item.reason}" for item in excluded if item.what == "column")
     yield from (f"  #   {counted(count, 'row')} - {reason}" for reason, count in rows.items())
 
 
@@ -155,7 +223,7 @@ def _group_lines(table: Table) -> Iterator[str]:
         yield f"  derive: {_mapping({name: yaml_text(text) for name, text in settings.derive.items()})}"
     names = list(map(yaml_text, settings.group))
     if sum(map(len, names)) < _LONGEST_LIST:
-        yield f"  group: [{', '.join(names)}]"
+        yield f"  group: {_list(settings.group)}"
     else:
         yield from ["  group:", *(f"    - {name}" for name in names)]
 

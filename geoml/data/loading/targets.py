@@ -47,6 +47,7 @@ def load_targets(
     part_column: str | None = None,
     locate: Callable[[str], str] = lambda key: "",
     from_spec: bool = True,
+    barred: Mapping[str, str] | None = None,
 ) -> list[TargetTable]:
     """Each target is read three times: for its other forms, for its groups and idle inputs, and for good."""
     sheets, specimens = _read_specimens([each.settings for each in wanted], locate, from_spec)
@@ -55,9 +56,9 @@ def load_targets(
         for each, sheet in zip(wanted, sheets, strict=True)
     ]
     _refuse_repeated_targets(readers, locate)
-    barred = {name: reason for reader in readers for name, reason in reader.results().items()}
-    barred |= {reader.target: ANOTHER_TARGET for reader in readers}
-    drafts = _drafts(readers, barred)
+    results = {name: reason for reader in readers for name, reason in reader.results().items()}
+    results |= {reader.target: ANOTHER_TARGET for reader in readers}
+    drafts = _drafts(readers, {**(barred or {}), **results})
     # Most rows show the groups best.
     leader = max(drafts, key=lambda draft: (draft.groups is not None, len(draft.y)))
     return [
@@ -153,15 +154,19 @@ class _Reader:
         if features and not self._wanted.own_features:
             features = [name for name in features if self._roles.get(name) not in (CONSTANT, EMPTY)]
         request = self._request(trends={}, **self._with_features(features))
+        self._refuse_targets_in(features or (), barred)
         draft = table_of(request, self._selection(), self._wanted.named, barred)
-        for column in draft.schema.inputs:
-            used = request.rules.closure([column.name])
-            if others := [name for name in used if barred.get(name) == ANOTHER_TARGET]:
-                raise UserError(
-                    f"{self._locate('dataset.features')}{others[0]} is a target, so it cannot be an input of "
-                    f"{self.target}. Take {column.name} out of dataset.features and of the models' formulas."
-                )
+        self._refuse_targets_in([column.name for column in draft.schema.inputs], barred)
         return draft
+
+    def _refuse_targets_in(self, inputs: Sequence[str], barred: Mapping[str, str]) -> None:
+        for name in self._asked.rules.closure(inputs):
+            if name != self.target and barred.get(name) == ANOTHER_TARGET:
+                raise UserError(
+                    f"{self._locate('dataset.features')}{name} is a target, so it cannot be an input of "
+                    f"{self.target}. Take it, and whatever is derived from it, out of dataset.features and "
+                    "of the models' formulas."
+                )
 
     def table(self, draft: Table, drafts: Sequence[Table], leader: Table) -> tuple[Table, Ints]:
         """With the leader's groups, without idle inputs and repeated rows; and its rows' positions."""

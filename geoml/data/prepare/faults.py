@@ -51,6 +51,7 @@ class Choices:
         for name, faults in other.faults.items():
             own = self.faults.setdefault(name, [])
             own += [fault for fault in faults if fault not in own]
+        self.columns |= other.columns
         self.summaries = sorted({*self.summaries, *other.summaries})
 
     def for_columns(self) -> list[str]:

@@ -98,9 +98,14 @@ def result_columns(
 ) -> dict[str, str]:
     """The columns that are the target again, or results like it, each with its reason."""
     others = {name: role for name, role in roles.items() if name != request.target}
-    left_out = _default_inputs(request, values, others, rows, []).left_out
-    labels = (PARTS, GROUPS, SOURCES, RUNNING)
-    return {name: why for name, why in left_out.items() if why != roles[name] and why not in labels}
+    choice = _default_inputs(request, values, others, rows, [])
+    ingredients = request.outcomes if is_tally(request.target) else ()
+    return {
+        name: why
+        for name, why in choice.left_out.items()
+        if why not in (roles[name], PARTS, GROUPS, SOURCES, RUNNING)
+        and name not in (*choice.doubts, *ingredients)
+    }
 
 
 def _default_inputs(
