@@ -29,6 +29,11 @@ from geoml.data.readers.styles import Style, shown
         (0.5, '"<"0.0', "<0.5"),
         (2.0, '0.0"×10⁻⁶"', "2×10⁻⁶"),
         (4.0, '0"*"', "4*"),
+        (0.2, '[<0.5]"<0.5";0.0', "<0.5"),
+        (0.7, '[<0.5]"<0.5";0.0', 0.7),
+        (0.0, '0.0;-0.0;"NP"', "NP"),
+        (0.0, '0.0;-0.0;"–"', 0),
+        (3.0, "@", 3),
     ],
 )
 def test_number_formats(value, number_format, expected):
@@ -106,3 +111,15 @@ End of sounding
 
 def test_rows_that_are_short_and_out_of_line_are_refused(tmp_path):
     assert "fewer cells" in refusal(save(tmp_path, "a b UCS\n1.25 7 31\n3 47\n10.5 12 22\n2 3 58\n"))
+
+
+def test_a_ruled_line_under_the_header_is_no_row(tmp_path):
+    rule = "----  ---  -----\n"
+    text = f"w     LL   UCS\n{rule}21.5  40   310.5\n30.1  55   250.0\n25.4  47   281.2\n{rule}"
+    assert load(save(tmp_path, text, "lab.txt")).y.tolist() == [310.5, 250, 281.2]
+
+
+def test_a_line_of_symbols_is_not_taken_for_the_units_under_it(tmp_path):
+    text = "Water,Limit,Density,UCS\nw,LL,bulk,\n%,%,Mg/m3,kPa\n21,40,1.9,310\n30,55,1.7,250\n25,47,1.8,281\n"
+    schema = load(save(tmp_path, text)).schema
+    assert [column.unit for column in (*schema.inputs, schema.target)] == ["%", "%", "Mg/m3", "kPa"]

@@ -131,7 +131,7 @@ def _lines_below(
         may_name = index < first + _MOST_LINES and not units
         if _numbers_the_columns(texts):
             pass
-        elif not units and _is_units_row(texts):
+        elif not units and _is_units_row(texts) and not _has_units_below(texts, head[index + 1 : index + 2]):
             units = [_unit(text) for text in texts]
         elif may_name and (index <= merged_to or _is_lower_line(_texts(head[lines[-1]]), texts)):
             lines += range(lines[-1] + 1, index + 1)
@@ -153,6 +153,14 @@ def _is_units_row(texts: list[str]) -> bool:
     units = [text for text in said if _looks_like_unit(text)]
     # One letter proves nothing: M and S are soils too.
     return 3 * len(units) >= len(said) and any(len(unit) > 1 or not unit.isupper() for unit in units)
+
+
+def _has_units_below(texts: list[str], following: Sequence[Row]) -> bool:
+    """Symbols such as w and N spell units too, but fewer than the true units under them do."""
+    return any(
+        _is_units_row(below) and sum(map(_looks_like_unit, below)) > sum(map(_looks_like_unit, texts))
+        for below in map(_texts, following)
+    )
 
 
 def _looks_like_unit(text: str) -> bool:

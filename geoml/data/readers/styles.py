@@ -45,10 +45,11 @@ class _Section(NamedTuple):
     before: str
     factor: float
     after: str
+    text: str = ""  # shown in place of the number
 
     @property
     def changes(self) -> bool:
-        return bool(self.before or self.after or self.factor != 1)
+        return bool(self.before or self.after or self.text or self.factor != 1)
 
 
 def shown(cell: object, style: Style) -> object:
@@ -76,6 +77,8 @@ def _superscript(text: str) -> str:
 
 def _formatted(value: float, number_format: str) -> object:
     section = _section_for(value, _sections(number_format))
+    if section.text:
+        return section.text
     if section.factor != 1:
         # A spreadsheet keeps 15 digits, and 0.07 * 100 is 7.000000000000001.
         value = float(f"{value * section.factor:.15g}")
@@ -89,7 +92,9 @@ def _formatted(value: float, number_format: str) -> object:
 
 def _section_for(value: float, sections: list[_Section]) -> _Section:
     if not any(section.condition for section in sections):
-        # Positive; negative. A zero that is shown as a dash is still zero.
+        # Positive; negative; zero. A zero that is shown as a dash is still zero.
+        if value == 0 and len(sections) > 2 and sections[2].text:
+            return sections[2]
         return sections[1] if value < 0 and len(sections) > 1 else sections[0]
     for section in sections:
         if section.condition is None or _COMPARISONS[section.condition[0]](value, section.condition[1]):
@@ -113,7 +118,9 @@ def _section(tokens: list[str]) -> _Section:
     condition = (stated[1], float(stated[2])) if stated else None
     digits = [index for index, token in enumerate(tokens) if token.lower() in _PLACEHOLDERS]
     if not digits:
-        return _Section(condition, "", 1, "")
+        # Bare letters are a date's, and a dash or a blank says nothing new.
+        text = _literal(tokens) if all(token[0] in '"\\[_*<> ' for token in tokens) else ""
+        return _Section(condition, "", 1, "", text if any(map(str.isalnum, text)) else "")
     # A bare % multiplies by 100, and each comma that closes the digits divides by 1,000.
     closing = tokens[digits[-1] + 1 :]
     thousands = len(list(takewhile(",".__eq__, closing)))

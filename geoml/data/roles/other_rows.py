@@ -1,5 +1,6 @@
 """Rows under the header that are not specimens: blank ones, notes, the header again, averages and totals."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from geoml.errors import UserError, listed
 NOTE = "a note, with no numbers"
 STRUCK = "struck through"
 _SUMMARY = "a summary of other rows"
+_RULE = re.compile(r"[-=_+]{2,}")
 
 
 def other_rows(sheet: Sheet, reading: Reading, summaries: bool) -> tuple[Mask, dict[int, str]]:
@@ -110,14 +112,18 @@ def _require_one_table(sheet: Sheet, start: int, reading: Reading) -> None:
 
 
 def _wordy_ends(sheet: Sheet, blank: Mask) -> Iterator[int]:
-    """Rows before and after all data with a different word in each numeric column: symbols, signatures."""
+    """Rows before and after all data with a different word in each numeric column: symbols, signatures.
+
+    A line that is ruled with dashes counts too.
+    """
     rows = np.flatnonzero(~blank)
     for end in (rows[:2], rows[:-20:-1]):
         for row in end.tolist():
             if any(map(parse_number, _texts(sheet, row))):
                 break
             words = {text_of(cells[row]) for cells in sheet.columns if is_numeric(cells)} - {""}
-            if len(words) >= 3 and not any(map(is_failed_number, words)):
+            is_ruled = all(map(_RULE.fullmatch, _texts(sheet, row)))
+            if is_ruled or (len(words) >= 3 and not any(map(is_failed_number, words))):
                 yield row
 
 
