@@ -208,3 +208,10 @@ def laboratory_groups(ags4, path):
 )
 def test_other_formats_are_named(content, name, tmp_path):
     assert f"lab.xls is {name}, which geoml does not read" in refusal(save(tmp_path, content, "lab.xls"))
+
+
+def test_init_names_a_sheet_that_could_be_joined(tmp_path):
+    path = workbook(tmp_path, **two_sheets(long_table(0)), Notes=pd.DataFrame({"Who": ["A"], "When": ["B"]}))
+    text = init_from_table(path, "UCS", tmp_path / "lab.yaml").read_text(encoding="utf-8")
+    assert "The sheet Mixes, with cement, w, was not read. To join it by Mix" in text
+    assert "Notes" not in text

@@ -22,7 +22,8 @@ def with_offers(settings: DatasetSettings) -> tuple[DatasetSettings, list[str]]:
     """The settings with the sheets that are worth joining, and the spec's comments on what else could be."""
     reading = replace(reading_for(settings, from_spec=False), every_sheet=True)
     main, *others = read_sheets(Path(settings.path), reading)
-    lines = list(_series_lines(main, settings.target))
+    lines = [f"  # {notice}" for notice in main.notices]
+    lines += _series_lines(main, settings.target)
     if not main.is_ags or settings.sheet:
         return settings, lines
     counts = _partner_counts(main, others)

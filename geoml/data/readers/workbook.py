@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -31,9 +32,11 @@ def read_workbook(raw: bytes, file: str, reading: Reading) -> list[Sheet]:
         if groups := [name for name in book.names if name in heads and ags.is_group(heads[name])]:
             tables = {name: list(enumerate(book.rows(name), 1)) for name in groups}
             return ags.read_groups(tables, file, reading)
-        if not reading.sheets:
-            names = [_choose(heads, file, reading)]
-        return [_read(book, name, reading) for name in names]
+        if reading.sheets:
+            return [_read(book, name, reading) for name in names]
+        layouts = {name: find_layout(head, reading) for name, head in heads.items()}
+        sheet = _read(book, _choose(heads, layouts, file, reading), reading)
+        return [replace(sheet, notices=(*sheet.notices, *_joinable(sheet, layouts, reading)))]
 
 
 @contextmanager
@@ -125,9 +128,10 @@ def _plain(cell: object) -> float | str | Quantity:
     return float(cell) if isinstance(cell, int) else str(cell)
 
 
-def _choose(heads: dict[str, list[list[Any]]], file: str, reading: Reading) -> str:
+def _choose(
+    heads: dict[str, list[list[Any]]], layouts: dict[str, Layout], file: str, reading: Reading
+) -> str:
     """The sheet that holds the most of the wanted names."""
-    layouts = {name: find_layout(head, reading) for name, head in heads.items()}
     promises = {
         name: _promise(layout, len(heads[name])) for name, layout in layouts.items() if layout.headers
     }
@@ -149,6 +153,19 @@ def _promise(layout: Layout, rows: int) -> tuple[int, bool]:
     """A cover sheet that only mentions the target is no rival to a table of it."""
     named = sum(bool(header.name) for header in layout.headers)
     return layout.found, named > 1 and rows > layout.start
+
+
+def _joinable(sheet: Sheet, layouts: dict[str, Layout], reading: Reading) -> Iterator[str]:
+    """The inputs may be on another sheet, which then shares a key with this one."""
+    for name, layout in layouts.items():
+        named = [header.name for header in layout.headers if header.name]
+        shared = [column for column in named if sheet.find(column)]
+        further = [column for column in named if column not in shared]
+        if shared and further and not layout.found and not reading.predicting:
+            yield (
+                f"The sheet {name}, with {listed(further, 4)}, was not read. To join it by {shared[0]}, "
+                f"name both sheets in {reading.option('sheet')} and the key in {reading.option('join')}."
+            )
 
 
 def _read(book: _Book, name: str, reading: Reading) -> Sheet:
