@@ -149,3 +149,9 @@ def test_a_gap_in_a_single_column_is_a_row(tmp_path):
 def test_a_ratio_is_not_a_percentage(text, tmp_path):
     schema = schema_of(tmp_path, SOIL.replace("water", "w (%)"), features=["w", "age"])
     assert "has no unit, but the training table had it in %" in refused(save(tmp_path, text), schema)
+
+
+def test_a_code_for_no_data_is_not_predicted_from(tmp_path):
+    new = save(tmp_path, "Soil,water,cement,age\nClay,-999.25,8,7\nClay,30,8,7\n", "new.csv")
+    assert len(read_new(new, schema_of(tmp_path)).X) == 1
+    assert len(read_new(new, schema_of(tmp_path, replace={"-999.25": "-999.25"})).X) == 2

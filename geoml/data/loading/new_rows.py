@@ -20,7 +20,7 @@ from geoml.data.prepare.selection import Selection, tally
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
 from geoml.data.readers.sheet import Reading, Sheet
-from geoml.data.roles.no_data import code_problems
+from geoml.data.roles.no_data import code_problems, plain_codes
 from geoml.data.roles.other_rows import other_rows
 from geoml.data.roles.unvarying import REPEATED
 from geoml.data.table import NewRows, Schema
@@ -166,7 +166,7 @@ def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:
     for name in reversed(names):
         if name in blanks:
             reasons |= dict.fromkeys(np.flatnonzero(blanks[name]).tolist(), values.describe_blank(name))
-        for row, fault in values[name].faults.items():
+        for row, fault in (plain_codes(values, name) | values[name].faults).items():
             reasons[row] = describe_fault(fault, name, values[name].unit).removesuffix(".")
     return reasons
 

@@ -14,6 +14,7 @@ from geoml.data.prepare.replacing import replacements
 from geoml.data.prepare.values import Values
 
 _NINES = re.compile(r"(9+)(?:\.(?:9+|25))?")
+_HIGHEST_PLAIN_CODE = -999
 _LEAST_VARIETY = 4  # distinct values. With fewer, -1 may be a level of a designed experiment
 _FAR = 1  # in ranges of the other values, for a number that looks like a code
 _VERY_FAR = 100  # likewise, for any number that is repeated
@@ -34,6 +35,19 @@ def code_problems(values: Values, names: Iterable[str], rows: Mask, choices: Cho
         if choices is not None:
             choices.faults.setdefault(name, []).extend(dict.fromkeys(faults.values()))
         yield from fault_messages(values.sheet, values.rules.places[name], faults, None, choices is not None)
+
+
+def plain_codes(values: Values, name: str) -> dict[int, Fault]:
+    """By row, the codes such as -999.25 that need no other row to show them for what they are."""
+    numbers = values[name].data
+    if isinstance(numbers, Labels) or name not in values.rules.places:
+        return {}
+    meant = replacements(values.rules.replace.get(name, {}))
+    return {
+        row: Fault("code", text_of(numbers[row]))
+        for row in np.flatnonzero(numbers <= _HIGHEST_PLAIN_CODE).tolist()
+        if _NINES.fullmatch(text_of(-numbers[row])) and numbers[row] not in meant
+    }
 
 
 def no_data_codes(values: Floats) -> list[float]:
