@@ -215,3 +215,16 @@ def test_init_names_a_sheet_that_could_be_joined(tmp_path):
     text = init_from_table(path, "UCS", tmp_path / "lab.yaml").read_text(encoding="utf-8")
     assert "The sheet Mixes, with cement, w, was not read. To join it by Mix" in text
     assert "Notes" not in text
+
+
+def test_a_joined_sheet_keeps_its_notes_and_gaps_in_a_prediction(tmp_path):
+    table = long_table(0)
+    sheets = two_sheets(table)
+    path = workbook(tmp_path, **sheets)
+    schema = load(path, sheet=["Tests", "Mixes"], join=["Mix"], features=FEATURES).schema
+    between = pd.DataFrame({"Mix": [None, "Second series"]})
+    tests = pd.concat([sheets["Tests"][:3], between, sheets["Tests"][3:]])
+    rows = read_new(workbook(tmp_path, **sheets | {"Tests": tests}), schema, sheets=["Tests", "Mixes"])
+    assert len(rows.frame) == len(tests)
+    assert list(rows.unanswered) == [3, 4]
+    assert np.array_equal(rows.X, table[FEATURES])

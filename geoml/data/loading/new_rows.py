@@ -10,7 +10,7 @@ import pandas as pd
 from geoml.arrays import Floats, Mask
 from geoml.columns import Column
 from geoml.data.loading.matching import ColumnMatching
-from geoml.data.loading.specimens import combined, select_specimens, without_other_rows
+from geoml.data.loading.specimens import combined, leading_sheets, select_specimens, without_other_rows
 from geoml.data.parsing.cells import Cells, as_frame, label_key, sample, text_of
 from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.names import Header
@@ -136,7 +136,12 @@ def _repeats(values: Values, schema: Schema, rows: Mask) -> Mask:
 def _to_predict(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:
     sheet = sheets[0]
     if len(sheets) > 1:
-        cleared = [without_other_rows(each, reading, summaries=False)[0] for each in sheets]
+        leading = leading_sheets(sheets, reading)
+        # A sheet that alone gives the rows keeps its notes and gaps, since the answer goes beside it.
+        cleared = [
+            each if leading == [each] else without_other_rows(each, reading, summaries=False)[0]
+            for each in sheets
+        ]
         sheet = combined(cleared, reading, schema.join)
     empty, no_specimens = np.zeros(len(sheet.rows), bool), dict[int, str]()
     if sheet.lettered:

@@ -36,11 +36,17 @@ def without_other_rows(sheet: Sheet, reading: Reading, summaries: bool) -> tuple
     return sheet.take(specimens), left_out
 
 
-def combined(sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]) -> Sheet:
-    """The sheets that hold the first wanted column are stacked, and the others are joined to them."""
+def leading_sheets(sheets: Sequence[Sheet], reading: Reading) -> list[Sheet]:
+    """Those that give the rows: they hold the first wanted column."""
     holders = [sheet for sheet in sheets if sheet.find(reading.wanted[0], any_unit=True)]
     if not holders or sheets[0].is_ags:
-        holders = (holders or list(sheets))[:1]
+        return (holders or list(sheets))[:1]
+    return holders
+
+
+def combined(sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]) -> Sheet:
+    """The leading sheets are stacked, and the others are joined to them."""
+    holders = leading_sheets(sheets, reading)
     others = [sheet for sheet in sheets if sheet not in holders]
     if others and not join and not sheets[0].is_ags:
         raise UserError(
