@@ -2,13 +2,15 @@
 
 The errors are a Gaussian process (Rasmussen and Williams 2006). Two rows of a site have the covariance
 
-    level level' * (a * straying + b * (layering + noise * widening^2 [same row]))
+    level level' * (a * straying + b * (layering + (noise + unknown u^2) [same row]))
     straying = offset + slope p p'
-    layering = tilt z.z' / d + local exp(-|z - z'| / sqrt d) + tests [same blanks]
+    layering = tilt z.z' / d + local exp(-|z - z'| / sqrt d) + (tests + gap u u') [same blanks]
 
 p is the standardised prediction and z holds the d standardised inputs. So a site may lie higher, follow the
-model more or less steeply, lean on other inputs, and have layers of its own. `level` is a power of the
-prediction, for a target whose errors grow with it. The six variances are fitted to the sites of the table.
+model more or less steeply, lean on other inputs, and have layers of its own. u^2 = widening^2 - 1 is what a
+row's blanks add: partly the same for all rows of the site that lack those inputs, and partly its own. `level`
+is a power of the prediction, for a target whose errors grow with it. The eight variances are fitted to the
+sites of the table.
 
 Sites differ in how far they stray and in how much they scatter, so each has its own factors a and b. They are
 averaged over a grid, by their posterior. The prior of a has long tails: a site that is far off is believed.
@@ -23,11 +25,13 @@ import numpy as np
 from geoml.arrays import Floats, Ints, Mask
 from geoml.records import Record
 
-# Offset, slope, tilt, local, tests and noise, as shares of the mean squared error at new sites: the prior.
-_USUAL_SHARES = np.array([0.3, 0.08, 0.08, 0.25, 0.04, 0.25])
-_SLOPE = 1  # its place among them
+# The prior of the variances, as shares of a complete row's mean squared error at a new site. In their order:
+# offset, slope, tilt, local, tests, gap, unknown and noise.
+_USUAL_SHARES = np.array([0.3, 0.08, 0.08, 0.25, 0.04, 0.5, 0.5, 0.25])
+_SLOPE = 1  # places among them
+_UNKNOWN = 6
 # The same for a run without sites. Its error is all noise, and a new site is taken to add as much again.
-_SHARES_WITHOUT_SITES = np.array([1.0, 0.25, 0.1, 0.25, 0.02, 1.0])
+_SHARES_WITHOUT_SITES = np.array([1.0, 0.25, 0.1, 0.25, 0.02, 0.5, 1.0, 1.0])
 _PRIOR_SD = 1.5  # of the logarithm of each variance
 _DRIFT_PRIOR = 20.0  # rows, one SD from the mean of their site, that show no drift
 _POWERS = (0.0, 0.5, 1.0)  # of the prediction, for `level`
@@ -60,13 +64,18 @@ class Samples(NamedTuple):
         """z.z / d."""
         return (self.scores**2).sum(axis=-1) / max(self.scores.shape[-1], 1)
 
+    @property
+    def unknown(self) -> Floats:
+        """u."""
+        return np.sqrt(self.widening**2 - 1)
+
     def take(self, rows: Ints | Mask) -> "Samples":
         return Samples(self.scores[rows], self.blank[rows], self.widening[rows], self.predicted[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class SiteProcess(Record, tag="site_process"):
-    variances: Floats  # offset, slope, tilt, local, tests, noise
+    variances: Floats  # in the order of _USUAL_SHARES
     centre: float  # of the predictions
     spread: float
     power: float  # of the prediction, in `level`
@@ -83,7 +92,7 @@ class SiteProcess(Record, tag="site_process"):
         return self.drift * self._standard(rows)
 
     def terms(self, first: Samples, second: Samples) -> Floats:
-        """The five shared terms between each pair of rows, before their variances and levels."""
+        """The six shared terms between each pair of rows, before their variances and levels."""
         width = max(first.scores.shape[-1], 1)
         products = first.scores @ second.scores.swapaxes(-1, -2) / width
         lengths = [rows.lengths for rows in (first, second)]
@@ -91,18 +100,20 @@ class SiteProcess(Record, tag="site_process"):
         signs = [np.where(rows.blank, 1.0, -1.0) for rows in (first, second)]
         same_blanks = signs[0] @ signs[1].swapaxes(-1, -2) == first.blank.shape[-1]
         slope = self._standard(first)[..., None] * self._standard(second)[..., None, :]
-        return np.array([np.ones(products.shape), slope, products, np.exp(-distances), same_blanks])
+        gap = first.unknown[..., None] * second.unknown[..., None, :] * same_blanks
+        return np.array([np.ones(products.shape), slope, products, np.exp(-distances), same_blanks, gap])
 
     def links(self, first: Samples, second: Samples) -> tuple[Floats, Floats]:
         """`straying` and `layering` between each pair of rows."""
-        offset, slope, tilt, local, tests = self.variances[:-1, None, None] * self.terms(first, second)
-        return offset + slope, tilt + local + tests
+        offset, slope, tilt, local, tests, gap = self.variances[:-2, None, None] * self.terms(first, second)
+        return offset + slope, tilt + local + tests + gap
 
     def own_variances(self, rows: Samples) -> tuple[Floats, Floats, Floats]:
         """Each row's `straying` and `layering` with itself, and its noise."""
-        offset, slope, tilt, local, tests, noise = self.variances
+        offset, slope, tilt, local, tests, gap, unknown, noise = self.variances
         straying = offset + slope * self._standard(rows) ** 2
-        return straying, tilt * rows.lengths + local + tests, noise * rows.widening**2
+        layering = tilt * rows.lengths + local + tests + gap * rows.unknown**2
+        return straying, layering, noise + unknown * rows.unknown**2
 
     def given(self, tests: Samples, errors: Floats) -> "SitePosterior":
         """The process at a site with these errors. One eigendecomposition serves every a and b.
@@ -161,7 +172,9 @@ class SitePosterior:
         disagreement = (means - means @ self.probabilities[:, None]) ** 2 @ self.probabilities
         left = np.maximum(a * straying + b * layering - learnt, 0) + disagreement
         size = (self.process.stretch * self.process.level(rows)) ** 2
-        return size * left, size * b * noise
+        # Tests that agree well are no reason to think that a missing input matters less.
+        restored = max(1 - b, 0) * self.process.variances[_UNKNOWN] * rows.unknown**2
+        return size * left, size * (b * noise + restored)
 
     def sd(self, rows: Samples) -> Floats:
         """Of a new result."""
@@ -203,10 +216,9 @@ def fit_process(
 
     process = min(trials, key=deviance)
     levelled = errors / process.level(rows)
-    mean_square = float(np.mean(levelled**2)) + _TINY * spread**2
+    mean_square = float(np.mean((levelled / rows.widening) ** 2)) + _TINY * spread**2
     if not sites:
-        complete = mean_square / float(np.mean(rows.widening**2))
-        return replace(process, variances=_SHARES_WITHOUT_SITES * complete)
+        return replace(process, variances=_SHARES_WITHOUT_SITES * mean_square)
     pieces = _pieces(sites)
     process = replace(process, drift=_fit_drift((rows.predicted - centre) / spread, levelled, pieces))
     shares = _fit_shares(process, rows, (levelled - process.expected(rows)) / np.sqrt(mean_square), pieces)
@@ -237,7 +249,7 @@ def _fit_drift(predicted: Floats, errors: Floats, pieces: Ints) -> float:
 
 
 def _fit_shares(process: SiteProcess, rows: Samples, errors: Floats, pieces: Ints) -> Floats:
-    """The most probable variances v, for errors e with a mean square of 1.
+    """The most probable variances v, for errors e whose mean square is 1 at complete rows.
 
     With C = sum of v_i K_i, the loss is (e' C^-1 e + ln det C) / 2, and its slope against ln v_i is
     v_i trace((C^-1 - C^-1 e e' C^-1) K_i) / 2.
@@ -247,7 +259,9 @@ def _fit_shares(process: SiteProcess, rows: Samples, errors: Floats, pieces: Int
     real = pieces >= 0
     batch = rows.take(pieces)
     identity = np.eye(pieces.shape[1])
-    terms = np.array([*process.terms(batch, batch), identity * batch.widening[:, None] ** 2])
+    terms = np.array(
+        [*process.terms(batch, batch), identity * batch.unknown[:, None] ** 2, identity * real[:, None]]
+    )
     terms *= real[:, :, None] & real[:, None, :]
     padding = identity * ~real[:, None]
     errors = errors[pieces] * real

@@ -105,6 +105,14 @@ def test_a_run_without_sites_believes_a_laboratory_that_is_far_off(tmp_path):
     assert answer["ucs"].between(answer["lower"], answer["upper"]).mean() > 0.87
 
 
+def test_an_update_keeps_a_declared_trend_that_the_tests_go_against(tmp_path):
+    dataset = DATASET | {"trends": {"stress": "rises"}}
+    run = run_study(tmp_path, database(sites=12, blanks=0.2), dataset, models={"ridge": {}})
+    own = NEW[:12].assign(su=2000 / NEW["stress"]).dropna()
+    answer = run.update(own).predict(pd.DataFrame({"stress": np.geomspace(10, 900, 50), "LL": 60}))
+    assert (answer[["predicted", "lower", "upper"]].diff()[1:] >= 0).all(axis=None)
+
+
 def test_a_published_correlation_is_calibrated(tmp_path):
     frame = database(between=0)[["stress", "su"]]
     models = {"curve": {"params": {"formula": "2 * stress^0.6"}}}
@@ -149,3 +157,10 @@ def test_intervals_that_miss_at_the_tables_own_sites_are_stretched_and_never_shr
 def test_settings_that_contradict_sites_are_refused(dataset, split, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         run_study(tmp_path, database(sites=8), DATASET | dataset, models=MODELS, split=split)
+
+
+@pytest.mark.parametrize("lacking", [["stress"], ["LL", "PI"]])
+def test_full_tests_do_not_narrow_the_interval_of_a_sample_that_lacks_inputs(run, lacking, tmp_path):
+    new = database(sites=60, seed=2, prefix="N")
+    answer = run.update(new[PLACE < 5], out=tmp_path).predict(new[PLACE >= 5].drop(columns=lacking))
+    assert 0.85 < coverage(answer) < 0.98
