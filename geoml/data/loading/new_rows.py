@@ -17,6 +17,7 @@ from geoml.data.parsing.names import Header
 from geoml.data.parsing.numbers import notation_of
 from geoml.data.prepare.faults import describe_fault, within_a_screen
 from geoml.data.prepare.selection import Selection, tally
+from geoml.data.prepare.stacking import SHEET_COLUMN
 from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
 from geoml.data.readers.sheet import Reading, Sheet
@@ -72,14 +73,17 @@ def read_new(
         frame = _frame(values.sheet.take(rows.kept))
     y = values.numbers(schema.target.name)[used] if with_target else None
     X = values.matrix(schema.inputs, used)
-    return NewRows(frame, X, y, tuple(notices), rows.unanswered, _sites(values.sheet, schema, used))
+    return NewRows(frame, X, y, tuple(notices), rows.unanswered, _sites(values.sheet, schema, used, sheets))
 
 
-def _sites(sheet: Sheet, schema: Schema, rows: Mask) -> tuple[str, ...] | None:
+def _sites(sheet: Sheet, schema: Schema, rows: Mask, sheets: Sequence[str]) -> tuple[str, ...] | None:
     found = sheet.find(schema.site) if schema.site else []
     if len(found) > 1:
         raise UserError(f"{sheet.origin}: {schema.site} fits {len(found)} columns. Keep one of them.")
-    return Labels.of(sheet.columns[found[0]]).of_rows(rows) if found else None
+    if found:
+        return Labels.of(sheet.columns[found[0]]).of_rows(rows)
+    # Where the sites were stacked sheets, one that is asked for alone has no column to name it.
+    return (sheet.name,) * int(rows.sum()) if schema.site == SHEET_COLUMN and len(sheets) == 1 else None
 
 
 def _absent_notices(values: Values, schema: Schema) -> list[str]:
