@@ -9,6 +9,7 @@ from scipy import stats
 
 import geoml
 from geoml.errors import UserError
+from geoml.evaluation.mean_error import Agreement, lasting_share
 from tests.studies import command, run_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -133,3 +134,13 @@ def test_mistakes_are_named(tmp_path):
         design(run, run.data(), "median")
     with pytest.raises(UserError, match="needs its probability"):
         run.predict(run.data(), design_of="mean")
+
+
+def test_the_share_that_lasts_is_seldom_underrated_on_few_groups():
+    rng = np.random.default_rng(4)
+    groups = np.repeat(np.arange(12), 6)
+    shares = []
+    for _ in range(200):
+        errors = rng.normal(0, 1, 12)[groups] + rng.normal(0, 1, len(groups))
+        shares.append(lasting_share(Agreement.of(rng.uniform(size=(len(groups), 1)), errors, groups), 0.0))
+    assert np.mean(np.array(shares) < 0.5) < 0.3  # without its standard error, more than half are
