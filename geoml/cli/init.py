@@ -44,7 +44,8 @@ def init_from_example(name: str, output: Path | None) -> Path:
     spec = output or Path(example.name)
     _refuse_existing(spec)
     text = example.read_text(encoding="utf-8")
-    for file in _EXAMPLE_DATA.findall(text):
+    licences = [path.name for path in (root / "data").glob(f"{example.stem}_LICENSE.txt")]
+    for file in [*_EXAMPLE_DATA.findall(text), *licences]:
         data = (root / "data" / file).read_bytes()
         copy = spec.parent / file
         if not os.path.lexists(copy):

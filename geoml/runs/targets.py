@@ -184,7 +184,12 @@ def named_notices(notices: dict[str, list[str]]) -> list[str]:
     shared = [
         notice for notice in next(iter(notices.values())) if all(notice in own for own in notices.values())
     ]
-    named = [f"{name}: {notice}" for name, own in notices.items() for notice in own if notice not in shared]
+    named = [
+        notice if notice.startswith(f"{name} ") else f"{name}: {notice}"
+        for name, own in notices.items()
+        for notice in own
+        if notice not in shared
+    ]
     return [*shared, *named]
 
 

@@ -14,6 +14,7 @@ from geoml.cli.app import app
 from geoml.cli.init import init_from_example, init_from_table
 from geoml.cli.table_view import show_table
 from geoml.errors import UserError
+from geoml.study.targets import each_study, prepare_any
 
 
 @pytest.fixture(autouse=True)
@@ -101,8 +102,9 @@ def test_a_table_that_no_choice_mends_gets_no_spec():
     "name", [path.stem for path in (Path(__file__).parents[2] / "configs").glob("*.yaml")]
 )
 def test_an_example_comes_with_its_table(name):
-    assert len(table_of(init_from_example(name, None)).y) > 50
-    assert len(table_of(init_from_example(name, Path("again.yaml"))).y) > 50
+    studies = each_study(prepare_any(init_from_example(name, None)))
+    assert all(len(study.table.y) > 50 for study in studies)
+    assert prepare_any(init_from_example(name, Path("again.yaml")))
 
 
 def test_an_example_never_replaces_another_table(tmp_path):

@@ -69,7 +69,8 @@ def test_a_config_credits_its_table_and_owns_up_to_a_synthetic_one(path):
     dataset = yaml.safe_load(path.read_text(encoding="utf-8"))["dataset"]
     assert (CONFIGS / dataset["path"]).resolve().parent == DATA.resolve()
     assert ("synthetic" in dataset["path"]) == dataset.get("synthetic", False)
-    assert ("Synthetic" if dataset.get("synthetic") else "CC BY 4.0") in dataset["source"]
+    credits = ["Synthetic"] if dataset.get("synthetic") else ["CC BY 4.0", "MIT licence"]
+    assert any(credit in dataset["source"] for credit in credits)
 
 
 def test_the_grout_study(run):

@@ -16,7 +16,7 @@ from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import group_codes
 from geoml.data.roles.columns import NAMES, RUNNING, is_ticked
 from geoml.data.roles.groups import question
-from geoml.data.roles.inputs import name_column
+from geoml.data.roles.inputs import ANOTHER_TARGET, IDLE, name_column
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Schema, Table
 from geoml.errors import listed
@@ -64,6 +64,7 @@ def assemble(
     reasons = unused | {name: f"no input: {uses[name]}" for name in unused if name in uses}
     # A column that serves in another way, or only names the specimens, is no cause for a notice.
     idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
+    idle = {name: why for name, why in idle.items() if not why.endswith((ANOTHER_TARGET, IDLE))}
     return Table(
         schema=schema,
         X=X,

@@ -1,6 +1,6 @@
 """A table for each of several targets, with no target among another's inputs, and with the same groups."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,14 +15,12 @@ from geoml.data.prepare.request import Request, reading_for
 from geoml.data.prepare.selection import Selection
 from geoml.data.readers.files import read_sheets
 from geoml.data.roles.columns import CONSTANT, EMPTY
-from geoml.data.roles.inputs import column_roles, result_columns
-from geoml.data.roles.unvarying import IDLE, REPEATED, idle_inputs, repeated_rows
+from geoml.data.roles.inputs import ANOTHER_TARGET, IDLE, column_roles, result_columns
+from geoml.data.roles.unvarying import REPEATED, idle_inputs, repeated_rows
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Table
 from geoml.errors import UserError, listed
-from geoml.wording import counted
-
-ANOTHER_TARGET = "another target"
+from geoml.wording import counted, joined
 
 
 @dataclass(frozen=True)
@@ -176,8 +174,8 @@ class _Reader:
             leader = draft  # it is on another sheet
         reasons = {each.name: each.reason for each in draft.excluded if each.what == "column"}
         reasons = {name: reason.removeprefix("no input: ") for name, reason in reasons.items()}
-        if not self._wanted.own_features:
-            reasons |= dict.fromkeys(idle_inputs(draft, drafts), IDLE)
+        idle = [] if self._wanted.own_features else idle_inputs(draft, drafts)
+        reasons |= dict.fromkeys(idle, IDLE)
         features = [column.name for column in draft.schema.inputs if column.name not in reasons]
         # A trend that was given for all holds for those targets that have its input.
         elsewhere = {column.name for each in drafts for column in (*each.schema.inputs, *each.schema.sources)}
@@ -196,7 +194,7 @@ class _Reader:
         schema = replace(
             table.schema, question=leader.schema.question, series=series, counts_once=counts_once
         )
-        table = replace(table, schema=schema)
+        table = replace(table, schema=schema, notices=(*table.notices, *_idle_notices(self.target, idle)))
         positions = np.flatnonzero(selection.rows)
         places = [selection.sheet.place(None, [position]) for position in positions[repeated].tolist()]
         return _without_repeats(table, repeated, places), positions[~repeated]
@@ -220,6 +218,14 @@ class _Reader:
 
     def _selection(self) -> Selection:
         return Selection(self._specimens.sheet, self._specimens.left_out)
+
+
+def _idle_notices(target: str, idle: Sequence[str]) -> Iterator[str]:
+    if idle:
+        yield (
+            f"{target} does not change with {joined(idle)}, and is predicted without. "
+            "To keep an input, list dataset.features for this target alone."
+        )
 
 
 def _groups_with_blanks(table: Table) -> list[str]:

@@ -31,6 +31,8 @@ NOT_LISTED = "not in dataset.features"
 PARTS = "names the parts of the split"
 UNNAMED = "has no name"
 OTHER_RESULT = "another result, like the target"
+ANOTHER_TARGET = "another target"
+IDLE = "the target does not change with it"
 FROM_TARGET = "holds or is computed from the target"
 
 

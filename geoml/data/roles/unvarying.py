@@ -13,7 +13,6 @@ from geoml.data.roles.mixes import is_condition
 from geoml.data.table import Table
 from geoml.formula import parse
 
-IDLE = "the target does not change with it"
 REPEATED = "repeats the result of a row with the same inputs"
 
 _LEAST_SETS = 3
