@@ -78,6 +78,14 @@ def test_a_first_word_counts_only_where_it_names_the_quantity(target, other, sta
     assert (other in inputs(table)) == stays
 
 
+def test_a_stress_that_follows_the_depth_is_no_second_measurement(tmp_path):
+    random = np.random.default_rng(0)
+    depth = random.uniform(2, 30, 50)
+    frame = pd.DataFrame({"z": depth, "v (kPa)": 8 * depth + random.normal(0, 3, 50)})
+    frame["p (kPa)"] = 1.1 * frame["v (kPa)"] + random.normal(0, 10, 50)
+    assert inputs(load(save_frame(tmp_path, frame.round(1)), "p")) == ["z", "v (kPa)"]
+
+
 def test_the_stress_stays_beside_the_ratio():
     assert inputs(load(ANSWERS / "ratio-of-target.csv", "su")) == ["PI (%)", "sv (kPa)"]
 

@@ -211,6 +211,14 @@ def test_an_undefined_metric_is_left_out_for_all(tmp_path):
     assert candidates["frm"].tolist() == candidates["cv_rmse_rate"].tolist()
 
 
+def test_a_category_that_gives_the_target_is_questioned_as_a_site(tmp_path):
+    frame = lab_table()
+    towns = np.arange(len(frame)) % 4
+    frame.insert(0, "Ort", np.array(["Ås", "Bø", "Moss", "Voss"])[towns])
+    frame["ucs"] += 100 * frame["ucs"].std() * towns
+    assert "set dataset.group" in " ".join(run_study(tmp_path, frame, models="cart").info["notices"])
+
+
 def test_the_notice_of_a_leak(tmp_path):
     leaky = lab_table()
     leaky.insert(0, "load", (leaky["ucs"] ** 2 / 100).round(1))

@@ -120,10 +120,11 @@ def _are_numbered_off(numbers: Floats, y: Floats, in_blocks: bool) -> bool:
 
     Each must fill a block of rows, or else have its own level of the target, unlike an idle count.
     """
-    means = pd.Series(y).groupby(numbers).mean()
+    by_number = pd.Series(y).groupby(numbers)
+    means = by_number.mean()
     if len(means) < _MANY or means.index[0] % 100 not in _FIRST_NUMBERS or (np.diff(means.index) != 1).any():
         return False
-    within = np.sum((y - means.loc[numbers].to_numpy()) ** 2) / (len(y) - len(means))
+    within = ((y - by_number.transform("mean")) ** 2).sum() / (len(y) - len(means))
     if not in_blocks and within > _MOST_WITHIN * y.var(ddof=1):
         return False
     # Von Neumann's ratio, mean(step^2) / variance, is about 2 for unrelated means and near 0 along a trend.

@@ -9,6 +9,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from geoml.data.parsing.units import same_unit
 from geoml.data.roles.rounding import LEAST_ROWS, Measured, agrees, constant_factor
@@ -179,9 +180,21 @@ def _other_methods(target: Measured, columns: list[Measured]) -> Iterator[tuple[
         if column.header.unit and target.header.unit and not _in_same_unit(column, target):
             continue
         is_named = _bears_symbol(column, target) and _is_alike(column, target, _WITH_SYMBOL)
-        is_close = _is_alike(column, target, _likeness_needed(column, target)) or _is_copied(column, target)
+        is_alike = _is_alike(column, target, _likeness_needed(column, target))
+        is_close = (is_alike and not _follows_another(column, target, columns)) or _is_copied(column, target)
         if is_named or (is_close and _has_other_causes(target, column, columns)):
             yield column.name, "another measurement of the target"
+
+
+def _follows_another(suspect: Measured, target: Measured, columns: list[Measured]) -> bool:
+    """Whether a column unlike the target gives the suspect more closely than the target does.
+
+    A depth so gives the overburden stress, which is no second measurement of a preconsolidation stress.
+    """
+    others = [each for each in columns if each is not suspect and not _is_alike(each, target, _SPECIMEN)]
+    own = pd.Series(suspect.values)
+    closeness = own.corr(pd.Series(target.values))
+    return any(abs(own.corr(pd.Series(each.values), min_periods=LEAST_ROWS)) > closeness for each in others)
 
 
 def _likeness_needed(column: Measured, target: Measured) -> _Likeness:

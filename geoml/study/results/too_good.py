@@ -32,9 +32,10 @@ def determining_inputs(study: Study) -> Iterator[str]:
     for column, x in zip(table.schema.inputs, table.X[train].T, strict=True):
         strength = _association(column, x, table.y[train])
         if strength >= _DETERMINING_CORRELATION:
+            if_labels = " If it names sites or batches, set dataset.group to it." if column.levels else ""
             yield (
                 f"{column.name} all but determines {table.schema.target.name} (correlation {strength:.3f}). "
-                f"If it {_ADVICE}"
+                f"If it {_ADVICE}{if_labels}"
             )
 
 
