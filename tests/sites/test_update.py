@@ -10,8 +10,10 @@ from sites.databases import BETWEEN, MODELS, WITHIN, coverage, database, rmse, w
 from studies import command, lab_table, run_study
 
 import geoml
+from geoml.data.loading.new_rows import read_new
 from geoml.evaluation.site_process import Samples, fit_process
 from geoml.runs.site_fitting import _stretch
+from geoml.study.results.evaluate import evaluate_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DATASET = {"site": "Site", "missing": "model", "scale": "log"}
@@ -88,6 +90,10 @@ def test_the_command_leaves_the_first_folder_alone_and_takes_rows_without_a_resu
     assert "4 tests of N0" in done.stderr
     assert contents(run.path) == before
     updated = geoml.load(done.stdout.strip())
+    tests = read_new(tmp_path / "own.csv", updated.models.schema, with_target=True)
+    assert any(
+        "4 of these rows were trained on" in each for each in evaluate_run(updated, tests, None, 0.9).notices
+    )
     assert set(updated.predict(NEW[:12].drop(columns="Site"))["site_tests"]) == {4}
     assert set(updated.predict(NEW[12:24])["site_tests"]) == {0}
     with pytest.raises(ValueError, match="inside the run folder"):

@@ -91,4 +91,9 @@ def _as_held_out(figures: dict[str, float]) -> dict[str, float]:
 def _rows_trained_on(run: Run, rows: NewRows) -> int:
     X, y, _ = run.training()
     trained = {row.tobytes() for row in np.column_stack([X, y])}
-    return sum(row.tobytes() in trained for row in np.column_stack([rows.X, np.asarray(rows.y)]))
+    seen = np.array([row.tobytes() in trained for row in np.column_stack([rows.X, np.asarray(rows.y)])])
+    if run.sites:  # their tests correct the predictions, and so are as good as trained on
+        tests = {row.tobytes() for row in np.column_stack([run.sites.X, run.sites.y])}
+        measured = run.models.schema.scale.forward(np.asarray(rows.y))
+        seen |= [row.tobytes() in tests for row in np.column_stack([rows.X, measured])]
+    return int(seen.sum())
