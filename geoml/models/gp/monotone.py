@@ -21,8 +21,9 @@ _MOST_ROWS = 2000
 _FURTHER_POINTS = 1500
 _ROWS_WEIGHT = 1.0  # of all the rows, where the further points together have 1
 _UNITS = 24
-_STEPS = 300
-_DECAY = 1e-6  # on the squared weights, against a mean squared error of the standardised mean
+_STEPS = 1500
+_FOLD_STEPS = 400  # a fold's model is only scored, and a rougher copy errs on the side of wide intervals
+_DECAY = 1e-7  # on the squared weights, against a mean squared error of the standardised mean
 _FIRST_SHARPNESS = 0.7  # the SD of what a unit first takes in
 _FIRST_OUTER = 0.03
 _MOST_CENTRES = 400
@@ -43,7 +44,8 @@ def monotone_mean(free: GaussianMean, posterior: Posterior, sample: Sample) -> G
     weights = _weights(mean, wanted, len(rows))
 
     features = rising_features(covariance, points)
-    units, level = _fit_units(features, np.resize(signs, features.shape[1]), wanted, weights, rng)
+    steps = _STEPS if sample.whole else _FOLD_STEPS
+    units, level = _fit_units(features, np.resize(signs, features.shape[1]), wanted, weights, steps, rng)
     missed = wanted - units.at(features) - level
 
     held = np.where(sample.trends, np.median(sample.X, axis=0), np.nan)
@@ -66,7 +68,7 @@ def _weights(mean: GaussianMean, wanted: Floats, rows: int) -> Floats:
 
 
 def _fit_units(
-    features: Floats, signs: Ints, wanted: Floats, weights: Floats, rng: np.random.Generator
+    features: Floats, signs: Ints, wanted: Floats, weights: Floats, steps: int, rng: np.random.Generator
 ) -> tuple[RisingUnits, float]:
     """The network and its intercept, by weighted least squares within the bounds on its signs (L-BFGS-B)."""
     from scipy.optimize import Bounds, minimize
@@ -100,7 +102,7 @@ def _fit_units(
     first = np.concatenate([first_inner.ravel(), np.full(_UNITS, _FIRST_OUTER), np.zeros(len(signed))])
     never_negative = np.concatenate([np.repeat(signed, _UNITS), np.full(_UNITS, True), signed])
     bounds = Bounds(np.where(never_negative, 0, -np.inf), np.inf)
-    options = {"maxiter": _STEPS, "ftol": 0, "gtol": 0}
+    options = {"maxiter": steps, "ftol": 0, "gtol": 0}
     found = minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
 
     inner, outer, slopes = parts(found.x)
