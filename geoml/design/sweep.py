@@ -1,16 +1,19 @@
 """The numbers of a design chart: predictions over one or two inputs, with the others held or tied to them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Mask, sample_rows
+from geoml.columns import Column
 from geoml.design.limits import Limit, read_limits
 from geoml.design.region import Region, is_allowed
 from geoml.design.variables import Variables
-from geoml.errors import UserError
+from geoml.errors import UserError, listed
 from geoml.evaluation.ties import find_ties, set_inputs
 from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
@@ -26,6 +29,7 @@ _BASES = 20  # specimens like the median, and as many others
 _COARSE_POINTS = 20  # along x, at which bases are compared
 _COARSE_CURVES = 10
 _ENOUGH_TO_DRAW = 0.7  # of what the best base leaves
+_ROUNDING = 1e-9  # of the largest value drawn
 _CLOSE = 0.1  # of an input's range: a specimen this near to every held value belongs on the chart
 
 
@@ -92,24 +96,39 @@ def sweep(
     elif by is not None:
         across = _curve_levels(variables, axes[1], limits[axes[1]], notices)
     region = Region(variables, [models.domain_of(label)], limits, driven=axes)
-    layout = _Layout(region, axes)
-    with np.errstate(all="ignore"):
-        V, faults = layout.settings(layout.best_base(along, across), along, across)
-    allowed = is_allowed(faults)
-    if not allowed.any():
-        raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
+    shape = len(across), len(along)
+
+    def drawn(follow_axes: bool) -> _Drawn:
+        layout = _Layout(region, axes, follow_axes)
+        with np.errstate(all="ignore"):
+            V, faults = layout.settings(layout.best_base(along, across), along, across)
+        allowed = is_allowed(faults)
+        if not allowed.any():
+            raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
+        X = variables.inputs(V[allowed])
+        predicted, scales = models.predict(label, X)
+        design, assumptions = models.design_values(label, X, predicted, scales, probability, design_of)
+        values = np.full((2, len(V)), np.nan)
+        values[:, allowed] = predicted, design
+        return _Drawn(V, allowed, models.schema.scale.back(values).reshape(2, *shape), assumptions)
+
+    axis_columns = [variables.columns[axis] for axis in axes]
+    chart = drawn(follow_axes=True)
+    if chart.against_trends(axis_columns):
+        with suppress(UserError):  # the axes cannot move alone
+            alone = drawn(follow_axes=False)
+            chart = alone if alone.allowed.reshape(shape).sum(axis=1).max() > 1 else chart
+    if against := chart.against_trends(axis_columns):
+        notices.append(
+            f"The chart goes against the trend of {listed(against)}, because other inputs must move with it. "
+            "Choose which with --fix."
+        )
+    V, allowed, values, assumptions = chart
     calibration = models.calibrations[label]
-    X = variables.inputs(V[allowed])
-    predicted, scales = models.predict(label, X)
-    design, assumptions = models.design_values(label, X, predicted, scales, probability, design_of)
-    values = np.full((2, len(V)), np.nan)
-    values[:, allowed] = predicted, design
-    values = models.schema.scale.back(values)
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
-    shape = len(across), len(along)
     return Sweep(
         variables,
         label,
@@ -121,14 +140,31 @@ def sweep(
         along=along,
         across=across,
         V=V.reshape(*shape, -1),
-        predicted=values[0].reshape(shape),
-        design=values[1].reshape(shape),
+        predicted=values[0],
+        design=values[1],
         held={index: float(V[allowed][0, index]) for index in kept if index not in moving},
         moving=moving,
         relations=region.relation_texts,
         notices=notices + assumptions,
         assumptions=assumptions,
     )
+
+
+class _Drawn(NamedTuple):
+    V: Floats
+    allowed: Mask
+    values: Floats  # (predicted and design, second axis, first axis); NaN where nothing is drawn
+    assumptions: list[str]
+
+    def against_trends(self, axes: Sequence[Column]) -> list[str]:
+        """The axes along which a curve reverses, as it can where other inputs move too."""
+        rounding = _ROUNDING * np.abs(np.nan_to_num(self.values)).max()
+        names = []
+        for dimension, column in zip((-1, -2), axes, strict=False):
+            heights = column.trend * self.values
+            if (np.fmax.accumulate(heights, axis=dimension) - heights > rounding).any():
+                names.append(column.name)
+        return names
 
 
 def _axes(variables: Variables, limits: Sequence[Limit], names: dict[str, str | None]) -> list[int]:
@@ -184,12 +220,14 @@ def _curve_levels(variables: Variables, index: int, limit: Limit, notices: list[
 class _Layout:
     """A chart's settings, from a base row whose other inputs stay unless they are tied to what is set."""
 
-    def __init__(self, region: Region, axes: list[int]) -> None:
+    def __init__(self, region: Region, axes: list[int], follow_axes: bool) -> None:
         self.region = region
         self.axes = axes
         self.is_set = np.array([limit.fixed for limit in region.limits])
         self.is_set[axes] = True
         ties = find_ties(region.variables.training, region.numeric)
+        if not follow_axes:
+            ties = [tie for tie in ties if not np.isin(tie.columns, axes).any()]
         self.ties = [tie for tie in ties if self.is_set[tie.columns].any()]
         tied = {index for tie in self.ties for index in tie.columns}
         self.staying = [index for index in region.free if index not in tied]

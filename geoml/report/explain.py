@@ -163,6 +163,8 @@ def _response(
         values = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
     elif len(values) > 1:
         values = across(values, _STEPS)
+    if column.trend:  # what follows it could hide the trend
+        ties = ()
     varied = set_inputs(sample, values[:, None, None], np.arange(sample.shape[1]) == index, ties)
     predicted = predictor.predict(varied).reshape(len(values), len(sample))
     low, high = np.quantile(predicted, [0.1, 0.9], axis=1)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from studies import lab_table, run_study, write_study
 
+from geoml.design.sweep import sweep
 from geoml.errors import UserError
 from geoml.report.report_data import ReportData
 from geoml.report.tables.trends import check
@@ -131,3 +132,15 @@ def test_the_report_gives_the_shares_of_a_parabola(tmp_path):
     )
     (table,) = check(ReportData(run))
     assert table.frame[["rises", "falls", "level"]].to_numpy().tolist() == [[0.7, 0.3, 0]]
+
+
+def test_a_tied_input_does_not_turn_a_chart_against_a_trend(tmp_path):
+    frame = lab_table(120).drop(columns="soil")
+    frame["water"] = (3 * frame["cement"] + 0.4 * frame["water"]).round(1)
+    frame["ucs"] = 900 + 10 * frame["cement"] - 15 * frame["water"] + np.resize([-3, 1, 2], 120)
+    slopes = []
+    for trends in ({}, {"cement": "rises"}):
+        run = run_study(tmp_path, frame, {"trends": trends}, models={"ridge": {}}, split={"test": 0})
+        predicted = sweep(run, "cement").table()["predicted"]
+        slopes.append(set(np.sign(np.diff(predicted))))
+    assert slopes == [{-1}, {1}]

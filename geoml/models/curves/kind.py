@@ -204,7 +204,7 @@ def _against_trends(predictor: Expression, sample: Sample) -> list[str]:
     """The inputs along which the formula reverses, when each crosses its range from the rows."""
     rows = sample.X[sample_rows(len(sample.X), _MOST_SWEEPS)]
     against = []
-    for index in np.flatnonzero(sample.trends):
+    for index in np.flatnonzero(sample.trends).tolist():
         values = np.linspace(sample.X[:, index].min(), sample.X[:, index].max(), _SWEEP_POINTS)
         points = swept(rows, index, values)
         heights = sample.trends[index] * predictor.predict(points).reshape(len(rows), -1)

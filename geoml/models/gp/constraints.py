@@ -42,7 +42,7 @@ def constrained_mean(
 ) -> GaussianMean:
     """Each round adds the worst of some random pairs to those that still bind (Kelley 1960)."""
     mean = free
-    pairs = np.empty((2, 0, sample.X.shape[1]))
+    pairs: Floats = np.empty((2, 0, sample.X.shape[1]))
     for _ in range(_ROUNDS):
         tried = _random_pairs(sample, rng)
         rises = mean.kernel_sum(tried[1]) - mean.kernel_sum(tried[0])

@@ -121,6 +121,8 @@ def _finish_responses(report: ReportData, canvas: Canvas, name: str) -> ReportFi
         canvas.key("geometric mean" if report.scale.log else "mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
         caption += f" The others keep the values of training rows.{_tied_note(report, 'move together')}"
+        if report.spec.dataset.trends and report.explanation.tied:
+            caption += " An input with a declared trend moves alone."
     return canvas.finish(name, caption + report.omitted_inputs_note(len(report.explanation.responses)))
 
 
