@@ -108,7 +108,7 @@ class MultiRun(Folder):
         self, rows: dict[str, NewRows], model: str | None, level: float, design: float | None, design_of: str
     ) -> tuple[pd.DataFrame, list[str]]:
         frame = next(iter(rows.values())).frame
-        if any(each.frame.shape != frame.shape for each in rows.values()):
+        if len({(len(each.frame), *each.frame.columns) for each in rows.values()}) > 1:
             raise UserError(
                 "The targets have their rows on different sheets. Predict one at a time, with --target."
             )

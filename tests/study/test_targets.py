@@ -210,6 +210,13 @@ def test_resuming_gives_the_tables_of_an_unbroken_run(run, tmp_path, monkeypatch
     assert resumed.status == "complete" and results(resumed) == results(run)
 
 
+def test_a_requeued_job_finds_its_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    first = geoml.run(spec_of(tmp_path), out=tmp_path / "runs", jobs=1, report=False)
+    monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
+    assert geoml.run(spec_of(tmp_path), out=tmp_path / "runs", jobs=1, report=False).path == first.path
+
+
 def test_one_page_and_one_workbook(run, tmp_path):
     copy = geoml.load(shutil.copytree(run.path, tmp_path / "copy"))
     assert draw_report(copy) == []

@@ -133,7 +133,7 @@ def _to_score(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Row
 def _repeats(values: Values, schema: Schema, rows: Mask) -> Mask:
     results = pd.DataFrame(values.matrix([*schema.inputs, schema.target], rows))
     repeats = np.zeros_like(rows)
-    repeats[rows] = results.assign(site=_sites(values.sheet, schema, rows)).duplicated()
+    repeats[rows] = results.assign(site=_sites(values.sheet, schema, rows, sheets=())).duplicated()
     return repeats
 
 

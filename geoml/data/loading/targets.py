@@ -14,7 +14,7 @@ from geoml.data.prepare.faults import Choices, Undecided
 from geoml.data.prepare.request import Request, reading_for
 from geoml.data.prepare.selection import Selection
 from geoml.data.readers.files import read_sheets
-from geoml.data.roles.columns import CONSTANT, EMPTY
+from geoml.data.roles.columns import CONSTANT, EMPTY, SOURCES
 from geoml.data.roles.inputs import ANOTHER_TARGET, IDLE, column_roles, result_columns
 from geoml.data.roles.unvarying import REPEATED, idle_inputs, repeated_rows
 from geoml.data.settings import DatasetSettings
@@ -172,8 +172,9 @@ class _Reader:
         columns = {*draft.frame.columns, *grouping.derive}
         if not columns >= {*(grouping.group or ()), *(column.name for column in leader.schema.sources)}:
             leader = draft  # it is on another sheet
-        reasons = {each.name: each.reason for each in draft.excluded if each.what == "column"}
-        reasons = {name: reason.removeprefix("no input: ") for name, reason in reasons.items()}
+        reasons = _why_left_out(draft)
+        if self._asked.features is None:  # what names the sites of one target names those of all
+            reasons = {name: SOURCES for each in drafts for name in _labels(each)} | reasons
         idle = [] if self._wanted.own_features else idle_inputs(draft, drafts)
         reasons |= dict.fromkeys(idle, IDLE)
         features = [column.name for column in draft.schema.inputs if column.name not in reasons]
@@ -218,6 +219,17 @@ class _Reader:
 
     def _selection(self) -> Selection:
         return Selection(self._specimens.sheet, self._specimens.left_out)
+
+
+def _why_left_out(table: Table) -> dict[str, str]:
+    columns = [each for each in table.excluded if each.what == "column"]
+    return {each.name: each.reason.removeprefix("no input: ") for each in columns}
+
+
+def _labels(table: Table) -> list[str]:
+    """The columns that are no inputs because they name mixes or sites."""
+    group = table.copy_settings.group or ()
+    return [name for name, why in _why_left_out(table).items() if why == SOURCES or name in group]
 
 
 def _idle_notices(target: str, idle: Sequence[str]) -> Iterator[str]:
