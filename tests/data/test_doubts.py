@@ -48,7 +48,7 @@ def test_such_numbers_are_inputs_with_a_unit_or_a_bearing_on_the_target(kind, tm
 
 def test_init_leaves_the_inputs_to_be_chosen(tmp_path):
     path = save_frame(tmp_path, specimens().assign(Qzx=IDENTIFIERS["long"]))
-    text, choices = first_spec(DatasetSettings(path=str(path), target="UCS"), path.name)
+    text, choices = first_spec([DatasetSettings(path=str(path), target="UCS")], path.name)
     assert choices
     assert "CHOOSE the inputs" in text
     assert "features" not in yaml.safe_load(text)["dataset"]
@@ -67,8 +67,9 @@ def test_a_sorted_table_keeps_its_running_number_out_unasked(order, tmp_path):
     assert inputs(load(save_frame(tmp_path, frame))) == ["w", "LL"]
 
 
-def test_a_shorter_table_alongside_is_not_taken_for_blanks(tmp_path):
-    other = specimens(30, seed=2).set_axis(["sand", "PI", "CBR"], axis=1)
+@pytest.mark.parametrize("length", [30, 60])
+def test_a_table_of_another_length_alongside_gives_no_inputs(length, tmp_path):
+    other = specimens(length, seed=2).set_axis(["sand", "PI", "CBR"], axis=1)
     path = save(tmp_path, side_by_side(specimens(), other))
     assert "second table" in refusal(path)
     assert "missing" not in refusal(path)
@@ -80,9 +81,9 @@ def test_a_table_alongside_with_the_same_target_gives_no_inputs(tmp_path):
     assert "second table" in refusal(path, "UCS column C")
 
 
-def test_an_empty_column_alone_parts_no_table(tmp_path):
+def test_an_empty_column_before_unfinished_results_parts_no_table(tmp_path):
     frame = specimens().assign(PL=specimens(seed=2).w)
-    path = save(tmp_path, side_by_side(frame[["w", "LL"]], frame[["PL", "UCS"]]))
+    path = save(tmp_path, side_by_side(frame[["w", "LL"]], frame[["PL", "UCS"]][:-3]))
     assert inputs(load(path)) == ["w", "LL", "PL"]
 
 

@@ -175,7 +175,7 @@ def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:
     for name in reversed(names):
         if name in blanks:
             reasons |= dict.fromkeys(np.flatnonzero(blanks[name]).tolist(), values.describe_blank(name))
-        for row, fault in (plain_codes(values, name) | values[name].faults).items():
+        for row, fault in {**plain_codes(values, name), **values[name].faults}.items():
             reasons[row] = describe_fault(fault, name, values[name].unit).removesuffix(".")
     return reasons
 

@@ -109,7 +109,10 @@ def _tables_beside(sheet: Sheet, target: int) -> Iterator[int]:
         if block is own or min(len(block), len(own)) < 2:
             continue
         has_target = any(sheet.headers[index].name == sheet.headers[target].name for index in block)
-        if has_target or _length(sheet, block) != _length(sheet, own):
+        surplus = _length(sheet, block) - _length(sheet, own)
+        # Columns before the results run on where the last specimens are yet to be tested.
+        runs_on_after = surplus > 0 and block[0] > target
+        if has_target or surplus < 0 or runs_on_after:
             yield from block
 
 
