@@ -144,7 +144,7 @@ def fit_domain(
 
 
 def _incomplete(X: Floats, unused: Sequence[int]) -> Mask:
-    return np.isnan(np.delete(X, list(unused), axis=1)).any(axis=1)
+    return np.isnan(np.delete(X, list(unused), axis=1)).sum(axis=1) > 0
 
 
 def _blanked(X: Floats, columns: Sequence[int]) -> Floats:
