@@ -170,3 +170,13 @@ def test_full_tests_do_not_narrow_the_interval_of_a_sample_that_lacks_inputs(run
     new = database(sites=60, seed=2, prefix="N")
     answer = run.update(new[PLACE < 5], out=tmp_path).predict(new[PLACE >= 5].drop(columns=lacking))
     assert 0.85 < coverage(answer) < 0.98
+
+
+def test_a_sheet_that_is_asked_for_alone_is_its_own_site(tmp_path):
+    book = tmp_path / "boreholes.xlsx"
+    with pd.ExcelWriter(book) as writer:
+        for name, rows in database(sites=4).groupby("Site"):
+            rows.drop(columns="Site").to_excel(writer, sheet_name=name, index=False)
+    dataset = {"path": str(book), "target": "su", "sheet": ["S0", "S1", "S2", "S3"], "site": "Sheet"}
+    run = geoml.run({"dataset": dataset, "models": {"ridge": {}}}, out=tmp_path, jobs=1, report=False)
+    assert set(read_new(book, run.models.schema, sheets=["S2"]).sites) == {"S2"}
