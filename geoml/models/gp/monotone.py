@@ -19,8 +19,10 @@ from geoml.predictors.standard import Standard, standardised
 
 _MOST_ROWS = 2000
 _FURTHER_POINTS = 1500
-_ROWS_WEIGHT = 1.0  # of all the rows, where the further points together have 1
-_UNITS = 24
+_ROW_WORTH = 6  # in further points, or more where the rows together would count for less than those
+_ROWS_A_UNIT = 12
+_LEAST_UNITS = 24
+_MOST_UNITS = 48
 _STEPS = 1500
 _FOLD_STEPS = 400  # a fold's model is only scored, and a rougher copy errs on the side of wide intervals
 _DECAY = 1e-7  # on the squared weights, against a mean squared error of the standardised mean
@@ -61,7 +63,7 @@ def _weights(mean: GaussianMean, wanted: Floats, rows: int) -> Floats:
     learned = wanted.clip(wanted[:rows].min(), wanted[:rows].max()) + mean.intercept
     nudge = _NUDGE * learned.std()
     slopes = mean.scale.back(learned + nudge) - mean.scale.back(learned - nudge)
-    weights = np.where(np.arange(len(wanted)) < rows, _ROWS_WEIGHT / rows, 1 / _FURTHER_POINTS)
+    weights = np.where(np.arange(len(wanted)) < rows, max(_ROW_WORTH, _FURTHER_POINTS / rows), 1.0)
     if slopes.any():
         weights *= slopes
     return weights / weights.sum()
@@ -81,11 +83,12 @@ def _fit_units(
     y = y.astype(np.float32)
     weights = weights.astype(np.float32)
     signed = np.append(signs != 0, False)
-    ends = np.cumsum([len(signed) * _UNITS, _UNITS])
+    count = int(np.clip((len(F) - _FURTHER_POINTS) // _ROWS_A_UNIT, _LEAST_UNITS, _MOST_UNITS))
+    ends = np.cumsum([len(signed) * count, count])
 
     def parts(values: Floats) -> tuple[Floats, Floats, Floats]:
         inner, outer, slopes = np.split(values, ends)
-        return inner.reshape(-1, _UNITS), outer, slopes
+        return inner.reshape(-1, count), outer, slopes
 
     def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
         inner, outer, slopes = parts(values.astype(np.float32))
@@ -96,11 +99,11 @@ def _fit_units(
         gradient = np.concatenate([of_inner.ravel(), pulls @ hidden, pulls @ F])
         return (float(errors @ pulls) + _DECAY * float(values @ values)) / 2, gradient + _DECAY * values
 
-    first_inner = rng.normal(0, _FIRST_SHARPNESS, (len(signed), _UNITS))
+    first_inner = rng.normal(0, _FIRST_SHARPNESS, (len(signed), count))
     first_inner[:-1] /= np.sqrt(len(signs))
     first_inner[signed] = np.abs(first_inner[signed])
-    first = np.concatenate([first_inner.ravel(), np.full(_UNITS, _FIRST_OUTER), np.zeros(len(signed))])
-    never_negative = np.concatenate([np.repeat(signed, _UNITS), np.full(_UNITS, True), signed])
+    first = np.concatenate([first_inner.ravel(), np.full(count, _FIRST_OUTER), np.zeros(len(signed))])
+    never_negative = np.concatenate([np.repeat(signed, count), np.full(count, True), signed])
     bounds = Bounds(np.where(never_negative, 0, -np.inf), np.inf)
     options = {"maxiter": steps, "ftol": 0, "gtol": 0}
     found = minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
