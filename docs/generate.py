@@ -13,6 +13,7 @@ from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings
 from geoml.spec.json_schema import schema_text
+from geoml.spec.report import ReportSettings
 from geoml.spec.schema import EnsembleSettings, Entry, Ranking, Spec, SplitSettings
 
 DOCS = Path(__file__).parent
@@ -24,6 +25,7 @@ SECTIONS = {
     "An entry's `transform`": Transform,
     "`ensemble`": EnsembleSettings,
     "`ranking`": Ranking,
+    "`report`": ReportSettings,
     "`optimizer`": OptimizerSettings,
 }
 

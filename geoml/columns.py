@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from geoml.records import Record
+from geoml.typography import plain
 
 UNSEEN = -1.0
 TRENDS = {"rises": 1, "falls": -1}
@@ -21,10 +22,21 @@ class Column(Record, tag="column"):
     levels: tuple[str, ...] | None = None
     formula: str | None = None  # set for a column of `dataset.derive`
     trend: int = 0  # from `dataset.trends`: +1 if the target never falls as it rises, -1 if it never rises
+    display: str | None = None  # from `dataset.labels`, as it was typed
+
+    @property
+    def title(self) -> str:
+        """The name for people to read."""
+        return plain(self.display) if self.display else self.name
 
     @property
     def label(self) -> str:
-        """The name with its unit, for people to read."""
-        if not self.unit or self.name.rstrip(")] ").endswith(self.unit):
-            return self.name
-        return f"{self.name} ({self.unit})"
+        """The title with its unit."""
+        title = self.title
+        # A label may end in its unit's letter by chance, as "Maximum" does in m.
+        has_unit = (
+            f"({self.unit})" in title if self.display else title.rstrip(")] ").endswith(self.unit or "")
+        )
+        if not self.unit or has_unit:
+            return title
+        return f"{title} ({self.unit})"

@@ -37,7 +37,9 @@ def chart(
     encoding: Encoding = None,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A .png, .svg or .pdf; the numbers go beside it as .csv."),
+        typer.Option(
+            metavar="FILE", help="A .png, .svg, .pdf, .tiff or .eps; the numbers go beside it as .csv."
+        ),
     ] = None,
     force: Force = False,
 ) -> None:
@@ -50,6 +52,7 @@ def chart(
     from geoml.design.profile import profile
     from geoml.design.profile_figure import draw_profile
     from geoml.design.sweep import sweep
+    from geoml.report.appearance import Appearance, appearing
     from geoml.runs.synthetic import marked, with_notice
     from geoml.runs.targets import load_any
 
@@ -66,12 +69,14 @@ def chart(
     if table:
         rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
         samples = profile(run, rows, x, by, model=model, level=level, probability=design, design_of=design_of)
-        drawing = draw_profile(samples, extension, run.synthetic)
+        with appearing(Appearance.of(run)):
+            drawing = draw_profile(samples, extension, run.synthetic)
         numbers = samples.table()
         notices = samples.notices
     else:
         swept = sweep(run, x, by, y, fixes or (), design, model, design_of)
-        drawing = draw(swept, extension, run.synthetic)
+        with appearing(Appearance.of(run)):
+            drawing = draw(swept, extension, run.synthetic)
         numbers = marked(swept.table(), run.synthetic)
         notices = swept.notices
     Output("chart", force, [run], table).write({picture: drawing, table_file: spreadsheet_bytes(numbers)})
@@ -89,5 +94,8 @@ def _files(output: Path | None, stem: str) -> tuple[Path, Path]:
     if picture.suffix.lower() == ".csv":
         picture = picture.with_suffix(".png")
     if picture.suffix[1:].lower() not in FORMATS or not picture.parent.is_dir():
-        raise UserError(f"--output {output} must name a .png, .svg or .pdf file in a folder that exists.")
+        raise UserError(
+            f"--output {output} must name a .png, .svg or .pdf file, or a .tiff or .eps, "
+            "in a folder that exists."
+        )
     return picture, picture.with_suffix(".csv")

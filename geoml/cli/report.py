@@ -15,26 +15,32 @@ def report(
     folder: RunFolder,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="png|pdf", help="Also write the figures as PNG (300 dpi) or PDF."),
+        typer.Option("--format", metavar="png|pdf|tiff|eps", help="Also write the figures in this format."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change how the figures look: report.font=Arial."),
     ] = None,
     force: Force = False,
     target: Target = None,
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
-    from geoml.report.build import PAGE, draw_report
+    from geoml.report.build import PAGE, draw_report, settings_of
     from geoml.report.files import ReportFiles
-    from geoml.report.style import FORMATS
+    from geoml.report.style import FORMATS, font_notices
     from geoml.runs.targets import load_any
+    from geoml.spec.load import changed_report
 
     asked = [name.strip().lower() for each in formats or () for name in each.split(",")]
     for name in asked:
         if name not in FORMATS:
             raise UserError(f"--format {name} is not a format. {suggest(name, FORMATS)}")
     run = load_any(folder, target)
+    settings = changed_report(settings_of(run), overrides or ())
     files = ReportFiles(run.path, force)
-    failures = draw_report(run, sorted(set(asked) - {"svg"}), files)
-    show_notices([*failures, *files.notices()])
+    failures = draw_report(run, sorted(set(asked) - {"svg"}), files, settings)
+    show_notices([*failures, *files.notices(), *font_notices(settings.font)])
     if failures:
         raise typer.Exit(FAILURE)
     print(run.path / PAGE)

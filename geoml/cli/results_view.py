@@ -147,7 +147,9 @@ def closing_line(run: Run) -> str:
     metric = f"RMSE of {scale.name_of(data.target)}" if scale.log else "RMSE"
     error = _with_interval(headline.rmse, headline.rmse_low, headline.rmse_high)
     clauses = [f"{data.target_label}: {headline.model}", f"{headline.part} {metric} {error}"]
-    clauses.append(f"R² {fixed(headline.r2)}")
+    metric = run.spec.quoted_r2
+    r2 = run.table("leaderboard").set_index("model")[f"{headline.part}_{metric}"][headline.model]
+    clauses.append(f"{METRICS[metric].label} {fixed(r2)}")
     if scale.log and headline.rmse is not None:
         clauses.append(f"typically within {as_factor(headline.rmse)}")
     if data.question and headline.part != "train" and not run.spec.split.column:

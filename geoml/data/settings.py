@@ -71,6 +71,9 @@ class DatasetSettings(Settings):
     keep_extremes: bool = Field(False, description="Use rows with an input that looks mistyped.")
     categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
     units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
+    labels: dict[str, str] = Field(
+        {}, description="What outputs show in place of a column's name: `{ucs: q_u, sv: \\sigma_v0}`."
+    )
     missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(
         None,
         description="Blanks in inputs: `drop`, `median`, `zero`, or `model` to predict from whichever "

@@ -11,6 +11,7 @@ from geoml.columns import Column
 from geoml.formula import parse
 from geoml.records import Record
 from geoml.scale import LINEAR, Scale
+from geoml.typography import Symbols
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,10 @@ class Schema(Record, tag="schema"):
     series: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     counts_once: bool = False  # a result is repeated on the rows of a mix, as a slump is at each age
     site: str | None = None  # the column that names a row's site
+
+    @property
+    def symbols(self) -> Symbols:
+        return Symbols(column.display for column in (*self.inputs, *self.sources, self.target))
 
     def filled_by(self, *rules: str) -> tuple[int, ...]:
         """The inputs whose blanks, or those of what they are derived from, fall under these rules."""

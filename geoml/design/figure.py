@@ -15,7 +15,7 @@ from geoml.errors import UserError, listed
 from geoml.report.canvas import Canvas, ReportFigure
 from geoml.report.lettering import wrapped
 from geoml.report.palette import FAINT, INK, colour, tint
-from geoml.report.style import PAGE, SMALL, Style, drawing, render
+from geoml.report.style import PAGE, SMALL, Style, drawing, magnification, render
 from geoml.wording import as_measured, significant
 
 _MOST_SPECIMENS = 3000
@@ -45,7 +45,7 @@ def _figure(sweep: Sweep, synthetic: bool) -> ReportFigure:
     # A label cuts a gap of its own width in its line, and so must wait for the panel's size.
     for lines in finished.figure.findobj(ContourSet):
         if not lines.filled:
-            lines.clabel(fmt=as_measured, fontsize=SMALL)
+            lines.clabel(fmt=as_measured, fontsize=SMALL * magnification())
     return finished
 
 

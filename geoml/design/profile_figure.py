@@ -21,10 +21,10 @@ _LOGARITHMIC_FROM = 100  # times the least value: below that, engineers read str
 _MOST_MARKED = 80  # samples of a panel; a sounding's readings are drawn as lines alone
 _RELATION_REACH = 0.5  # of the range of all else: so far does the axis grow for a published relation
 _BAND_STRENGTH = 0.18
-_PREDICTION: Style = {"color": colour(0), "linewidth": 1.3, "marker": "o", "markersize": 2.2}
+_PREDICTION: Style = {"color": "C0", "linewidth": 1.3, "marker": "o", "markersize": 2.2}
 _DESIGN: Style = DESIGN_LINE | {"color": WARNING, "linewidth": 1.3, "marker": "|", "markersize": 3}
 _MEASURED: Style = {"linestyle": "", "marker": "D", "markersize": 4, "color": INK, "markeredgecolor": "white"}
-_OUTSIDE: Style = {"linestyle": "", "marker": "x", "markersize": 5, "color": colour(5)}
+_OUTSIDE: Style = {"linestyle": "", "marker": "x", "markersize": 5, "color": "C5"}
 
 
 def draw_profile(profile: Profile, extension: str, synthetic: bool) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from geoml.evaluation.diagnostics import model_factor
+from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.report.tables.accuracy import class_scores
 from geoml.runs.model import LEVEL
@@ -81,7 +82,7 @@ def sentences(report: ReportData) -> Iterator[str]:
     error = _amount(report, headline.rmse)
     if interval:
         error += f" ({interval})"
-    scored = report.scale.name_of(report.target.name)
+    scored = report.scale.name_of(report.target.title)
     yield from _updates(report)
     yield _model(report)
     yield (
@@ -89,7 +90,7 @@ def sentences(report: ReportData) -> Iterator[str]:
         f"Always predicting the mean would err by {_amount(report, headline.baseline_rmse)}."
     )
     if report.scale.log and headline.rmse is not None:
-        yield f"The model typically predicts {report.target.name} within {as_factor(headline.rmse)}."
+        yield f"The model typically predicts {report.target.title} within {as_factor(headline.rmse)}."
     if report.question:
         yield f"Related rows were held out together, so this is the error {report.question}."
     if headline.cv_rmse is not None:
@@ -116,7 +117,7 @@ def _updates(report: ReportData) -> Iterator[str]:
     for update in report.info.updates:
         yield f"The run {update.run} was updated with {counted(update.tests, 'test')} from {update.file}."
         before = _amount(report, update.rmse_before)
-        error = f"On them, the RMSE of {report.scale.name_of(report.target.name)} was {before} before"
+        error = f"On them, the RMSE of {report.scale.name_of(report.target.title)} was {before} before"
         if update.rmse_after != update.rmse_before:
             after = _amount(report, update.rmse_after)
             yield f"{error}, and is {after} with each left out of its own correction."
@@ -194,7 +195,12 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
         yield KeyFigure(
             f"RMSE{of_logarithm}, {report.starred('cv')}", _amount(report, headline.cv_rmse), interval
         )
-    yield KeyFigure(f"R²{of_logarithm}, {part}", fixed(headline.r2), f"on {counted(headline.rows, 'row')}")
+    metric = report.spec.quoted_r2
+    remark = f"on {counted(headline.rows, 'row')}"
+    if metric != "r2":
+        remark = f"the squared correlation, {remark}; 1 − SSE/SST is {fixed(headline.r2)}"
+    r2 = report.scores_of(report.selected)[f"{report.part}_{metric}"]
+    yield KeyFigure(f"{METRICS[metric].label}{of_logarithm}, {part}", fixed(r2), remark)
     if headline.coverage is not None:
         width = f"on average {_amount(report, headline.width)} wide"
         if report.scale.log and headline.width is not None:

@@ -11,17 +11,19 @@ from threadpoolctl import threadpool_limits
 from geoml.data.write import spreadsheet_bytes
 from geoml.errors import UserError
 from geoml.report.answer import OWN_NOTICE
+from geoml.report.appearance import Appearance, appearing
 from geoml.report.canvas import ReportFigure
 from geoml.report.contents import SECTIONS, SENSITIVITY, Maker
 from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
 from geoml.report.page import Chapter, Item, Picture, page
 from geoml.report.report_data import ReportData
-from geoml.report.style import COLUMN, drawing, render
+from geoml.report.style import drawing, font_notices, render
 from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Folder, Run
 from geoml.runs.synthetic import marked
+from geoml.spec.report import ReportSettings
 
 PAGE = "report.html"
 WORKBOOK = "report.xlsx"
@@ -36,19 +38,34 @@ def write_report(run: Folder) -> list[str]:
     with _noting("the report", failures):
         files = ReportFiles(run.path)
         failures += draw_report(run, files=files)
-        failures += [OWN_NOTICE + notice for notice in files.notices()]
+        failures += [
+            OWN_NOTICE + notice for notice in (*files.notices(), *font_notices(settings_of(run).font))
+        ]
     return failures
 
 
-def draw_report(run: Folder, formats: Sequence[str] = (), files: ReportFiles | None = None) -> list[str]:
+def settings_of(run: Folder) -> ReportSettings:
+    """All targets share them."""
+    return next(iter(run.targets.values())).spec.report
+
+
+def draw_report(
+    run: Folder,
+    formats: Sequence[str] = (),
+    files: ReportFiles | None = None,
+    settings: ReportSettings | None = None,
+) -> list[str]:
     """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed.
 
     Several targets share the page and the workbook. All other files go into each target's folder.
     """
     failures: list[str] = []
     files = files or ReportFiles(run.path)
-    with threadpool_limits(1), np.errstate(all="ignore"), drawing():
-        chapters = [_chapter(own, formats, files.of(own), failures) for own in run.targets.values()]
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        chapters = []
+        for own in run.targets.values():
+            with appearing(Appearance.of(own, settings)), drawing():
+                chapters.append(_chapter(own, formats, files.of(own), failures))
         with _noting(WORKBOOK, failures):
             files.save(WORKBOOK, workbook(chapters))
         with _noting(PAGE, failures):
@@ -110,7 +127,7 @@ def _save_figure(drawn: ReportFigure, files: ReportFiles, formats: Sequence[str]
     files.save(f"{FIGURES}/{drawn.name}.svg", svg)
     for extension in formats:
         files.save(f"{FIGURES}/{drawn.name}.{extension}", render(drawn.figure, extension))
-    return Picture(drawn.name, drawn.caption, svg, wide=drawn.figure.get_figwidth() > COLUMN)
+    return Picture(drawn.name, drawn.caption, svg, drawn.wide)
 
 
 def _compact_svg(svg: bytes) -> bytes:

@@ -8,18 +8,31 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from geoml.arrays import Floats
-from geoml.report.lettering import BOLD, height_of, width_of, wrapped
+from geoml.report.appearance import appearance
+from geoml.report.lettering import BOLD, height_of, set_scripts, width_of, wrapped
 from geoml.report.palette import MUTED
 from geoml.report.panel import ROW_PADDING, Panel
-from geoml.report.style import COLUMN, FONT_SIZE, SMALL, TICK_SIZE, TITLE_SIZE, Style, mark_synthetic
+from geoml.report.style import (
+    COLUMN,
+    FONT_SIZE,
+    SMALL,
+    TICK_SIZE,
+    TITLE_SIZE,
+    Style,
+    magnification,
+    mark_synthetic,
+    printed_width,
+)
 
 T = TypeVar("T")
 _Grid = dict[tuple[int, int], Panel]  # by line and column
@@ -52,6 +65,7 @@ class ReportFigure:
     caption: str
     figure: Figure
     on_page: bool = True
+    wide: bool = False  # than a journal's column
 
 
 class _KeyEntry(NamedTuple):
@@ -83,9 +97,11 @@ class Canvas:
         self.figure = Figure()
         self.panels: list[Panel | None] = []  # None leaves a place in the grid empty
         self.note = ""
-        self._title = title
+        self.lettered = appearance().settings.letters
+        self.width = printed_width(width) / magnification()
+        self._wide = width > COLUMN
+        self._title = title if appearance().settings.titles else ""
         self._synthetic = synthetic
-        self._width = width
         self._columns = columns
         self._keys: dict[str, Style] = {}
         self._swatches: dict[str, Style] = {}
@@ -120,6 +136,12 @@ class Canvas:
         """`aspect` is a panel's height over its width, and `row_height` the least of a named row."""
         columns = min(self._columns, len(self.panels))
         grid = {divmod(place, columns): panel for place, panel in enumerate(self.panels) if panel}
+        if self.lettered and 1 < len(grid) <= len(ascii_lowercase):
+            for letter, panel in zip(ascii_lowercase, grid.values(), strict=False):
+                panel.title = f"({letter}) {panel.title}".strip()
+        if not appearance().settings.has_footnotes:
+            caption = f"{caption} {self.note}".strip()
+            self.note = ""
         size = FONT_SIZE if columns == 1 else TICK_SIZE
         width, lefts = self._lay_out_columns(grid, columns, aspect, size)
 
@@ -129,7 +151,8 @@ class Canvas:
             below[line] = max(below[line], panel.write_x_axis(width, size))
             above[line] = max(above[line], panel.write_title(width))
         title = self._wrapped_title()
-        ends = _EDGE + height_of(title, TITLE_SIZE) + np.cumsum(above + heights + below)
+        heading = max(height_of(title, TITLE_SIZE), height_of(" ", SMALL) if self._synthetic else 0)
+        ends = _EDGE + heading + np.cumsum(above + heights + below)
         tops = ends - heights - below
 
         self._write_surroundings(title, ends[-1])
@@ -137,7 +160,16 @@ class Canvas:
             left, bottom = self._fractions(lefts[column], tops[line] + heights[line])
             right, top = self._fractions(lefts[column] + width, tops[line])
             panel.axes.set_position((left, bottom, right - left, top - bottom))
-        return ReportFigure(name, caption, self.figure, on_page)
+        self._set_as_asked()
+        return ReportFigure(name, caption, self.figure, on_page, self._wide)
+
+    def _set_as_asked(self) -> None:
+        if (factor := magnification()) != 1:
+            self.figure.set_size_inches(*factor * self.figure.get_size_inches())
+            for text in set(self.figure.findobj(Text)):
+                text.set_fontsize(factor * float(text.get_fontsize()))
+        if symbols := appearance().symbols:
+            set_scripts(self.figure, symbols)
 
     def _lay_out_columns(self, grid: _Grid, columns: int, aspect: float, size: float) -> tuple[float, Floats]:
         """Writes the y axes. Returns the panels' width, and where each column of them starts."""
@@ -145,9 +177,9 @@ class Canvas:
         all_named = all(panel.row_names for panel in grid.values())
         names_share = SHARED_NAMES if same_rows else _OWN_NAMES / columns
         for panel in grid.values():
-            panel.wrap_row_names(self._width * names_share)
+            panel.wrap_row_names(self.width * names_share)
         # The text sets the margins, which set the height that the text must fit: start from a guess.
-        width = (self._width - _RIGHT_MARGIN) / columns - _USUAL_MARGIN
+        width = (self.width - _RIGHT_MARGIN) / columns - _USUAL_MARGIN
         for _ in range(_LAYOUT_PASSES):
             guess = width
             margins = np.full(columns, _GUTTER if same_rows and all_named else _LEAST_MARGIN)
@@ -156,20 +188,20 @@ class Canvas:
                 if column > 0:
                     margin += _COLUMN_GAP
                 margins[column] = max(margins[column], margin)
-            width = (self._width - margins.sum() - _EDGE - _RIGHT_MARGIN) / columns
+            width = (self.width - margins.sum() - _EDGE - _RIGHT_MARGIN) / columns
             if all_named or width > guess - _CLOSE_GUESS:
                 break
         return width, _EDGE + np.cumsum(margins + width) - width
 
     def _wrapped_title(self) -> str:
-        room = self._width - _RIGHT_MARGIN
+        room = self.width - _RIGHT_MARGIN
         if self._synthetic:
             room -= _SYNTHETIC_MARK
         return wrapped(self._title, room / BOLD, TITLE_SIZE, most_lines=3)
 
     def _lay_out_key(self, top: float) -> tuple[list[_KeyEntry], float]:
         """The lines and then the swatches, each in as many columns as fit, and where they end."""
-        room = self._width - 2 * _EDGE
+        room = self.width - 2 * _EDGE
         entries = []
         for styles in filter(None, (self._keys, self._swatches)):
             labels = [wrapped(label, room - _SAMPLE - _RIGHT_MARGIN, SMALL, most_lines=2) for label in styles]
@@ -188,8 +220,8 @@ class Canvas:
         """Sizes the figure, and writes all that is not in a panel."""
         figure = self.figure
         entries, key_end = self._lay_out_key(panels_end + _KEY_GAP)
-        note = wrapped(self.note, self._width - 2 * _EDGE, SMALL, most_lines=12)
-        figure.set_size_inches(self._width, key_end + height_of(note, SMALL) + _EDGE + _FOOT)
+        note = wrapped(self.note, self.width - 2 * _EDGE, SMALL, most_lines=12)
+        figure.set_size_inches(self.width, key_end + height_of(note, SMALL) + _EDGE + _FOOT)
         figure.text(*self._fractions(_EDGE, _EDGE), title, va="top", size=TITLE_SIZE, weight="bold")
         figure.text(*self._fractions(_EDGE, key_end + _TEXT_GAP), note, va="top", size=SMALL, color=MUTED)
         for left, middle, label, style in entries:
@@ -201,4 +233,4 @@ class Canvas:
 
     def _fractions(self, left: float, down: float) -> tuple[float, float]:
         """A place as matplotlib takes it: in shares of the figure, from its bottom left corner."""
-        return left / self._width, 1 - down / self.figure.get_figheight()
+        return left / self.width, 1 - down / self.figure.get_figheight()

@@ -1,5 +1,6 @@
 """A run's equations, exact for the workbook and rounded for people."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
@@ -59,17 +60,21 @@ def tied_inputs(report: ReportData, equation: ReportEquation) -> str:
     return "; ".join(joined(names) for names in used if len(names) > 1)
 
 
-def to_html(formula: Formula) -> Markup:
-    return Markup(_HtmlPrinter().write(formula))
+def to_html(formula: Formula, typeset: Callable[[str], Markup] = escape) -> Markup:
+    """`typeset` writes a name."""
+    return Markup(_HtmlPrinter(typeset).write(formula))
 
 
 class _HtmlPrinter(Printer):
+    def __init__(self, typeset: Callable[[str], Markup]) -> None:
+        self._typeset = typeset
+
     def leaf(self, node: Number | Name | Text) -> str:
         if isinstance(node, Number):
             digits, _, power = with_minus(number_text(node.value)).partition("e")
             return f"{digits}×10<sup>{power}</sup>" if power else digits
         if isinstance(node, Name):
-            return f"<var>{escape(node.name)}</var>"
+            return f"<var>{self._typeset(node.name)}</var>"
         return f"“{escape(node.text)}”"
 
     def template(self, node: Apply) -> str:

@@ -10,12 +10,14 @@ from geoml.report.equations import equations
 from geoml.report.latex_text import declarations, escaped
 from geoml.report.report_data import ReportData
 from geoml.report.table import Cell, Heading, ReportTable
+from geoml.typography import SUBSCRIPT, SUPERSCRIPT, Symbols
 
 _MOST_COLUMNS = 10
 _MOST_EQUATIONS = 40
 _LONGEST_CELL = 40
 _LONGEST_DISPLAY = 160  # characters of an equation that still fits one line
 _TABLES_AT_ONCE = 12  # LaTeX holds only so many tables that wait for a place
+_SCRIPTS = {"": "%s", SUBSCRIPT: r"\textsubscript{%s}", SUPERSCRIPT: r"\textsuperscript{%s}"}
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=20mm]{geometry}
 \usepackage{amsmath,booktabs,graphicx,iftex,lmodern}
@@ -100,7 +102,14 @@ def _body(report: ReportData, tables: Sequence[ReportTable]) -> Iterator[str]:
         yield from _table(piece, report.synthetic)
 
 
+def _with_scripts(body: str, symbols: Symbols) -> str:
+    for word in symbols.words:
+        typeset = "".join(_SCRIPTS[span.script] % escaped(span.text) for span in symbols.spans(word))
+        body = body.replace(escaped(word), typeset)
+    return body
+
+
 def latex(report: ReportData, tables: Sequence[ReportTable]) -> bytes:
-    body = "\n".join(_body(report, tables))
+    body = _with_scripts("\n".join(_body(report, tables)), report.symbols)
     lines = [_PREAMBLE, *declarations(body), r"\begin{document}", body, r"\end{document}", ""]
     return "\n".join(lines).encode()

@@ -5,9 +5,13 @@ import unicodedata
 from functools import cache
 
 import numpy as np
-from matplotlib.font_manager import findfont, get_font
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.text import Text
 
+from geoml.report.appearance import appearance
 from geoml.report.style import FONT, FONT_SIZE
+from geoml.typography import Symbols
 
 BOLD = 1.14  # how much wider bold letters are
 _POINTS_PER_INCH = 72
@@ -20,9 +24,9 @@ _LAST_BREAK = re.compile(r".+(?= )|.+[_/-](?=.)")  # at a space, or else after a
 
 
 @cache
-def _character_width(character: str) -> float:
+def _character_width(character: str, family: str | None) -> float:
     """As a share of the font's size."""
-    font = get_font(findfont(FONT))
+    font = get_font(findfont(FontProperties(family=[family or FONT, FONT])))
     is_wide = unicodedata.east_asian_width(character) in "WF"
     if is_wide or not font.get_char_index(ord(character)):
         return _UNKNOWN_WIDTH
@@ -30,8 +34,13 @@ def _character_width(character: str) -> float:
     return font.load_char(ord(character)).linearHoriAdvance / _FIXED_POINT / _PROBE_SIZE
 
 
+def _widths(text: str) -> list[float]:
+    family = appearance().settings.font
+    return [_character_width(character, family) for character in text]
+
+
 def width_of(text: str, size: float = FONT_SIZE) -> float:
-    widest = max(sum(map(_character_width, line)) for line in text.split("\n"))
+    widest = max(sum(_widths(line)) for line in text.split("\n"))
     return widest * size / _POINTS_PER_INCH
 
 
@@ -60,8 +69,7 @@ def _shortened(text: str, width: float, size: float, keep_start: bool) -> str:
 
 def _characters_within(text: str, width: float, size: float) -> int:
     """How many of the first characters fit: one at least."""
-    widths = [_character_width(character) for character in text[:_LONGEST_LINE]]
-    ends = np.cumsum(widths) * size / _POINTS_PER_INCH
+    ends = np.cumsum(_widths(text[:_LONGEST_LINE])) * size / _POINTS_PER_INCH
     return max(1, int(np.searchsorted(ends, width + 1e-9)))
 
 
@@ -75,3 +83,22 @@ def _lines(text: str, width: float, size: float) -> list[str]:
         lines.append(text[:end])
         text = text[end:].lstrip()
     return lines
+
+
+def set_scripts(figure: Figure, symbols: Symbols) -> None:
+    """Lowers and raises the letters of the labels. No other text is read as mathematics."""
+
+    def as_maths(text: str) -> str:
+        spans = symbols.spans(text)
+        return "".join(
+            f"${span.script}{{{span.text}}}$" if span.script else span.text.replace("$", r"\$")
+            for span in spans
+        )
+
+    # The text of a tick is written again when it is drawn, from what its axis was given.
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if names := [tick.get_text() for tick in axis.get_ticklabels()]:
+            axis.set_ticklabels(list(map(as_maths, names)), parse_math=True)
+    for text in figure.findobj(Text):
+        if not text.get_parse_math():
+            text.set(text=as_maths(text.get_text()), parse_math=True)

@@ -4,16 +4,21 @@ import base64
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from geoml.report import answer, methods, overview
 from geoml.report.contents import ANSWER
 from geoml.report.equations import leading_equation, tied_inputs, to_html
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
+from geoml.typography import SUBSCRIPT, SUPERSCRIPT, Symbols
+
+_SCRIPTS = {"": Markup("{}"), SUBSCRIPT: Markup("<sub>{}</sub>"), SUPERSCRIPT: Markup("<sup>{}</sup>")}
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,11 @@ def _blocks(items: Sequence[Item]) -> Iterator[tuple[str, list[Item]]]:
         yield "pair" if narrow else "stack", list(run)
 
 
-def _template() -> Template:
+def _typeset(text: str, symbols: Symbols) -> Markup:
+    return Markup("").join(_SCRIPTS[span.script].format(span.text) for span in symbols.spans(text))
+
+
+def _template(symbols: Symbols) -> Template:
     environment = Environment(
         loader=PackageLoader("geoml.report", "assets"),
         autoescape=True,
@@ -60,7 +69,8 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["maths"] = to_html
+    environment.filters["typeset"] = partial(_typeset, symbols=symbols)
+    environment.filters["maths"] = partial(to_html, typeset=environment.filters["typeset"])
     environment.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())
     environment.tests["picture"] = lambda item: isinstance(item, Picture)
     return environment.get_template("page.html")
@@ -69,7 +79,8 @@ def _template() -> Template:
 def page(chapters: Sequence[Chapter], failures: Sequence[str]) -> bytes:
     reports = [chapter.report for chapter in chapters]
     several = len(chapters) > 1
-    html = _template().render(
+    columns = (column for report in reports for column in (*report.inputs, report.target))
+    html = _template(Symbols(column.display for column in columns)).render(
         first=reports[0],
         title=overview.title(reports),
         overview=several and {"lead": overview.lead(reports), "tables": overview.tables(reports)},

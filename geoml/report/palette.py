@@ -1,5 +1,7 @@
 """Colours that readers with any common colour blindness can tell apart."""
 
+from geoml.report.appearance import appearance
+
 # Okabe and Ito's set, then some of Paul Tol's.
 PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
@@ -13,8 +15,14 @@ RULE = "#E3E7EB"
 WARNING = "#A3400A"
 
 
+def palette() -> tuple[str, ...]:
+    """Those of `report.colours`, and then the usual ones."""
+    return tuple(dict.fromkeys([*appearance().settings.colours, *PALETTE]))
+
+
 def colour(index: int) -> str:
-    return PALETTE[index % len(PALETTE)]
+    colours = palette()
+    return colours[index % len(colours)]
 
 
 def tint(full: str, strength: float) -> str:

@@ -7,7 +7,7 @@ from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
 from geoml.report.lettering import height_of, width_of, wrapped
-from geoml.report.style import TICK_SIZE
+from geoml.report.style import TICK_SIZE, magnification
 from geoml.report.ticks import linear_ticks, log_ticks, ticks_of_logarithms
 
 _LEAST_HEIGHT = 0.45
@@ -89,6 +89,7 @@ class Panel:
         """At a known distance from the panel, which saves matplotlib from measuring every tick."""
         axes = self.axes
         inches = axes.figure.dpi_scale_trans
+        distance *= magnification()
         if axis == "x":
             axes.xaxis.set_label_coords(0.5, 0, axes.transAxes + ScaledTranslation(0, -distance, inches))
         else:

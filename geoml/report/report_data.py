@@ -10,6 +10,7 @@ import pandas as pd
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
 from geoml.evaluation.metrics import METRICS
+from geoml.formula.tree import Formula, Name, substitute
 from geoml.report.classes import classes_of
 from geoml.report.explain import Explanation, explain
 from geoml.report.palette import colour
@@ -54,6 +55,7 @@ class ReportData:
         self.y = self.scale.forward(self.measured)  # on the scale, as all that is drawn or scored
         self.data = run.data()
         self._tables = {name: run.table(name) for name in run.metadata.tables}
+        self.symbols = self.models.schema.symbols
         self.inputs = self.models.schema.inputs
         self.target = self.models.schema.target
         self.train = np.flatnonzero(self.table("rows")["part"] == "train")
@@ -108,6 +110,10 @@ class ReportData:
         columns = {"x": x, "y": y}
         return "".join(axis for axis, column in columns.items() if self.scale.log and column is self.target)
 
+    def titled(self, formula: Formula) -> Formula:
+        """With the columns' labels in place of their names."""
+        return Formula(substitute(formula.root, {each.name: Name(each.title) for each in self.inputs}))
+
     def scores_of(self, label: str) -> dict[str, Any]:
         """A model's row of the leaderboard."""
         return next(row for row in self.records("leaderboard") if row["model"] == label)
@@ -123,7 +129,7 @@ class ReportData:
     def with_unit(self, words: str) -> str:
         """With what an amount on the scale is measured in."""
         if self.scale.log:
-            return f"{words} ({self.scale.name_of(self.target.name)})"
+            return f"{words} ({self.scale.name_of(self.target.title)})"
         return f"{words} ({self.target.unit})" if self.target.unit else words
 
     def amount(self, value: float) -> str:

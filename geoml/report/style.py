@@ -7,6 +7,7 @@ with drawing():
 """
 
 import io
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -16,38 +17,65 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.collections import Collection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from PIL import Image
 
-from geoml.report.palette import INK, MUTED, PALETTE, RULE, WARNING
+from geoml.report.appearance import appearance
+from geoml.report.palette import INK, MUTED, RULE, WARNING, palette
+from geoml.spec.report import ReportSettings
 
 # A journal's column and its full text width, in inches.
 COLUMN = 3.5
 PAGE = 7.2
 FONT = "DejaVu Sans"
-# Sizes of text, in points.
+# Sizes of text, in points, before `magnification`.
 TITLE_SIZE = 8.5
-FONT_SIZE = 7.5
+FONT_SIZE = ReportSettings().font_size
 TICK_SIZE = 7
 SMALL = 6.5
-FORMATS = ("svg", "png", "pdf")
+FORMATS = ("svg", "png", "pdf", "tiff", "tif", "eps")
 
 Style = dict[str, Any]  # matplotlib's properties of a line or its markers
 
-_DPI = {"svg": 220, "png": 300, "pdf": 300}  # in vector files, of crowded points only
+_SVG_DPI = 220  # of crowded points, which the page must hold
+_MM_PER_INCH = 25.4
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None},
+    "eps": {},
 }
 # matplotlib's own font has no Chinese, Japanese or Korean.
 _OTHER_SCRIPTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
+def magnification() -> float:
+    """A figure is laid out for the usual sizes of text, and then enlarged by this to those asked for."""
+    return appearance().settings.font_size / FONT_SIZE
+
+
+def printed_width(width: float) -> float:
+    """In inches, of a figure that is designed for `width`: a column's or a page's, as asked for."""
+    settings = appearance().settings
+    if width == COLUMN:
+        return settings.column_width / _MM_PER_INCH
+    return width / PAGE * settings.page_width / _MM_PER_INCH
+
+
+def font_notices(font: str | None) -> list[str]:
+    if font is None or font.lower() in {each.name.lower() for each in fontManager.ttflist}:
+        return []
+    return [f"The font {font} is not installed. SVG files ask for it, but all others are set in {FONT}."]
+
+
 @cache
-def _settings() -> dict[Any, Any]:
-    installed = {font.name for font in fontManager.ttflist}
+def _settings(font: str, colours: tuple[str, ...]) -> dict[Any, Any]:
+    installed = {each.name for each in fontManager.ttflist}
+    fallbacks = [name for name in (FONT, *_OTHER_SCRIPTS) if name in installed and name != font]
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")}
     ticks = {
         "color": MUTED,
@@ -65,12 +93,15 @@ def _settings() -> dict[Any, Any]:
         "svg.fonttype": "none",
         "svg.hashsalt": "geoml",
         "pdf.fonttype": 42,
-        "font.family": ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in installed)],
-        "font.sans-serif": [FONT, "Arial"],
+        "ps.fonttype": 42,
+        # The first that is installed sets the text, and the fallbacks any character that it lacks.
+        "font.family": ["sans-serif", *fallbacks],
+        "font.sans-serif": list(dict.fromkeys([font, FONT, "Arial"])),
+        "mathtext.default": "regular",
         "font.size": FONT_SIZE,
         "text.color": INK,
         "text.hinting": "none",
-        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=colours),
         "axes.edgecolor": MUTED,
         "axes.labelcolor": INK,
         "axes.labelpad": 3,
@@ -97,7 +128,8 @@ def _settings() -> dict[Any, Any]:
 @contextmanager
 def drawing() -> Iterator[None]:
     """Make and save figures inside this. The user's own matplotlib settings have no effect here."""
-    with mpl.rc_context(_settings()), warnings.catch_warnings():
+    font = appearance().settings.font or FONT
+    with mpl.rc_context(_settings(font, palette())), warnings.catch_warnings():
         # An SVG file's text is set by its viewer, which has more fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
@@ -119,8 +151,26 @@ def mark_synthetic(figure: Figure) -> None:
 
 def render(figure: Figure, extension: str) -> bytes:
     """The file's content, in one of `FORMATS`. The same figure gives the same bytes."""
+    dpi = _SVG_DPI if extension == "svg" else appearance().settings.dpi
     content = io.BytesIO()
-    figure.savefig(content, format=extension, dpi=_DPI[extension], metadata=_UNDATED[extension])
+    if extension in ("tiff", "tif"):  # as journals take it: compressed, and without transparency
+        picture = Image.open(io.BytesIO(render(figure, "png"))).convert("RGB")
+        picture.save(content, "TIFF", compression="tiff_lzw", dpi=(dpi, dpi))
+        return content.getvalue()
+    if extension == "eps":
+        _make_opaque(figure)
+    figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
     if extension == "svg":
         return _NOT_XML.sub(b" ", content.getvalue())
+    if extension == "eps":
+        return re.sub(rb"%%CreationDate: .*\n", b"", content.getvalue(), count=1)
     return content.getvalue()
+
+
+def _make_opaque(figure: Figure) -> None:
+    """PostScript has no transparency, so a band takes the colour that it shows on white. Dots turn solid."""
+    logging.getLogger("matplotlib.backends.backend_ps").setLevel(logging.ERROR)
+    for area in figure.findobj(Collection):
+        if isinstance(alpha := area.get_alpha(), float):
+            on_white = 1 - alpha * (1 - to_rgba_array(area.get_facecolor())[:, :3])
+            area.set(alpha=None, facecolor=on_white, edgecolor=on_white)

@@ -15,6 +15,7 @@ from geoml.spec.document import Document, Key, in_full
 from geoml.spec.entries import entry_problems, with_defaults
 from geoml.spec.messages import Problem, explain
 from geoml.spec.overrides import drop_rivals
+from geoml.spec.report import ReportSettings
 from geoml.spec.rules import part_problems, planned_parts, size_problems, split_problems
 from geoml.spec.schema import Entry, Spec
 
@@ -51,6 +52,25 @@ def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document
     _spell_out_split(document.content)
     _spell_out_models(document.content)
     return document
+
+
+def changed_report(settings: ReportSettings, overrides: Sequence[str]) -> ReportSettings:
+    """A finished run's `report`, with these `--set report.key=value`. No other setting can change then."""
+    document = Document("spec", {"report": settings.model_dump(mode="json")})
+    for assignment in overrides:
+        if not assignment.strip().startswith(("report.", "report=")):
+            raise UserError(
+                f"--set {assignment}: only the keys of report can be set, such as report.dpi=600."
+            )
+        document.override(assignment)
+    if document.problems:
+        raise UserError(*document.problems)
+    content = document.content["report"]
+    try:
+        return ReportSettings.model_validate(content)
+    except ValidationError as error:
+        problems = explain(error, ReportSettings, content, lambda key: ("report", *key))
+        raise UserError(*(document.locate(key) + sentence for key, sentence in problems)) from None
 
 
 def _plain_copy(value: Any) -> Any:

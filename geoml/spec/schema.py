@@ -12,6 +12,7 @@ from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import OneOrMore, Settings
+from geoml.spec.report import ReportSettings
 
 ENSEMBLE = "ensemble"
 BASELINE = "(mean)"
@@ -180,6 +181,7 @@ class Spec(Settings):
     checks: OneOrMore[Annotated[str, AfterValidator(_check)]] = Field(
         (), description="Conditions on the selected model's leaderboard row. A failure exits with 3."
     )
+    report: ReportSettings = Field(ReportSettings(), description="How the figures look.")
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -192,6 +194,11 @@ class Spec(Settings):
     @property
     def rated_metrics(self) -> tuple[str, ...]:
         return self.ranking.metrics or self.metrics
+
+    @property
+    def quoted_r2(self) -> str:
+        """What stands beside the RMSE: the squared correlation, if that is the only R² asked for."""
+        return "pearson_r2" if "pearson_r2" in self.metrics and "r2" not in self.metrics else "r2"
 
     @property
     def scored_metrics(self) -> tuple[str, ...]:

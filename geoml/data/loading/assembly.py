@@ -1,6 +1,7 @@
 """The checked rows and columns as a `Table`, with the settings that read its copy back."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,7 @@ def assemble(
     rules = request.rules
     used = {name: describe_column(name, values, rows) for name in rules.closure([*inputs, request.target])}
     used = with_trends(request, values, rows, used, inputs)
+    used = {name: replace(column, display=request.labels.get(name)) for name, column in used.items()}
     columns = tuple(used[name] for name in inputs)
     X = values.matrix(columns, rows)
     schema = Schema(
@@ -157,6 +159,7 @@ def _copy_settings(
             "keep_summaries": True,
             "categorical": tuple(text),
             "units": {name: column.unit for name, column in used.items() if column.unit},
+            "labels": {name: column.display for name, column in used.items() if column.display},
             "missing": missing,
             "replace": shared | request.own_replace,
             "where": None,

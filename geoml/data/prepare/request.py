@@ -82,6 +82,7 @@ class Request:
             {name: own for name, own in settings.replace.items() if isinstance(own, dict)}, "replace"
         )
         self.trends = self._by_column(settings.trends, "trends")
+        self.labels = self._by_column(settings.labels, "labels")
         units = self._units()
         if fatal or target is None:
             raise UserError(*self.problems, *sheet.notices)  # a wrong encoding garbles the names

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geoml.arrays import Floats, sample_rows
+from geoml.evaluation.metrics import METRICS
 from geoml.report.canvas import Canvas, ReportFigure, file_name
 from geoml.report.figures.marks import (
     DASHED,
@@ -19,7 +20,7 @@ from geoml.report.figures.marks import (
     thinning_note,
 )
 from geoml.report.palette import INK, MUTED
-from geoml.report.report_data import ReportData
+from geoml.report.report_data import Predictions, ReportData
 from geoml.report.style import COLUMN, PAGE, Style
 from geoml.wording import fixed
 
@@ -28,6 +29,12 @@ _MOST_CLASSES = 30
 _MOST_IN_COLUMN = 70  # specimens of a series that fit a journal's column
 _BAND = (0.8, 1.2)  # predicted over measured
 _LOG_BAND = (0.5, 2)
+# The regression lines of the parts that the headline does not rest on.
+_OTHER_LINES: dict[str, Style] = {
+    "train": {"color": MUTED, "linewidth": 0.9},
+    "validation": {"color": INK, "linewidth": 0.9, "linestyle": ":"},
+    "test": {"color": INK, "linewidth": 0.9, "linestyle": "-."},
+}
 _MEASURED: Style = {"color": INK, "marker": "o", "linewidth": 0.5, "markersize": 2.4}
 _PREDICTED: Style = {"marker": "D", "linewidth": 0.5, "markersize": 2.6, "markerfacecolor": "none"}
 
@@ -45,7 +52,9 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
         else:
             x, y = scored.measured, scored.predicted
             scores = report.scores_of(label)
-            name += f": R² {fixed(scores[f'{part}_r2'])}, RMSE {report.amount(scores[f'{part}_rmse'])}"
+            r2 = report.spec.quoted_r2
+            name += f": {METRICS[r2].label} {fixed(scores[f'{part}_{r2}'])}"
+            name += f", RMSE {report.amount(scores[f'{part}_rmse'])}"
             if report.scale.log:
                 name += " of ln"
         canvas.key(name, linestyle="none", **part_style(part, MUTED if report.by else colour, is_headline))
@@ -60,7 +69,7 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
     return thinning_note(crowd)
 
 
-def _draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
+def draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
     """The line of perfect predictions, in a band of constant ratio."""
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
     band = line[:, None] + np.log(_LOG_BAND) if log else np.outer(line, _BAND)
@@ -71,20 +80,26 @@ def _draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
     canvas.key("a factor of 2" if log else "±20 %", **DASHED)
 
 
-def _draw_regression(report: ReportData, canvas: Canvas, axes: Axes, label: str, ends: Floats) -> None:
-    """The least-squares line of predicted on measured, for the headline's rows."""
-    scored = report.predictions(label).known()
+def draw_regression(
+    report: ReportData, canvas: Canvas, axes: Axes, scored: Predictions, name: str, style: Style
+) -> None:
+    """The least-squares line of predicted on measured, over the range of these rows."""
+    scored = scored.known()
     if len(scored.rows) < 2 or not np.ptp(scored.measured):
         return
     centred = scored.measured - scored.measured.mean()
     slope = centred @ (scored.predicted - scored.predicted.mean()) / (centred @ centred)
     intercept = scored.predicted.mean() - slope * scored.measured.mean()
-    axes.plot(ends, slope * ends + intercept, color=report.colours[label], zorder=1.5)
+    ends = np.array([scored.measured.min(), scored.measured.max()])
+    axes.plot(ends, slope * ends + intercept, zorder=2.5, **style)
     sign = "−" if intercept < 0 else "+"
     x, y = map(report.scale.name_of, "xy")
-    canvas.key(
-        f"{y} = {fixed(slope)} {x} {sign} {report.amount(abs(intercept))}", color=report.colours[label]
-    )
+    canvas.key(f"{name}: {y} = {fixed(slope)} {x} {sign} {report.amount(abs(intercept))}", **style)
+
+
+def _distinct_parts(report: ReportData) -> list[str]:
+    """`cv` has the training rows again, so it counts only where the headline rests on it."""
+    return [part for part in report.parts if part != "cv" or report.part == "cv"]
 
 
 def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
@@ -94,12 +109,14 @@ def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
         f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
     )
     ends = np.array(padded(report.y, *(report.predictions(label, part).predicted for part in report.parts)))
-    _draw_equality(canvas, axes, ends, report.scale.log)
-    _draw_regression(report, canvas, axes, label, ends)
+    draw_equality(canvas, axes, ends, report.scale.log)
+    for part in _distinct_parts(report):
+        line = {"color": report.colours[label]} if part == report.part else _OTHER_LINES[part]
+        draw_regression(report, canvas, axes, report.predictions(label, part), report.starred(part), line)
     remark = _draw_parts(report, canvas, axes, label, residuals=False)
     axes.set(xlim=ends, ylim=ends)
     name = file_name("measured_predicted", report.labels.index(label) + 1, label)
-    caption = f"Measured against predicted for {label}, with the regression line of the {report.part} rows."
+    caption = f"Measured against predicted for {label}, with a regression line for each part."
     return canvas.finish(name, caption + remark, aspect=1)
 
 
@@ -112,7 +129,7 @@ def other_models(report: ReportData) -> Iterator[ReportFigure]:
 
 
 def by_specimen(report: ReportData) -> Iterator[ReportFigure]:
-    parts = [part for part in report.parts if part != "cv" or report.part == "cv"]
+    parts = _distinct_parts(report)
     most_rows = max(report.info.parts[part] for part in parts)
     wide = most_rows > _MOST_IN_COLUMN
     canvas = Canvas(f"By specimen: {report.selected}", report.synthetic, PAGE if wide else COLUMN)

@@ -14,8 +14,9 @@ from geoml.formula import parse, to_text
 from geoml.models.curves.forms import resolve
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.explain import across
-from geoml.report.figures.marks import DASHED, box, class_dots, padded, span_input, thinning_note
-from geoml.report.palette import FAINT, MUTED, tint
+from geoml.report.figures.errors import kernel_density
+from geoml.report.figures.marks import DASHED, class_dots, padded, span_input, thinning_note
+from geoml.report.palette import INK, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import Style
 
@@ -25,7 +26,9 @@ _BAND_LEVEL = 0.95
 _BAND_SHADES = {"95 % confidence": 0.5, "95 % prediction": 0.16}
 _FORMS_CAPTION = "Each form over the training rows."
 _MOST_FORMS = 24
-_PAIR_OFFSET = 0.19  # of each box from its row's middle
+_DENSITY_POINTS = 101
+_DENSITY_HEIGHT = 0.85  # in rows
+_REDUCED: Style = {"color": INK, "linewidth": 0.8}
 _FITTED: Style = {"linewidth": 1.5}
 _PUBLISHED: Style = {"linewidth": 1, "linestyle": (0, (4, 1.5))}
 _DOT: Style = {"color": "#8794A1", "markersize": 2.8, "alpha": 0.8}
@@ -147,15 +150,24 @@ def robustness(report: ReportData) -> Iterator[ReportFigure]:
         canvas = Canvas(f"Loss of 20 % of rows: {label}", report.synthetic)
         axes = canvas.rows([row["formula"] for row in rows[::2]], report.with_unit("Predicted − measured"))
         axes.axvline(0, zorder=0, **DASHED)
-        for number, row in enumerate(rows):  # two for each form
-            errors = report.scale.forward(_evaluate(row, columns)) - report.y[report.train]
+        errors = [report.scale.forward(_evaluate(row, columns)) - report.y[report.train] for row in rows]
+        at = np.linspace(*padded(*errors, margin=0.15), _DENSITY_POINTS)
+        fill = tint(report.colours[label], 0.5)
+        for number, (row, own) in enumerate(zip(rows, errors, strict=True)):  # two for each form
+            if not np.isfinite(own).any():
+                continue
+            base = number // 2 + _DENSITY_HEIGHT / 2
+            outline = base - _DENSITY_HEIGHT * kernel_density(own[np.isfinite(own)], at)
             if row["fit"] == "all":
-                box(axes, errors, number // 2 - _PAIR_OFFSET, report.colours[label], thickness=0.3)
+                axes.fill_between(at, base, outline, color=fill, linewidth=0)
             else:
-                box(axes, errors, number // 2 + _PAIR_OFFSET, MUTED, thickness=0.3)
-        canvas.swatch("fitted on all rows", tint(report.colours[label], 0.6))
-        canvas.swatch("without a random 20 %", FAINT)
-        caption = "Errors on all training rows. If a pair is alike, the form does not hang on a few rows."
+                axes.plot(at, outline, **_REDUCED)
+        canvas.swatch("fitted on all rows", fill)
+        canvas.key("without a random 20 %", **_REDUCED)
+        caption = (
+            "The distribution of the errors on all training rows, each drawn to one height. "
+            "If a pair is alike, the form does not hang on a few rows."
+        )
         yield canvas.finish(
-            file_name("robustness", place, label), caption, row_height=0.36 if len(rows) > 2 else 0.7
+            file_name("robustness", place, label), caption, row_height=0.45 if len(rows) > 2 else 1.2
         )

@@ -15,7 +15,7 @@ from geoml.report.figures.marks import PART_COLOURS, bars, bin_edges, box, class
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
 from geoml.report.report_data import ReportData
-from geoml.report.style import COLUMN, PAGE, Style
+from geoml.report.style import COLUMN, PAGE, Style, magnification
 from geoml.wording import fixed, with_minus
 
 _MOST_INPUTS = 40
@@ -46,10 +46,10 @@ def correlations(report: ReportData) -> Iterator[ReportFigure]:
     if count < 2:
         return
     matrix = pd.DataFrame(np.column_stack([report.values(column) for column in columns])).corr().to_numpy()
-    width = COLUMN if count <= _MOST_IN_COLUMN else PAGE
+    width = COLUMN if count * magnification() <= _MOST_IN_COLUMN else PAGE
     canvas = Canvas("Correlation matrix", report.synthetic, width)
-    names = [*(column.name for column in columns[:-1]), report.scale.name_of(report.target.name)]
-    axes = _matrix_panel(canvas, names, _ROOM_FOR_NAMES[width])
+    names = [*(column.title for column in columns[:-1]), report.scale.name_of(report.target.title)]
+    axes = _matrix_panel(canvas, names, _ROOM_FOR_NAMES[width] * canvas.width / width)
     edges = np.arange(count + 1) - 0.5
     style: Style = {"cmap": _DIVERGING, "vmin": -1, "vmax": 1, "edgecolors": "white", "linewidth": 0.6}
     axes.pcolormesh(edges, edges, matrix, rasterized=count > _MOST_WRITTEN, **style)
@@ -94,6 +94,7 @@ def scatter_matrix(report: ReportData) -> Iterator[ReportFigure]:
         return
     rows = sample_rows(len(report.y), _MOST_PAIRED_ROWS)
     canvas = Canvas("Scatter matrix", report.synthetic, COLUMN if side <= 2 else PAGE, columns=side)
+    canvas.lettered = False  # its panels are one table
     for line, y_column in enumerate(columns[1:], 1):
         for place, x_column in enumerate(columns[:line]):
             # Only the outer axes are labelled and numbered.
@@ -143,7 +144,7 @@ def categories(report: ReportData) -> Iterator[ReportFigure]:
             if len(rest):
                 names.append(f"({len(rest)} others)")
                 sizes.append(rest.sum())
-            bars(canvas.rows(names, "Rows", column.name), sizes, STEEL, [f"{size:,}" for size in sizes])
+            bars(canvas.rows(names, "Rows", column.title), sizes, STEEL, [f"{size:,}" for size in sizes])
         yield canvas.finish(file_name("categories", number), "The rows in each category.")
 
 

@@ -118,7 +118,7 @@ def percentage_histograms(report: ReportData) -> Iterator[ReportFigure]:
         yield canvas.finish(file_name("percentage_histograms", number), caption, aspect=0.62)
 
 
-def _density(values: Floats, at: Floats) -> Floats:
+def kernel_density(values: Floats, at: Floats) -> Floats:
     """A Gaussian kernel estimate with Silverman's bandwidth, from binned values, scaled to a peak of 1.
 
     The bandwidth is 0.9 min(SD, IQR / 1.34) n^(-1/5) (Silverman 1986), and at least one step of `at`.
@@ -146,7 +146,7 @@ def violins(report: ReportData) -> Iterator[ReportFigure]:
         for part, values in by_part.items():
             base = place - _VIOLINS_TOP + (report.parts.index(part) + 1) * height
             strength = report.colour_strength(part)
-            density = _density(values, at)
+            density = kernel_density(values, at)
             outline = np.where(density > _FAINTEST_DENSITY, base - 0.85 * height * density, np.nan)
             axes.fill_between(at, base, outline, color=tint(report.colours[label], strength), linewidth=0)
             quartiles = np.quantile(values, [0.25, 0.5, 0.75])

@@ -67,7 +67,7 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
     """`values` are the Shapley values of these rows for the inputs `shown`."""
     columns = [report.inputs[index] for index in shown]
     canvas = Canvas(f"Shapley values: {report.selected}", report.synthetic)
-    axes = canvas.rows([column.name for column in columns], report.with_unit("Shapley value"))
+    axes = canvas.rows([column.title for column in columns], report.with_unit("Shapley value"))
     axes.axvline(0, zorder=0, **DASHED)
     y = np.arange(len(shown)) + np.random.default_rng(0).uniform(-_JITTER, _JITTER, (len(rows), 1))
     ranks = pd.DataFrame(report.X[rows][:, shown]).rank().to_numpy()
@@ -90,7 +90,7 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
 
 def _shapley_importance(report: ReportData, shown: Ints, sizes: Floats) -> ReportFigure:
     canvas = Canvas(f"Shapley importance: {report.selected}", report.synthetic)
-    names = [report.inputs[index].name for index in shown]
+    names = [report.inputs[index].title for index in shown]
     axes = canvas.rows(names, report.with_unit("Mean absolute Shapley value"))
     bars(axes, sizes, report.colours[report.selected], [report.amount(size) for size in sizes])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
@@ -116,7 +116,7 @@ def _response_limits(report: ReportData) -> tuple[float, float]:
 
 def _finish_responses(report: ReportData, canvas: Canvas, name: str) -> ReportFigure:
     colour = report.colours[report.selected]
-    caption = f"Predicted {report.target.name} as one input runs through the values that it has in training."
+    caption = f"Predicted {report.target.title} as one input runs through the values that it has in training."
     if len(report.inputs) > 1:
         canvas.key("geometric mean" if report.scale.log else "mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
@@ -152,7 +152,7 @@ def category_responses(report: ReportData) -> Iterator[ReportFigure]:
         canvas = Canvas(f"Response to categories: {report.selected}", report.synthetic)
         for each in batch:
             axes = canvas.rows(
-                each.categories, _predicted(report), each.column.name, logged=report.logged(report.target)
+                each.categories, _predicted(report), each.column.title, logged=report.logged(report.target)
             )
             places = range(len(each.values))
             axes.hlines(places, each.low, each.high, color=tint(colour, 0.22), linewidth=5)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.report.canvas import Canvas
 from geoml.report.explain import spans_decades
-from geoml.report.palette import FAINT, INK, MUTED, PALETTE, tint
+from geoml.report.palette import FAINT, INK, MUTED, palette, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import SMALL, Style
 
@@ -74,9 +74,10 @@ def class_dots(
         return
     names = report.classes.categories
     codes = report.classes.codes[rows]
-    most = len(PALETTE) - 1 if len(names) > len(PALETTE) else len(PALETTE)
+    colours = palette()
+    most = len(colours) - 1 if len(names) > len(colours) else len(colours)
     coloured = largest(np.bincount(report.classes.codes), most)
-    classes = [(str(names[code]), PALETTE[place], codes == code) for place, code in enumerate(coloured)]
+    classes = [(str(names[code]), colours[place], codes == code) for place, code in enumerate(coloured)]
     if len(names) > most:
         classes.append((f"{len(names) - most} others", FAINT, ~np.isin(codes, coloured)))
     for name, colour, members in classes:

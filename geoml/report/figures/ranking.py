@@ -46,8 +46,8 @@ def _shaded(report: ReportData, table: ReportTable, name: str) -> ReportFigure:
     canvas = Canvas(table.title, report.synthetic, PAGE)
     names = [table.headings[0].label, *(row[0].text for row in rows)]
     axes = canvas.rows([""] * (_HEADING_ROWS - 1) + names, numbered="")
-    names_width = min(SHARED_NAMES * PAGE, max(map(width_of, names)))
-    room = (PAGE - _TABLE_MARGINS - names_width) / len(headings) - _CELL_GAP
+    names_width = min(SHARED_NAMES * canvas.width, max(map(width_of, names)))
+    room = (canvas.width - _TABLE_MARGINS - names_width) / len(headings) - _CELL_GAP
     cells = {(x, y): cell for y, row in enumerate(rows, _HEADING_ROWS) for x, cell in enumerate(row[1:])}
     _write_cells(axes, cells, room)
     _write_headings(axes, table, room)

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.report.canvas import Canvas, ReportFigure
-from geoml.report.figures.marks import DASHED, MARKERS
+from geoml.report.figures.marks import DASHED, MARKERS, padded
 from geoml.report.palette import INK, MUTED, RULE
 from geoml.report.report_data import ReportData
-from geoml.report.style import SMALL, Style
+from geoml.report.style import COLUMN, PAGE, SMALL, Style
 from geoml.report.tables.accuracy import diagnostics_frame
 from geoml.report.ticks import linear_ticks
 from geoml.wording import with_minus
@@ -26,6 +26,11 @@ _RMS: Style = DASHED | {"color": "#7FA88B"}
 _GRID: Style = {"color": RULE, "linewidth": 0.5}
 _CENTRED: Style = {"ha": "center", "va": "center"}
 _RADIUS_RANGE = (1.25, 3)  # in SDs of the measurements
+# Distances between markers, as shares of the radius.
+_MARKER_WIDTH = 0.025
+_SAME_PLACE = 1e-4
+_ZOOM_MARGIN = 0.25
+_ZOOM_POINTS = 30
 _RING_POINTS = 200
 _LEAST_LABELLED_RING = 30  # points inside the diagram
 
@@ -39,8 +44,16 @@ def taylor_diagram(report: ReportData) -> Iterator[ReportFigure]:
     cosines = frame["correlation"].fillna(0).clip(-1, 1).to_numpy()
     radius = float(np.clip(1.1 * frame["sd"].max(), *np.multiply(_RADIUS_RANGE, reference)))
     half = bool(cosines.min() < 0)
-    canvas = Canvas(f"Taylor diagram, {report.starred(report.part)} rows", report.synthetic)
-    axes = canvas.panel(report.with_unit("Standard deviation"), numbered="")
+    sds = frame["sd"].to_numpy()
+    piled = _piled_up(sds, cosines, radius)
+    title = f"Taylor diagram, {report.starred(report.part)} rows"
+    canvas = Canvas(title, report.synthetic, PAGE if piled.any() else COLUMN, columns=2)
+    sd_label = report.with_unit("Standard deviation")
+    axes = canvas.panel(sd_label, numbered="")
+    zoom = None
+    if piled.any():
+        zoom = canvas.panel("Correlation", sd_label, "The crowded part, enlarged")
+        _draw_zoom(axes, zoom, sds[piled], cosines[piled], reference)
     _draw_frame(axes, radius, reference, half)
     canvas.key("measured", color=INK, marker="*", markersize=7, linestyle="none")
     canvas.key("centred RMS difference", **_RMS)
@@ -53,6 +66,8 @@ def taylor_diagram(report: ReportData) -> Iterator[ReportFigure]:
         style |= {"linestyle": "none", "markeredgecolor": "white", "markeredgewidth": 0.4}
         if sd <= radius:
             axes.plot(sd * cosine, sd * np.sqrt(1 - cosine**2), clip_on=False, zorder=4, label=label, **style)
+        if zoom:
+            zoom.plot(cosine, sd, zorder=4, **style)
         canvas.key(f"{label} (off the scale)" if sd > radius else label, **style)
     canvas.note = report.star_note([report.part])
     caption = (
@@ -60,6 +75,27 @@ def taylor_diagram(report: ReportData) -> Iterator[ReportFigure]:
         "Nearer the star is better; bias does not show."
     )
     yield canvas.finish("taylor_diagram", caption, aspect=0.5 if half else 1)
+
+
+def _piled_up(sds: Floats, cosines: Floats, radius: float) -> Mask:
+    """The markers that hide one another, and that an enlargement could part."""
+    places = sds * np.exp(1j * np.arccos(cosines)) / radius
+    gaps = np.abs(places[:, None] - places)
+    return ((gaps > _SAME_PLACE) & (gaps < _MARKER_WIDTH)).any(axis=1) & (sds <= radius)
+
+
+def _draw_zoom(axes: Axes, zoom: Axes, sds: Floats, cosines: Floats, reference: float) -> None:
+    """The sector around these markers, on square axes with the same lines of centred RMS difference."""
+    cosine_ends = np.clip(padded(cosines, margin=_ZOOM_MARGIN), -1, 1)
+    sd_ends = np.maximum(padded(sds, margin=_ZOOM_MARGIN), 0)
+    shares = np.linspace(0, 1, _ZOOM_POINTS)
+    cosine, sd = np.meshgrid(*(np.interp(shares, [0, 1], ends) for ends in (cosine_ends, sd_ends)))
+    rms = np.sqrt(np.maximum(sd**2 + reference**2 - 2 * sd * reference * cosine, 0))
+    zoom.contour(cosine, sd, rms, 5, colors=_RMS["color"], linewidths=_RMS["linewidth"], linestyles="--")
+    zoom.set(xlim=cosine_ends, ylim=sd_ends)
+    arc = np.array([cosine[0], np.sqrt(1 - cosine[0] ** 2)])
+    outline = np.hstack([sd_ends[0] * arc, sd_ends[1] * arc[:, ::-1]])
+    axes.fill(*outline, fill=False, edgecolor=INK, linewidth=0.6, zorder=5)
 
 
 def _draw_frame(axes: Axes, radius: float, reference: float, half: bool) -> None:

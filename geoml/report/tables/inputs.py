@@ -11,7 +11,8 @@ from geoml.report.tables.specimens import specimen_columns
 
 
 def by_importance(report: ReportData) -> pd.DataFrame:
-    return report.table("sensitivity").sort_values("permutation_importance", ascending=False, kind="stable")
+    frame = report.table("sensitivity").assign(feature=[column.title for column in report.inputs])
+    return frame.sort_values("permutation_importance", ascending=False, kind="stable")
 
 
 def sensitivity(report: ReportData) -> Iterator[ReportTable]:
@@ -49,7 +50,7 @@ def shapley(report: ReportData) -> Iterator[ReportTable]:
     ]
     group = report.with_unit("Shapley value")
     headings += [
-        Heading(str(key), each.name, group=group) for key, each in zip(values, report.inputs, strict=True)
+        Heading(str(key), each.title, group=group) for key, each in zip(values, report.inputs, strict=True)
     ]
     note = "The base and a row's Shapley values add up to its prediction."
     yield ReportTable(
@@ -61,7 +62,7 @@ def responses(report: ReportData) -> Iterator[ReportTable]:
     pieces = []
     for each in report.explanation.responses:
         columns = {
-            "feature": each.column.name,
+            "feature": each.column.title,
             "value": np.nan if each.column.levels else each.values,
             "category": each.categories,
         }

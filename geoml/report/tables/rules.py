@@ -73,13 +73,13 @@ def _clauses(
         column = report.inputs[index]
         if column.levels is None:
             log_shift = encoding.log_shift[conditions[0].column]
-            yield _range_clause(column.name, conditions, log_shift, spans[index])
+            yield _range_clause(column.title, conditions, log_shift, spans[index])
         else:
             named = [column.levels[int(encoding.level[each.column])] for each in conditions]
             if conditions[-1].above:
-                yield f"{column.name} is {named[-1]}"
+                yield f"{column.title} is {named[-1]}"
             else:
-                yield f"{column.name} is not {' or '.join(named)}"
+                yield f"{column.title} is not {' or '.join(named)}"
 
 
 def _range_clause(name: str, conditions: Sequence[Condition], log_shift: float, span: float) -> str:

@@ -19,7 +19,7 @@ def check(report: ReportData) -> Iterator[ReportTable]:
     target_sd = float(report.y[report.train].std())
     words = {sign: word for word, sign in TRENDS.items()}
     rows = [
-        {"feature": column.name, "trend": words.get(column.trend, "")}
+        {"feature": column.title, "trend": words.get(column.trend, "")}
         | trend_shares(predictor.predict, domain, X, index, target_sd)._asdict()
         for index, column in enumerate(report.inputs)
         if column.levels is None
