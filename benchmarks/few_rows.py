@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from geoml.models.base import Sample
-from geoml.models.linear.equation import KIND
+from geoml.models.equations.kind import KIND
 from geoml.optimizers.settings import OptimizerSettings
 
 TABLES = 300

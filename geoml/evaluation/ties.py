@@ -13,7 +13,7 @@ import pandas as pd
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.evaluation.relations import Relation, find_relations, written_decimals
 
-_TIED = 0.8  # Spearman's correlation, of either sign
+TIED = 0.8  # Spearman's correlation, of either sign
 _FEWEST_ROWS = 10  # at which chance reaches that for about one pair in a hundred
 _MOST_ROWS = 2000
 _MOST_TIED = 20  # following costs the cube of this for every row
@@ -66,7 +66,7 @@ def find_ties(X: Floats, numeric: Sequence[int], relations: Sequence[Relation] =
     distinct = pd.DataFrame(X[sample_rows(len(X), _MOST_ROWS)]).drop_duplicates()
     ranks = distinct[list(numeric)].corr("spearman", min_periods=_FEWEST_ROWS).to_numpy()
     links = [set(relation.columns.tolist()) for relation in relations]
-    for first, second in np.argwhere(np.triu(np.abs(ranks) >= _TIED, k=1)):
+    for first, second in np.argwhere(np.triu(np.abs(ranks) >= TIED, k=1)):
         links.append({numeric[first], numeric[second]})
     sets: list[set[int]] = []
     for link in links:

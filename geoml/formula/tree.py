@@ -84,6 +84,11 @@ class Formula:
         """Columns and coefficients alike, in order of appearance."""
         return names_in(self.root)
 
+    @property
+    def size(self) -> int:
+        """The count of its operators, functions, names and numbers."""
+        return sum(1 for _ in walk(self.root))
+
     def evaluate(self, values: Mapping[str, Any]) -> Floats:
         """Floats, broadcast over the names that the formula uses: true is 1, and undefined is NaN or inf.
 

@@ -21,7 +21,7 @@ KINDS = {
     "bernoulli_nb": "bayes.bernoulli_nb",
     "naive_bayes": "bayes.naive_bayes",
     "curve": "curves.kind",
-    "equation": "linear.equation",
+    "equation": "equations.kind",
     "gp": "gp.kind",
     "ridge": "linear.ridge",
     "svr": "svr",

@@ -56,8 +56,16 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
+class Alternative(Record, tag="alternative"):
+    """The best equation of one size that a search found."""
+
+    size: int
+    predictor: Predictor
+
+
+@dataclass(frozen=True, eq=False)
 class Fit(Record, tag="fit"):
-    """One fitted candidate. All but the first two fields are read only where `Sample.whole`."""
+    """One fitted candidate. The fields from `notices` to `linearised` are read only where `Sample.whole`."""
 
     predictor: Predictor
     parameters: float  # how many were fitted; fewer wins a tie
@@ -69,6 +77,8 @@ class Fit(Record, tag="fit"):
     left_out: Floats | None = None
     # Of a formula: the covariance behind its standard errors, its bands and its bounds from few rows.
     linearised: LinearisedFit | None = None
+    alternatives: tuple[Alternative, ...] = ()  # the smallest first
+    chosen_inputs: tuple[str, ...] = ()  # of a kind that chooses among them
 
 
 class Kind(Generic[P]):

@@ -15,6 +15,7 @@ SHRINK_AT_SITES = 10.0
 
 _ONE_TERM: Entries = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
 _LEAST_ROWS_FOR_A_BEND = 11
+_BEAM = 2  # a wider search for the equation would take as long as all the other entries
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
 _LONG = 2000
@@ -33,7 +34,7 @@ def portfolio(shape: Shape, sites: bool = False, trends: bool = False) -> Entrie
     if few := formulas_for_few_rows(shape):
         # A curve that goes against a trend fails, where an equation is held to it.
         return _ONE_TERM if trends and shape.columns else few
-    entries: Entries = {"equation": {"kind": "equation"}}
+    entries: Entries = {"equation": {"kind": "equation", "params": {"beam": _BEAM}}}
     if shape.columns > _MANY_COLUMNS:
         entries["ridge"] = _entry("ridge", {}, inputs="auto")
     entries |= _for_sites(shape) if sites else _processes(shape) | _trees(shape)

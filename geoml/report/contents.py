@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from geoml.report.canvas import ReportFigure
-from geoml.report.figures import agreement, errors, intervals, taylor
+from geoml.report.figures import agreement, errors, front, intervals, taylor
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures import data as data_figures
 from geoml.report.figures import inputs as input_figures
@@ -81,6 +81,9 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
     ),
     "Equations and rules": (
         curves.equations,
+        front.fronts,
+        curves.front,
+        curves.chosen_inputs,
         curve_figures.relations,
         curve_figures.fitted_forms,
         curve_figures.robustness,

@@ -21,7 +21,7 @@ SET_ASIDE = "set_aside"
 TEXT_COLUMNS = (
     "model", "other", "part", "column", "feature", "unit", "name", "where", "reason", "params", "status",
     "formula", "expression", "equation", "coefficient", "note", "problem",
-    "validity", "citation", "published", "setting", "site", "file", "inputs", "best_addition",
+    "validity", "citation", "published", "setting", "curve", "site", "file", "inputs", "best_addition",
 )  # fmt: skip
 
 

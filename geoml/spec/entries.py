@@ -28,6 +28,9 @@ def entry_problems(label: str, entry: Entry) -> list[Problem]:
     at = ("models", label)
     if label in (ENSEMBLE, BASELINE) or not label.strip():
         return [(at, f'"{label}" cannot label an entry: the tables need another name for it.')]
+    if str(entry.kind).casefold() == "gep":  # which is no misspelling of gp
+        text = "gep (gene expression programming) is not offered. To discover a formula, use equation."
+        return [((*at, "kind"), text)]
     if entry.kind not in KINDS:
         hint = " An entry with a label of its own needs `kind`." if entry.kind == label else ""
         return [((*at, "kind"), f"{entry.kind} is not a model kind. {suggest(str(entry.kind), KINDS)}{hint}")]

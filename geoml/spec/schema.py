@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from geoml.data.settings import DatasetSettings
-from geoml.errors import suggest
+from geoml.errors import listed, suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
 from geoml.models.preprocessing import Transform
@@ -30,6 +30,9 @@ def _optimizer(value: Any) -> Any:
     if not isinstance(keys, dict):
         return keys
     name = str(keys.get("name", "auto"))
+    if name.casefold() == "woa":  # which is no misspelling of gwo
+        choices = listed(ALGORITHMS, len(ALGORITHMS))
+        raise ValueError(f"woa (the whale optimization algorithm) is not offered. The choices are {choices}.")
     if name not in ALGORITHMS:
         raise ValueError(f"{name} is not an optimizer. {suggest(name, ALGORITHMS)}")
     return ALGORITHMS[name].Settings.model_validate(keys | {"name": name})

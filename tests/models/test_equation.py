@@ -6,11 +6,11 @@ from models.learners import sample_of
 
 from geoml.errors import FitError
 from geoml.formula import parse
-from geoml.models.linear.equation import KIND, EquationParams
+from geoml.models.equations.kind import KIND, EquationParams
 
 
 def equation_of(X, y, **params):
-    fit = KIND.fit_one(EquationParams(**params), sample_of(X, y))
+    fit = KIND.fit_one(EquationParams(**{"form": "classic"} | params), sample_of(X, y))
     return fit, fit.tables["equations"][0]
 
 
@@ -28,7 +28,7 @@ def test_it_recovers_a_sum_and_keeps_one_of_two_collinear_inputs():
     assert row["validity"].startswith(f"x0 {X[:, 0].min():.10g} to {X[:, 0].max():.10g}; x1 ")
 
 
-@pytest.mark.parametrize("form", ["linear", "power"])
+@pytest.mark.parametrize("form", ["linear", "power", "auto"])
 @pytest.mark.parametrize("seed", range(5))
 def test_the_text_gives_the_models_predictions(form, seed):
     rng = np.random.default_rng(seed)
@@ -43,10 +43,10 @@ def test_the_text_gives_the_models_predictions(form, seed):
     sample = replace(
         sample_of(X, y), names=(*columns, "rock", "rock"), levels=(None, None, None, 'a "b"', "Sa")
     )
-    fit = KIND.fit_one(EquationParams(form=form), sample)
+    fit = KIND.fit_one(EquationParams(form=form, beam=2), sample)
     row, predicted = fit.tables["equations"][0], fit.predictor.predict(X)
     assert "rock ==" in row["expression"]
-    assert predicted.min() >= 0
+    assert form == "auto" or predicted.min() >= 0
     for text, share in ((row["expression"], 1e-8), (row["equation"].removeprefix("y = "), 1e-3)):
         written = parse(text, comparisons=True).evaluate(columns | {"rock": rock.astype(object)})
         np.testing.assert_allclose(written, predicted, atol=share * y.mean(), rtol=share)
@@ -56,7 +56,7 @@ def test_left_out_predictions_are_those_of_refitting_without_the_block():
     rng = np.random.default_rng(0)
     X, blocks = rng.normal(size=(30, 2)), np.repeat(np.arange(9), [1, 1, 2, 2, 3, 3, 5, 6, 7])
     y = X @ [3, -2] + rng.normal(size=30)
-    fit = KIND.fit_one(EquationParams(), replace(sample_of(X, y), blocks=blocks))
+    fit = KIND.fit_one(EquationParams(form="classic"), replace(sample_of(X, y), blocks=blocks))
     design = np.column_stack([np.ones(30), X])
     for block in range(9):
         out = blocks == block

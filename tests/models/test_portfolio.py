@@ -23,7 +23,7 @@ def run_auto(folder, frame):
 @pytest.mark.parametrize("columns", [1, 30, 2000])
 def test_every_entry_is_valid_and_the_equation_is_always_there(rows, columns):
     entries = portfolio(Shape(rows, columns))
-    assert entries.pop("equation") == {"kind": "equation"}
+    assert entries.pop("equation")["kind"] == "equation"
     for entry in entries.values():
         kind_named(entry["kind"]).Params(**entry["params"])
         assert Transform(**entry["transform"]).nonnegative

@@ -23,6 +23,7 @@ LAYERS = [
     "models.linear",
     "models.bayes",
     "models.curves",
+    "models.equations",
     "models.gp",
     "models.networks",
     "models.trees",

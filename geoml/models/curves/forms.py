@@ -1,12 +1,13 @@
 """What a curve's `formula` means beside a table: which names are columns, and which are coefficients."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from geoml.data.parsing.names import Header, Loosely, columns_meant
 from geoml.errors import nearest
-from geoml.formula import Formula, parse, quote
+from geoml.formula import Formula, quote, to_text
 from geoml.formula.tree import Apply, Name, Node, substitute, walk
+from geoml.models.curves.categories import read_formula
 
 FORMS = {
     "linear": "a*x + b",
@@ -26,6 +27,11 @@ class Curve:
     formula: Formula
     columns: tuple[str, ...]
     coefficients: tuple[str, ...]
+    comparisons: Mapping[str, Node] = field(default_factory=dict)  # by the columns that stand for categories
+
+    def text(self, formula: Formula) -> str:
+        """Its formula, with numbers in it, as people write it."""
+        return to_text(Formula(substitute(formula.root, self.comparisons)))
 
 
 def column_for(name: str, columns: Collection[str]) -> str | None:
@@ -38,9 +44,9 @@ def resolve(text: str, x: str | None, inputs: Collection[str], numeric: Sequence
 
     In a formula too, x stands for `params.x`, or for the only numeric input if no column is named.
     """
-    formula = parse(FORMS.get(text, text))
+    formula, categories = read_formula(FORMS.get(text, text))
     # The names of a named form are its own, and so is x once `params.x` says what it stands for.
-    typed = () if text in FORMS else formula.names
+    typed = () if text in FORMS else [name for name in formula.names if name not in categories]
     may_be_columns = [name for name in typed if name != "x" or x is None]
     found = {name: column for name in may_be_columns if (column := column_for(name, inputs))}
     formula = Formula(substitute(formula.root, {name: Name(column) for name, column in found.items()}))
@@ -55,6 +61,7 @@ def resolve(text: str, x: str | None, inputs: Collection[str], numeric: Sequence
         renamed: dict[str, Node] = {x: Name(f"{x}_")} if text in FORMS else {}
         formula = Formula(substitute(formula.root, renamed | {"x": Name(x)}))
         named.append(x)
+    named += categories
     return Curve(
         formula,
         tuple(name for name in formula.names if name in named),

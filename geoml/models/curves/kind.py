@@ -15,6 +15,7 @@ from geoml.evaluation.trends import swept
 from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.curves import tables
+from geoml.models.curves.categories import as_columns, category_mistakes, read_formula
 from geoml.models.curves.fitting import Solution, search, solve_exactly
 from geoml.models.curves.forms import FORMS, Curve, column_for, likely_slips, resolve
 from geoml.models.curves.inference import infer
@@ -71,10 +72,13 @@ class CurveKind(Kind[CurveParams]):
         )
 
     def columns_named(self, params: CurveParams) -> set[str]:
-        return {name for _, name in _names(params)}
+        categories = read_formula(params.formula)[1].values()
+        return {name for _, name in _names(params)} | {category.column for category in categories}
 
     def problems(self, params: CurveParams, inputs: Sequence[Column], target: Column) -> list[str]:
         numeric = [column.name for column in inputs if column.levels is None]
+        if mistakes := list(category_mistakes(read_formula(params.formula)[1], inputs)):
+            return mistakes
         return _mistakes(params, [column.name for column in inputs], numeric, target.name)
 
     def fit(self, group: Sequence[CurveParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
@@ -83,7 +87,8 @@ class CurveKind(Kind[CurveParams]):
 
 def _names(params: CurveParams) -> Iterator[tuple[str, str]]:
     """All that may stand for a column, each with its key."""
-    written = () if params.formula in FORMS else parse(params.formula).names
+    formula, categories = read_formula(params.formula)
+    written = [] if params.formula in FORMS else [name for name in formula.names if name not in categories]
     if params.x is not None:
         yield "x", Loosely(params.x)
     yield from (("valid", Loosely(name)) for name in params.valid)
@@ -109,7 +114,10 @@ def _wrong_columns(
         elif found == [target] and key != "valid":
             yield f"params.{key} names the target, {target}. Write only what it is predicted from."
         elif found and found[0] not in (*numeric, target):
-            yield f"{name} holds categories, and a curve needs numbers. Pick one with dataset.where."
+            yield (
+                f'{name} holds categories, and a curve needs numbers. Write ({quote(name)} == "..."), '
+                "or pick one with dataset.where."
+            )
         elif not found and key != "formula":
             yield f"{name}, in params.{key}, is not an input. {suggest(name, numeric)}"
         elif not found and quote(name) != name:
@@ -155,12 +163,19 @@ def _least_squares_solution(params: CurveParams, sample: Sample) -> Solution | F
     curve = resolve(params.formula, params.x, sample.names, numeric)
     if mistakes or curve is None:
         return FitError(" ".join(mistakes))
+    curve, sample = _with_categories(params, curve, sample)
     columns = [*numeric, sample.target]
     valid = {column_for(Loosely(name), columns): ends for name, ends in params.valid.items()}
     try:
         return solve_exactly(params.model_copy(update={"valid": valid}), curve, sample)
     except FitError as error:
         return error
+
+
+def _with_categories(params: CurveParams, curve: Curve, sample: Sample) -> tuple[Curve, Sample]:
+    formula, sample, comparisons = as_columns(curve.formula, read_formula(params.formula)[1], sample)
+    columns = tuple(name for name in formula.names if name not in curve.coefficients)
+    return Curve(formula, columns, curve.coefficients, comparisons), sample
 
 
 def _fit(solution: Solution) -> Fit | FitError:

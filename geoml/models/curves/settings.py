@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from geoml.formula import parse
+from geoml.models.curves.categories import read_formula
 from geoml.models.curves.forms import FORMS
 from geoml.settings import Ends, Settings
 
@@ -31,7 +31,7 @@ class CurveParams(Settings):
     @field_validator("formula")
     @classmethod
     def _readable(cls, text: str) -> str:
-        parse(FORMS.get(text.strip(), text))
+        read_formula(FORMS.get(text.strip(), text))
         return text.strip()
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ import numpy as np
 
 from geoml.arrays import Floats, derive_seed
 from geoml.errors import listed
-from geoml.formula import quote, to_text
+from geoml.formula import parse, quote, to_text
 from geoml.models.base import Row
 from geoml.models.curves.fitting import Solution, rows_text
 from geoml.models.curves.inference import Inference
@@ -40,7 +40,11 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
     params = solution.params
     ranges: dict[str, tuple[float | None, float | None]] = {}
     if solution.curve.coefficients:  # a published relation owes nothing to these rows
-        ranges = {name: (column.min(), column.max()) for name, column in solution.problem.columns.items()}
+        ranges = {
+            name: (column.min(), column.max())
+            for name, column in solution.problem.columns.items()
+            if name not in solution.curve.comparisons
+        }
     ranges |= params.valid
     aicc = inference.aicc
     if solution.log:  # the Jacobian of the logarithm puts both losses' likelihoods in the target's own units
@@ -49,6 +53,7 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
         "formula": params.formula,
         "expression": _expression(solution, solution.values),
         "equation": f"{solution.sample.target} = {_rounded(solution)}",
+        "size": parse(_expression(solution, solution.values), comparisons=True).size,
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
         "validity": "; ".join(range_text(name, *ends) for name, ends in ranges.items()),
@@ -124,7 +129,7 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
 
 def _expression(solution: Solution, values: Floats) -> str:
     """In brackets if it starts with a minus, which a CSV file would have to put an apostrophe before."""
-    text = to_text(solution.with_numbers(values))
+    text = solution.curve.text(solution.with_numbers(values))
     return f"({text})" if text.startswith("-") else text
 
 
@@ -136,7 +141,7 @@ def _rounded(solution: Solution) -> str:
 
     exact = solution.problem.predict(solution.values)
     allowed = _REPRODUCED * np.maximum(np.abs(exact), _NEAR_ZERO * np.abs(exact).mean())
-    return shortest(write, solution.problem.columns, exact, allowed)
+    return solution.curve.text(parse(shortest(write, solution.problem.columns, exact, allowed)))
 
 
 def _finite_or_none(value: float | np.floating) -> float | None:

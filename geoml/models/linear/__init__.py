@@ -1,1 +1,1 @@
-"""Least squares for the kinds `ridge` and `equation`."""
+"""Linear least squares: the kind `ridge`, and a stepwise choice of columns."""

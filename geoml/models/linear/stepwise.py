@@ -35,7 +35,7 @@ def choose_columns(Z: Floats, y: Floats, weights: Floats, blocks: int, most: int
         left = max(regression.unexplained, _EXACT)
         return blocks * np.log(left) + price * count * blocks / max(blocks - count - 2, 1)
 
-    chosen = _forward_selection(gram, min(most, blocks - 2, max(1, blocks // 2)))
+    chosen = forward_selection(gram, min(most, blocks - 2, max(1, blocks // 2)))
     forward = [regress(gram, chosen[:count], _TARGET) for count in range(len(chosen) + 1)]
     return sorted(min([*forward, *backward_elimination(gram, chosen, _TARGET)], key=criterion).columns)
 
@@ -67,7 +67,7 @@ def without_group_effects(Z: Floats, y: Floats, groups: Ints) -> tuple[Floats, F
     return changed[:, :_TARGET], changed[:, _TARGET]
 
 
-def _forward_selection(gram: Floats, most: int) -> list[int]:
+def forward_selection(gram: Floats, most: int) -> list[int]:
     """Columns in the order that each explains most of what the earlier ones left. The target comes last."""
     left = gram.copy()
     chosen: list[int] = []

@@ -142,7 +142,7 @@ def fitted_forms(report: ReportData) -> Iterator[ReportFigure]:
 
 
 def robustness(report: ReportData) -> Iterator[ReportFigure]:
-    columns = {column.name: report.values(column)[report.train] for column in report.inputs}
+    columns = {column.name: report.cells(column)[report.train] for column in report.inputs}
     for place, label in enumerate(report.labels, 1):
         rows = [row for row in report.records("robustness") if row["model"] == label][: 2 * _MOST_FORMS]
         if not rows:

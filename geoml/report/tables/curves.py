@@ -25,6 +25,7 @@ def equations(report: ReportData) -> Iterator[ReportTable]:
         text("equation", "Equation"),
         Heading(f"{part}_r2", "R²", "fixed", group),
         Heading(f"{part}_rmse", report.metric_label("rmse"), group=group),
+        count("size", "Size"),
         Heading("aicc", "AICc"),
         text("citation", "Source"),
         text("published", "Its authors report"),
@@ -38,6 +39,50 @@ def equations(report: ReportData) -> Iterator[ReportTable]:
     yield ReportTable(
         "Equations", "Equations", frame, filled(frame, headings), f"{note} {report.star_note([part])}"
     )
+
+
+def front(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("front")
+    if frame.empty:
+        return
+    frame = frame[frame["selected"]]
+    frame = frame.assign(selected=frame["delivered"])
+    part = frame["part"].iloc[0] if len(frame) else "train"
+    rmse = report.metric_label("rmse")
+    headings = [_MODEL, count("size", "Size"), text("equation", "Equation")]
+    headings.append(Heading("train_rmse", "train", group=rmse))
+    note = "The delivered one is in bold: it is the simplest within noise of the best."
+    if part != "train":
+        headings.append(Heading("rmse", part, group=rmse))
+    if part == "cv":
+        note += " For the cv error, the search was repeated without each fold."
+    yield ReportTable("Equations", "The best equation of each size", frame, headings, note, keys=2)
+
+
+def chosen_inputs(report: ReportData) -> Iterator[ReportTable]:
+    frame = report.table("equation_inputs")
+    if frame.empty:
+        return
+    frame = frame[frame["selected"] & (frame["used"] | (frame["chosen"] > 0))]
+    frame = frame.assign(
+        selected=frame["used"],
+        used=frame["used"].map({True: "yes", False: "no"}),
+        share=[
+            f"{chosen} of {folds}" if folds else "" for chosen, folds in frame[["chosen", "folds"]].values
+        ],
+    )
+    headings = [
+        _MODEL,
+        text("column", "Input"),
+        text("used", "In the equation"),
+        text("share", "Chosen in folds"),
+        Heading("vif", "VIF"),
+    ]
+    note = (
+        "An input that few folds choose may be there by chance. With a variance inflation factor (VIF) over "
+        "5, it moves with the equation's other inputs, and its term says little by itself."
+    )
+    yield ReportTable("Equations", "The equation's inputs", frame, filled(frame, headings), note, keys=2)
 
 
 def coefficients(report: ReportData) -> Iterator[ReportTable]:

@@ -95,6 +95,7 @@ class Outcome(Record, tag="outcome"):
     kept: bool = False  # `fit` holds its predictor
     failure: str | None = None
     foreseen: bool = True  # the failure lies in the spec or the data, not in geoml or the machine
+    alternatives: tuple[Floats, ...] = ()  # what each of the fit's predicts
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +198,12 @@ def _outcome(
         seen = np.isin(fold.predicted, fold.fitted)
         predicted[seen] = replace(predictor, study_scale=LINEAR).predict(table.X[fold.predicted[seen]])
     kept = fold.keep and size <= keep_bytes
-    return Outcome(fit if kept else replace(fit, predictor=_NO_PREDICTOR), predicted, kept)
+    alternatives = tuple(
+        replace(predictor, inner=each.predictor).predict(table.X[fold.predicted]) for each in fit.alternatives
+    )
+    if not kept:
+        fit = replace(fit, predictor=_NO_PREDICTOR)
+    return Outcome(fit, predicted, kept, alternatives=alternatives)
 
 
 def _failed(error: Exception) -> Outcome:

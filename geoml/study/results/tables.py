@@ -13,6 +13,7 @@ from geoml.optimizers.record import SearchRecord, rounding_noise
 from geoml.predictors.blend import Blend
 from geoml.spec.schema import ENSEMBLE, Entry
 from geoml.study.prepare import Study
+from geoml.study.results.front import from_folds
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.selection.model_selection import EntryResults, ModelSelection
 from geoml.wording import compact
@@ -106,6 +107,7 @@ def kind_tables(selection: ModelSelection) -> dict[str, list[Row]]:
             if not candidate.failure and (fit := candidate.whole):
                 marks = {"selected": candidate is winner, "fallback": candidate.fell_back}
                 for name, rows in fit.tables.items():
+                    rows = [{**row, **from_folds(name, row, candidate, selection.plan)} for row in rows]
                     own = [{"model": label, "candidate": number, **row} | marks for row in rows]
                     tables.setdefault(name, []).extend(own)
     # A published correlation has nothing to simplify: the question is which form to fit.

@@ -1,0 +1,127 @@
+"""A discovered equation as a fit, with its front and the tables that describe it."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from geoml.data.parsing.names import columns_meant
+from geoml.evaluation.covariance import Decomposition
+from geoml.evaluation.left_out import left_out_residuals
+from geoml.evaluation.linearised import Linearisation, LinearisedFit
+from geoml.formula import Formula, to_text
+from geoml.formula.tree import Apply, Name, Node, Text, substitute
+from geoml.models.base import Alternative, Fit, Row, Sample
+from geoml.models.curves.problem import Problem
+from geoml.models.equations.criterion import Found
+from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
+from geoml.models.equations.finishing import polished, problem_of, rounded
+from geoml.models.equations.search import Front, search
+from geoml.models.equations.writing import Written, write
+from geoml.predictors.formula import Expression
+
+
+def discover(sample: Sample, max_size: int, max_inputs: int, width: int) -> Fit:
+    front = search(sample, max_size, max_inputs, width)
+    draft = _written(front.chosen, front)
+    problem = problem_of(draft, front, slice(None))
+    chosen = rounded(polished(draft, problem, front), problem)
+    equations = _equations_by_size(front, chosen)
+    columns = sorted(chosen.columns.values())
+    fit = Fit(
+        _predictor(chosen),
+        len(chosen.values),
+        alternatives=tuple(Alternative(size, _predictor(each)) for size, each in equations.items()),
+        chosen_inputs=input_names(sample, columns),
+    )
+    if not sample.whole:
+        return fit
+    row = {
+        "formula": "discovered",
+        **_texts(chosen, sample),
+        "coefficients": len(chosen.values),
+        "validity": validity(sample, columns),
+        "curve": _curve_params(chosen, sample),
+    }
+    tables: dict[str, list[Row]] = {
+        "equations": [row],
+        "front": [_texts(each, sample) | {"delivered": each is chosen} for each in equations.values()],
+        "equation_inputs": input_rows(sample, columns),
+    }
+    return _with_errors(replace(fit, tables=tables), chosen, problem, sample)
+
+
+def _written(found: Found, front: Front) -> Written:
+    criterion = front.criterion
+    return write(
+        found.fitted, criterion.library, criterion.rows.unit, criterion.log, criterion.max_size - found.size
+    )
+
+
+def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
+    """Those beside the chosen one are rounded only where they will be printed."""
+    inputs = front.criterion.library.inputs
+    equations = {}
+    for found in reversed(front.points):  # so that of two that tidy to one size, the simpler form stays
+        if found is not front.chosen:
+            written = _written(found, front)
+            if inputs.sample.whole:
+                written = rounded(written, problem_of(written, front, inputs.rows))
+            equations[_size(written, inputs.sample)] = written
+    equations[_size(chosen, inputs.sample)] = chosen
+    return dict(sorted(equations.items()))
+
+
+def _predictor(written: Written) -> Expression:
+    return Expression(to_text(written.with_numbers), written.columns)
+
+
+def _in_users_names(formula: Formula, written: Written, sample: Sample) -> Formula:
+    meanings: dict[str, Node] = {}
+    for name, column in written.columns.items():
+        meanings[name] = Name(sample.names[column])
+        if (level := sample.levels[column]) is not None:
+            meanings[name] = Apply("==", (meanings[name], Text(level)))
+    return Formula(substitute(formula.root, meanings))
+
+
+def _size(written: Written, sample: Sample) -> int:
+    return _in_users_names(written.with_numbers, written, sample).size
+
+
+def _texts(written: Written, sample: Sample) -> dict[str, object]:
+    """`expression` is in brackets if it starts with a minus, which a CSV file would escape."""
+    formula = _in_users_names(written.with_numbers, written, sample)
+    text = to_text(formula)
+    return {
+        "expression": f"({text})" if text.startswith("-") else text,
+        "equation": f"{sample.target} = {text}",
+        "size": formula.size,
+    }
+
+
+def _curve_params(written: Written, sample: Sample) -> str:
+    """The `params` of a `curve` that fits the same form, with names that no column answers to."""
+    prefix = "c"
+    numbers = range(1, len(written.values) + 1)
+    while any(columns_meant(f"{prefix}{number}", [*sample.names, sample.target]) for number in numbers):
+        prefix += "c"
+    names = [f"{prefix}{number}" for number in numbers]
+    renamed = Formula(substitute(written.root, dict(zip(written.names, map(Name, names), strict=True))))
+    formula = to_text(_in_users_names(renamed, written, sample))
+    start = dict(zip(names, written.values.tolist(), strict=True))
+    return json.dumps({"formula": formula, "start": start}, ensure_ascii=False)
+
+
+def _with_errors(fit: Fit, written: Written, problem: Problem, sample: Sample) -> Fit:
+    """With each row as it would be predicted without its block, and the covariance of the coefficients."""
+    residuals = problem.y - problem.predict(written.values)
+    root = Decomposition.of(problem.jacobian(written.values)).basis
+    left_out = problem.y - left_out_residuals(root, residuals, sample.blocks)
+    fit = replace(fit, left_out=np.exp(left_out) if sample.log else left_out)
+    if sample.grouped:
+        return fit
+    coefficients = dict(zip(written.names, written.values.tolist(), strict=True))
+    linearisation = Linearisation(to_text(Formula(written.root)), coefficients, written.columns, sample.log)
+    linearised = LinearisedFit.of(linearisation, sample.X, residuals, None)
+    return replace(fit, linearised=charged_for_choosing(linearised, sample, len(written.columns)))

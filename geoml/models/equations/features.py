@@ -1,0 +1,187 @@
+"""The functions of one or a few inputs from which the search builds equations."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from geoml.arrays import Ints
+from geoml.models.equations.inputs import Inputs
+
+
+class Function(NamedTuple):
+    """`text` is in the inputs x, y, z and the constants c, d, which are positive."""
+
+    text: str
+    compute: Callable[..., Any]
+    directions: tuple[int, ...]  # whether it rises or falls with each input
+    size: int  # that it adds to a term as a multiplier
+    exponent_size: int  # that exp(b * function) adds; for a logarithm, that is a power
+    rarity: int = 0  # the size that it is charged beyond its own
+
+
+_PAIR = 30  # pairs of inputs are so many that one of them may fit by luck
+_BEND = 2
+_FIXED = 8  # a multiplier in a product has an exponent that was chosen, though not fitted
+FUNCTIONS = {
+    "one": Function("1", lambda: np.float64(1), (), 0, 0),
+    "category": Function("x", lambda x: x, (1,), 4, 6),
+    "plain": Function("x", lambda x: x, (1,), 2, 5),
+    "log": Function("ln(x)", np.log, (1,), 3, 4),
+    "inverse": Function("1/x", lambda x: 1 / x, (-1,), 2, 5, _BEND),
+    "root": Function("sqrt(x)", np.sqrt, (1,), 3, 6, _BEND),
+    "square": Function("x^2", np.square, (1,), 4, 7, _BEND),
+    "saturating": Function("x/(c + x)", lambda x, c: x / (c + x), (1,), 6, 9, _BEND),
+    "log_shifted": Function("ln(x + c)", lambda x, c: np.log(x + c), (1,), 5, 6, _BEND),
+    "ratio": Function("x/y", lambda x, y: x / y, (1, -1), 4, 7, _PAIR),
+    "log_ratio": Function("ln(x/y)", lambda x, y: np.log(x / y), (1, -1), 5, 6, _PAIR),
+    "log_sum": Function("ln(x + c*y)", lambda x, y, c: np.log(x + c * y), (1, 1), 7, 8, _PAIR),
+    "log_sum_of_3": Function(
+        "ln(x + c*y + d*z)", lambda x, y, z, c, d: np.log(x + c * y + d * z), (1, 1, 1), 11, 12, _PAIR
+    ),
+}
+# The multipliers that are a power of their input.
+POWERS = {"plain": 1.0, "inverse": -1.0, "root": 0.5, "square": 2.0}
+
+_MULTIPLES = (0.25, 1.0, 4.0)  # of a constant's natural size, at which it starts
+# These two are powers of 2. A shift farther below its natural size would put a pole beside the data.
+_NUDGES = (-1, -0.5, 0.5, 1)
+_FARTHEST = 5
+# A divisor's least value is at least this share of its median, so that its pole is far from the data.
+_CLEAR_OF_ZERO = 0.05
+ONE = 0  # the place of the function 1 in every library
+
+
+class Feature(NamedTuple):
+    function: str
+    columns: tuple[int, ...] = ()
+    multiples: tuple[float, ...] = ()  # of the natural size of each constant
+
+    @property
+    def is_log(self) -> bool:
+        return self.function.startswith("log")
+
+    @property
+    def in_exp(self) -> bool:
+        """Whether exp(b * feature) is written so, and not as a power."""
+        return not self.is_log and self.function != "category"
+
+
+class Library:
+    """Features with their values on the rows. It grows by the relatives of those that prove useful."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        X = inputs.X
+        self._least = X.min(axis=0)
+        self._greatest = X.max(axis=0)
+        self._positive = self._least > 0
+        self._divides = self._positive & (self._least >= _CLEAR_OF_ZERO * np.median(X, axis=0))
+        self._paired = [column for column in inputs.paired if self._least[column] >= 0]
+        self._points = np.vstack([X, inputs.probes]).T
+        self._widened: set[int] = set()
+        self.places: dict[Feature, int] = {}
+        self.features: list[Feature] = []
+        self._values = np.empty((0, self._points.shape[1]))
+        self.directions = np.empty((0, X.shape[1]))  # 1 where it rises with the column, -1 where it falls
+        self.signed: list[bool] = []  # it is negative somewhere within the inputs' ranges
+        singles = [feature for column in inputs.offered for feature in self._singles(column)]
+        self._add([Feature("one"), *singles])
+
+    def constants(self, feature: Feature) -> list[float]:
+        """A shift's natural size is its input's median. A weight's makes two inputs count alike."""
+        if not feature.multiples:
+            return []
+        first, *others = self.inputs.typical[list(feature.columns)]
+        natural = [first / other for other in others] or [first]
+        return [float(size * multiple) for size, multiple in zip(natural, feature.multiples, strict=True)]
+
+    def add_pairs(self) -> None:
+        self._add(list(self._pairs()))
+
+    def widen(self, used: Sequence[int]) -> None:
+        fresh = [place for place in used if place not in self._widened]
+        self._widened.update(fresh)
+        self._add([relative for place in fresh for relative in self._relatives(self.features[place])])
+
+    def _singles(self, column: int) -> Iterator[Feature]:
+        own = (column,)
+        yield Feature("category" if self.inputs.is_category[column] else "plain", own)
+        if len(np.unique(self.inputs.X[:, column])) <= 2:  # two values show no bend
+            return
+        if self._positive[column]:
+            yield Feature("log", own)
+        if self._divides[column]:
+            yield Feature("inverse", own)
+        if self._least[column] >= 0:
+            yield Feature("square", own)
+            yield Feature("root", own)
+            for multiple in _MULTIPLES:
+                yield Feature("saturating", own, (multiple,))
+                yield Feature("log_shifted", own, (multiple,))
+
+    def _pairs(self) -> Iterator[Feature]:
+        for pair in permutations(self._paired, 2):
+            if self._divides[pair[1]]:
+                yield Feature("ratio", pair)
+            if self._positive[list(pair)].all():
+                yield Feature("log_ratio", pair)
+        for pair in combinations(self._paired, 2):
+            # A sum of inputs that may both be 0 has a pole there, whether or not a row lies on it.
+            if self.inputs.can_add(*pair) and self._positive[list(pair)].any():
+                yield from (Feature("log_sum", pair, (multiple,)) for multiple in _MULTIPLES)
+
+    def _relatives(self, feature: Feature) -> Iterator[Feature]:
+        """The feature with a constant nudged, and a sum with one more input."""
+        for index, multiple in enumerate(feature.multiples):
+            for nudge in _NUDGES:
+                power = round(float(np.log2(multiple)) + nudge, 1)
+                if abs(power) <= _FARTHEST:
+                    multiples = list(feature.multiples)
+                    multiples[index] = 2**power
+                    yield feature._replace(multiples=tuple(multiples))
+        if feature.function != "log_sum":
+            return
+        for column in self._paired:
+            if column not in feature.columns and self.inputs.can_add(feature.columns[0], column):
+                for multiple in _MULTIPLES:
+                    yield Feature("log_sum_of_3", (*feature.columns, column), (*feature.multiples, multiple))
+
+    def _add(self, offered: Sequence[Feature]) -> None:
+        fresh = [feature for feature in dict.fromkeys(offered) if feature not in self.places]
+        if not fresh:
+            return
+        values = np.empty((len(fresh), self._points.shape[1]))
+        directions = np.zeros((len(fresh), len(self._points)))
+        for row, feature in enumerate(fresh):
+            function = FUNCTIONS[feature.function]
+            columns = list(feature.columns)
+            constants = self.constants(feature)
+            values[row] = function.compute(*self._points[columns], *constants)
+            directions[row, columns] = function.directions
+            lowest = np.where(directions[row] > 0, self._least, self._greatest)[columns]
+            self.signed.append(bool(function.compute(*lowest, *constants) < 0))
+            self.places[feature] = len(self.features)
+            self.features.append(feature)
+        self._values = np.vstack([self._values, values])
+        self.directions = np.vstack([self.directions, directions])
+        self._describe()
+
+    def _describe(self) -> None:
+        """A multiplier is scaled to a mean square of 1, and an exponent's feature is standardised."""
+        values, self.on_probes = np.hsplit(self._values, [len(self.inputs.X)])
+        self.centres = values.mean(axis=1)
+        spreads = values.std(axis=1)
+        self.magnitudes = np.hypot(self.centres, spreads)
+        self.spreads = np.where(spreads > 0, spreads, 1)
+        self.standard = (values - self.centres[:, None]) / self.spreads[:, None]
+        self.standard_squares = self.standard**2
+        self.scaled = values / self.magnitudes[:, None]
+        self.scaled_squares = self.scaled**2
+        functions = [FUNCTIONS[feature.function] for feature in self.features]
+        self.sizes: Ints = np.array([function.size for function in functions])
+        self.exponent_sizes: Ints = np.array([function.exponent_size for function in functions])
+        self.rarities: Ints = np.array([function.rarity for function in functions])
+        self.multiplier_rarities: Ints = self.rarities + _FIXED * (self.sizes > 0)
+        self.reads = np.abs(self.directions)

@@ -1,0 +1,143 @@
+"""What the search knows of the inputs before it fits anything."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from geoml.arrays import Floats, Ints
+from geoml.columns import Column
+from geoml.data.parsing.names import Header
+from geoml.data.roles.mixes import is_condition
+from geoml.evaluation.ties import TIED
+from geoml.models.base import Sample
+from geoml.models.linear.stepwise import forward_selection
+
+_MOST_OFFERED = 24
+_MOST_PAIRED = 10
+_PROBES = 400
+_BEYOND = 0.3  # of the range
+_ALIKE = 8  # the factor within which the medians of two amounts of one kind lie
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sample: Sample
+    rows: Ints  # those that the search sees
+
+    @cached_property
+    def X(self) -> Floats:
+        return self.sample.X[self.rows]
+
+    @cached_property
+    def is_category(self) -> list[bool]:
+        return [level is not None for level in self.sample.levels]
+
+    @cached_property
+    def typical(self) -> Floats:
+        """The median size of each column, zeros apart."""
+        return np.array(
+            [np.median(np.abs(column[column != 0])) if column.any() else 1 for column in self.X.T]
+        )
+
+    @cached_property
+    def trends(self) -> Floats:
+        return np.array(self.sample.trends or np.zeros(self.X.shape[1]), dtype=float)
+
+    @cached_property
+    def usable(self) -> list[int]:
+        """A category that one block alone has, or lacks, would only restate that block's result."""
+        blocks = self.sample.blocks[self.rows]
+        usable = []
+        for index, column in enumerate(self.X.T):
+            parts = [blocks[column > 0], blocks[column <= 0]] if self.is_category[index] else []
+            if np.ptp(column) > 0 and all(np.ptp(part) > 0 for part in parts):
+                usable.append(index)
+        return usable
+
+    @cached_property
+    def offered(self) -> list[int]:
+        """Of a wide table, the columns whose ranks explain most of the target's."""
+        return self._leading(self.usable, _MOST_OFFERED)
+
+    @cached_property
+    def paired(self) -> list[int]:
+        """The columns that may meet in a ratio or a sum."""
+        return self._leading(
+            [column for column in self.offered if not self.is_category[column]], _MOST_PAIRED
+        )
+
+    @cached_property
+    def ties(self) -> Floats:
+        """For each pair of numeric columns: 1 if they move together, -1 if they move apart, or else 0."""
+        correlations = self._rank_correlations[:-1, :-1]
+        numeric = np.logical_not(self.is_category)
+        tied = (np.abs(correlations) >= TIED) & np.outer(numeric, numeric)
+        np.fill_diagonal(tied, False)
+        return np.sign(correlations) * tied
+
+    @property
+    def target_correlations(self) -> Floats:
+        return self._rank_correlations[-1, :-1]
+
+    @cached_property
+    def probes(self) -> Floats:
+        """Rows with one input taken a little past an end of its range, where a new row may well lie."""
+        generator = np.random.default_rng(0)
+        probes = self.X[generator.integers(len(self.X), size=_PROBES)]
+        numeric = [column for column in self.offered if not self.is_category[column]]
+        for turn, column in enumerate(numeric):
+            own = probes[turn :: len(numeric), column]
+            own[::2], own[1::2] = _past_the_ends(self.X[:, column])
+        return probes
+
+    def can_add(self, first: int, second: int) -> bool:
+        """Whether two columns may be amounts of one kind, as cement and slag are, and cement and age not."""
+        units = self._amount_units
+        alike = 1 / _ALIKE <= self.typical[first] / self.typical[second] <= _ALIKE
+        return bool(alike) and first in units and second in units and units[first] == units[second]
+
+    @cached_property
+    def _amount_units(self) -> dict[int, str | None]:
+        columns = {
+            at: Column(self.sample.names[at], Header(self.sample.names[at]).unit) for at in self.paired
+        }
+        return {at: column.unit for at, column in columns.items() if not is_condition(column, self.X[:, at])}
+
+    @cached_property
+    def _rank_correlations(self) -> Floats:
+        """Of the columns, and last the target."""
+        ranks = pd.DataFrame(np.column_stack([self.X, self.sample.y[self.rows]])).rank().to_numpy()
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(np.atleast_2d(np.corrcoef(ranks.T)))
+
+    def _leading(self, columns: list[int], most: int) -> list[int]:
+        if len(columns) <= most:
+            return columns
+        with_target = [*columns, -1]
+        chosen = forward_selection(self._rank_correlations[np.ix_(with_target, with_target)], most)
+        return sorted(columns[index] for index in chosen)
+
+
+def _past_the_ends(values: Floats) -> tuple[float, float]:
+    """Values that are never negative stay so, and positive ones stay positive."""
+    least = values.min()
+    margin = _BEYOND * np.ptp(values)
+    nearest_zero = least / (1 + _BEYOND) if least >= 0 else -np.inf
+    return max(least - margin, nearest_zero), values.max() + margin
+
+
+def breaks_rules(rises: Floats, trends: Floats, ties: Floats) -> Ints:
+    """The columns that go against a trend, or against a column that they are tied to.
+
+    `rises` has a row for each factor of an equation: 1 for a column with which it raises the prediction,
+    and -1 for one with which it lowers it. If no factor goes against a trend, the equation nowhere does.
+    """
+    up = (rises > 0).any(axis=0)
+    down = (rises < 0).any(axis=0)
+    together = ties > 0
+    apart = ties < 0
+    must_not_rise = (trends < 0) | (together @ down) | (apart @ up)
+    must_not_fall = (trends > 0) | (together @ up) | (apart @ down)
+    return np.flatnonzero((up & must_not_rise) | (down & must_not_fall))
