@@ -9,8 +9,7 @@ from geoml.version import __version__
 if TYPE_CHECKING:
     from os import PathLike
 
-    from geoml.runs.folder import Run
-    from geoml.runs.targets import MultiRun
+    from geoml.design.methods import DesignMultiRun, DesignRun
     from geoml.spec.load import SpecSource
 
 __all__ = ["__version__", "load", "run"]
@@ -23,7 +22,7 @@ def run(
     jobs: int | None = None,
     report: bool = True,
     scheduler: str | PathLike[str] | None = None,
-) -> Run | MultiRun:
+) -> DesignRun | DesignMultiRun:
     """Run a study, given as a YAML file's path or as a mapping, into a new folder under `out`.
 
     `scheduler` is the address of a Dask scheduler, or its file.
@@ -40,11 +39,12 @@ def run(
     address = None if scheduler is None else str(scheduler)
     options = Options(jobs, report, address)
     with one_thread():
-        return start_any(prepare_any(spec), Path(out), options, Progress())
+        return load(start_any(prepare_any(spec), Path(out), options, Progress()))
 
 
-def load(run_folder: str | PathLike[str]) -> Run | MultiRun:
-    """Open a finished run, to `predict` with."""
+def load(run_folder: str | PathLike[str]) -> DesignRun | DesignMultiRun:
+    """Open a finished run, to `predict`, `solve` and `suggest` with."""
+    from geoml.design.methods import with_design_methods
     from geoml.runs.targets import load_any
 
-    return load_any(run_folder)
+    return with_design_methods(load_any(run_folder))

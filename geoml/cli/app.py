@@ -29,6 +29,7 @@ for command in (
     evaluate.evaluate,
     update.update,
     solve.solve,
+    solve.suggest,
     chart.chart,
     report.report,
     report.compare,

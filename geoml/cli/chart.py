@@ -44,7 +44,7 @@ def chart(
     force: Force = False,
 ) -> None:
     """Draw the prediction and its design value against one input or two, or as a profile with depth."""
-    from geoml.cli.output import Output
+    from geoml.cli.output import Output, picture_and_table
     from geoml.cli.terminal import show_notices
     from geoml.data.loading.new_rows import read_new
     from geoml.data.write import spreadsheet_bytes
@@ -64,7 +64,7 @@ def chart(
     if whole.has_several:
         names = (*names, run.metadata.data.target)
     stem = "_".join(re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-") for name in names if name)
-    picture, table_file = _files(output, stem)
+    picture, table_file = picture_and_table(output, stem, "--output")
     extension = picture.suffix[1:].lower()
     if table:
         rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
@@ -82,20 +82,3 @@ def chart(
     Output("chart", force, [run], table).write({picture: drawing, table_file: spreadsheet_bytes(numbers)})
     print(picture, table_file, sep="\n")
     show_notices(with_notice(notices, run.synthetic))
-
-
-def _files(output: Path | None, stem: str) -> tuple[Path, Path]:
-    """The picture and its table."""
-    from geoml.report.style import FORMATS
-
-    picture = output or Path()
-    if picture.is_dir():
-        picture /= f"{stem}.png"
-    if picture.suffix.lower() == ".csv":
-        picture = picture.with_suffix(".png")
-    if picture.suffix[1:].lower() not in FORMATS or not picture.parent.is_dir():
-        raise UserError(
-            f"--output {output} must name a .png, .svg or .pdf file, or a .tiff or .eps, "
-            "in a folder that exists."
-        )
-    return picture, picture.with_suffix(".csv")

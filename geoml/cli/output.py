@@ -62,6 +62,23 @@ class Output:
             )
 
 
+def picture_and_table(output: Path | None, stem: str, option: str) -> tuple[Path, Path]:
+    """The files of a figure and of its numbers. In a folder, they are named `stem`."""
+    from geoml.report.style import FORMATS
+
+    picture = output or Path()
+    if picture.is_dir():
+        picture /= f"{stem}.png"
+    if picture.suffix.lower() == ".csv":
+        picture = picture.with_suffix(".png")
+    if picture.suffix[1:].lower() not in FORMATS or not picture.parent.is_dir():
+        raise UserError(
+            f"{option} {output} must name a .png, .svg or .pdf file, or a .tiff or .eps, "
+            "in a folder that exists."
+        )
+    return picture, picture.with_suffix(".csv")
+
+
 def _members(run: Folder) -> list[Path]:
     """With those of every other target of the same run."""
     whole = open_any(enclosing_run(run.path) or run.path)

@@ -1,5 +1,6 @@
-"""The answer of `geoml solve`, for people: a column for each setting, so that many inputs fit a terminal."""
+"""The answers of `solve` and `suggest`, for people: a column for each setting, so that many inputs fit."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -8,82 +9,89 @@ from rich.table import Table
 from geoml.arrays import Floats
 from geoml.cli.terminal import console, new_table, show_titled
 from geoml.design.solve import Answer, Proposals
-from geoml.wording import as_factor, rounded
+from geoml.design.suggest import Batch
+from geoml.design.variables import Variables
+from geoml.wording import fixed, joined, rounded
 
-_PAIR_WIDTH = 20  # characters that a setting and its nearest specimen take
+_COLUMN_WIDTH = 10  # characters
 
 
 def show_answer(answer: Answer) -> None:
-    goal = answer.goal
-    wanted = f"{answer.variables.schema.target.label} {goal} with {100 * goal.confidence:g} % confidence"
-    titles = [f"Option {place + 1}" for place in range(len(answer.options.V))]
-    if titles:
-        show_titled(f"{wanted}, by the model {answer.label}", _tables(answer, answer.options, titles))
+    assessor = answer.options.assessor
+    wanted = f"{joined(assessor.question.requirements)} with {100 * assessor.goal.confidence:g} % confidence"
+    if len(answer.options):
+        labels = list(dict.fromkeys(model.label for model in assessor.models))
+        titles = [f"Option {place + 1}" for place in range(len(answer.options))]
+        models = "the model" if len(labels) == 1 else "the models"
+        show_titled(f"{wanted}, by {models} {joined(labels)}", _proposals(answer.options, titles))
     else:
-        _show_nearest_miss(answer, wanted)
+        console.print(f"Nothing that the data supports gives {wanted}.", *answer.obstacles, sep="\n")
+        show_titled(
+            "The nearest miss, and so most worth testing next", _proposals(answer.closest, ["Setting"])
+        )
     console.print()
-    if answer.relations:
-        console.print(f"Kept, as in the training rows: {'; '.join(answer.relations)}.")
-    if titles and not answer.allowance:
-        console.print("Confirm an option with a trial.")
-    elif titles:
-        allowance = rounded(answer.allowance, 2)
-        if answer.variables.schema.scale.log:
-            allowance = as_factor(answer.allowance)
-        console.print(
-            f"The first bound allows {allowance} for the search's optimism. Confirm an option with a trial."
-        )
-
-
-def _show_nearest_miss(answer: Answer, wanted: str) -> None:
-    closest = answer.closest
+    if assessor.region.relation_texts:
+        console.print(f"Kept, as in the training rows: {'; '.join(assessor.region.relation_texts)}.")
     console.print(
-        f"Nothing that the data supports gives {wanted}. The best bound within reach is "
-        f"{rounded(closest.bound[0])}, where the prediction is {rounded(closest.predicted[0])}."
+        "Confirm an option with a trial." if len(answer.options) else "`geoml suggest` plans a batch."
     )
-    shown = {
-        "The best bound within reach": closest,
-        "The setting most worth testing next": answer.worth_testing,
-    }
-    if np.array_equal(closest.V, answer.worth_testing.V):
-        shown = {"That is also the setting most worth testing next": closest}
-    for title, proposals in shown.items():
-        show_titled(title, _tables(answer, proposals, ["Setting"]))
 
 
-def _tables(answer: Answer, proposals: Proposals, titles: list[str]) -> Table:
-    """As many tables, one below another, as the terminal's width calls for."""
-    labels_width = max(len(column.label) for column in answer.variables.columns)
-    abreast = max(1, (console.width - labels_width) // _PAIR_WIDTH)
-    numbered = list(enumerate(titles))
+def show_batch(batch: Batch) -> None:
+    variables = batch.question.variables
+    columns = [[[f"Mix {place + 1}", *_cells(variables, mix)]] for place, mix in enumerate(batch.V)]
+    show_titled("The next batch", _tables([column.label for column in variables.columns], columns))
+    console.print()
+    for place, reason in enumerate(batch.reasons):
+        console.print(f"Mix {place + 1}: {reason}")
+
+
+def _proposals(proposals: Proposals, titles: list[str]) -> Table:
+    """Each setting beside the nearest specimen that was tested for the first requirement."""
+    question = proposals.assessor.question
+    variables = question.variables
+    figures: list[tuple[str, Floats]] = []
+    for index, requirement in enumerate(question.requirements):
+        prefix = f"{requirement.name}: " if len(question.requirements) > 1 else ""
+        figures += [(prefix + name, values) for name, values in proposals.results(index).items()]
+    if not np.isnan(proposals.cost).all():
+        figures.append(("cost", proposals.cost))
+    first = question.outcomes[0]
+    file_rows = first.run.table("rows")["file_row"]
+    columns = []
+    for place, row in enumerate(proposals.nearest()[:, 0]):
+        setting = [titles[place], *_cells(variables, proposals.tried.V[place]), ""]
+        setting += [
+            *(rounded(values[place]) for _, values in figures),
+            fixed(100 * proposals.chance[place], 1),
+        ]
+        tested = [f"Tested\nrow {file_rows[row]}", *_cells(variables, first.tested[row])]
+        columns.append([setting, [*tested, rounded(first.run.matrix.y[row])]])
+    measured = f"{first.target}: measured" if len(question.requirements) > 1 else "measured"
+    inputs = [column.label for column in variables.columns]
+    return _tables([*inputs, measured, *(name for name, _ in figures), "chance (%)"], columns)
+
+
+def _cells(variables: Variables, setting: Floats) -> list[str]:
+    return [variables.text(index, value) for index, value in enumerate(setting)]
+
+
+def _tables(labels: list[str], groups: Sequence[Sequence[list[str]]]) -> Table:
+    """As many tables, one below another, as the terminal's width calls for.
+
+    A group is a setting's column and any that go beside it. A column starts with its heading.
+    """
+    abreast = max(1, (console.width - max(map(len, labels))) // (_COLUMN_WIDTH * len(groups[0])))
     stack = Table.grid(padding=(1, 0))
-    for start in range(0, len(titles), abreast):
-        stack.add_row(_table(answer, proposals, dict(numbered[start : start + abreast])))
+    for start in range(0, len(groups), abreast):
+        table = new_table()
+        table.add_column(overflow="fold")
+        columns = [labels]
+        for group in groups[start : start + abreast]:
+            for place, (heading, *cells) in enumerate(group):
+                table.add_column(heading, justify="right", style="dim" if place else "", overflow="fold")
+                columns.append(cells)
+        for row in zip_longest(*columns, fillvalue=""):
+            table.add_row(*row)
+        stack.add_row(table)
     return stack
-
-
-def _table(answer: Answer, proposals: Proposals, titles: dict[int, str]) -> Table:
-    """The settings at these places, each beside the nearest specimen tested."""
-    variables = answer.variables
-    figures = {"predicted": proposals.predicted, "bound": proposals.bound, "cost": proposals.cost}
-    figures = {name: values for name, values in figures.items() if not np.isnan(values).all()}
-
-    def inputs(setting: Floats) -> list[str]:
-        return [variables.text(index, value) for index, value in enumerate(setting)]
-
-    table = new_table()
-    table.add_column(overflow="fold")
-    columns = [[*(column.label for column in variables.columns), "measured", *figures]]
-    for place, title in titles.items():
-        table.add_column(title, justify="right", overflow="fold")
-        columns.append(
-            [*inputs(proposals.V[place]), "", *(rounded(each[place]) for each in figures.values())]
-        )
-        row = proposals.nearest[place, 0]
-        table.add_column(
-            f"Tested\nrow {answer.file_rows[row]}", justify="right", style="dim", overflow="fold"
-        )
-        columns.append([*inputs(variables.tested[row]), rounded(variables.measured[row])])
-    for cells in zip_longest(*columns, fillvalue=""):
-        table.add_row(*cells)
-    return table

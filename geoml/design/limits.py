@@ -1,4 +1,4 @@
-"""What each input may be: what was tested, narrowed by `--fix`."""
+"""What each input may be: what was tested, narrowed by `--fix` or replaced by `--range`."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.data.parsing.cells import label_key, text_of
 from geoml.data.parsing.labels import BLANK_LEVEL
 from geoml.design.variables import Variables
@@ -36,6 +36,11 @@ class Limit:
             return nearest_level(values, self.levels)
         return np.clip(values.round(self.decimals), self.low, self.high) + 0.0  # never -0
 
+    def allows(self, values: Floats) -> Mask:
+        if self.levels is not None:
+            return np.isin(values, self.levels)
+        return (self.low <= values) & (values <= self.high)
+
     def from_share(self, shares: Floats) -> Floats:
         """0 to 1 as values, with an equal share for each level."""
         if self.levels is None:
@@ -49,17 +54,16 @@ class Limit:
         return (np.searchsorted(self.levels, self.nearest(values)) + 0.5) / len(self.levels)
 
 
-def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit], list[str]]:
-    """A limit for each variable, and notices."""
-    tested = [_tested(variables, index) for index in range(len(variables.columns))]
+def read_limits(
+    variables: Variables, fixes: Sequence[str], ranges: Sequence[str] = (), option: str = "--fix"
+) -> tuple[list[Limit], list[str]]:
+    """A limit for each variable, and notices. `ranges` take the place of what was tested."""
+    tested = _with_ranges(variables, ranges)
     limits = list(tested)
     notices = []
     for fix in fixes:
-        name, value = _name_and_value(fix, [column.name for column in variables.columns])
-        where = f"--fix {fix}"
-        if not name or not value:
-            raise UserError(f"{where} needs an input and a value or a range, as in age=28 or age=7..28.")
-        index = variables.find(name, where)
+        where = f"{option} {fix}"
+        index, value = _input_and_value(variables, fix, where)
         column = variables.columns[index]
         if column.levels is not None:
             asked = _categories(value, column.levels, tested[index], where)
@@ -71,11 +75,32 @@ def read_limits(variables: Variables, fixes: Sequence[str]) -> tuple[list[Limit]
     return limits, notices
 
 
-def _name_and_value(fix: str, names: Sequence[str]) -> tuple[str, str]:
+def _with_ranges(variables: Variables, ranges: Sequence[str]) -> list[Limit]:
+    limits = [_tested(variables, index) for index in range(len(variables.columns))]
+    for index, column in enumerate(variables.columns):
+        if ranges and column.formula:  # it goes wherever its sources lead
+            limits[index] = replace(limits[index], low=-math.inf, high=math.inf, levels=None)
+    for text in ranges:
+        where = f"--range {text}"
+        index, value = _input_and_value(variables, text, where)
+        if variables.columns[index].levels is not None:
+            raise UserError(f"{where}: that input is a category. Choose among its values with --fix.")
+        low, high = _ends(value, limits[index], where)
+        if low > high:
+            raise UserError(f"{where} leaves no room. Give both of its ends.")
+        limits[index] = Limit(low, high, None, limits[index].decimals, where)
+    return limits
+
+
+def _input_and_value(variables: Variables, fix: str, where: str) -> tuple[int, str]:
     """A name may hold the sign too, as "fines (<=75 um)" does, and so may a category."""
     signs = re.finditer("=", fix)
     cuts = [(fix[: sign.start()].strip().strip("`"), fix[sign.end() :].strip()) for sign in signs]
-    return max(cuts, key=lambda cut: cut[0] in names, default=(fix, ""))
+    names = [column.name for column in variables.columns]
+    name, value = max(cuts, key=lambda cut: cut[0] in names, default=(fix, ""))
+    if not name or not value:
+        raise UserError(f"{where} needs an input and a value or a range, as in age=28 or age=7..28.")
+    return variables.find(name, where), value
 
 
 def _tested(variables: Variables, index: int) -> Limit:
@@ -108,13 +133,8 @@ def _categories(value: str, names: Sequence[str], tested: Limit, where: str) -> 
 
 
 def _numbers(value: str, name: str, tested: Limit, where: str) -> tuple[Limit, str | None]:
-    found = _RANGE.fullmatch(value)
-    ends = found.groups() if found else (value, value)
-    low = _number(ends[0], tested.low, where)
-    high = _number(ends[1], tested.high, where)
+    low, high = _ends(value, tested, where)
     extent = f"the training rows have {name} from {tested.low:.10g} to {tested.high:.10g}"
-    if low > high and all(end.strip() for end in ends):
-        raise UserError(f"{where} runs backwards. Put the lower end first.")
     if low > tested.high or high < tested.low:
         raise UserError(f"{where} is outside the data: {extent}.")
     notice = None
@@ -124,6 +144,17 @@ def _numbers(value: str, name: str, tested: Limit, where: str) -> tuple[Limit, s
         levels = ", ".join(f"{level:g}" for level in tested.levels)
         notice = f"{where} lies between the tested levels ({levels}), where no error could be measured."
     return replace(tested, low=max(low, tested.low), high=min(high, tested.high), levels=None), notice
+
+
+def _ends(value: str, tested: Limit, where: str) -> tuple[float, float]:
+    """An open end is that of the tested range."""
+    found = _RANGE.fullmatch(value)
+    ends = found.groups() if found else (value, value)
+    low = _number(ends[0], tested.low, where)
+    high = _number(ends[1], tested.high, where)
+    if low > high and all(end.strip() for end in ends):
+        raise UserError(f"{where} runs backwards. Put the lower end first.")
+    return low, high
 
 
 def _number(text: str, default: float, where: str) -> float:

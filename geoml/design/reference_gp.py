@@ -1,66 +1,118 @@
-"""A second opinion on any model: a Gaussian process on the training rows, which knows what it does not know.
+"""A Gaussian process on a run's training rows, which knows how sure it is at each setting.
 
-The calibration says how large errors are at rows like those tested. It cannot say which part of an
-error is the model's, which a search can exploit, nor how that part varies from setting to setting.
+It is the kind `gp` with its whole posterior kept. On a power z of the target, standardised,
+
+    z = f(x) + b + e,
+
+where f is the law, b is shared by the rows of one mix or group, and e is a specimen's own scatter. Equation
+numbers are those of Rasmussen and Williams (2006), Gaussian Processes for Machine Learning.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats
-from geoml.evaluation.sensitivity import permutation_importance
-from geoml.evaluation.space import Space
-from geoml.optimizers.gaussian_process import GaussianProcess, fit_process
-from geoml.predictors.base import Predictor
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.errors import UserError
+from geoml.models.base import Sample
+from geoml.models.gp.learn import learn
+from geoml.models.gp.likelihood import JITTER
+from geoml.models.gp.params import GaussianParams
+from geoml.models.preprocessing import Transform, fit_encoding
+from geoml.optimizers.settings import OptimizerSettings
+from geoml.predictors.kernel import Points
+from geoml.runs.folder import Run
 
-_LENGTHS = np.array([0.5, 1.0, 2.0, 4.0, 8.0])  # in ranges of the most influential input
-_LEAST_RELEVANCE = 0.05  # an input that the model ignores may still matter
-_WIDE = 5  # the highest value over the lowest
-_SKEWED = 0.4  # a median below this share of the range
+MOST_ROWS = 800  # the cost is cubic
+_PARAMS = GaussianParams(kernel="matern52", rough=False)
 
 
-@dataclass(frozen=True, eq=False)
+class Posterior(NamedTuple):
+    """Of the law f at some settings."""
+
+    mean: Floats
+    variance: Floats
+    points: Points
+    explained: Floats  # (settings, rows): L^-1 c, where L L' = K and c is the covariance with the rows
+
+
+@dataclass(frozen=True)
+class _Power:
+    """sign(y) |y / unit|^power, standardised. The sign lets a bound pass 0 without losing its order."""
+
+    power: float
+    unit: float
+    centre: float = 0.0
+    spread: float = 1.0
+
+    def forward(self, y: Floats) -> Floats:
+        return (np.sign(y) * np.abs(y / self.unit) ** self.power - self.centre) / self.spread
+
+    def back(self, z: Floats) -> Floats:
+        powered = self.centre + self.spread * z
+        return self.unit * np.sign(powered) * np.abs(powered) ** (1 / self.power)
+
+
 class ReferenceGP:
-    space: Space
-    process: GaussianProcess
+    def __init__(self, run: Run, label: str) -> None:
+        from scipy.linalg import solve_triangular
 
-    def predict(self, X: Floats) -> tuple[Floats, Floats]:
-        """The mean at each row, and its standard deviation."""
-        return self.process.predict(_coordinates(self.space, X))
+        schema = run.models.schema
+        X, measured, rows = run.training()
+        seen = sample_rows(len(X), MOST_ROWS)
+        self._encoding = fit_encoding(X[seen], schema.inputs, Transform())
+        Z = self._encoding.apply(X[seen])
+        y = schema.scale.forward(measured[seen]) + run.site_correction(label, X[seen])
+        blocks = run.table("rows")["block"].to_numpy()[rows[seen]]
+        varying = np.flatnonzero(np.ptp(Z, axis=0))
+        if not len(varying) or not np.ptp(y):
+            raise UserError(f"No input is seen to move {schema.target.name}, so there is nothing to choose.")
 
-    def draw_errors(self, X: Floats, count: int) -> Floats:
-        """(count, rows): ways in which the mean may be wrong at these rows, all at once."""
-        return self.process.draw_errors(_coordinates(self.space, X), count)
+        params = _PARAMS.model_copy(update={"warp_target": not schema.scale.log})
+        learned = learn(params, self._sample(Z, y, blocks), varying, np.arange(len(y)))
+        unit = float(np.abs(y).max())
+        powered = _Power(learned.power, unit).forward(y)
+        self.power = _Power(learned.power, unit, float(powered.mean()), float(powered.std()))
+        self.scatter = float(learned.noise.mean()) + learned.block_variance + JITTER  # the variance of b + e
+
+        self._prior = learned.covariance
+        self._rows = self._prior.points(Z)
+        K = self._prior.between(self._rows, self._rows) + np.diag(learned.noise + JITTER)
+        K[blocks[:, None] == blocks] += learned.block_variance
+        self._whitener = solve_triangular(np.linalg.cholesky(K), np.eye(len(K)), lower=True).T
+        self._whitened = self.power.forward(y) @ self._whitener
+        self.units = len(np.unique(blocks))
+
+    def posterior(self, X: Floats) -> Posterior:
+        """The mean is c' K^-1 z, and the variance is the prior's less c' K^-1 c (2.25 and 2.26)."""
+        prior = self._prior
+        points = prior.points(self._encoding.apply(X))
+        explained = prior.between(points, self._rows) @ self._whitener
+        prior_variance = 1 + prior.smooth_variance + prior.linear_variance * (points.warped**2).sum(axis=1)
+        variance = np.maximum(prior_variance - (explained**2).sum(axis=1), JITTER)
+        return Posterior(explained @ self._whitened, variance, points, explained)
+
+    def covariance(self, first: Posterior, second: Posterior) -> Floats:
+        """Of the law between two sets of settings (2.24)."""
+        return self._prior.between(first.points, second.points) - first.explained @ second.explained.T
 
     def place(self, X: Floats) -> Floats:
         """Rows as points, which are the farther apart the more their results may differ."""
-        return _coordinates(self.space, X) * self.process.stretch
+        return self._prior.points(self._encoding.apply(X)).smooth
 
-
-def fit_reference(space: Space, model: Predictor, X: Floats, y: Floats, scales: Floats) -> ReferenceGP:
-    """Noise is in proportion to `scales`. One length and the noise are fitted by marginal likelihood."""
-    stretches = _relevance(space, model, X) / _LENGTHS[:, None]
-    return ReferenceGP(space, fit_process(_coordinates(space, X), y, stretches, scales))
-
-
-def _coordinates(space: Space, X: Floats) -> Floats:
-    """An input tested mostly at its low end, as ages are, acts on a logarithmic scale."""
-    is_wide = ~space.categorical & (space.low > 0) & (space.high > _WIDE * space.low)
-    logged = is_wide & ((space.typical - space.low) / space.span < _SKEWED)
-    low = space.low[logged]
-    high = space.high[logged]
-    values = space.filled(X)
-    values[:, logged] = low + (high - low) * np.log(values[:, logged].clip(low) / low) / np.log(high / low)
-    return space.place(values)
-
-
-def _relevance(space: Space, model: Predictor, X: Floats) -> Floats:
-    """For each coordinate, how far the model moves when its input is shuffled, against the most it does."""
-    moves = permutation_importance(model.predict, X, model.predict(X), seed=0)
-    known = np.isfinite(moves)  # not so where shuffling leaves an equation without a value
-    relevance = np.ones(len(moves))
-    if moves[known].any():
-        relevance[known] = np.maximum(moves[known] / moves[known].max(), _LEAST_RELEVANCE)
-    # A weak input may still bend sharply, so it is given only the root of its weakness.
-    return np.sqrt(relevance)[space.owners]
+    def _sample(self, Z: Floats, y: Floats, blocks: Ints) -> Sample:
+        levels = tuple(None if np.isnan(level) else str(level) for level in self._encoding.level)
+        return Sample(
+            X=Z,
+            y=y,
+            names=tuple(map(str, self._encoding.source)),
+            levels=levels,
+            target="",
+            blocks=blocks,
+            grouped=False,
+            rows=np.arange(len(y)),
+            whole=False,
+            seed=0,
+            optimizer=OptimizerSettings(),
+        )

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Floats, Mask
+from geoml.design.conditions import Condition
 from geoml.design.limits import Limit
 from geoml.design.variables import Variables
 from geoml.evaluation.domain import Domain
-from geoml.evaluation.domain_rules import KnownBlends
+from geoml.evaluation.domain_rules import DomainRule, KnownBlends
 from geoml.evaluation.relations import find_relations
 
 _NEWTON_STEPS = 6
@@ -19,6 +20,7 @@ _DAMPING = 1e-12
 _LEAST_SLOPE = 1e-4  # of a follower that can keep an equality
 _UNDER_HALF = 0.499  # of a rounding step, by which a rounded follower may miss
 _UNDEFINED_FAULT = 10.0
+_EQUATION_TOLERANCE = 1e-9  # floating point
 _PIN_TOLERANCE = 0.005  # of its range: a derived input cannot be hit exactly from rounded sources
 
 
@@ -27,10 +29,10 @@ def is_allowed(faults: Floats) -> Mask:
 
 
 class Region:
-    """Each equality (a relation, or a derived input held at a value) makes one input follow the others.
+    """Each equality (a relation, a condition, or a derived input held at a value) makes one input follow.
 
     `driven` inputs are set by the caller, row by row: they neither follow nor are rounded. A setting must
-    be inside all of `domains`.
+    be inside all of `domains`, and keep `rules` and `conditions` besides.
     """
 
     def __init__(
@@ -39,12 +41,17 @@ class Region:
         domains: Collection[Domain],
         limits: Sequence[Limit],
         driven: Collection[int] = (),
+        conditions: Sequence[Condition] = (),
+        rules: Sequence[DomainRule] = (),
     ) -> None:
         self.variables = variables
         self.domains = domains
         self.limits = limits
         self.driven = driven
-        self.rules = [rule for domain in domains for rule in domain.rules]
+        self._further_rules = rules
+        self.rules = [*(rule for domain in domains for rule in domain.rules), *rules]
+        self.equations = [condition for condition in conditions if condition.is_equality]
+        self.inequalities = [condition for condition in conditions if not condition.is_equality]
         stated = [index for index, column in enumerate(variables.columns) if not column.formula]
         self.derived = [index for index, column in enumerate(variables.columns) if column.formula]
         self.numeric = [index for index in stated if not variables.space.categorical[index]]
@@ -91,39 +98,51 @@ class Region:
     def complete(self, V: Floats, rounded: bool = True) -> tuple[Floats, Floats]:
         """Whole settings from their free inputs, and each one's faults: all 0 where it is allowed.
 
-        The columns of the faults are the relations, the pins, the limits of derived inputs, and the domain.
+        The columns of the faults are the equalities, the limits of derived inputs, the other conditions, and
+        last the domain.
         """
         wanted = V[:, self.pins]
         V = self.nearest_allowed(V, rounded)
         self._follow(V, wanted)
-        rounding = np.zeros((len(V), len(self.relations) + len(self.pins)))
+        rounding = np.zeros((len(V), len(self._sizes)))
         for index, slopes in zip(self.followers, self._slopes(V, wanted, self.followers), strict=True):
             if rounded and self.limits[index].levels is None:
                 rounding += _UNDER_HALF * self.steps[index] * np.abs(slopes)
         V = self._limited(V, self.followers, rounded)
         misses = np.abs(self._misses(V, wanted)) - np.maximum(rounding, self._tolerances)
         V = self.variables.derive(V)
+        X = self.variables.inputs(V)
+        outside = [domain.excess(X) for domain in self.domains]
+        outside += [rule.excess(X) for rule in self._further_rules]
         faults = np.column_stack(
             [
                 np.maximum(misses, 0) / self._sizes,
                 *(self._beyond_limit(index, V[:, index]) for index in self.derived),
-                sum(domain.excess(self.variables.inputs(V)) for domain in self.domains),
+                *(condition.breach(V) for condition in self.inequalities),
+                sum(outside, np.zeros(len(V))),
             ]
         )
         return V, np.nan_to_num(faults, nan=_UNDEFINED_FAULT, posinf=_UNDEFINED_FAULT)
 
     def obstacle(self, faults: Floats) -> str:
         """Why nothing is allowed, from the faults of every setting tried."""
-        given = " ".join(limit.given for limit in self.limits if limit.given) or "the table's own limits"
+        options = [limit.given for limit in self.limits if limit.given]
+        options += [f'--where "{condition}"' for condition in (*self.equations, *self.inequalities)]
+        given = " ".join(options) or "the table's own limits"
         but_for_domain = faults[:, :-1]
         if is_allowed(but_for_domain).any():
             return (
                 f"With {given}, every setting is outside the data: no training row is near that combination."
             )
         formulas = [self.variables.columns[index] for index in (*self.pins, *self.derived)]
-        equalities = [*self.relation_texts, *(f"{column.name} = {column.formula}" for column in formulas)]
+        kept = [
+            *self.relation_texts,
+            *self.equations,
+            *(f"{column.name} = {column.formula}" for column in formulas),
+            *self.inequalities,
+        ]
         nearest_miss = but_for_domain[but_for_domain.sum(axis=1).argmin()]
-        broken = equalities[int(nearest_miss.argmax())]
+        broken = kept[int(nearest_miss.argmax())]
         return (
             f"With {given}, no setting within the tested ranges keeps {broken}: they contradict each other."
         )
@@ -148,20 +167,23 @@ class Region:
     @cached_property
     def _tolerances(self) -> Floats:
         pins = _PIN_TOLERANCE * self.variables.space.span[self.pins]
-        return np.array([*(relation.tolerance for relation in self.relations), *pins])
+        equations = [_EQUATION_TOLERANCE] * len(self.equations)
+        return np.array([*(relation.tolerance for relation in self.relations), *equations, *pins])
 
     @cached_property
     def _sizes(self) -> Floats:
         """A large miss of each equality."""
         span = self.variables.space.span
         sizes = [1.0 if relation.product else span[relation.columns[0]] for relation in self.relations]
-        return np.array([*sizes, *span[self.pins]])
+        return np.array([*sizes, *np.ones(len(self.equations)), *span[self.pins]])
 
     def _misses(self, V: Floats, wanted: Floats) -> Floats:
         """(rows, equalities)."""
         if self.pins:
             V = self.variables.derive(V)
-        return np.column_stack([*(relation.miss(V) for relation in self.relations), V[:, self.pins] - wanted])
+        misses = [relation.miss(V) for relation in self.relations]
+        misses += [equation.miss(V) for equation in self.equations]
+        return np.column_stack([*misses, V[:, self.pins] - wanted])
 
     def _slopes(self, V: Floats, wanted: Floats, indices: Sequence[int]) -> Floats:
         """(indices, rows, equalities): how the misses change with each of these inputs."""
@@ -177,10 +199,10 @@ class Region:
         if not self.followers:
             return
         space = self.variables.space
-        low = space.low[self.followers]
-        high = space.high[self.followers]
+        low = np.minimum(space.low[self.followers], [self.limits[index].low for index in self.followers])
+        high = np.maximum(space.high[self.followers], [self.limits[index].high for index in self.followers])
         span = space.span[self.followers]
-        curved = self.pins or any(relation.product for relation in self.relations)
+        curved = self.pins or self.equations or any(relation.product for relation in self.relations)
         for _ in range(_NEWTON_STEPS if curved else _NEWTON_STEPS_FOR_SUMS):
             slopes = self._slopes(V, wanted, self.followers).transpose(1, 0, 2) * span[:, None] / self._sizes
             misses = np.nan_to_num(self._misses(V, wanted) / self._sizes, posinf=0, neginf=0)
@@ -191,7 +213,7 @@ class Region:
 
     def _choose_followers(self, candidates: list[int]) -> list[int]:
         """The best followers are no additions, which must often be 0, have no levels, and have room."""
-        if not self.relations and not self.pins:
+        if not len(self._sizes):
             return []
         middle = self.start(self.variables.space.typical[None])
         span = self.variables.space.span[candidates]

@@ -1,31 +1,25 @@
-"""Which inputs reach a value: the question, and its answer."""
+"""Which inputs meet the requirements: the options, or else what stands in their way."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import compress
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints
-from geoml.data.roles.mix_results import cannot_be_chosen
-from geoml.design.goal import AT_LEAST, AT_MOST, Goal, GoalConstraint
-from geoml.design.limits import read_limits
-from geoml.design.region import Region
-from geoml.design.search import Cost, DesignSearch, Tried
-from geoml.design.variables import Variables
-from geoml.errors import UserError
+from geoml.design.assessor import Assessor
+from geoml.design.goal import Goal, Tried
+from geoml.design.question import Question
+from geoml.design.requirements import AT_LEAST, Requirement
+from geoml.design.search import DesignSearch
 from geoml.evaluation.metrics import score
-from geoml.formula import Formula, FormulaError, parse
-from geoml.formula.tree import Name, substitute
 from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
-from geoml.wording import fixed, joined
+from geoml.runs.targets import named_notices
+from geoml.wording import fixed, rounded, significant
 
 NEAREST = 2
-_HOPE = 2.0  # standard deviations of the model's error
+_DIGITS = 4
 _CHANCE = 3.84  # chi-square at 95 %: one table of n rows of noise in twenty reaches an R² of this over n
 _NEGLIGIBLE_R2 = 0.05  # the errors are then within 3 % of the mean's
 _PARTS = ("cv", "validation", "test", "train")  # the best evidence first
@@ -33,120 +27,148 @@ _PARTS = ("cv", "validation", "test", "train")  # the best evidence first
 
 @dataclass(frozen=True, eq=False)
 class Proposals:
-    V: Floats
-    predicted: Floats
-    bound: Floats
-    cost: Floats  # NaN without a formula
-    nearest: Ints  # (settings, NEAREST) rows of data.csv
+    """Settings with their figures, in the targets' units."""
+
+    assessor: Assessor
+    tried: Tried
+    chance: Floats
+
+    def __len__(self) -> int:
+        return len(self.chance)
+
+    @property
+    def cost(self) -> Floats:
+        """NaN without a formula."""
+        return self.tried.cost if self.assessor.question.cost_formula else np.full(len(self), np.nan)
+
+    def results(self, requirement: int) -> dict[str, Floats]:
+        """Its `predicted`, and its `bound`, or `lower` and `upper` if it has two sides."""
+        limits = np.flatnonzero(self.assessor.owners == requirement)
+        model = self.assessor.models[limits[0]]
+        predicted = self.tried.predicted[:, limits[0]]
+        bounds = self.assessor.goal.bounds(self.tried)
+        results = {"predicted": predicted}
+        for name, limit in zip(("bound",) if len(limits) == 1 else ("lower", "upper"), limits, strict=True):
+            results[name] = model.calibration.floored(bounds[:, limit], predicted)
+        return {name: model.scale.back(values) for name, values in results.items()}
+
+    def nearest(self) -> Ints:
+        """(settings, NEAREST) rows of the first requirement's target. The inputs that matter count most."""
+        outcome = self.assessor.question.outcomes[0]
+        place = (self.assessor.models[0].reference or outcome.run.models.domain.space).place
+        return nearest_rows(place(outcome.inputs(self.tried.V)), place(outcome.run.matrix.X), NEAREST)[1]
+
+    def table(self) -> pd.DataFrame:
+        question = self.assessor.question
+        added: dict[str, Floats | Ints] = {}
+        for index, requirement in enumerate(question.requirements):
+            suffix = f"_{requirement.name}" if len(question.requirements) > 1 else ""
+            added |= {name + suffix: values for name, values in self.results(index).items()}
+        added["cost"] = self.cost
+        run = question.outcomes[0].run
+        file_rows = run.table("rows")["file_row"].to_numpy()
+        for rank, rows in enumerate(self.nearest().T, start=1):
+            added[f"nearest_{rank}_file_row"] = file_rows[rows]
+            added[f"nearest_{rank}_measured"] = run.matrix.y[rows]
+        return question.variables.frame(self.tried.V, added | {"chance": self.chance})
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    variables: Variables
-    file_rows: Ints  # of each row of data.csv, in the user's table
-    goal: Goal
-    label: str
+    search: DesignSearch
     options: Proposals  # best first; none where nothing qualifies
-    closest: Proposals  # the one with the best bound
-    worth_testing: Proposals
-    allowance: float  # on the scale, for the search, at the first option or else the closest
-    relations: list[str]
+    closest: Proposals  # the first option, or else the setting with the best chance
+    obstacles: list[str]  # why nothing qualifies
     notices: list[str]
 
     def table(self) -> pd.DataFrame:
-        options = self.options
-        added: dict[str, Floats | Ints] = {
-            "predicted": options.predicted,
-            "bound": options.bound,
-            "cost": options.cost,
-        }
-        for rank, rows in enumerate(options.nearest.T, start=1):
-            added[f"nearest_{rank}_file_row"] = self.file_rows[rows]
-            added[f"nearest_{rank}_measured"] = self.variables.measured[rows]
-        return self.variables.frame(options.V, added)
+        return self.options.table()
 
 
-def read_goal(at_least: Sequence[float], at_most: Sequence[float], confidence: float) -> Goal:
-    """From every use of the two options."""
-    for option, values in (("--at-least", at_least), ("--at-most", at_most)):
-        if len(values) > 1:
-            raise UserError(
-                f"{option} is given {len(values)} times, but solve meets one requirement. Give one."
-            )
-    if at_least and at_most:
-        if at_least[0] > at_most[0]:
-            raise UserError(f"--at-least {at_least[0]:g} and --at-most {at_most[0]:g} contradict each other.")
-        raise UserError("Give --at-least or --at-most, not both: the bound is one-sided.")
-    values = at_least or at_most
-    if not values or not math.isfinite(values[0]):
-        raise UserError("Say what to reach, with a number: --at-least 60, or --at-most 60.")
-    if not 0.5 <= confidence < 1:
-        raise UserError(f"--confidence is {confidence:g}, but must be from 0.5 to below 1, such as 0.95.")
-    return Goal(values[0], AT_LEAST if at_least else AT_MOST, confidence)
-
-
-def solve(
-    run: Run,
-    goal: Goal,
-    fixes: Sequence[str] = (),
-    minimize: str | None = None,
-    model: str | None = None,
-    count: int = 5,
-) -> Answer:
-    models = run.models
-    label = models.label(model)
-    variables = Variables.of(run)
-    _refuse_results_as_inputs(variables)
-    limits, notices = read_limits(variables, fixes)
-    cost = None if minimize is None else _read_cost(variables, minimize)
-    # A mix is made of all its inputs, whichever of them the model reads.
-    region = Region(variables, dict.fromkeys([models.domain, models.domain_of(label)]), limits)
-    constraint = GoalConstraint(run, label, goal)
-    search = DesignSearch(region, constraint, cost)
+def solve(question: Question, confidence: float = 0.95, model: str | None = None, count: int = 5) -> Answer:
+    assessor = Assessor(question, model, confidence)
+    goal = assessor.goal
+    if question.cost_formula is None and len(question.requirements[0].limits) == 1:
+        goal = replace(goal, pushed=0)
     with np.errstate(all="ignore"):
-        tried = search.run(count)
-
-    def proposals(chosen: Tried) -> Proposals:
-        return Proposals(
-            V=chosen.V,
-            predicted=constraint.scale.back(chosen.predicted),
-            bound=constraint.bound(chosen.predicted, search.margins(chosen)),
-            cost=chosen.cost if cost else np.full(len(chosen.V), np.nan),
-            nearest=_nearest_tested(variables, constraint, chosen.V),
-        )
-
-    margins = search.margins(tried)
-    options = search.distinct(tried.take(margins >= 0), count)
-    closest = tried.take(margins.argmax(axis=0, keepdims=True))
-    # A test is worth most where the truth may be best, whether the model expects that or merely cannot tell.
-    hopes = goal.side * tried.predicted + _HOPE * tried.model_sd
-    first = options if len(options.V) else closest
-    notices += constraint.calibration.assumptions(goal.probability)
-    notices += _weak_model_notices(run, label)
-    notices += _record_notices(goal, constraint.scale.back(options.predicted), variables.measured)
+        search = DesignSearch(assessor, goal)
+        search.find_options(goal, count)
+        obstacles = [] if _qualifies(search, goal) else _obstacles(search)
+        leaders = search.leaders(goal, count)
+        found = leaders.take(goal.margin(leaders) >= 0)
+    closest = leaders.take(np.array([0]))
+    options = Proposals(assessor, found, goal.chance(found))
     return Answer(
-        variables=variables,
-        file_rows=run.table("rows")["file_row"].to_numpy(),
-        goal=goal,
-        label=label,
-        options=proposals(options),
-        closest=proposals(closest),
-        worth_testing=proposals(tried.take(hopes.argmax(axis=0, keepdims=True))),
-        allowance=search.optimism * float(first.model_sd[0]),
-        relations=region.relation_texts,
-        notices=notices,
+        search=search,
+        options=options,
+        closest=Proposals(assessor, closest, goal.chance(closest)),
+        obstacles=[] if len(options) else obstacles,  # the search for them may have found an option after all
+        notices=[*question.notices, *_notices(options)],
     )
 
 
-def _refuse_results_as_inputs(variables: Variables) -> None:
-    """The search would choose a slump as it does a dose, and no mix could be made to match."""
-    varies = variables.space.high > variables.space.low
-    stated = [column for column in compress(variables.columns, varies) if not column.formula]
-    if results := [column.name for column in stated if cannot_be_chosen(column.name)]:
-        raise UserError(
-            f"solve cannot set {joined(results)}: such a value is a result of a mix, not an ingredient. "
-            "Run the study again with only what you can choose in dataset.features."
-        )
+def _qualifies(search: DesignSearch, goal: Goal) -> bool:
+    return bool((goal.margin(search.tried) >= 0).any())
+
+
+def _obstacles(search: DesignSearch) -> list[str]:
+    """A requirement binds if the others can be met without it."""
+    assessor = search.assessor
+    goal = assessor.goal
+    requirements = assessor.question.requirements
+    limits = range(len(assessor.owners))
+    without = [goal.without(assessor.owners == index) for index in range(len(requirements))]
+    pushing = [goal.pushing(limit) for limit in limits]
+    search.find_best(pushing + without if len(requirements) > 1 else pushing)
+    sentences = []
+    for index, requirement in enumerate(requirements):
+        if not _qualifies(search, without[index]):
+            continue
+        reaches = [
+            _reach(search, pushing[limit], requirement) for limit in limits if assessor.owners[limit] == index
+        ]
+        within_reach = " or ".join(filter(None, reaches))
+        if len(requirements) == 1:
+            sentences.append(f"The best bound within reach is {within_reach}.")
+            continue
+        sentences.append(f"{requirement} binds. {_without(search, without[index], index)}")
+        if within_reach:
+            sentences[-1] += f" With the others held, the best bound within reach is {within_reach}."
+    return sentences or ["No one requirement is to blame: whichever is dropped, the rest cannot be met."]
+
+
+def _reach(search: DesignSearch, pushing: Goal, requirement: Requirement) -> str | None:
+    """The requirement with one limit eased just enough; None if no easing of that limit will do."""
+    assert pushing.pushed is not None
+    if not _qualifies(search, pushing):
+        return None
+    best = search.leaders(pushing)
+    model = search.assessor.models[pushing.pushed]
+    reach = model.calibration.floored(pushing.reach(best, pushing.pushed), best.predicted[:, pushing.pushed])
+    eased = {int(pushing.sides[pushing.pushed]): significant(model.scale.back(reach)[0], _DIGITS)}
+    return str(replace(requirement, limits=requirement.limits | eased))
+
+
+def _without(search: DesignSearch, goal: Goal, dropped: int) -> str:
+    question = search.assessor.question
+    best = search.leaders(goal)
+    predicted = Proposals(search.assessor, best, goal.chance(best)).results(dropped)["predicted"][0]
+    price = f" at a cost of {rounded(best.cost[0])}" if question.cost_formula else ""
+    name = question.requirements[dropped].name
+    return f"Without it the others are met{price}, and {name} is predicted at {rounded(predicted)}."
+
+
+def _notices(options: Proposals) -> list[str]:
+    assessor = options.assessor
+    by_target: dict[str, list[str]] = {}
+    for limit, model in enumerate(assessor.models):
+        notices = by_target.setdefault(model.run.models.schema.target.name, [])
+        if not notices:
+            notices += model.calibration.assumptions(assessor.goal.confidence)
+            notices += _weak_model_notices(model.run, model.label)
+        predicted = model.scale.back(options.tried.predicted[:, limit])
+        notices += _record_notices(assessor.goal.sides[limit], predicted, model.run.matrix.y)
+    return list(dict.fromkeys(named_notices(by_target)))
 
 
 def _weak_model_notices(run: Run, label: str) -> Iterator[str]:
@@ -163,25 +185,7 @@ def _weak_model_notices(run: Run, label: str) -> Iterator[str]:
         )
 
 
-def _record_notices(goal: Goal, predicted: Floats, measured: Floats) -> Iterator[str]:
-    best = measured.max() if goal.side == AT_LEAST else measured.min()
-    if (goal.side * (predicted - best) > 0).any():
+def _record_notices(side: float, predicted: Floats, measured: Floats) -> Iterator[str]:
+    best = measured.max() if side == AT_LEAST else measured.min()
+    if (side * (predicted - best) > 0).any():
         yield f"Some predictions pass the best result ever measured, {best:g}: they rest on the model alone."
-
-
-def _read_cost(variables: Variables, text: str) -> Cost:
-    names = [column.name for column in variables.columns]
-    try:
-        formula = Formula(Name(text)) if text in names else parse(text, comparisons=True)
-        meant = {name: Name(names[variables.find(name, "--minimize")]) for name in formula.names}
-        cost = partial(variables.evaluate, Formula(substitute(formula.root, meant)))
-        cost(variables.training[:1])
-    except FormulaError as error:
-        raise UserError(f"--minimize {text}: {error}") from None
-    return cost
-
-
-def _nearest_tested(variables: Variables, constraint: GoalConstraint, V: Floats) -> Ints:
-    """Nearness counts most in the inputs that matter most."""
-    place = constraint.reference.place
-    return nearest_rows(place(variables.inputs(V)), place(variables.inputs(variables.tested)), NEAREST)[1]

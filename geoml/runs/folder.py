@@ -218,7 +218,7 @@ class Run(Folder):
             folder, notices = update_run(self, source, None if out is None else Path(out), site)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
-        return Run(folder)
+        return type(self)(folder)
 
     def site_correction(self, label: str, X: Floats) -> Floats:
         """What an update adds to the predictions of these rows, on the study's scale.

@@ -33,6 +33,7 @@ class MultiRun(Folder):
     """`targets` holds each target's own run, in the spec's order."""
 
     metadata: TargetsInfo
+    run_type = Run
 
     def __init__(self, path: str | PathLike[str]) -> None:
         super().__init__(path)
@@ -40,7 +41,8 @@ class MultiRun(Folder):
             self.metadata = TargetsInfo.model_validate(self._checked_info())
         self.status = self.metadata.status
         self._targets = {
-            name: Run(self._file(f"{folder}/{INFO}").parent) for name, folder in self.metadata.targets.items()
+            name: self.run_type(self._file(f"{folder}/{INFO}").parent)
+            for name, folder in self.metadata.targets.items()
         }
         self.synthetic = any(run.synthetic for run in self._targets.values())
 
@@ -66,7 +68,7 @@ class MultiRun(Folder):
             )
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
-        return MultiRun(folder)
+        return type(self)(folder)
 
     def table(self, name: str) -> pd.DataFrame:
         """That table of every target, one below the other, behind a column `target`."""

@@ -6,8 +6,6 @@ import pytest
 from scipy import stats
 from studies import run_study
 
-from geoml.design.goal import AT_LEAST, AT_MOST, Goal
-from geoml.design.solve import solve
 from geoml.design.sweep import sweep
 
 LINE = {"line": {"kind": "curve", "params": {"formula": "linear"}}}
@@ -48,13 +46,15 @@ def test_a_line_has_the_textbooks_prediction_bounds(rows, models, tmp_path):
 def test_solve_and_chart_give_the_same_line(tmp_path):
     table = vane_tests(6)
     run = run_study(tmp_path, table, models="auto", split=None)
-    for goal, cost in [(Goal(80, AT_LEAST, 0.95), "depth"), (Goal(95, AT_MOST, 0.9), "-depth")]:
-        answer = solve(run, goal, ["depth=2..12"], cost)
-        options = answer.table()
-        expected = textbook(table.depth, table.su, options.depth, goal.probability)
+    for limit, cost, confidence, below in [
+        ("su >= 80", "depth", 0.95, 0.05),
+        ("su <= 95", "-depth", 0.9, 0.9),
+    ]:
+        with pytest.warns(UserWarning, match="normal scatter"):
+            options = run.solve(limit, fix="depth=2..12", minimize=cost, confidence=confidence)
+        expected = textbook(table.depth, table.su, options.depth, below)
         assert len(options)
         assert list(options.bound) == pytest.approx(expected)
-        assert "normal scatter" in " ".join(answer.notices)
     chart = sweep(run, "depth")
     drawn = chart.table()
     assert list(drawn.design) == pytest.approx(textbook(table.depth, table.su, drawn.depth, 0.05))

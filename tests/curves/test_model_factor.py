@@ -6,9 +6,6 @@ import pytest
 from scipy import stats
 from studies import run_study
 
-from geoml.design.goal import AT_LEAST, Goal
-from geoml.design.solve import solve
-
 pytestmark = pytest.mark.filterwarnings(
     "ignore:The prediction is the published", "ignore:The bounds are Student"
 )
@@ -58,7 +55,8 @@ def test_scatter_that_grows_with_the_stress_is_followed_whatever_the_bias(tmp_pa
 
 def test_solve_does_not_charge_for_the_bias_again(tmp_path):
     run = published(tmp_path, clays(60), high="0.5*stress")
-    options = solve(run, Goal(30, AT_LEAST, 0.95), minimize="stress").table()
+    with pytest.warns(UserWarning, match="published relation"):
+        options = run.solve(at_least=30, minimize="stress")
     assert list(options.bound) == pytest.approx(list(run.predict(options[["stress"]], design=0.05).design))
     assert options.bound[0] == pytest.approx(30, rel=0.01)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from concretes import concrete_table, random_concretes
 from studies import run_study
 
 from geoml.cli.app import main
@@ -55,3 +56,12 @@ def grouts(tmp_path_factory):
     frame["fc"] = (90 - 80 * frame["water"] / frame["cement"] + rng.normal(0, 2, rows)).round(1)
     dataset = {"derive": {"wc": "water / cement"}, "features": ["cement", "wc"], "synthetic": True}
     return run_study(tmp_path_factory.mktemp("grouts"), frame, dataset, models={"ridge": {}})
+
+
+@pytest.fixture(scope="session")
+def concretes(tmp_path_factory):
+    """Three targets, of which only the strength has an age. `concrete_table` has their laws."""
+    frame = concrete_table(random_concretes(50))
+    dataset = {"target": ["fc", "slump", "gwp"], "synthetic": True}
+    models = {"gp": {"params": {"rough": False}}}
+    return run_study(tmp_path_factory.mktemp("concretes"), frame, dataset, models=models, split={"test": 0})

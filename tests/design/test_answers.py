@@ -8,8 +8,6 @@ import pytest
 from studies import lab_table, run_study
 
 from geoml.data.roles.mix_results import cannot_be_chosen
-from geoml.design.goal import AT_LEAST, Goal
-from geoml.design.solve import solve
 from geoml.design.sweep import sweep
 
 ANSWERS = Path(__file__).parents[1] / "data" / "answers"
@@ -41,7 +39,7 @@ def test_a_blend_that_was_never_tested_is_outside(one_addition):
 
 @pytest.mark.parametrize("fixes", [[], ["cement=80"], ["ash=10"]])
 def test_solve_uses_one_addition_at_a_time(one_addition, fixes):
-    options = solve(one_addition, Goal(42, AT_LEAST, 0.95), fixes, "cement + 0.3*slag").table()
+    options = one_addition.solve(at_least=42, fix=fixes, minimize="cement + 0.3*slag")
     assert len(options)
     assert ((options[ADDITIONS] > 0).sum(axis=1) == 1).all()
     np.testing.assert_allclose(options[["cement", *ADDITIONS]].sum(axis=1), 100)
@@ -70,7 +68,7 @@ def test_solve_keeps_to_the_tested_soils(tmp_path):
     frame["cement"] = rng.uniform(2, 12, 100).round(1)
     frame["ucs"] = frame.eval("500 + 50*cement - 3*LL + fines") + rng.normal(0, 10, 100)
     run = run_study(tmp_path, frame, {"group": []}, models=RIDGE)
-    options = solve(run, Goal(700, AT_LEAST, 0.9), (), "cement").table()
+    options = run.solve(at_least=700, confidence=0.9, minimize="cement")
     assert len(options)
     assert set(map(tuple, options[["LL", "PL", "fines"]].to_numpy())) <= set(map(tuple, soils))
 
@@ -119,7 +117,7 @@ def with_slump():
 
 
 def test_a_slump_is_no_input_unless_asked_for(tmp_path):
-    options = solve(run_study(tmp_path, with_slump(), models=RIDGE), Goal(300, AT_LEAST, 0.95)).table()
+    options = run_study(tmp_path, with_slump(), models=RIDGE).solve(at_least=300, minimize="cement")
     assert list(options.columns[:4]) == ["cement", "water", "soil", "predicted"]
 
 
@@ -129,7 +127,8 @@ def test_solve_keeps_the_volume_of_a_mix_as_tested(tmp_path):
     frame["d"] = (rng.uniform(-30, 30, 150) - frame.sum(axis=1)).round()
     volume = frame.sum(axis=1)
     run = run_study(tmp_path, frame.assign(y=volume + rng.normal(0, 1, 150)), models=RIDGE, split={"test": 0})
-    best = solve(run, Goal(0, AT_LEAST, 0.9), count=1).table()
+    with pytest.warns(UserWarning, match="best result ever measured"):
+        best = run.solve(at_least=0, confidence=0.9, options=1)
     # The band's direction is estimated, so it is not quite the sum's.
     assert volume.max() / 2 < best[list("abcd")].sum(axis=1)[0] < 1.5 * volume.max()
 

@@ -4,9 +4,6 @@ import pytest
 from scipy import stats
 from studies import lab_table, run_study
 
-from geoml.design.goal import Goal, GoalConstraint
-from geoml.design.solve import solve
-
 
 def test_options_can_be_made_pass_and_differ(mixes, geoml_command):
     cost = "3*cement + lime + 2*(soil == 'SAND')"
@@ -49,7 +46,8 @@ def test_without_a_cost_the_widest_margin_comes_first(mixes, geoml_command):
 
 def test_a_higher_confidence_costs_more(mixes):
     costs = [
-        solve(mixes, Goal(700, 1, level), (), "cement + lime").options.cost[0] for level in (0.5, 0.9, 0.99)
+        mixes.solve(at_least=700, minimize="cement + lime", confidence=level).cost[0]
+        for level in (0.5, 0.9, 0.99)
     ]
     assert costs[0] < costs[1] < costs[2]
 
@@ -116,19 +114,6 @@ def test_neither_the_run_nor_its_table_is_overwritten(mixes, geoml_command):
         assert file.read_bytes() == before
 
 
-def test_one_setting_has_no_optimism_and_many_equal_ones_have_that_of_their_maximum(tmp_path):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"pit": [f"pit {number}" for number in range(10)] * 8})
-    frame["ucs"] = np.tile(rng.normal(100, 20, 10), 8) + rng.normal(0, 5, 80)
-    run = run_study(tmp_path, frame, models={"ridge": {}}, split={"test": 0})
-    judge = GoalConstraint(run, "ridge", Goal(100, 1, 0.95))
-    pits = np.arange(10.0)[:, None]
-    margins = judge.assess(pits).margin
-    assert judge.optimism(pits[:1], np.negative) == pytest.approx(0, abs=1e-9)
-    # 1.54 is the mean of the largest of ten standard normal values.
-    assert judge.optimism(pits, lambda simulated: margins - simulated) == pytest.approx(1.54, abs=0.2)
-
-
 def test_answers_hold_when_a_forest_offers_errors_to_exploit(tmp_path):
     passes = []
     for seed in range(8):
@@ -136,25 +121,25 @@ def test_answers_hold_when_a_forest_offers_errors_to_exploit(tmp_path):
         frame = pd.DataFrame(X, columns=list("abcde"))
         frame["y"] = 20 + 3 * frame["a"] + np.random.default_rng(seed + 99).normal(0, 3, 80)
         run = run_study(tmp_path / str(seed), frame, models={"rf": {"params": {"ntree": 20}}})
-        best = solve(run, Goal(32, 1, 0.95), (), "a", count=1).table().iloc[0]
+        best = run.solve("y >= 32", minimize="a", options=1).iloc[0]
         passes.append(stats.norm.sf(32, 20 + 3 * best["a"], 3))
     assert np.mean(passes) > 0.9
 
 
-def test_a_table_longer_than_the_referee_reads_gets_the_true_optimum(tmp_path):
+def test_a_table_longer_than_the_process_reads_gets_the_true_optimum(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.uniform(0, 10, (4000, 2)).round(2), columns=["a", "b"])
     run = run_study(
         tmp_path, frame.assign(y=frame["a"] + frame["b"] + rng.normal(size=4000)), models={"ridge": {}}
     )
-    assert solve(run, Goal(10, 1, 0.95), (), "a + b").options.cost[0] == pytest.approx(11.645, abs=0.2)
+    assert run.solve("y >= 10", minimize="a + b").cost[0] == pytest.approx(11.645, abs=0.2)
 
 
 def test_options_do_not_differ_merely_in_an_input_that_does_nothing(tmp_path):
     a, idle, noise = np.random.default_rng(0).uniform(0, 10, (3, 100)).round(1)
     frame = pd.DataFrame({"a": a, "idle": idle, "y": 5 * a + 0.2 * noise})
     run = run_study(tmp_path, frame, models={"ridge": {}})
-    doses = solve(run, Goal(15, 1, 0.9), (), "a").table()["a"]
+    doses = run.solve("y >= 15", minimize="a", confidence=0.9)["a"]
     assert len(doses) > 1
     assert doses.diff().min() > 1.8
 
@@ -176,5 +161,5 @@ def test_a_fixed_name_or_category_may_hold_an_equals_sign(tmp_path):
     frame = lab_table(60).rename(columns={"cement": "fines <=75"})
     frame["soil"] = np.resize(["PI<=7", "PI>7"], 60)
     run, value = run_study(tmp_path, frame, models={"ridge": {}}), frame["fines <=75"].median()
-    options = solve(run, Goal(-1e6, 1, 0.9), [f"fines <=75={value}", "soil=PI<=7"]).table()
+    options = run.solve("ucs >= -1e6", fix=[f"fines <=75={value}", "soil=PI<=7"])
     assert (set(options["fines <=75"]), set(options["soil"])) == ({value}, {"PI<=7"})

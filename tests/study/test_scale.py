@@ -9,8 +9,6 @@ from studies import command, run_study
 
 import geoml
 from geoml.data.roles.target_scale import natural_limits, spans_decades
-from geoml.design.goal import Goal
-from geoml.design.solve import solve
 from geoml.design.sweep import sweep
 from geoml.errors import UserError
 from geoml.formula import parse
@@ -100,14 +98,14 @@ def test_the_equation_is_written_for_the_target_itself(permeability):
 
 
 def test_solve_and_chart_answer_in_the_targets_units(permeability):
-    table = solve(permeability, Goal(1e-9, -1, 0.95), minimize="-D10_mm", model="equation").table()
+    table = permeability.solve(at_most=1e-9, minimize="-D10_mm", model="equation")
     assert 0.9e-9 < table["bound"][0] <= 1e-9
     assert (table["bound"] / table["predicted"]).between(1.5, 4).all()
     chart = sweep(permeability, "D10_mm").table()
     answer = permeability.predict(chart[list(NEW.columns[:-1])], design=0.05)
     np.testing.assert_allclose(chart[["predicted", "design"]], answer[["predicted", "design"]], rtol=1e-6)
     with pytest.raises(UserError, match="must be above 0"):
-        solve(permeability, Goal(0, -1, 0.95))
+        permeability.solve(at_most=0)
 
 
 def test_evaluate_and_checks_say_that_they_are_of_the_logarithm(tmp_path):

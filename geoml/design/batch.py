@@ -1,0 +1,230 @@
+"""What testing one more mix is worth, given those tested and those already in the batch.
+
+Both measures rest on the joint posterior of each target's Gaussian process. A mix near one of the batch adds
+little to either, which keeps the batch varied.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from geoml.arrays import Floats
+from geoml.design.question import Outcome, Question
+from geoml.design.reference_gp import ReferenceGP
+from geoml.design.requirements import AT_LEAST, AT_MOST
+from geoml.wording import percent, rounded
+
+_DRAWS = 256
+_MOST_RIVALS = 60  # tested mixes that may be the best one
+_JITTER = 1e-6
+_TINY = 1e-300
+
+
+class _Belief:
+    """One outcome, in joint draws of its law at some known mixes, and at any other mix given each draw."""
+
+    def __init__(self, outcome: Outcome, process: ReferenceGP, known: Floats, seed: int) -> None:
+        self.outcome = outcome
+        self.process = process
+        self._known = process.posterior(outcome.inputs(known))
+        covariance = process.covariance(self._known, self._known) + _JITTER * np.eye(len(known))
+        root = np.linalg.cholesky(covariance)
+        self._whitener = np.linalg.inv(root).T
+        # A column for each mix, drawn in order, so that a longer batch keeps the draws of a shorter one.
+        rng = np.random.default_rng(seed)
+        quantiles = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)
+        self._normals = np.column_stack([rng.permutation(quantiles) for _ in range(len(known) + 1)])
+        self.at_known = self._known.mean + self._normals[:, 1:] @ root.T
+
+    def given_draws(self, V: Floats) -> tuple[Floats, Floats]:
+        """The law's mean at these mixes as (draws, mixes), and the SD that is left at each."""
+        law = self.process.posterior(self.outcome.inputs(V))
+        shared = self.process.covariance(law, self._known) @ self._whitener
+        variance = np.maximum(law.variance - (shared**2).sum(axis=1), _JITTER)
+        return law.mean + self._normals[:, 1:] @ shared.T, np.sqrt(variance)
+
+    def draws(self, V: Floats) -> Floats:
+        mean, sd = self.given_draws(V)
+        return mean + sd * self._normals[:, :1]
+
+    def in_units(self, z: Floats) -> Floats:
+        return self.outcome.run.models.schema.scale.back(self.process.power.back(z))
+
+    def from_units(self, value: float) -> Floats:
+        return self.process.power.forward(self.outcome.run.models.schema.scale.forward(value))
+
+
+class _Prospect(NamedTuple):
+    """As (draws, mixes)."""
+
+    passes: Floats  # the chance that the true values meet the requirements
+    gain: Floats  # over the best known mix of that draw, if they do
+
+
+class Improvement:
+    """The expected fall in the cost of the best mix whose true values meet the requirements.
+
+        value(x) = mean over draws of  P(x passes | draw) max(best cost in the draw - cost of x, 0)
+
+    Which mix is best is itself drawn, since results are noisy and those of the batch not yet known: noisy
+    expected improvement (Letham, Karrer, Ottoni and Bakshy 2019). Without a cost, the first requirement's
+    result is improved, with the others held.
+    """
+
+    def __init__(
+        self, question: Question, processes: dict[str, ReferenceGP], tested: Floats, pool: Floats
+    ) -> None:
+        self._question = question
+        self._processes = processes
+        first_held = 0 if question.cost_formula else 1
+        self._requirements = question.requirements[first_held:]
+        self._constraints = question.outcomes[first_held:]
+        self._objectives = question.cost_outcomes if question.cost_formula else question.outcomes[:1]
+        self._know(pool[:1])
+        # Where nothing is known to pass, any mix that does is a gain, and a cheap one the most.
+        costs = self._cost(pool, [belief.draws(pool) for belief in self._objective_beliefs])
+        costs = costs[np.isfinite(costs)]
+        self._cost_of_none = float(costs.max() + (costs.std() or 1.0)) if len(costs) else np.nan
+        self._tested = tested[:0]
+        if len(tested):
+            prospect = self._prospect(tested, self._cost_of_none)
+            promise = (prospect.passes * prospect.gain).max(axis=0) * np.sqrt(prospect.passes.mean(axis=0))
+            self._tested = tested[np.argsort(-promise, kind="stable")[:_MOST_RIVALS]]
+        self._stand_in = pool[:1]
+        self.expect(pool[:0])
+
+    def expect(self, batch: Floats) -> None:
+        known = np.vstack([self._tested, batch])
+        self._know(known if len(known) else self._stand_in)
+        self._best = np.full((_DRAWS, 1), self._cost_of_none)
+        self._best_tested = self._best
+        if not len(known):
+            return
+        costs = self._cost(known, [belief.at_known for belief in self._objective_beliefs])
+        passes = self._passes([(belief.at_known, _JITTER) for belief in self._constraint_beliefs]) > 0.5
+        costs = np.broadcast_to(np.where(passes & np.isfinite(costs), costs, np.inf), (_DRAWS, len(known)))
+        self._best = costs.min(axis=1, keepdims=True, initial=self._cost_of_none)
+        self._best_tested = costs[:, : len(self._tested)].min(
+            axis=1, keepdims=True, initial=self._cost_of_none
+        )
+
+    def value(self, V: Floats) -> Floats:
+        """Its logarithm. Where no draw gains, the mixes that come nearest to it are still told apart."""
+        prospect = self._prospect(V, self._best)
+        expected = (prospect.passes * np.maximum(prospect.gain, 0)).mean(axis=0)
+        nearness = np.arctan(prospect.gain.max(axis=0)) + prospect.passes.mean(axis=0)
+        return np.where(expected > _TINY, np.log(expected + _TINY), np.log(_TINY) - np.pi + nearness)
+
+    def reason(self, mix: Floats) -> str:
+        prospect = self._prospect(mix, self._best_tested)
+        chance = percent(float((prospect.passes * (prospect.gain > 0)).mean()))
+        question = self._question
+        outcomes = zip(question.requirements, question.outcomes, strict=True)
+        figures = [f"{requirement.name} {self._expected(outcome, mix)}" for requirement, outcome in outcomes]
+        if not question.cost_formula:
+            aim = f"beats the best mix tested on {question.requirements[0].name}"
+        else:
+            aim = (
+                "costs less than any mix tested that does"
+                if self._requirements
+                else "costs less than any mix tested"
+            )
+            costs = self._cost(mix, [belief.draws(mix) for belief in self._objective_beliefs])
+            figures.append(f"cost {rounded(float(np.median(costs)))}")
+        passes = "passes and " if self._requirements else ""
+        return f"{chance} chance that it {passes}{aim}. Expected: {'; '.join(figures)}."
+
+    def _expected(self, outcome: Outcome, mix: Floats) -> str:
+        belief = _Belief(outcome, self._processes[outcome.target], mix, seed=0)
+        low, median, high = np.quantile(belief.in_units(belief.at_known), [0.05, 0.5, 0.95])
+        return f"{rounded(median, 3)} ({rounded(low, 3)} to {rounded(high, 3)})"
+
+    def _know(self, known: Floats) -> None:
+        beliefs = [
+            _Belief(outcome, self._processes[outcome.target], known, seed)
+            for seed, outcome in enumerate([*self._constraints, *self._objectives])
+        ]
+        self._constraint_beliefs = beliefs[: len(self._constraints)]
+        self._objective_beliefs = beliefs[len(self._constraints) :]
+
+    def _prospect(self, V: Floats, best: Floats | float) -> _Prospect:
+        passes = self._passes([belief.given_draws(V) for belief in self._constraint_beliefs])
+        cost = self._cost(V, [belief.draws(V) for belief in self._objective_beliefs])
+        shape = (_DRAWS, len(V))
+        return _Prospect(np.broadcast_to(passes, shape), np.broadcast_to(best - cost, shape))
+
+    def _passes(self, laws: Sequence[tuple[Floats, Floats | float]]) -> Floats:
+        passes = np.ones(1)
+        for requirement, belief, (mean, sd) in zip(
+            self._requirements, self._constraint_beliefs, laws, strict=True
+        ):
+            misses = [
+                ndtr(side * (belief.from_units(value) - mean) / sd)
+                for side, value in requirement.limits.items()
+            ]
+            passes = passes * np.maximum(1 - sum(misses), 0)
+        return passes
+
+    def _cost(self, V: Floats, draws: Sequence[Floats]) -> Floats:
+        """For each mix, and for each draw too if it depends on a result."""
+        question = self._question
+        results = [belief.in_units(z) for belief, z in zip(self._objective_beliefs, draws, strict=True)]
+        if not question.cost_formula:
+            limits = question.requirements[0].limits
+            if len(limits) == 2:
+                return np.abs(results[0] - (limits[AT_LEAST] + limits[AT_MOST]) / 2)
+            return -next(iter(limits)) * results[0]
+        if not results:
+            return question.cost(V, [])
+        return question.cost(np.tile(V, (_DRAWS, 1)), [each.ravel() for each in results]).reshape(_DRAWS, -1)
+
+
+class Learning:
+    """The share of the law's variance, over all allowed mixes, that one more test would remove (Cohn 1996).
+
+    A test at x takes cov(a, x)^2 / (var(x) + scatter) off the variance at a, whatever its result. So the
+    tests of the batch can be counted before they are made. The targets count alike.
+    """
+
+    def __init__(self, outcomes: Sequence[Outcome], processes: dict[str, ReferenceGP], pool: Floats) -> None:
+        self._outcomes = outcomes
+        self._processes = [processes[outcome.target] for outcome in outcomes]
+        self._everywhere = [
+            process.posterior(outcome.inputs(pool))
+            for outcome, process in zip(outcomes, self._processes, strict=True)
+        ]
+        self._batch = pool[:0]
+
+    def expect(self, batch: Floats) -> None:
+        self._batch = batch
+
+    def value(self, V: Floats) -> Floats:
+        return np.asarray(np.log(self._shares_removed(V).mean(axis=0) + _TINY))
+
+    def reason(self, mix: Floats) -> str:
+        shares = zip(self._outcomes, self._shares_removed(mix)[:, 0], strict=True)
+        removed = ", ".join(f"{percent(share)} for {outcome.target}" for outcome, share in shares)
+        return f"It teaches the most. Of the model's variance over all allowed mixes, it removes {removed}."
+
+    def _shares_removed(self, V: Floats) -> Floats:
+        """(targets, mixes)."""
+        shares = []
+        for outcome, process, everywhere in zip(
+            self._outcomes, self._processes, self._everywhere, strict=True
+        ):
+            law = process.posterior(outcome.inputs(V))
+            covariance = process.covariance(everywhere, law)
+            variance = law.variance
+            if len(self._batch):
+                batch = process.posterior(outcome.inputs(self._batch))
+                with_batch = process.covariance(batch, law)
+                tests = process.covariance(batch, batch) + process.scatter * np.eye(len(self._batch))
+                weights = np.linalg.solve(tests, with_batch)
+                covariance -= process.covariance(everywhere, batch) @ weights
+                variance = variance - (with_batch * weights).sum(axis=0)
+            shares.append(
+                (covariance**2).sum(axis=0) / (variance + process.scatter) / everywhere.variance.sum()
+            )
+        return np.array(shares)

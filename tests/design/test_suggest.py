@@ -1,0 +1,100 @@
+"""The next batch, in a synthetic laboratory."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from concretes import concrete_table, gwp, random_concretes, slump, strength
+from scipy.spatial.distance import pdist
+from studies import run_study
+
+from geoml.errors import UserError
+
+DOSES = ["cement", "slag", "water"]
+NEEDS = ["fc >= 50 at age=28", "fc >= 14 at age=1", "8 <= slump <= 13"]
+RIDGE = {"ridge": {}}
+
+
+def study(folder, table):
+    return run_study(folder, table, {"target": ["fc", "slump", "gwp"]}, models=RIDGE, split={"test": 0})
+
+
+def least_carbon(mixes):
+    passes = (strength(mixes, 28) >= 50) & (strength(mixes, 1) >= 14) & slump(mixes).between(8, 13)
+    return gwp(mixes).where(passes, np.inf).min()
+
+
+@pytest.fixture(scope="module")
+def dozen(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("dozen"), concrete_table(random_concretes(12)))
+
+
+def test_batches_append_to_the_table_and_close_in_on_the_optimum(dozen, tmp_path):
+    table = concrete_table(random_concretes(12))
+    optimum = least_carbon(random_concretes(200_000))
+    assert least_carbon(table) > 1.15 * optimum
+    run = dozen
+    for number in range(2):
+        batch = run.suggest(NEEDS, minimize="gwp")
+        assert list(batch.columns) == [*table.columns.drop("reason", errors="ignore"), "reason"]
+        assert batch[["fc", "slump", "gwp"]].isna().all().all()
+        assert batch.groupby(DOSES)["age"].apply(sorted).tolist() == [[1, 28]] * 4
+        results = concrete_table(batch[DOSES].drop_duplicates(), seed=number + 1)
+        table = pd.concat([table, batch.dropna(axis=1).merge(results)])
+        run = study(tmp_path / str(number), table)
+        assert len(run.target("fc").data()) == len(table)
+        assert [column.name for column in run.target("fc").models.schema.inputs] == [*DOSES, "age"]
+    assert least_carbon(table) < 1.04 * optimum
+
+
+def test_a_range_goes_beyond_the_data_and_conditions_hold(dozen, geoml_command):
+    words = ["--require=fc >= 90 at age=28", "--where=cement + slag = 720", "--where=water/cement >= 0.27"]
+    outcome = geoml_command("suggest", dozen, *words, "--range=cement=250..600", "--count=3")
+    batch = outcome.table
+    assert len(batch) == 3
+    assert batch["cement"].between(501, 600).all()
+    assert (batch["cement"] + batch["slag"] == 720).all()
+    assert (batch["water"] / batch["cement"] >= 0.27).all()
+    assert "chance that it beats the best mix tested" in batch["reason"][0]
+    assert "Mix 3" in outcome.said
+
+
+def test_without_a_goal_the_batch_fills_the_gap_and_is_spread_out(tmp_path):
+    rng = np.random.default_rng(0)
+    dose = np.append(rng.uniform(0, 3, 20), rng.uniform(9, 10, 8)).round(2)
+    frame = pd.DataFrame({"dose": dose, "y": 5 * np.sin(1.5 * dose) + rng.normal(0, 0.1, 28)})
+    batch = run_study(tmp_path, frame, models=RIDGE, split={"test": 0}).suggest(count=3)
+    assert batch["dose"].between(3, 9).all()
+    assert pdist(batch[["dose"]]).min() > 0.8
+
+
+def test_relations_of_the_table_are_kept(mixes):
+    batch = mixes.suggest("ucs >= 700", minimize="3*cement + lime", fix="age=28")
+    assert list(batch.eval("cement + lime + earth")) == pytest.approx([100] * 4)
+
+
+def test_candidates_keep_their_own_rows_and_none_was_tested(dozen):
+    candidates = pd.concat([random_concretes(12), random_concretes(60, seed=1)], ignore_index=True)
+    batch = dozen.suggest("fc >= 60 at age=28", candidates=pd.concat([candidates, candidates]), count=3)
+    chosen = candidates.reset_index().merge(batch[DOSES])["index"]
+    assert len(set(chosen)) == 3
+    assert chosen.min() >= 12
+    assert strength(candidates, 28)[12:].idxmax() in set(chosen)
+    with pytest.raises(UserError, match="No candidate is left"):
+        dozen.suggest("fc >= 60 at age=28", candidates=candidates[:12])
+
+
+def test_a_dozen_rows_are_enough(tmp_path):
+    table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "fc"]]
+    batch = run_study(tmp_path, table, models="auto", split=None).suggest("fc >= 50", minimize="cement")
+    assert len(batch.drop_duplicates(DOSES)) == 4
+    assert (strength(batch, 28) > 45).all()
+
+
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [("--range=cement=500..200", "runs backwards"), ("--minimize=cement", "Add --require")],
+)
+def test_a_mistake_exits_2_and_says_why(dozen, geoml_command, word, cause):
+    outcome = geoml_command("suggest", dozen, word)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.said
