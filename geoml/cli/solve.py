@@ -73,9 +73,10 @@ def solve(
         if output and output.resolve() == table_file.resolve():
             raise UserError(f"The trade-off's table goes to {table_file}. Choose another --output.")
     answer = design.solve(question, confidence, model, options)
-    notices = answer.notices
+    notices = []
     if trade_off:
         trade = trading.trade_off(answer.search)
+        answer = design.best_of(answer.search, options, answer.obstacles)
         if len(trade.levels):
             drawing = trading.draw(trade, picture.suffix[1:].lower(), run.synthetic)
             numbers = spreadsheet_bytes(marked(trade.table(), run.synthetic))
@@ -86,7 +87,7 @@ def solve(
     table = answer.table()
     destination.deliver_csv(marked(table, run.synthetic), output)
     show_answer(answer)
-    show_notices(with_notice(notices, run.synthetic))
+    show_notices(with_notice([*answer.notices, *notices], run.synthetic))
     if table.empty:
         raise typer.Exit(3)
 

@@ -52,9 +52,13 @@ class Assessor:
         """As `Region.complete`. A setting must be inside every target's data, at every age that is asked."""
         V, faults = self.region.complete(self.region.from_shares(shares))
         faults[:, -1] += self._bands.excess(self.question.variables.space.numbers(V))
-        for outcome, domain in self._other_domains:
-            faults[:, -1] += domain.excess(outcome.inputs(V))
+        faults[:, -1] += self.beyond_other_data(V)
         return V, faults
+
+    def beyond_other_data(self, V: Floats) -> Floats:
+        """0 inside the domains of the other targets and ages, which `region` does not know."""
+        excesses = [domain.excess(outcome.inputs(V)) for outcome, domain in self._other_domains]
+        return sum(excesses, np.zeros(len(V)))
 
     def assess(self, V: Floats) -> Tried:
         """The limits on one target are predicted in one call, which takes hardly longer than one of them."""

@@ -4,7 +4,7 @@ Both measures rest on the joint posterior of each target's Gaussian process. A m
 little to either, which keeps the batch varied.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -114,12 +114,16 @@ class Improvement:
         """Its logarithm. Where no draw gains, the mixes that come nearest to it are still told apart."""
         prospect = self._prospect(V, self._best)
         expected = (prospect.passes * np.maximum(prospect.gain, 0)).mean(axis=0)
-        nearness = np.arctan(prospect.gain.max(axis=0)) + prospect.passes.mean(axis=0)
-        return np.where(expected > _TINY, np.log(expected + _TINY), np.log(_TINY) - np.pi + nearness)
+        if (expected > _TINY).all():
+            return np.log(expected)
+        laws = [(belief.given_draws(V)[0], 1.0) for belief in self._constraint_beliefs]
+        shortfall = sum(np.maximum(-margins, 0).sum(axis=0).mean(axis=0) for margins in self._margins(laws))
+        nearness = np.where(shortfall, -shortfall, np.pi + np.arctan(prospect.gain.max(axis=0)))
+        return np.where(expected > _TINY, np.log(expected + _TINY), np.log(_TINY) - 2 * np.pi + nearness)
 
     def reason(self, mix: Floats) -> str:
         prospect = self._prospect(mix, self._best_tested)
-        chance = percent(float((prospect.passes * (prospect.gain > 0)).mean()))
+        chance = _chance_text(float((prospect.passes * (prospect.gain > 0)).mean()))
         question = self._question
         outcomes = zip(question.requirements, question.outcomes, strict=True)
         figures = [f"{requirement.name} {self._expected(outcome, mix)}" for requirement, outcome in outcomes]
@@ -157,15 +161,20 @@ class Improvement:
 
     def _passes(self, laws: Sequence[tuple[Floats, Floats | float]]) -> Floats:
         passes = np.ones(1)
+        for margins in self._margins(laws):
+            own = ndtr(margins.min(axis=0))
+            if len(margins) == 2:
+                own -= ndtr(-margins.max(axis=0))
+            passes = passes * own
+        return passes
+
+    def _margins(self, laws: Sequence[tuple[Floats, Floats | float]]) -> Iterator[Floats]:
+        """For each requirement, as (sides, draws, mixes): by how many SDs the law meets its limits."""
         for requirement, belief, (mean, sd) in zip(
             self._requirements, self._constraint_beliefs, laws, strict=True
         ):
-            misses = [
-                ndtr(side * (belief.from_units(value) - mean) / sd)
-                for side, value in requirement.limits.items()
-            ]
-            passes = passes * np.maximum(1 - sum(misses), 0)
-        return passes
+            limits = requirement.limits.items()
+            yield np.array([side * (mean - belief.from_units(value)) / sd for side, value in limits])
 
     def _cost(self, V: Floats, draws: Sequence[Floats]) -> Floats:
         """For each mix, and for each draw too if it depends on a result."""
@@ -179,6 +188,13 @@ class Improvement:
         if not results:
             return question.cost(V, [])
         return question.cost(np.tile(V, (_DRAWS, 1)), [each.ravel() for each in results]).reshape(_DRAWS, -1)
+
+
+def _chance_text(chance: float) -> str:
+    """The draws are too few to promise, or to rule out, anything."""
+    if chance < 0.01:
+        return "Under 1 %"
+    return "Over 99 %" if chance > 0.99 else percent(chance)
 
 
 class Learning:

@@ -81,7 +81,7 @@ class Question:
         self.variables = Variables.of(self.base)
         _refuse_results_as_inputs(self.variables)
         self.outcomes = [
-            Outcome(own, self.variables, self._held(requirement, own))
+            Outcome(own, self.variables, self._held(requirement, own, ranges))
             for requirement, own in zip(requirements, runs, strict=True)
         ]
         self.requirements = [
@@ -114,12 +114,13 @@ class Question:
         self.cost_outcomes = [Outcome(run, self.variables) for run in named]
         self._with_targets = _widened(self.variables, named)
 
-    def _held(self, requirement: Requirement, run: Run) -> dict[int, float]:
-        limits = read_limits(self.variables, requirement.at, option="at")[0]
+    def _held(self, requirement: Requirement, run: Run, ranges: Sequence[str]) -> dict[int, float]:
+        unheld = read_limits(self.variables, (), ranges)[0]
+        limits = read_limits(self.variables, requirement.at, ranges, option="at")[0]
         held = {}
         for index, limit in enumerate(limits):
             column = self.variables.columns[index]
-            if not limit.given:
+            if limit.given == unheld[index].given:
                 continue
             if not limit.fixed or column.formula:
                 raise UserError(
@@ -135,23 +136,20 @@ class Question:
     def _settle_staged(self) -> None:
         """An input that some requirements set, such as the age, needs a value for the rest too.
 
-        Left to the search, the age in `fc >= 45` would be the latest tested, which nobody means.
+        Where all set it, it is no choice, and takes the first value named. Otherwise the search would choose
+        the latest age tested for `fc >= 45`, which the user may not mean.
         """
         for index in self.staged:
             limit = self.limits[index]
-            if limit.given:
-                continue
             name = self.variables.columns[index].name
-            for outcome in (*self.outcomes, *self.cost_outcomes):
-                if outcome.reads(index) and index not in outcome.held:
-                    self.notices.append(
-                        f"No {name} is given for {outcome.target}, so the search chose it. To set it, add "
-                        f'--fix "{name}=VALUE".'
-                    )
-                    break
-            else:
-                value = next(outcome.held[index] for outcome in self.outcomes if index in outcome.held)
+            readers = [outcome for outcome in (*self.outcomes, *self.cost_outcomes) if outcome.reads(index)]
+            unset = [outcome.target for outcome in readers if index not in outcome.held]
+            if not unset:
+                value = readers[0].held[index]
                 self.limits[index] = replace(limit, low=value, high=value, levels=None)
+            elif not limit.given:
+                advice = f'To set it, add --fix "{name}=VALUE".'
+                self.notices.append(f"No {name} is given for {unset[0]}, so the search chose it. {advice}")
 
 
 def _column_names(run: Run) -> list[str]:

@@ -87,24 +87,37 @@ class Answer:
 
 def solve(question: Question, confidence: float = 0.95, model: str | None = None, count: int = 5) -> Answer:
     assessor = Assessor(question, model, confidence)
-    goal = assessor.goal
-    if question.cost_formula is None and len(question.requirements[0].limits) == 1:
-        goal = replace(goal, pushed=0)
+    goal = _ranking_goal(assessor)
     with np.errstate(all="ignore"):
         search = DesignSearch(assessor, goal)
         search.find_options(goal, count)
-        obstacles = [] if _qualifies(search, goal) else _obstacles(search)
+        return best_of(search, count, obstacles=[] if _qualifies(search, goal) else _obstacles(search))
+
+
+def best_of(search: DesignSearch, count: int, obstacles: list[str]) -> Answer:
+    """From all that has been tried. A search for obstacles or a trade-off may find better options."""
+    assessor = search.assessor
+    goal = _ranking_goal(assessor)
+    with np.errstate(all="ignore"):
         leaders = search.leaders(goal, count)
-        found = leaders.take(goal.margin(leaders) >= 0)
+    found = leaders.take(goal.margin(leaders) >= 0)
     closest = leaders.take(np.array([0]))
     options = Proposals(assessor, found, goal.chance(found))
     return Answer(
         search=search,
         options=options,
         closest=Proposals(assessor, closest, goal.chance(closest)),
-        obstacles=[] if len(options) else obstacles,  # the search for them may have found an option after all
-        notices=[*question.notices, *_notices(options)],
+        obstacles=[] if len(options) else obstacles,
+        notices=[*assessor.question.notices, *_notices(options)],
     )
+
+
+def _ranking_goal(assessor: Assessor) -> Goal:
+    """Without a cost, the first requirement is taken as far as it goes, unless it is a range."""
+    question = assessor.question
+    if question.cost_formula is None and len(question.requirements[0].limits) == 1:
+        return replace(assessor.goal, pushed=0)
+    return assessor.goal
 
 
 def _qualifies(search: DesignSearch, goal: Goal) -> bool:

@@ -252,7 +252,7 @@ def _table_columns(question: Question) -> list[str]:
     """Those of the user's table. Results that it holds side by side, by age, are given so too."""
     names = [name for run in (question.base, *question.targets) for name in run.data().columns]
     names += [column.name for column in question.variables.columns if not column.formula]
-    left_out = {REASON, "synthetic"}
+    left_out = {REASON, "synthetic", *question.variables.formulas}
     for run in question.targets:
         schema = run.models.schema
         for condition, columns in schema.series.items():

@@ -15,6 +15,7 @@ from geoml.design.solve import Proposals
 from geoml.errors import UserError
 from geoml.formula import to_text
 from geoml.formula.tree import Name
+from geoml.report.appearance import Appearance, appearing
 from geoml.report.canvas import Canvas
 from geoml.report.palette import FAINT, INK, colour
 from geoml.report.style import PAGE, Style, drawing, render
@@ -80,7 +81,7 @@ def draw(trade: TradeOff, extension: str, synthetic: bool) -> bytes:
     name = schema.target.label + first.name.removeprefix(schema.target.name)
     root = question.cost_formula.root
     cost_name = root.name if isinstance(root, Name) else "Cost"
-    with drawing():
+    with appearing(Appearance.of(question.outcomes[0].run)), drawing():
         canvas = Canvas(f"{cost_name} against {name}", synthetic, PAGE)
         axes = canvas.panel(name, cost_name, logged="x" if schema.scale.log else "")
         sure: Style = {"color": colour(0), "linewidth": 1.5, "marker": "o", "markersize": 4}
@@ -89,7 +90,7 @@ def draw(trade: TradeOff, extension: str, synthetic: bool) -> bytes:
         axes.plot(trade.front.results(0)["predicted"], trade.front.cost, color=colour(0), **DESIGN_LINE)
         canvas.key("The same mixes, as predicted", color=colour(0), **DESIGN_LINE)
         measured, cost, passes = _tested(trade)
-        kinds = [(passes, INK, "Tested, and expected to meet the rest"), (~passes, FAINT, "Tested, and not")]
+        kinds = [(passes, INK, "Tested, and expected to meet the rest"), (~passes, FAINT, "Tested, other")]
         if passes.all():
             kinds = [(passes, INK, "Tested")]
         for rows, shade, label in kinds:
@@ -107,7 +108,8 @@ def draw(trade: TradeOff, extension: str, synthetic: bool) -> bytes:
         if schema.scale.log:
             axes.set_xscale("log")
         axes.grid()
-        held = [*others, *question.conditions, *(limit.given for limit in question.limits if limit.given)]
+        fixes = [limit.given.replace("--fix ", "") for limit in question.limits if limit.given]
+        held = [*others, *question.conditions, *fixes]
         canvas.note = f"The least {to_text(question.cost_formula)} at each level."
         if held:
             canvas.note += f" Held: {joined(held)}."
@@ -132,6 +134,7 @@ def _tested(trade: TradeOff) -> tuple[Floats, Floats, Mask]:
         tested = assessor.assess(question.variables.derive(assessor.region.start(V[rows])))
     goal = assessor.goal
     passes = np.asarray((goal.sides * (tested.predicted - goal.values) >= 0)[:, 1:].all(axis=1))
+    passes &= assessor.beyond_other_data(tested.V) == 0
     for condition in question.conditions:
         passes &= condition.nearly_holds(tested.V)
     return outcome.run.matrix.y[rows], tested.cost, passes

@@ -78,7 +78,7 @@ def test_the_trade_off_holds_the_other_requirements(concretes, geoml_command, tm
     assert front["level"].is_monotonic_increasing
     assert front["cost"].is_monotonic_increasing
     assert true_chance(front, front["level"]).mean() > 0.93
-    assert front.set_index("level")["cost"][50] == pytest.approx(options["cost"][0], rel=0.01)
+    assert front.set_index("level")["cost"][50] == pytest.approx(options["cost"][0])
     assert np.ptp(front["level"]) > 15
     assert front["synthetic"].all()
     assert (tmp_path / "front.svg").stat().st_size

@@ -67,6 +67,22 @@ def test_without_a_goal_the_batch_fills_the_gap_and_is_spread_out(tmp_path):
     assert pdist(batch[["dose"]]).min() > 0.8
 
 
+def test_a_goal_far_out_of_reach_gets_the_mix_that_comes_nearest(dozen):
+    batch = dozen.suggest("fc >= 5000 at age=28", minimize="cement", count=1)
+    assert strength(batch, 28)[0] > strength(random_concretes(12), 28).max()
+    assert "Under 1 % chance" in batch["reason"][0]
+
+
+def test_a_wide_table_gets_its_own_columns_and_none_that_is_derived(tmp_path):
+    mixes = random_concretes(14)
+    table = mixes.assign(f7=strength(mixes, 7), f28=strength(mixes, 28))
+    dataset = {"target": "fc", "series": {"age": {7: "f7", 28: "f28"}}, "derive": {"wc": "water/cement"}}
+    run = run_study(tmp_path, table, dataset, models=RIDGE, split={"test": 0})
+    batch = run.suggest(["fc >= 50 at age=28", "fc >= 35 at age=7"], minimize="cement", count=2)
+    assert list(batch.columns) == [*table.columns, "reason"]
+    assert len(batch) == 2
+
+
 def test_relations_of_the_table_are_kept(mixes):
     batch = mixes.suggest("ucs >= 700", minimize="3*cement + lime", fix="age=28")
     assert list(batch.eval("cement + lime + earth")) == pytest.approx([100] * 4)
