@@ -15,7 +15,7 @@ SHRINK_AT_SITES = 10.0
 
 _ONE_TERM: Entries = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
 _LEAST_ROWS_FOR_A_BEND = 11
-_BEAM = 2  # a wider search for the equation would take as long as all the other entries
+_BEAM = 1  # the equation's usual search would take longer than all the other entries together
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
 _WIDE = 50  # the rough part costs a pass over every pair of rows for each column
 _LONG = 2000

@@ -24,7 +24,7 @@ _MOST_SWING = 3.0  # a term whose SD is more times the target's is there to canc
 # positive quantity may well climb fast, but none plunges.
 _FARTHEST_ABOVE = 5.0
 _FARTHEST_BELOW = 0.75
-_LARGEST_LOG = 100
+_LARGEST_LOG = 500  # floats end near exp(700)
 _STEEPEST = 6  # power
 
 

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from geoml.arrays import Floats
 from geoml.data.parsing.names import columns_meant
 from geoml.evaluation.covariance import Decomposition
 from geoml.evaluation.left_out import left_out_residuals
 from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import Formula, to_text
-from geoml.formula.tree import Apply, Name, Node, Text, substitute
+from geoml.formula.tree import Apply, Name, Node, Number, Text, substitute
 from geoml.models.base import Alternative, Fit, Row, Sample
 from geoml.models.curves.problem import Problem
 from geoml.models.equations.criterion import Found
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
 from geoml.models.equations.finishing import polished, problem_of, rounded
+from geoml.models.equations.laws import FLOOR_RATIO
 from geoml.models.equations.search import Front, search
 from geoml.models.equations.writing import Written, write
 from geoml.predictors.formula import Expression
@@ -28,10 +30,11 @@ def discover(sample: Sample, max_size: int, max_inputs: int, width: int) -> Fit:
     chosen = rounded(polished(draft, problem, front), problem)
     equations = _equations_by_size(front, chosen)
     columns = sorted(chosen.columns.values())
+    least = sample.X.min(axis=0)
     fit = Fit(
-        _predictor(chosen),
+        _predictor(chosen, least),
         len(chosen.values),
-        alternatives=tuple(Alternative(size, _predictor(each)) for size, each in equations.items()),
+        alternatives=tuple(Alternative(size, _predictor(each, least)) for size, each in equations.items()),
         chosen_inputs=input_names(sample, columns),
     )
     if not sample.whole:
@@ -72,8 +75,26 @@ def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
     return dict(sorted(equations.items()))
 
 
-def _predictor(written: Written) -> Expression:
-    return Expression(to_text(written.with_numbers), written.columns)
+def _predictor(written: Written, least: Floats) -> Expression:
+    """Where a new 0 could leave it undefined, an input is held at a share of its `least` value."""
+    floored: dict[str, Node] = {
+        name: Apply("max", (Name(name), Number(float(least[column]) / FLOOR_RATIO)))
+        for name, column in written.columns.items()
+    }
+
+    def guarded(node: Node) -> Node:
+        match node:
+            case Apply("ln" | "sqrt" as function, (operand,)):
+                return Apply(function, (substitute(operand, floored),))
+            case Apply("^", (base, power)):
+                return Apply("^", (substitute(base, floored), power))
+            case Apply("/", (above, below)):
+                return Apply("/", (guarded(above), substitute(below, floored)))
+            case Apply(operator, operands):
+                return Apply(operator, tuple(map(guarded, operands)))
+        return node
+
+    return Expression(to_text(Formula(guarded(written.with_numbers.root))), written.columns)
 
 
 def _in_users_names(formula: Formula, written: Written, sample: Sample) -> Formula:

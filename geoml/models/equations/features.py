@@ -114,8 +114,9 @@ class Library:
             yield Feature("log", own)
         if self._divides[column]:
             yield Feature("inverse", own)
-        if self._least[column] >= 0:
+        if self._least[column] >= 0 or not self.inputs.trends[column]:  # across 0, a square turns round
             yield Feature("square", own)
+        if self._least[column] >= 0:
             yield Feature("root", own)
             for multiple in _MULTIPLES:
                 yield Feature("saturating", own, (multiple,))

@@ -22,7 +22,7 @@ _MOST_SCORING_STEPS = 40
 _SETTLED = 1e-6
 _DIVERGED = 100
 _LARGEST_LEFT_OUT = 30
-_LOG_FLOOR_RATIO = 10  # a new input is taken as no smaller than the least one divided by this
+FLOOR_RATIO = 10  # a new input is taken as no smaller than the least one divided by this
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def _all_terms(sample: Sample, shifts: Floats, source: Ints | None = None) -> En
     if source is None:
         source = np.arange(len(shifts))
     blank = np.full(len(shifts), np.nan)
-    return Encoding(source, blank, blank, shifts, (sample.X.min(axis=0)[source] + shifts) / _LOG_FLOOR_RATIO)
+    return Encoding(source, blank, blank, shifts, (sample.X.min(axis=0)[source] + shifts) / FLOOR_RATIO)
 
 
 def _chosen_terms(offered: Encoding, sample: Sample, y: Floats, weights: Floats, most: int) -> Encoding:

@@ -22,7 +22,7 @@ _PATIENCE = 3  # rounds that gain less than 1 in the score
 # Prices rise in inverse proportion to the share of the variance that is left, once it is below this.
 _LOOSE_FIT = 0.2
 _STRICTEST = 4.0
-_CLOSE_FIT = 0.03  # below this share, what is left is scatter more than misfit, and rows are weighted
+_CLOSE_FIT = 0.012  # below this share, what is left is scatter more than misfit, and rows are weighted
 _VARIANCE_POWERS = np.array([0, 0.5, 1, 1.5, 2])
 _PRICE_OF_WEIGHTS = 4.0  # in deviance
 _LEAST_LEVEL = 0.01  # of the mean prediction: a smaller one gets no more weight
@@ -43,7 +43,7 @@ def search(sample: Sample, max_size: int, max_inputs: int, width: int) -> Front:
     """A short pilot search measures the scatter, which sets the terms of the search proper.
 
     That runs twice, first without ratios and sums: they win early by bringing two inputs at once, and can
-    lead the whole beam astray.
+    lead the whole beam astray. A beam of 1 could not recover, and goes without them.
     """
     inputs = Inputs(sample, _search_rows(sample))
     y = (np.log(sample.y) if sample.log else sample.y)[inputs.rows]
@@ -54,9 +54,10 @@ def search(sample: Sample, max_size: int, max_inputs: int, width: int) -> Front:
     criterion = Criterion(Library(inputs), rows, max_size, max_inputs, sample.log, len(y))
     pilot = _beam_search(criterion, 1, _PILOT_ROUNDS)
     criterion = _informed_by(min(pilot, key=lambda found: found.score), criterion)
-    found = _beam_search(criterion, width // 2, _MOST_ROUNDS)
-    criterion.library.add_pairs()
-    found += _beam_search(criterion, width, _MOST_ROUNDS)
+    found = _beam_search(criterion, width, _MOST_ROUNDS)
+    if width > 1:
+        criterion.library.add_pairs()
+        found += _beam_search(criterion, width, _MOST_ROUNDS)
     found = _best_of_each_size(found)
     chosen = _simplest_within_noise(found, criterion)
     points = found[:1]
