@@ -15,7 +15,11 @@ def report(
     folder: RunFolder,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="png|pdf|tiff|eps", help="Also write the figures in this format."),
+        typer.Option(
+            "--format",
+            metavar="png|pdf|tiff|eps|docx",
+            help="Also write the figures so, or a report for Word.",
+        ),
     ] = None,
     overrides: Annotated[
         list[str] | None,
@@ -26,16 +30,17 @@ def report(
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
-    from geoml.report.build import PAGE, draw_report, settings_of
+    from geoml.report.build import DOCUMENT, PAGE, WORD, draw_report, settings_of
     from geoml.report.files import ReportFiles
     from geoml.report.style import FORMATS, font_notices
     from geoml.runs.targets import load_any
     from geoml.spec.load import changed_report
 
     asked = [name.strip().lower() for each in formats or () for name in each.split(",")]
+    known = (*FORMATS, WORD)
     for name in asked:
-        if name not in FORMATS:
-            raise UserError(f"--format {name} is not a format. {suggest(name, FORMATS)}")
+        if name not in known:
+            raise UserError(f"--format {name} is not a format. {suggest(name, known)}")
     run = load_any(folder, target)
     settings = changed_report(settings_of(run), overrides or ())
     files = ReportFiles(run.path, force)
@@ -43,7 +48,7 @@ def report(
     show_notices([*failures, *files.notices(), *font_notices(settings.font)])
     if failures:
         raise typer.Exit(FAILURE)
-    print(run.path / PAGE)
+    print(run.path / (DOCUMENT if WORD in asked else PAGE))
 
 
 def compare(

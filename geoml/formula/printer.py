@@ -30,7 +30,7 @@ class Printer:
         return inner <= outer or inner == MINUS
 
     def write(self, formula: Formula) -> str:
-        return self._write(_fold_signs(formula.root))
+        return self._write(fold_signs(formula.root))
 
     def _write(self, node: Node) -> str:
         if not isinstance(node, Apply):
@@ -50,11 +50,11 @@ def binding(node: Node) -> int:
     return MINUS if isinstance(node, Number) and node.value < 0 else ATOM
 
 
-def _fold_signs(node: Node) -> Node:
+def fold_signs(node: Node) -> Node:
     """`a + -2*x` as `a - 2*x`, and `-(-2)` as `2`. No value changes."""
     if not isinstance(node, Apply):
         return node
-    operands = tuple(map(_fold_signs, node.operands))
+    operands = tuple(map(fold_signs, node.operands))
     if node.operator == "neg" and isinstance(operands[0], Number):
         return Number(-operands[0].value)
     if node.operator in ("+", "-") and (positive := _without_minus(operands[1])):

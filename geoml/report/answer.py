@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from geoml.evaluation.diagnostics import model_factor
 from geoml.evaluation.metrics import METRICS
+from geoml.report import plain_words
 from geoml.report.report_data import ReportData
 from geoml.report.tables.accuracy import class_scores
 from geoml.runs.model import LEVEL
@@ -15,10 +16,9 @@ from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
 # How the report's own notices begin. They describe one drawing, and so the next does not repeat them.
 OWN_NOTICE = "Report: "
 _FEWEST_IN_CLASS = 5
-_FRACTILE = 0.05
+FRACTILE = 0.05
 _USUAL_TESTS = 5  # of a site
 _LEAST_SHARE_WITH_FACTOR = 0.9  # of the rows, for the model factor to speak for them
-_BLENDS = {"weighted": "a weighted average", "mean": "the plain average", "stacking": "a linear combination"}
 
 
 class KeyFigure(NamedTuple):
@@ -33,20 +33,23 @@ def _amount(report: ReportData, value: float | None) -> str:
     return f"{rounded(value, 3)} {report.target.unit}"
 
 
-def error_of(report: ReportData, label: str) -> str:
-    scores = report.scores_of(label)
-    rmse = scores[f"{report.part}_rmse"]
+def error_words(report: ReportData, rmse: float) -> str:
     if report.scale.log:
-        return f"{rounded(rmse, 3)} in {report.scale.logarithm}, or {as_factor(rmse)}"
+        return f"{rounded(rmse, 3)} in {report.scale.name_of(report.target.title)}, or {as_factor(rmse)}"
     return _amount(report, rmse)
 
 
-def _model(report: ReportData) -> str:
-    if report.selected in report.info.kinds:
-        return f"The selected model is {report.selected}: {report.kind_title(report.selected)}."
-    blend = _BLENDS[report.ensemble.method]
-    members = report.table("weights").query("weight != 0")["model"]
-    return f"The selected model is the {report.selected}: {blend} of {joined(members)}."
+def error_of(report: ReportData, label: str) -> str:
+    return error_words(report, report.scores_of(label)[f"{report.part}_rmse"])
+
+
+def beside_selected(report: ReportData, label: str) -> str:
+    """How another model's error compares, on the same rows."""
+    return (
+        f"It is not the selected model. Its typical error (RMSE) is {error_of(report, label)}. "
+        f"That of the selected model, {plain_words.model(report, report.selected)}, "
+        f"is {error_of(report, report.selected)}."
+    )
 
 
 def _rows(report: ReportData) -> str:
@@ -84,7 +87,7 @@ def sentences(report: ReportData) -> Iterator[str]:
         error += f" ({interval})"
     scored = report.scale.name_of(report.target.title)
     yield from _updates(report)
-    yield _model(report)
+    yield f"The selected model is {plain_words.model(report, report.selected)}."
     yield (
         f"On {_rows(report)}, its typical error in {scored} (RMSE) is {error}. "
         f"Always predicting the mean would err by {_amount(report, headline.baseline_rmse)}."
@@ -130,9 +133,9 @@ def _updates(report: ReportData) -> Iterator[str]:
 def _characteristic_values(report: ReportData) -> Iterator[str]:
     """Of a constant."""
     for design_of, what in (("single", "one new result"), ("mean", "the mean of many")):
-        columns, _ = report.models.answer(report.X[:1], report.selected, LEVEL, _FRACTILE, design_of)
+        columns, _ = report.models.answer(report.X[:1], report.selected, LEVEL, FRACTILE, design_of)
         if not math.isnan(value := float(columns["design"][0])):
-            yield f"With a probability of {percent(_FRACTILE)}, {what} lies below {rounded(value, 3)}."
+            yield f"With a probability of {percent(FRACTILE)}, {what} lies below {rounded(value, 3)}."
 
 
 def _sites(report: ReportData) -> Iterator[str]:
@@ -149,11 +152,13 @@ def _sites(report: ReportData) -> Iterator[str]:
 
 def _best_addition(report: ReportData) -> Iterator[str]:
     """For the commonest set of tests that another would improve."""
+    titles = {column.name: column.title for column in report.inputs}
     for row in report.records("input_sets"):
         if row.get("narrowing", 0) > 0 and isinstance(row["inputs"], str) and row["inputs"]:
+            tests = joined(titles.get(name, name) for name in row["inputs"].split("; "))
             yield (
-                f"For a sample with {joined(row['inputs'].split('; '))}, the best further test is "
-                f"{row['best_addition']}, which narrows the interval by {percent(row['narrowing'])}."
+                f"For a sample with {tests}, the best further test is "
+                f"{titles[row['best_addition']]}, which narrows the interval by {percent(row['narrowing'])}."
             )
             return
 
@@ -182,7 +187,7 @@ def key_figures(report: ReportData) -> Iterator[KeyFigure]:
         part += ", used for choosing"
     of_logarithm = ""
     if report.scale.log:
-        of_logarithm = f" of {report.scale.logarithm}"
+        of_logarithm = f" of {report.scale.name_of(report.target.title)}"
         if headline.rmse is not None:
             yield KeyFigure("Typical error", as_factor(headline.rmse, prefix="× "), "too high or too low")
     yield KeyFigure(
@@ -226,3 +231,7 @@ def notices(report: ReportData) -> list[str]:
         outcome = "passed" if result.passed else "FAILED"
         found.append(f"The check {result.check} {outcome}: the value is {result.value_text}.")
     return list(dict.fromkeys(found))
+
+
+def client_notices(report: ReportData) -> list[str]:
+    return plain_words.notices(report, notices(report))

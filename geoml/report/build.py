@@ -28,6 +28,8 @@ from geoml.spec.report import ReportSettings
 PAGE = "report.html"
 WORKBOOK = "report.xlsx"
 LATEX = "report.tex"
+WORD = "docx"
+DOCUMENT = f"report.{WORD}"
 FIGURES = "figures"
 TABLES = "report_tables"
 
@@ -55,7 +57,8 @@ def draw_report(
     files: ReportFiles | None = None,
     settings: ReportSettings | None = None,
 ) -> list[str]:
-    """Figures are written as SVG, and in `formats`. Returns a notice of each part that failed.
+    """Figures are written as SVG, and in `formats`, where `docx` asks for the Word report. Returns a
+    notice of each part that failed. `settings` take the place of the run's own.
 
     Several targets share the page and the workbook. All other files go into each target's folder.
     """
@@ -63,11 +66,18 @@ def draw_report(
     files = files or ReportFiles(run.path)
     with threadpool_limits(1), np.errstate(all="ignore"):
         chapters = []
+        extensions = [name for name in formats if name != WORD]
         for own in run.targets.values():
             with appearing(Appearance.of(own, settings)), drawing():
-                chapters.append(_chapter(own, formats, files.of(own), failures))
+                chapters.append(_chapter(own, extensions, files.of(own), failures))
         with _noting(WORKBOOK, failures):
             files.save(WORKBOOK, workbook(chapters))
+        if WORD in formats:
+            from geoml.report.document import document  # python-docx, which other reports can spare
+
+            with _noting(DOCUMENT, failures):
+                reports = [chapter.report for chapter in chapters]
+                files.save(DOCUMENT, document(reports, settings or settings_of(run)))
         with _noting(PAGE, failures):
             files.save(PAGE, page(chapters, failures))
     return failures

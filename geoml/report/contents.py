@@ -30,7 +30,7 @@ Maker = Callable[[ReportData], Iterator[ReportTable] | Iterator[ReportFigure]]
 ANSWER = "Answer"
 SENSITIVITY = "Sensitivity"
 SECTIONS: dict[str, tuple[Maker, ...]] = {
-    ANSWER: (agreement.selected_model, data.validity, ranking.weights),
+    ANSWER: (agreement.selected_model, data.validity),
     "Sites and blanks": (
         sites.updates,
         site_figures.update,
@@ -41,6 +41,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         sites.input_set_equations,
     ),
     "Data": (
+        data.notes,
         data.statistics,
         data.left_out,
         data_figures.histograms,
@@ -52,6 +53,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
     ),
     "Ranking": (
         ranking.leaderboard,
+        ranking.weights,
         ranking_figures.score_analysis,
         ranking_figures.weights,
         ranking_figures.metric_bars,

@@ -56,7 +56,8 @@ def leading_equation(report: ReportData) -> ReportEquation | None:
 def tied_inputs(report: ReportData, equation: ReportEquation) -> str:
     """The equation's inputs that move together in the data, in words. Their terms may cancel."""
     ties = report.finished_explanation.tied if report.finished_explanation else []
-    used = [[name for name in tie if name in equation.exact.names] for tie in ties]
+    titles = {column.name: column.title for column in report.inputs}
+    used = [[titles[name] for name in tie if name in equation.exact.names] for tie in ties]
     return "; ".join(joined(names) for names in used if len(names) > 1)
 
 

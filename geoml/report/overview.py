@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from geoml.report import answer
+from geoml.report import answer, plain_words
 from geoml.report.report_data import CHOOSING, ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.wording import joined
@@ -33,7 +33,7 @@ def _scores(reports: Sequence[ReportData]) -> ReportTable:
         {
             "target": report.target.label,
             "rows": len(report.y),
-            "model": report.selected,
+            "model": plain_words.model(report, report.selected),
             "part": " ".join([report.starred(report.part), report.question]).strip(),
             "rmse": answer.error_of(report, report.selected),
             "r2": report.headline.r2,

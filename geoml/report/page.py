@@ -104,7 +104,7 @@ def _contents(chapter: Chapter, prefix: str) -> dict[str, Any]:
         "prefix": prefix,
         "sentences": list(answer.sentences(report)),
         "key_figures": list(answer.key_figures(report)),
-        "notices": answer.notices(report),
+        "notices": answer.client_notices(report),
         "equation": equation,
         "equation_error": equation and answer.error_of(report, equation.model),
         "tied_terms": equation and tied_inputs(report, equation),

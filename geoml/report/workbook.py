@@ -84,7 +84,9 @@ def _summary(sheet: Worksheet, report: ReportData, tables: Sequence[ReportTable]
     sheet.widen(0, WIDEST)
     sheet.widen(1, WIDEST)
     sheet.say(f"Predicting {report.target.label}", **TITLE)
-    for text in filter(None, (*answer.sentences(report), report.info.data.source, *answer.notices(report))):
+    for text in filter(
+        None, (*answer.sentences(report), report.info.data.source, *answer.client_notices(report))
+    ):
         sheet.paragraph(text)
     sheet.line += 1
     for table in tables:

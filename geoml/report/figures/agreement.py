@@ -103,7 +103,8 @@ def _distinct_parts(report: ReportData) -> list[str]:
 
 
 def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
-    canvas = Canvas(f"Predictions of {label}", report.synthetic)
+    model = "the selected model" if label == report.selected else label
+    canvas = Canvas(f"Predictions of {model}", report.synthetic)
     target = report.target
     axes = canvas.panel(
         f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
@@ -116,7 +117,7 @@ def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
     remark = _draw_parts(report, canvas, axes, label, residuals=False)
     axes.set(xlim=ends, ylim=ends)
     name = file_name("measured_predicted", report.labels.index(label) + 1, label)
-    caption = f"Measured against predicted for {label}, with a regression line for each part."
+    caption = f"Measured against predicted for {model}, with a regression line for each part."
     return canvas.finish(name, caption + remark, aspect=1)
 
 

@@ -20,7 +20,7 @@ def own_tests(report: ReportData) -> Iterator[ReportFigure]:
     axes = canvas.panel("Tests from the site", report.metric_label("rmse"), numbered="y")
     corrected: Style = {"color": report.colours[report.selected], "marker": "o"}
     lines = (
-        ("rmse", f"{report.selected}, corrected by them", corrected),
+        ("rmse", "the model, corrected by them", corrected),
         ("site_mean_rmse", "their mean alone", _SITE_MEAN),
     )
     for column, name, style in lines:
