@@ -12,6 +12,7 @@ from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings
+from geoml.spec.analyses import Ablation, Analyses, LearningCurve
 from geoml.spec.json_schema import schema_text
 from geoml.spec.report import ReportSettings
 from geoml.spec.schema import EnsembleSettings, Entry, Ranking, Spec, SplitSettings
@@ -25,6 +26,9 @@ SECTIONS = {
     "An entry's `transform`": Transform,
     "`ensemble`": EnsembleSettings,
     "`ranking`": Ranking,
+    "`analyses`": Analyses,
+    "`analyses.ablation`": Ablation,
+    "`analyses.learning_curve`": LearningCurve,
     "`report`": ReportSettings,
     "`optimizer`": OptimizerSettings,
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -42,16 +42,20 @@ class Schema(Record, tag="schema"):
 
     def filled_by(self, *rules: str) -> tuple[int, ...]:
         """The inputs whose blanks, or those of what they are derived from, fall under these rules."""
+        return self.made_of({name for name, rule in self.missing.items() if rule in rules})
+
+    def made_of(self, names: Collection[str]) -> tuple[int, ...]:
+        """The inputs that are these columns, or are derived from one of them."""
         formulas = {
             column.name: parse(column.formula, comparisons=True).names
             for column in (*self.inputs, *self.sources)
             if column.formula
         }
 
-        def is_filled(name: str) -> bool:
-            return self.missing.get(name) in rules or any(map(is_filled, formulas.get(name, ())))
+        def is_made_of(name: str) -> bool:
+            return name in names or any(map(is_made_of, formulas.get(name, ())))
 
-        return tuple(index for index, column in enumerate(self.inputs) if is_filled(column.name))
+        return tuple(index for index, column in enumerate(self.inputs) if is_made_of(column.name))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _MOST_CELLS = 4_000_000
 _UPPER_TAIL = 0.975
 _LEAST_DEFINED_SHARE = 0.9
 # Converged optimizers differ in the last digits of their RMSE, and do so in every resample.
-_SLIGHT_DIFFERENCE = 1e-4
+SLIGHT_DIFFERENCE = 1e-4
 
 
 class Difference(NamedTuple):
@@ -76,7 +76,7 @@ class Bootstrap:
         value = self._rmse(first) - other
         resampled = [self._scores(["rmse"], each, self._weights)["rmse"] for each in (first, second)]
         low, high = self._percentiles(resampled[0] - resampled[1])
-        if abs(value) <= _SLIGHT_DIFFERENCE * other or low <= 0 <= high:
+        if abs(value) <= SLIGHT_DIFFERENCE * other or low <= 0 <= high:
             verdict = "within noise"
         elif np.isnan(low):
             verdict = "cannot tell"

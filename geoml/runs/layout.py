@@ -22,6 +22,7 @@ TEXT_COLUMNS = (
     "model", "other", "part", "column", "feature", "unit", "name", "where", "reason", "params", "status",
     "formula", "expression", "equation", "coefficient", "note", "problem",
     "validity", "citation", "published", "setting", "curve", "site", "file", "inputs", "best_addition",
+    "left_out",
 )  # fmt: skip
 
 

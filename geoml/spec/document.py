@@ -32,6 +32,11 @@ def in_full(key: str, value: Any) -> Any:
         labels = [value] if isinstance(value, str) else value
         if isinstance(labels, list) and all(isinstance(label, str) for label in labels):
             return dict.fromkeys(labels)
+    if key == "analyses" and isinstance(value, str | list):  # each item is a name, or a name with its keys
+        asked: dict[str, Any] = {}
+        for item in [value] if isinstance(value, str) else value:
+            asked |= item if isinstance(item, dict) else {str(item): None}
+        return asked
     short_for = {"optimizer": "name", "ensemble": "method"}.get(key)
     return {short_for: value} if short_for and isinstance(value, str) else value
 

@@ -104,6 +104,10 @@ def _allow_shorthands(definitions: Json) -> None:
     definitions["Range"] = {"anyOf": [pair, definitions["Range"]]}
     ensemble = definitions["EnsembleSettings"]
     definitions["EnsembleSettings"] = {"anyOf": [ensemble["properties"]["method"], ensemble]}
+    analyses = definitions["Analyses"]
+    definitions["Analyses"] = _one_or_more({"anyOf": [{"enum": list(analyses["properties"])}, analyses]})
+    ablation = definitions["Ablation"]["properties"]
+    ablation["sets"] = {"anyOf": [ablation["sets"], {"type": "array", "items": {"type": "array"}}]}
     definitions["Entry"]["properties"]["kind"]["anyOf"] = [{"enum": list(KINDS)}, _NULL]
 
 

@@ -51,6 +51,8 @@ def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document
         dataset["path"] = str(_table_path(dataset["path"], folder, typed).absolute())
     _spell_out_split(document.content)
     _spell_out_models(document.content)
+    if "analyses" in document.content:
+        document.content["analyses"] = in_full("analyses", document.content["analyses"])
     return document
 
 

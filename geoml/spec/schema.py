@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from geoml.data.settings import DatasetSettings
-from geoml.errors import listed, suggest
+from geoml.errors import suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
 from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import OneOrMore, Settings
+from geoml.spec.analyses import Analyses
 from geoml.spec.report import ReportSettings
 
 ENSEMBLE = "ensemble"
@@ -30,9 +31,6 @@ def _optimizer(value: Any) -> Any:
     if not isinstance(keys, dict):
         return keys
     name = str(keys.get("name", "auto"))
-    if name.casefold() == "woa":  # which is no misspelling of gwo
-        choices = listed(ALGORITHMS, len(ALGORITHMS))
-        raise ValueError(f"woa (the whale optimization algorithm) is not offered. The choices are {choices}.")
     if name not in ALGORITHMS:
         raise ValueError(f"{name} is not an optimizer. {suggest(name, ALGORITHMS)}")
     return ALGORITHMS[name].Settings.model_validate(keys | {"name": name})
@@ -183,6 +181,9 @@ class Spec(Settings):
     ranking: Ranking = Field(Ranking(), description="What FRM rates.")
     checks: OneOrMore[Annotated[str, AfterValidator(_check)]] = Field(
         (), description="Conditions on the selected model's leaderboard row. A failure exits with 3."
+    )
+    analyses: Analyses = Field(
+        Analyses(), description="Further studies of the selected model: `[ablation, learning_curve]`."
     )
     report: ReportSettings = Field(ReportSettings(), description="How the figures look.")
 

@@ -18,6 +18,7 @@ from geoml.spec.load import SpecError, SpecSource, located, read_document, valid
 from geoml.spec.messages import Problem
 from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
 from geoml.spec.schema import Entry, Spec
+from geoml.study.left_out_inputs import analysis_problems
 from geoml.study.limits import search_problem, work_problems
 from geoml.study.partition import Partition, partition_table
 from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale, with_log_defaults
@@ -55,6 +56,7 @@ def study_of(spec: Spec, table: Table, partition: Partition, document: Document)
     if spec.models is None:
         spec = with_portfolio(spec, shape_of(table, partition.main.train))
     problems += _entry_problems(spec, table, partition)
+    problems += analysis_problems(spec, table.schema, partition.main)
     problems += work_problems(spec, partition.splits, len(table.y))
     scale = resolve_scale(spec, table, partition.main.train)
     problems += scale_problems(spec, table, partition.main.train, scale)

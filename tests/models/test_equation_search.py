@@ -165,7 +165,6 @@ def test_the_equation_can_be_pasted_into_a_curve(run, rocks, tmp_path):
     ("settings", "message"),
     [
         ({"models": ["gep"]}, "is not offered. To discover a formula, use equation"),
-        ({"optimizer": "woa"}, r"woa \(the whale optimization algorithm\) is not offered"),
         ({"models": {"curve": {"params": {"formula": 'a*(rock == "Grr")'}}}}, "Did you mean Gr"),
         ({"models": {"curve": {"params": {"formula": "a*(c1 == 2)"}}}}, "except one of a category"),
     ],

@@ -35,6 +35,7 @@ LAYERS = [
     "study",
     "study.fitting",
     "study.selection",
+    "study.analyses",
     "study.results",
     "study.lifecycle",
     "cli",

@@ -137,4 +137,18 @@ def estimated_seconds(study: Study) -> float:
             )
         else:
             seconds += sum(task.seconds for task in plan_tasks(plans, label, typical_params(entry)))
-    return seconds * len(study.partition.splits) / len(plans)
+    return seconds * len(study.partition.splits) / len(plans) + _analysis_seconds(plans[0])
+
+
+def _analysis_seconds(main: SplitPlan) -> float:
+    """Which model will be selected is not known yet: an ensemble of all entries, or an average one."""
+    spec = main.study.spec
+    rounds = spec.analyses.rounds(len(main.study.table.schema.inputs))
+    if not rounds:
+        return 0.0
+    seconds = sum(
+        task.seconds
+        for label, entry in spec.entries.items()
+        for task in plan_tasks([main], label, typical_params(entry)[:1])
+    )
+    return rounds * seconds / (1 if spec.blend else len(spec.entries))

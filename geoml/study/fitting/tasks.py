@@ -55,6 +55,17 @@ class WorkerTable:
             self._laws[fold.key] = fit_joint_encoding(self.X[rows], self.y[rows], self.inputs, groups)
         return self._laws[fold.key]
 
+    def without(self, left_out: Sequence[int]) -> "WorkerTable":
+        """As if these inputs had never been measured: they fill no blanks of the others either."""
+        kept = [index for index in range(len(self.inputs)) if index not in left_out]
+        return replace(
+            self,
+            X=self.X[:, kept],
+            inputs=tuple(self.inputs[index] for index in kept),
+            modelled=tuple(place for place, index in enumerate(kept) if index in self.modelled),
+            _laws={},
+        )
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -84,6 +95,7 @@ class Task:
     seeds: tuple[int, ...]  # for each fold
     keep_bytes: tuple[float, ...]  # for each candidate: a larger predictor is not sent back
     seconds: float  # an estimate
+    left_out: tuple[int, ...] = ()  # the inputs that an ablation withholds
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +118,8 @@ class TaskResult(Record, tag="task_result"):
 
 def perform(task: Task, table: WorkerTable) -> TaskResult:
     start = time.perf_counter()
+    if task.left_out:
+        table = table.without(task.left_out)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             outcomes = _fit_and_predict(task, table)

@@ -13,10 +13,14 @@ from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
 from geoml.runs.sites import Sites
+from geoml.study.analyses.ablation import ablation_rows
+from geoml.study.analyses.learning_curve import learning_curve_rows
+from geoml.study.analyses.refit import Refitter
 from geoml.study.fitting.workers import Workers
 from geoml.study.prepare import Study
 from geoml.study.results import describe, tables
 from geoml.study.results.contradictions import contradiction_notices
+from geoml.study.results.folds import fold_tables
 from geoml.study.results.headline import find_headline
 from geoml.study.results.input_sets import input_set_rows
 from geoml.study.results.leaderboard import Leaderboard
@@ -65,6 +69,8 @@ def run_study(study: Study, workers: Workers) -> Results:
         "sensitivity": list(describe.sensitivity_rows(study, importance.rises())),
         **tables.kind_tables(selection),
         **site_tables,
+        **fold_tables(study, parts),
+        **_analysis_tables(selection, workers),
     }
     frames = {
         "leaderboard": tables.with_whole_rates(pd.DataFrame(board.rows)),
@@ -88,6 +94,17 @@ def run_study(study: Study, workers: Workers) -> Results:
             *score_notices(study, board, headline, models, first_shuffle),
         ],
     )
+
+
+def _analysis_tables(selection: ModelSelection, workers: Workers) -> dict[str, list[tables.Row]]:
+    asked = selection.plan.study.spec.analyses
+    if not (asked.ablation or asked.learning_curve):
+        return {}
+    refitter = Refitter(selection, workers)
+    return {
+        "ablation": ablation_rows(refitter, asked.ablation) if asked.ablation else [],
+        "learning_curve": learning_curve_rows(refitter, asked.learning_curve) if asked.learning_curve else [],
+    }
 
 
 def _main_importance(selection: ModelSelection) -> PermutationImportance:

@@ -22,6 +22,7 @@ _RIDGE_PENALTIES = np.logspace(-4, 2, 25)
 class FittedEnsemble:
     blend: Blend
     fold_blends: list[Blend]  # of the members without each fold, if the study keeps those
+    fold_weights: list[Blend]  # what combines the members' predictions of each fold
     predictions: Mapping[str, Floats]  # by part
     search: SearchRecord | None  # for its weights
 
@@ -42,11 +43,9 @@ def fit_ensemble(winners: Sequence[Candidate], settings: EnsembleSettings, plan:
         held = np.flatnonzero(split.folds == fold)
         predictions["cv"][held] = _combine(fold_blend, members["cv"][held])
     fold_members = zip(*(winner.fold_predictors for winner in winners), strict=False)
-    fold_blends = [
-        replace(without_fold[fold] if without_fold else blend, members=own)
-        for fold, own in enumerate(fold_members)
-    ]
-    return FittedEnsemble(blend, fold_blends, predictions, search)
+    fold_weights = without_fold or [blend] * split.fold_count
+    fold_blends = [replace(fold_weights[fold], members=own) for fold, own in enumerate(fold_members)]
+    return FittedEnsemble(blend, fold_blends, fold_weights, predictions, search)
 
 
 def _fit_weights(

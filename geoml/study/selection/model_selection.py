@@ -8,6 +8,7 @@ from geoml.errors import UserError
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.optimizers.record import SearchRecord
 from geoml.predictors.base import Predictor
+from geoml.predictors.blend import Blend
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE, Spec
 from geoml.study.fitting.candidates import Candidate, Scores, fit_candidates, recover_predictors, score_parts
@@ -63,6 +64,7 @@ class BestModel:
     parameters: float
     fell_back: bool  # the reference optimum stands in for its optimizer's answer
     left_out: Floats | None = None
+    fold_weights: Sequence[Blend] = ()  # of an ensemble: what combines its members in each fold
 
     @classmethod
     def of(cls, winner: Candidate) -> "BestModel":
@@ -87,6 +89,7 @@ class BestModel:
             scores=score_parts(ensemble.predictions, plan),
             parameters=sum(winner.parameters for winner in winners) + len(winners),
             fell_back=bool(ensemble.search and ensemble.search.fell_back),
+            fold_weights=ensemble.fold_weights,
         )
 
 
