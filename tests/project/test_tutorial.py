@@ -40,8 +40,9 @@ def run(words, folder, **options):
     return done.stdout
 
 
-def follow(page, folder):
+def follow(page, folder, run_options=""):
     script = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL))
+    script = script.replace("geoml run ", f"geoml run {run_options} ")
     run_script = run_by_hand if sys.platform == "win32" else run_in_bash
     run_script(script, folder)
 
@@ -64,3 +65,12 @@ def test_the_tutorial_on_a_site_runs_as_written(tmp_path):
     assert "was updated with 5 tests from quay_synthetic.csv" in text
     for title in ("between and within sites", "own tests gain", "Best further test", "for each set of tests"):
         assert title in text
+
+
+def test_the_tutorial_on_a_mix_meets_its_three_requirements(tmp_path):
+    # The outer folds only score the models, at three times the work.
+    follow("tutorial-mixes.md", tmp_path, run_options="--set split.test=0 --no-report --jobs 1")
+    first = pd.read_csv(tmp_path / "options.csv").iloc[0]
+    assert (first.filter(like="bound_") >= [6000, 1500, 4]).all()
+    assert first["chance"] >= 0.95 and first["cost"] < 200
+    assert (tmp_path / "boxcrete_LICENSE.txt").exists()
