@@ -113,6 +113,12 @@ def test_a_steep_end_does_not_plunge_just_past_the_data():
     assert discover(X, y)[0].predictor.predict(np.array([[11.0]]))[0] > y.min() - 3 * np.ptp(y)
 
 
+def test_a_new_zero_has_a_prediction():
+    X, noise = uniform(40, 2)
+    fit, _ = discover(X, 20 / X[:, 0] + 9 * np.log(X[:, 1]) + 0.1 * noise)
+    assert np.isfinite(fit.predictor.predict(np.zeros((1, 2)))).all()
+
+
 @pytest.fixture(scope="module")
 def rocks():
     X, noise = uniform(60, 3)
