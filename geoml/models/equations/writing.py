@@ -91,7 +91,7 @@ class _Writer:
         library = self.library
         own = len(self.values)
         above = [self._coefficient(amplitude, is_amplitude=True)]
-        below = []
+        below: list[Node] = []
         inside_exp = []
         for place in term.multipliers:
             side = below if library.features[place].function == "inverse" else above
