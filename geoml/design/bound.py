@@ -5,11 +5,11 @@ puts the law at m, give or take u, and the scatter at s. A new result then lies 
 sqrt(u^2 + s^2) (Rasmussen and Williams 2006, 2.2), and by Student's distribution, since both are estimates.
 In a corner or a gap of the data, u is large.
 
-A search prefers the settings where m is too hopeful. Of two equal settings, the one that looks better is
-overrated by u / sqrt(pi) on average, which is the mean of the larger of two normal errors. Neighbouring
-settings share their error, so a search has few real rivals, and two are allowed for. For "at least",
+A search prefers the settings where m is too hopeful. Neighbouring settings share their error, so it has
+only a few real rivals to choose among. The best-looking of four equal ones is overrated by about u, which is
+the mean of the largest of four normal errors (1.03 SDs). That much is taken off. For "at least",
 
-    bound = m - u / sqrt(pi) - t(confidence) sqrt(u^2 + s^2),  and never above the model's design value.
+    bound = m - u - t(confidence) sqrt(u^2 + s^2),  and never above the model's design value.
 
 That last condition brings in the errors that were measured out of sample, which need not be normal, nor of
 one size. A formula that the user gave, and Student's bound from few rows, keep their design value alone: a
@@ -30,7 +30,7 @@ from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.evaluation.trends import TrendSettings
 from geoml.runs.folder import Run
 
-OPTIMISM = 1 / np.sqrt(np.pi)
+OPTIMISM = 1.0  # in standard deviations of the law
 # A spread is read off a bound, and a bound near the median says nothing of it.
 _LEAST_CONFIDENCE = 0.8
 _LEAST_SPREAD = 1e-12  # of the results' SD, for a table without scatter

@@ -1,6 +1,7 @@
 """The search for settings that meet a goal. Every setting tried is kept, and answers are picked from them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,10 +29,11 @@ class Stage(NamedTuple):
 
 
 _SURVEY = Stage(leaders=1, reach=0.5, rounds=10, population=48)
-_EXPLORE = Stage(leaders=3, reach=0.35, rounds=20)
-_IMPROVE = Stage(leaders=1, reach=0.15, rounds=22)
+_EXPLORE = Stage(leaders=3, reach=0.3, rounds=18)
+_IMPROVE_OPTIONS = Stage(leaders=5, reach=0.15, rounds=16)
+_IMPROVE = Stage(leaders=1, reach=0.12, rounds=20)
 _POLISH = Stage(leaders=1, reach=0.04, rounds=14)
-_MOST_OPTIONS_IMPROVED = 5
+_HOPEFUL = 0.5  # a confidence
 _FIRST_POINTS = 500  # tested rows, and as many random settings
 _USUAL_FREE_INPUTS = 4  # with more, the rounds grow in proportion, up to twice
 
@@ -44,10 +46,10 @@ _NOT_ALLOWED = 2.0  # the least score of such a setting
 
 def first_shares(region: Region) -> Floats:
     """Where a search starts: the tested settings, and random ones."""
-    training = region.variables.training
-    tested = region.to_shares(region.start(training[sample_rows(len(training), _FIRST_POINTS)]))
     if not region.free:
-        return tested[:1]
+        return np.empty((1, 0))
+    tested = np.unique(region.to_shares(region.start(region.variables.training)), axis=0)
+    tested = tested[sample_rows(len(tested), _FIRST_POINTS)]
     return np.vstack([tested, np.random.default_rng(0).random((_FIRST_POINTS, len(region.free)))])
 
 
@@ -89,10 +91,13 @@ class DesignSearch:
         self._batches = [Tried.joined(self._batches)]
         return self._batches[0]
 
-    def find_options(self, goal: Goal, count: int) -> None:
-        self._refine([goal], _EXPLORE)
-        self._refine([goal], _IMPROVE._replace(leaders=min(count, _MOST_OPTIONS_IMPROVED)))
-        self._refine([goal], _POLISH)
+    def find_options(self, goal: Goal) -> None:
+        """A cheap region may hold no setting yet that qualifies, so those that half do are explored too."""
+        hopeful = replace(goal, confidence=_HOPEFUL)
+        starts = np.vstack([self.leaders(each, _EXPLORE.leaders).V for each in (goal, hopeful)])
+        self._search([goal] * len(starts), self.region.to_shares(starts), _EXPLORE)
+        for stage in (_IMPROVE_OPTIONS, _IMPROVE, _POLISH):
+            self._refine([goal], stage)
 
     def find_best(self, goals: Sequence[Goal]) -> None:
         for stage in (_EXPLORE._replace(leaders=1), _IMPROVE, _POLISH):

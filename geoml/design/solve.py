@@ -90,7 +90,7 @@ def solve(question: Question, confidence: float = 0.95, model: str | None = None
     goal = _ranking_goal(assessor)
     with np.errstate(all="ignore"):
         search = DesignSearch(assessor, goal)
-        search.find_options(goal, count)
+        search.find_options(goal)
         return best_of(search, count, obstacles=[] if _qualifies(search, goal) else _obstacles(search))
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import DotProduct, Matern
 from studies import run_study
 
 from geoml.design.bound import OPTIMISM, ResultModel
@@ -31,9 +33,9 @@ def design_values(run, doses):
     return run.predict(pd.DataFrame({"dose": doses}), design=0.05)["design"].to_numpy()
 
 
-def test_the_optimism_is_the_mean_of_the_larger_of_two_errors():
-    errors = np.random.default_rng(0).standard_normal((100_000, 2))
-    assert pytest.approx(errors.max(axis=1).mean(), abs=0.01) == OPTIMISM
+def test_the_optimism_is_the_mean_of_the_largest_of_four_errors():
+    errors = np.random.default_rng(0).standard_normal((100_000, 4))
+    assert pytest.approx(errors.max(axis=1).mean(), abs=0.05) == OPTIMISM
 
 
 def test_the_bound_is_the_prediction_bound_less_the_optimism(tmp_path):
@@ -48,7 +50,7 @@ def test_the_bound_is_the_prediction_bound_less_the_optimism(tmp_path):
     s = sd * np.sqrt(process.scatter)
     assert mean == pytest.approx(13, abs=2)
     assert s == pytest.approx(NOISE, rel=0.3)
-    assert bounds(run, [11], AT_MOST) == pytest.approx(mean + 0.5642 * u + 1.699 * np.hypot(u, s), abs=0.01)
+    assert bounds(run, [11], AT_MOST) == pytest.approx(mean + u + 1.699 * np.hypot(u, s), abs=0.01)
 
 
 @pytest.mark.parametrize(("side", "overrated"), [(AT_LEAST, 5.3), (AT_MOST, 4.7)])
@@ -76,6 +78,22 @@ def test_the_bound_is_never_above_the_design_value(tmp_path):
     doses = [0.5, 2, 5, 8]
     assert (bounds(run, doses) <= design_values(run, doses) + 1e-9).all()
     assert bounds(run, doses)[0] == pytest.approx(design_values(run, doses)[0])
+
+
+def test_the_posterior_is_scikit_learns(tmp_path):
+    frame = line(40).drop_duplicates("dose").eval("y = y - 40 + 4 * sin(dose)")
+    process = ReferenceGP(run_study(tmp_path, frame, models=RIDGE, split={"test": 0}), "ridge")
+    new = np.array([[0.5], [4], [12]])
+    prior = process._prior
+    kernel = prior.linear_variance * DotProduct(prior.linear_variance**-0.5) + prior.smooth_variance * Matern(
+        1 / prior.scales, nu=2.5
+    )
+    oracle = GaussianProcessRegressor(kernel, alpha=process.scatter, optimizer=None)
+    oracle.fit(prior.warp.apply(frame[["dose"]].to_numpy()), stats.zscore(frame["y"]))
+    mean, covariance = oracle.predict(prior.warp.apply(new), return_cov=True)
+    law = process.posterior(new)
+    np.testing.assert_allclose([law.mean, law.variance], [mean, covariance.diagonal()], rtol=1e-5)
+    np.testing.assert_allclose(process.covariance(law, law), covariance, atol=1e-8)
 
 
 def test_what_a_mix_shares_at_all_ages_counts_as_scatter_of_a_new_mix(tmp_path):

@@ -49,6 +49,11 @@ def test_the_first_option_meets_all_requirements_near_the_least_carbon(concretes
     assert not early["outside_domain"].any()
 
 
+def test_the_first_option_does_not_depend_on_how_many_are_asked_for(concretes):
+    one, three = (concretes.solve(NEEDS, minimize="cement + 0.5*slag", options=count) for count in (1, 3))
+    pd.testing.assert_frame_equal(one, three[:1])
+
+
 def test_conditions_hold_in_every_option(concretes):
     where = ["0.36 <= water/(cement + slag) <= 0.4", "cement + slag + water = 620"]
     options = concretes.solve(at_least=30, target="fc", fix="age=28", where=where, minimize="cement")
