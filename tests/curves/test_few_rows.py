@@ -146,7 +146,10 @@ def test_a_curve_reads_its_own_column_and_fills_its_blanks(tmp_path):
     table.insert(0, "soil", ["clay", "clay", "silt", "peat"] * 2)
     run = run_study(tmp_path, table, {"missing": "median", "group": []}, models=LINE, split=None)
     found = predict(run, "Student", soil=["silt", "clay"], depth=[3, np.nan])
-    assert list(found.design) == pytest.approx(textbook(table.depth, table.su, np.array([3, 7]), 0.05))
+    at_3, at_median = textbook(table.depth, table.su, np.array([3, 7]), 0.05)
+    assert found.design[0] == pytest.approx(at_3)
+    assert found.predicted[1] == pytest.approx(np.polyval(np.polyfit(table.depth, table.su, 1), 7))
+    assert found.design[1] < at_median  # the depth is not known to be 7
 
 
 def test_a_model_without_bounds_points_to_a_formula_that_has_them(tmp_path):

@@ -60,7 +60,7 @@ def gaps_to_least_squares(run, path, budgets):
     candidates = run({"dataset": dataset, "split": {"test": 0, "folds": 0}, "models": models})("candidates")
     least = least_rmse(table[x].to_numpy(float), table[y].to_numpy(float))
     forms = candidates.params.map(lambda params: yaml.safe_load(params)["formula"])
-    assert len(candidates) == 35
+    assert len(candidates) == len(FORMS) * len(METAHEURISTICS)
     return (candidates.train_rmse / forms.map(least) - 1).groupby(candidates.model)
 
 
