@@ -25,6 +25,14 @@ def report(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change how the figures look: report.font=Arial."),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="Draw Shapley values and responses of this leaderboard model."),
+    ] = None,
+    specimen: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|ROW", help="Draw the Shapley waterfall of this specimen, or file row."),
+    ] = None,
     force: Force = False,
     target: Target = None,
 ) -> None:
@@ -44,7 +52,7 @@ def report(
     run = load_any(folder, target)
     settings = changed_report(settings_of(run), overrides or ())
     files = ReportFiles(run.path, force)
-    failures = draw_report(run, sorted(set(asked) - {"svg"}), files, settings)
+    failures = draw_report(run, sorted(set(asked) - {"svg"}), files, settings, model, specimen)
     show_notices([*failures, *files.notices(), *font_notices(settings.font)])
     if failures:
         raise typer.Exit(FAILURE)

@@ -5,15 +5,17 @@ the rest from each background row (Lundberg and Lee 2017). Inputs that are tied 
 that no value rests on a combination that cannot occur, and tied inputs share their joint effect.
 """
 
-from collections.abc import Callable, Sequence
-from math import comb
+from collections.abc import Callable, Iterator, Sequence
+from math import comb, prod
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.evaluation.ties import Tie, set_inputs
 
 Predict = Callable[[Floats], Floats]
+
+_CELLS_AT_ONCE = 400_000
 
 
 def exact_shapley(predict: Predict, rows: Floats, background: Floats, ties: Sequence[Tie] = ()) -> Floats:
@@ -29,12 +31,8 @@ def exact_shapley(predict: Predict, rows: Floats, background: Floats, ties: Sequ
     sizes = members.sum(axis=1, keepdims=True)
     weights = np.where(members, shares[sizes - 1], -shares[sizes])
 
-    def explain(row: Floats) -> Floats:
-        predicted = predict(set_inputs(background, row, members[:, None], ties))
-        worths = predicted.reshape(len(members), -1).mean(axis=1)
-        return worths @ weights
-
-    return np.array([explain(row) for row in rows])
+    mixtures = _predicted_mixtures(predict, rows, background, members[:, None], ties)
+    return np.vstack([predicted.mean(axis=2) @ weights for predicted in mixtures])
 
 
 def sampled_shapley(
@@ -43,18 +41,25 @@ def sampled_shapley(
     """As `exact_shapley`, from one random order and its reverse for each background row.
 
     That takes 2 (inputs + 1) predictions. The values still add up exactly, and are exact where no three
-    inputs interact or are tied.
+    inputs interact or are tied. All rows get the same orders, so that like rows get like values.
     """
-    generator = np.random.default_rng(seed)
     count, width = background.shape
+    places = np.random.default_rng(seed).random((count, width)).argsort(axis=1)
+    places = np.vstack([places, width - 1 - places])
+    joined = places[:, None] < np.arange(width + 1)[:, None]  # (orders, steps, inputs)
     starts = np.vstack([background, background])[:, None]
+    mixtures = _predicted_mixtures(predict, rows, starts, joined, ties)
+    return np.vstack(
+        [np.take_along_axis(np.diff(predicted), places[None], axis=2).mean(axis=1) for predicted in mixtures]
+    )
 
-    def explain(row: Floats) -> Floats:
-        places = generator.random((count, width)).argsort(axis=1)
-        places = np.vstack([places, width - 1 - places])
-        joined = places[:, None] < np.arange(width + 1)[:, None]  # (orders, steps, inputs)
-        predicted = predict(set_inputs(starts, row, joined, ties))
-        steps = np.diff(predicted.reshape(len(places), -1), axis=1)
-        return np.take_along_axis(steps, places, axis=1).mean(axis=0)
 
-    return np.array([explain(row) for row in rows])
+def _predicted_mixtures(
+    predict: Predict, rows: Floats, starts: Floats, known: Mask, ties: Sequence[Tie]
+) -> Iterator[Floats]:
+    """For some rows at a time, the predictions with their values where `known` and otherwise `starts`."""
+    *shape, width = np.broadcast_shapes(starts.shape, known.shape)
+    step = max(1, _CELLS_AT_ONCE // (prod(shape) * width))
+    for first in range(0, len(rows), step):
+        wanted = rows[first : first + step, None, None]
+        yield predict(set_inputs(starts, wanted, known, ties)).reshape(-1, *shape)

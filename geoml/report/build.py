@@ -56,9 +56,12 @@ def draw_report(
     formats: Sequence[str] = (),
     files: ReportFiles | None = None,
     settings: ReportSettings | None = None,
+    explained: str | None = None,
+    specimen: str | None = None,
 ) -> list[str]:
     """Figures are written as SVG, and in `formats`, where `docx` asks for the Word report. Returns a
-    notice of each part that failed. `settings` take the place of the run's own.
+    notice of each part that failed. `settings` take the place of the run's own. `explained` and
+    `specimen` choose the model and the row that Shapley values are drawn for.
 
     Several targets share the page and the workbook. All other files go into each target's folder.
     """
@@ -69,7 +72,9 @@ def draw_report(
         extensions = [name for name in formats if name != WORD]
         for own in run.targets.values():
             with appearing(Appearance.of(own, settings)), drawing():
-                chapters.append(_chapter(own, extensions, files.of(own), failures))
+                chapters.append(
+                    _chapter(own, ReportData(own, explained, specimen), extensions, files.of(own), failures)
+                )
         with _noting(WORKBOOK, failures):
             files.save(WORKBOOK, workbook(chapters))
         if WORD in formats:
@@ -83,8 +88,9 @@ def draw_report(
     return failures
 
 
-def _chapter(run: Run, formats: Sequence[str], files: ReportFiles, failures: list[str]) -> Chapter:
-    report = ReportData(run)
+def _chapter(
+    run: Run, report: ReportData, formats: Sequence[str], files: ReportFiles, failures: list[str]
+) -> Chapter:
     _make_folders(run.path)
     sections = {
         title: [item for maker in makers for item in _items(report, maker, files, formats, failures)]

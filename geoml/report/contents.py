@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterator
 
 from geoml.report.canvas import ReportFigure
 from geoml.report.figures import agreement, errors, front, intervals, taylor
+from geoml.report.figures import analyses as analysis_figures
 from geoml.report.figures import curves as curve_figures
 from geoml.report.figures import data as data_figures
 from geoml.report.figures import inputs as input_figures
 from geoml.report.figures import optimizers as optimizer_figures
 from geoml.report.figures import ranking as ranking_figures
+from geoml.report.figures import shapley as shapley_figures
 from geoml.report.figures import sites as site_figures
 from geoml.report.report_data import ReportData
 from geoml.report.table import ReportTable
 from geoml.report.tables import (
     accuracy,
+    analyses,
     curves,
     data,
     inputs,
@@ -58,6 +61,9 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
         ranking_figures.weights,
         ranking_figures.metric_bars,
         ranking.comparisons,
+        analysis_figures.fold_scores,
+        analyses.fold_scores,
+        analyses.model_tests,
         ranking.candidates,
         ranking.failures,
         ranking_figures.frm_tables,
@@ -96,12 +102,20 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
     SENSITIVITY: (
         input_figures.sensitivity,
         input_figures.shapley,
+        shapley_figures.dependence,
+        shapley_figures.waterfall,
         input_figures.responses,
         input_figures.category_responses,
         trends.check,
         inputs.sensitivity,
         inputs.shapley,
         inputs.responses,
+    ),
+    "Analyses": (
+        analysis_figures.ablation,
+        analyses.ablation,
+        analysis_figures.learning_curve,
+        analyses.learning_curve,
     ),
     "Optimizers": (optimizers.searches, optimizer_figures.convergence, optimizers.tests),
 }

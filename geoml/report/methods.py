@@ -17,7 +17,7 @@ _MOST_INPUTS_NAMED = 20
 
 
 def paragraphs(report: ReportData) -> list[str]:
-    topics = (_data, _models, _ensemble, _uncertainty, _sites_and_blanks, _inputs, _software)
+    topics = (_data, _models, _ensemble, _uncertainty, _sites_and_blanks, _inputs, _analyses, _software)
     texts = [" ".join(topic(report)) for topic in topics]
     return [text for text in texts if text]
 
@@ -231,6 +231,11 @@ def _uncertainty(report: ReportData) -> Iterator[str]:
             f"The {joined(parts)} scores have 95 % intervals from resampling {report.resampled_unit} "
             "(Efron and Tibshirani 1993)."
         )
+    if len(report.table("model_tests")):
+        yield (
+            "Each two models were compared on their folds by the corrected resampled t test (Nadeau and "
+            "Bengio 2003), with a correction for multiple pairs (Holm 1979)."
+        )
     yield from _prediction_intervals(report)
     yield "Errors are also shown as REC curves (Bi and Bennett 2003) and in a Taylor diagram (Taylor 2001)."
     if len(report.table("optimizer_tests")):
@@ -261,17 +266,36 @@ def _inputs(report: ReportData) -> Iterator[str]:
         return
     if report.importance_part:
         yield "Inputs were judged by cosine amplitude and by permutation importance (Breiman 2001)."
-    if found := report.finished_explanation:
+    if explanation := report.finished_explanation:
+        found = explanation.shapley
         how = "exactly" if found.exact else "from random orders of the inputs"
         background = f"the {len(report.train):,} training rows"
         if found.background < len(report.train):
-            background = f"{found.background:,} of {background}"
+            background = f"{found.background:,} of {background}, and centred on all of them"
         yield (
-            f"Shapley values (Lundberg and Lee 2017) were computed {how} for {len(found.rows)} rows, "
-            f"against a background of {background}."
+            f"Shapley values (Lundberg and Lee 2017) of {report.explained} were computed {how} for "
+            f"{len(found.rows):,} rows, against a background of {background}."
         )
-        if found.tied:
-            yield f"In them and in the responses, tied inputs moved together: {found.tied_text}."
+        if explanation.tied:
+            yield f"In them and in the responses, tied inputs moved together: {explanation.tied_text}."
+
+
+def _analyses(report: ReportData) -> Iterator[str]:
+    asked = report.spec.analyses
+    if asked.ablation:
+        yield (
+            f"In an ablation, {report.selected} was fitted again on the same folds without an input or a set "
+            "of inputs, and the change was tested on those folds (Nadeau and Bengio 2003; Holm 1979)."
+        )
+    if curve := asked.learning_curve:
+        shares = joined(map(percent, sorted(curve.shares)))
+        yield (
+            f"For a learning curve, {report.selected} was fitted on {shares} of "
+            f"each fold's {report.resampled_unit}, in {counted(curve.draws, 'random draw')}. Its mean "
+            "squared error was extrapolated as a constant plus a power of the rows (Cortes et al. 1994)."
+        )
+    if asked.ablation or asked.learning_curve:
+        yield "These fits kept the parameters, and any weights, that the study had chosen."
 
 
 def _software(report: ReportData) -> Iterator[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
+from geoml.errors import UserError, listed
 from geoml.evaluation.metrics import METRICS
 from geoml.formula.tree import Formula, Name, substitute
 from geoml.report.classes import classes_of
@@ -44,7 +45,8 @@ class Predictions(NamedTuple):
 
 
 class ReportData:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, explained: str | None = None, specimen: str | None = None) -> None:
+        """Shapley values and responses are of the model `explained`, and the waterfall of `specimen`."""
         self.info = run.metadata
         self.spec = run.spec
         self.synthetic = run.synthetic
@@ -61,6 +63,8 @@ class ReportData:
         self.train = np.flatnonzero(self.table("rows")["part"] == "train")
         self.labels: list[str] = list(self.table("leaderboard")["model"])
         self.selected = self.models.selected
+        self.explained = self.models.label(explained)
+        self.specimen = None if specimen is None else self._row_of(specimen)
         self.parts: list[str] = list(run.metadata.parts)
         self.headline = run.headline
         self.part = self.headline.part
@@ -73,6 +77,20 @@ class ReportData:
         # The selected model has the first colour in every report.
         order = dict.fromkeys([self.selected, *self.labels, *self.spec.entries])
         self.colours = {label: colour(place) for place, label in enumerate(order)}
+
+    def _row_of(self, specimen: str) -> int:
+        """By its name, or else by its row in the user's file, which `row 12` asks for outright."""
+        rows = self.table("rows")
+        named = rows[rows["name"] == specimen]
+        if len(named) > 1:
+            places = listed(named["file_row"])
+            example = f'--specimen "row {named["file_row"].iloc[0]}"'
+            raise UserError(f"{specimen} names the rows {places}. Choose one, as in {example}.")
+        if named.empty:
+            named = rows[rows["file_row"].astype(str) == specimen.removeprefix("row").strip()]
+        if named.empty:
+            raise UserError(f"{specimen} is neither the name nor the file's row of a specimen of this run.")
+        return int(named["row"].iloc[0])
 
     def table(self, name: str) -> pd.DataFrame:
         return self._tables.get(name, pd.DataFrame()).drop(columns=SYNTHETIC_COLUMN, errors="ignore")
@@ -216,7 +234,6 @@ class ReportData:
 
     @cached_property
     def explanation(self) -> Explanation:
-        predictor = self.models.predictors[self.selected]
-        return explain(
-            predictor, self.X, self.train, self.inputs, self.most_important(Explanation.MOST_RESPONSES)
-        )
+        varied = self.most_important(Explanation.MOST_RESPONSES)
+        predictor = self.models.predictors[self.explained]
+        return explain(predictor, self.X, self.train, self.inputs, varied, self.specimen)

@@ -46,7 +46,9 @@ def test_capacity_does_not_seem_to_fall_with_length(piles):
     length = found.responses[0]
     assert np.polyfit(length.values, length.mean, 1)[0] == pytest.approx(100, rel=0.1)
     # The two share that effect equally.
-    assert np.polyfit(piles[found.rows, 0], found.shapley[:, 0], 1)[0] == pytest.approx(50, rel=0.1)
+    assert np.polyfit(piles[found.shapley.rows, 0], found.shapley.values[:, 0], 1)[0] == pytest.approx(
+        50, rel=0.1
+    )
 
 
 def test_shuffling_one_tied_input_asks_about_no_impossible_pile(piles):
@@ -59,7 +61,7 @@ def test_shuffling_one_tied_input_asks_about_no_impossible_pile(piles):
 
 def test_an_input_that_the_model_does_not_read_has_no_share(piles):
     found = explained(Expression("10*stress", {"stress": 1}), piles)
-    np.testing.assert_allclose(found.shapley[:, [0, 2]], 0, atol=1e-9)
+    np.testing.assert_allclose(found.shapley.values[:, [0, 2]], 0, atol=1e-9)
 
 
 def test_shapley_values_with_ties_and_blanks_add_up(piles):

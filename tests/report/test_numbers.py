@@ -112,7 +112,7 @@ def test_shapley_values_and_responses_of_a_linear_model_are_its_terms(tmp_path, 
     frame["y"] = frame.to_numpy() @ slopes + rng.normal(0, 20, 40)
     run = run_study(tmp_path, frame, models={"line": {"kind": "curve", "params": {"formula": formula}}})
     report, centre = ReportData(run), run.training()[0].mean(axis=0)
-    assert report.explanation.exact == (inputs == 3)
+    assert report.explanation.shapley.exact == (inputs == 3)
     table = next(shapley(report)).frame
     expected = (run.matrix.X[table["row"]] - centre) * slopes
     assert table.filter(like="shapley: ").to_numpy() == pytest.approx(expected)

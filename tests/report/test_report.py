@@ -24,7 +24,7 @@ EVERY_RUN = {
     "histograms", "box_plots", "correlation_matrix", "scatter_matrix", "frm", "score_analysis", "metric_bars",
     "measured_predicted", "specimens", "residuals", "error_histograms", "percentage_histograms",
     "percentage_violins", "rec_curves", "taylor_diagram", "sensitivity", "shapley_values",
-    "shapley_importance", "response",
+    "shapley_importance", "shapley_dependence", "shapley_waterfall", "response",
 }  # fmt: skip
 
 
@@ -46,7 +46,7 @@ def two_makers(monkeypatch):
 def test_two_trees_and_their_ensemble_get_every_figure(trees):
     own = {"ensemble_weights", "convergence", "intervals", "coverage", "errors_by_class"}
     own |= {"categories", "response_categories"}
-    assert figure_kinds(trees) == EVERY_RUN | own
+    assert figure_kinds(trees) == EVERY_RUN | own | {"fold_scores", "shapley_categories"}
     assert len(list(trees.path.glob("figures/measured_predicted_*"))) == 3
     assert sum(tag == "img" for tag, _ in Page(trees).tags) >= 14
 
@@ -220,7 +220,7 @@ def test_a_figure_that_cannot_be_drawn_costs_only_a_notice(tmp_path, monkeypatch
 
 
 def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
-    def refuse(run):
+    def refuse(*_):
         raise UserError("no")
 
     monkeypatch.setattr(build, "ReportData", refuse)

@@ -8,7 +8,7 @@ from matplotlib.markers import TICKUP
 
 from geoml.arrays import Floats, Ints
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
-from geoml.report.figures.marks import DASHED, bars, dots, padded, span_input
+from geoml.report.figures.marks import DASHED, MOST_POINTS, bars, dots, padded, span_input
 from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
 from geoml.report.report_data import ReportData
@@ -21,7 +21,7 @@ _MOST_SWARMS = 15
 _SHORT_NAME = 0.75  # inches: two panels of such names fit a journal's column
 _JITTER = 0.28  # in rows
 _RUG_QUANTILES = np.linspace(0, 1, 21)
-_THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
+THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
 
 def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
@@ -53,58 +53,64 @@ def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
 
 
 def shapley(report: ReportData) -> Iterator[ReportFigure]:
-    explanation = report.explanation
-    usable = np.isfinite(explanation.shapley).all(axis=1)
+    found = report.explanation.shapley
+    usable = np.isfinite(found.values).all(axis=1)
     if not usable.any():
         return
-    sizes = np.abs(explanation.shapley[usable]).mean(axis=0)
+    sizes = np.abs(found.values[usable]).mean(axis=0)
     shown = np.argsort(-sizes, kind="stable")[:_MOST_SWARMS]
-    yield _beeswarm(report, explanation.rows[usable], shown, explanation.shapley[usable][:, shown])
+    yield _beeswarm(report, found.rows[usable], shown, found.values[usable][:, shown])
     yield _shapley_importance(report, shown, sizes[shown])
+
+
+def thirds_of(X: Floats) -> Floats:
+    """0, 1 or 2 for each cell, by its rank among the known values of its column; NaN for a blank."""
+    frame = pd.DataFrame(X)
+    return np.floor(3 * ((frame.rank() - 0.5) / frame.count()).to_numpy(float))
 
 
 def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> ReportFigure:
     """`values` are the Shapley values of these rows for the inputs `shown`."""
     columns = [report.inputs[index] for index in shown]
-    canvas = Canvas(f"Shapley values: {report.selected}", report.synthetic)
+    canvas = Canvas(f"Shapley values: {report.explained}", report.synthetic)
     axes = canvas.rows([column.title for column in columns], report.with_unit("Shapley value"))
     axes.axvline(0, zorder=0, **DASHED)
     y = np.arange(len(shown)) + np.random.default_rng(0).uniform(-_JITTER, _JITTER, (len(rows), 1))
-    ranks = pd.DataFrame(report.X[rows][:, shown]).rank().to_numpy()
-    thirds = np.floor(3 * (ranks - 0.5) / len(rows))
+    thirds = thirds_of(report.X[rows][:, shown])
     thirds[:, [column.levels is not None for column in columns]] = np.nan
-    groups = [(f"{name} input", colour, thirds == at) for at, (name, colour) in enumerate(_THIRDS.items())]
+    groups = [(f"{name} input", colour, thirds == at) for at, (name, colour) in enumerate(THIRDS.items())]
     groups.append(("category or blank", MUTED, np.isnan(thirds)))
     for name, colour, members in groups:
         if members.any():
-            dots(axes, values[members], y[members], y.size, color=colour)
+            for at, own in enumerate(members.T):  # input by input, so that no specimen is thinned out
+                dots(axes, values[own, at], y[own, at], min(y.size, MOST_POINTS), color=colour)
             canvas.key(name, color=colour, marker="o", linestyle="none")
-    typical = rounded(float(report.scale.back(report.explanation.base)))
+    typical = rounded(float(report.scale.back(report.explanation.shapley.base)))
     caption = (
         f"How far each input moves the prediction from a typical one, {typical}, for "
-        f"{len(rows)} specimens. Colours are thirds of the input's own values."
-        f"{_tied_note(report, 'share their joint effect')}{report.omitted_inputs_note(len(shown))}"
+        f"{len(rows):,} specimens. Colours are thirds of the input's own values."
+        f"{tied_note(report, 'share their joint effect')}{report.omitted_inputs_note(len(shown))}"
     )
     return canvas.finish("shapley_values", caption, row_height=0.3 if len(shown) > 2 else 0.7)
 
 
 def _shapley_importance(report: ReportData, shown: Ints, sizes: Floats) -> ReportFigure:
-    canvas = Canvas(f"Shapley importance: {report.selected}", report.synthetic)
+    canvas = Canvas(f"Shapley importance: {report.explained}", report.synthetic)
     names = [report.inputs[index].title for index in shown]
     axes = canvas.rows(names, report.with_unit("Mean absolute Shapley value"))
-    bars(axes, sizes, report.colours[report.selected], [report.amount(size) for size in sizes])
+    bars(axes, sizes, report.colours[report.explained], [report.amount(size) for size in sizes])
     caption = "The typical size of each input's effect. It describes the model, and is no proof of a cause."
     return canvas.finish(
         "shapley_importance", caption + report.omitted_inputs_note(len(shown)), row_height=0.3
     )
 
 
-def _tied_note(report: ReportData, what_they_do: str) -> str:
+def tied_note(report: ReportData, what_they_do: str) -> str:
     sets = report.explanation.tied_text
     return f" Tied inputs {what_they_do}: {sets}." if sets else ""
 
 
-def _predicted(report: ReportData) -> str:
+def predicted_label(report: ReportData) -> str:
     return f"Predicted ({report.target.unit})" if report.target.unit else "Predicted"
 
 
@@ -115,25 +121,27 @@ def _response_limits(report: ReportData) -> tuple[float, float]:
 
 
 def _finish_responses(report: ReportData, canvas: Canvas, name: str) -> ReportFigure:
-    colour = report.colours[report.selected]
+    colour = report.colours[report.explained]
     caption = f"Predicted {report.target.title} as one input runs through the values that it has in training."
     if len(report.inputs) > 1:
         canvas.key("geometric mean" if report.scale.log else "mean", color=colour)
         canvas.key("10th to 90th percentile", color=tint(colour, 0.22), linewidth=5, solid_capstyle="butt")
-        caption += f" The others keep the values of training rows.{_tied_note(report, 'move together')}"
+        caption += f" The others keep the values of training rows.{tied_note(report, 'move together')}"
         if report.spec.dataset.trends and report.explanation.tied:
             caption += " An input with a declared trend moves alone."
     return canvas.finish(name, caption + report.omitted_inputs_note(len(report.explanation.responses)))
 
 
 def responses(report: ReportData) -> Iterator[ReportFigure]:
-    colour = report.colours[report.selected]
+    colour = report.colours[report.explained]
     limits = _response_limits(report)
     numeric = [each for each in report.explanation.responses if not each.column.levels and len(each.values)]
     for number, batch in in_batches(numeric):
-        canvas = Canvas(f"Response to each input: {report.selected}", report.synthetic, columns=2)
+        canvas = Canvas(f"Response to each input: {report.explained}", report.synthetic, columns=2)
         for each in batch:
-            axes = canvas.panel(each.column.label, _predicted(report), logged=report.logged(y=report.target))
+            axes = canvas.panel(
+                each.column.label, predicted_label(report), logged=report.logged(y=report.target)
+            )
             axes.fill_between(each.values, each.low, each.high, color=tint(colour, 0.18), linewidth=0)
             axes.plot(each.values, each.mean, color=colour, marker="o" if len(each.values) == 1 else "")
             tested = report.values(each.column)[report.train]
@@ -146,13 +154,16 @@ def responses(report: ReportData) -> Iterator[ReportFigure]:
 
 
 def category_responses(report: ReportData) -> Iterator[ReportFigure]:
-    colour = report.colours[report.selected]
+    colour = report.colours[report.explained]
     categorical = [each for each in report.explanation.responses if each.column.levels]
     for number, batch in in_batches(categorical, 2):
-        canvas = Canvas(f"Response to categories: {report.selected}", report.synthetic)
+        canvas = Canvas(f"Response to categories: {report.explained}", report.synthetic)
         for each in batch:
             axes = canvas.rows(
-                each.categories, _predicted(report), each.column.title, logged=report.logged(report.target)
+                each.categories,
+                predicted_label(report),
+                each.column.title,
+                logged=report.logged(report.target),
             )
             places = range(len(each.values))
             axes.hlines(places, each.low, each.high, color=tint(colour, 0.22), linewidth=5)

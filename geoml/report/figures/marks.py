@@ -21,7 +21,7 @@ DASHED: Style = {"color": MUTED, "linewidth": 0.6, "linestyle": (0, (4, 2))}
 _DOT: Style = {"marker": "o", "markersize": 3.6, "markeredgewidth": 0, "alpha": 0.85}
 # More points than this become an image inside a vector file, whose text and lines stay vectors.
 _MOST_VECTORS = 400
-_MOST_POINTS = 5000
+MOST_POINTS = 5000
 # In a crowd of more than so many, dots shrink by a power of their number, down to a least share.
 _ROOMY_CROWD = 150
 _SHRINKING = 0.22
@@ -39,7 +39,7 @@ BAR_THICKNESS = 0.66
 def dots(axes: Axes, x: Floats, y: Floats, crowd: int = 0, **style: Any) -> None:
     """`crowd` is the number of points in the whole figure, if that is more than these."""
     crowd = max(crowd, len(x))
-    share_of_points = math.ceil(len(x) * _MOST_POINTS / max(crowd, _MOST_POINTS))
+    share_of_points = math.ceil(len(x) * MOST_POINTS / max(crowd, MOST_POINTS))
     kept = sample_rows(len(x), share_of_points)
     style = _DOT | style
     style["markersize"] *= np.clip((_ROOMY_CROWD / max(crowd, 1)) ** _SHRINKING, _SMALLEST_DOT, 1)
@@ -47,9 +47,9 @@ def dots(axes: Axes, x: Floats, y: Floats, crowd: int = 0, **style: Any) -> None
 
 
 def thinning_note(points: int) -> str:
-    if points <= _MOST_POINTS:
+    if points <= MOST_POINTS:
         return ""
-    return f" A random {_MOST_POINTS:,} of the {points:,} points are drawn."
+    return f" A random {MOST_POINTS:,} of the {points:,} points are drawn."
 
 
 def largest(sizes: Ints | Floats, most: int) -> Ints:

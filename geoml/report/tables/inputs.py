@@ -38,12 +38,12 @@ def sensitivity(report: ReportData) -> Iterator[ReportTable]:
 
 
 def shapley(report: ReportData) -> Iterator[ReportTable]:
-    explanation = report.explanation
-    frame, headings = specimen_columns(report, explanation.rows, ())
-    values = pd.DataFrame(
-        explanation.shapley, columns=[f"shapley: {column.name}" for column in report.inputs]
+    found = report.explanation.shapley
+    frame, headings = specimen_columns(report, found.rows, ())
+    values = pd.DataFrame(found.values, columns=[f"shapley: {column.name}" for column in report.inputs])
+    frame = pd.concat(
+        [frame.assign(predicted=found.predicted, base=found.base, model=report.explained), values], axis=1
     )
-    frame = pd.concat([frame.assign(predicted=explanation.predicted, base=explanation.base), values], axis=1)
     headings += [
         Heading("predicted", report.with_unit("Predicted")),
         Heading("base", report.with_unit("Base")),
@@ -54,7 +54,7 @@ def shapley(report: ReportData) -> Iterator[ReportTable]:
     ]
     note = "The base and a row's Shapley values add up to its prediction."
     yield ReportTable(
-        "Shapley", f"Shapley values of {report.selected}", frame, headings, note, shown=0, csv="shapley"
+        "Shapley", f"Shapley values of {report.explained}", frame, headings, note, shown=0, csv="shapley"
     )
 
 
@@ -77,5 +77,5 @@ def responses(report: ReportData) -> Iterator[ReportTable]:
         Heading("low", "10th percentile", report.target_format, group),
         Heading("high", "90th percentile", report.target_format, group),
     ]
-    title = f"Response of {report.selected} to each input"
+    title = f"Response of {report.explained} to each input"
     yield ReportTable("Response", title, pd.concat(pieces), headings, shown=0, csv="response")

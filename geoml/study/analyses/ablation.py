@@ -21,7 +21,7 @@ def ablation_rows(refitter: Refitter, settings: Ablation) -> list[dict[str, Any]
     refits = [fitted.get(inputs) or refitter.mean_alone() for _, inputs in trials]
     tests = verdicts([refitter.against_reference([refit]) for refit in refits])
     first = {"model": refitter.label, "left_out": NOTHING, "inputs": ""}
-    rows = [first | refitter.scores([refitter.reference])]
+    rows = [first | refitter.scores([refitter.reference]) | {"status": refitter.reference.status}]
     for (name, inputs), refit, test in zip(trials, refits, tests, strict=True):
         row = first | {"left_out": name, "inputs": "; ".join(schema.inputs[index].name for index in inputs)}
         rows.append(row | refitter.scores([refit], len(inputs)) | test | {"status": refit.status})

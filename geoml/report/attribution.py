@@ -1,0 +1,176 @@
+"""Shapley values for every row of a lab table, by the most exact method that the model's cost allows.
+
+The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.evaluation.shapley import Predict, exact_shapley, sampled_shapley
+from geoml.evaluation.ties import Tie
+from geoml.evaluation.tree_shapley import MOST_INPUTS_ON_A_PATH, tree_shapley
+from geoml.predictors.base import Predictor
+from geoml.predictors.blend import Blend
+from geoml.predictors.prepared import Prepared
+from geoml.predictors.trees import Trees
+from geoml.records import pack
+
+BUDGET = 1e9  # nanoseconds. It is passed where that takes in every row, up to the next
+_LONGEST = 60e9
+_TREE_BUDGET = 5e9
+_NANOSECONDS_PER_INPUT = 10  # to put a row together
+_NANOSECONDS_PER_TIED_PAIR = 25
+_NANOSECONDS_PER_STAGE = 100  # of a predictor, such as preparing its inputs
+_NANOSECONDS_PER_SPLIT = 8.0
+_NANOSECONDS_PER_PARAMETER = 2.0
+_NANOSECONDS_PER_LEAF_AND_ROW = 30
+_NANOSECONDS_TO_FIND_A_REPEAT = 2000
+_DEEPEST_USUAL_LEAF = 15
+_FEWEST_ROWS = 30
+_MOST_ROWS = 5000
+_ROWS_OF_A_LONGER_TABLE = 500
+_FEWEST_BACKGROUND = 6
+_MOST_BACKGROUND = 1000
+_ALWAYS_EXACT = 3  # with so few inputs, all sets take no more predictions than an order and its reverse
+
+
+@dataclass(frozen=True)
+class Attribution:
+    rows: Ints
+    predicted: Floats
+    values: Floats  # (rows, inputs); with `base`, a row adds up to its prediction
+    base: float  # the mean prediction of the training rows
+    background: int
+    exact: bool
+
+
+def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie], wanted: Ints) -> Attribution:
+    """For every row that the model has a value for. Of too long a table, for a sample and those `wanted`."""
+    width = X.shape[1]
+    each = prediction_cost(predictor, width, ties)
+    pair_cost = each * min(2**width, 2 * width)  # of a row to explain and a background row
+    count = int(max(_LONGEST / pair_cost / _FEWEST_BACKGROUND, _FEWEST_ROWS))
+    if len(X) > min(count, _MOST_ROWS):
+        count = min(count, _ROWS_OF_A_LONGER_TABLE)
+    rows = np.union1d(sample_rows(len(X), count), wanted)
+    predicted = predictor.predict(X[rows])
+    rows = rows[np.isfinite(predicted)]
+    predicted = predicted[np.isfinite(predicted)]
+
+    members = [] if ties else _tree_members(predictor, X)
+    leaves = sum(trees.leaf_count for _, _, trees in members)
+    tree_cost = _NANOSECONDS_PER_LEAF_AND_ROW * leaves * len(rows)
+    if members and tree_cost <= max(_TREE_BUDGET, pair_cost * _FEWEST_BACKGROUND * len(rows)):
+        return _from_trees(predictor, members, X, rows, np.intersect1d(rows, train), predicted)
+
+    affordable = max(BUDGET / pair_cost / len(rows), _FEWEST_BACKGROUND)
+    background = X[spread(ranked(predictor, X, train), affordable)]
+    exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * each <= BUDGET
+    predict: Predict = predictor.predict
+    if each > _NANOSECONDS_TO_FIND_A_REPEAT:
+        predict = partial(_once_for_repeats, predictor)
+    with np.errstate(all="ignore"):
+        if exact:
+            values = exact_shapley(predict, X[rows], background, ties)
+        else:
+            values = sampled_shapley(predict, X[rows], background, seed=0, ties=ties)
+    base = float(predictor.predict(background).mean())
+    found = Attribution(rows, predicted, values, base, len(background), exact)
+    return _centred(found, train) if len(background) < len(train) else found
+
+
+def _centred(found: Attribution, train: Ints) -> Attribution:
+    """Moved to stand against all training rows, and not only those of the background.
+
+    Swapping a row and a background row turns the sign of their values, so against all training rows each
+    input's values average 0 over them. Any other mean is the background's error. Taking it off is exact
+    where no inputs interact.
+    """
+    usable = np.isin(found.rows, train) & np.isfinite(found.values).all(axis=1)
+    if not usable.any():
+        return found
+    means = found.values[usable].mean(axis=0)
+    return replace(found, values=found.values - means, base=found.base + float(means.sum()))
+
+
+def _once_for_repeats(predictor: Predictor, X: Floats) -> Floats:
+    """Lab tables repeat their values, as a mix does at each age, so many mixtures of rows are the same."""
+    as_bytes = np.ascontiguousarray(X).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return predictor.predict(X[first])[inverse]
+
+
+_Member = tuple[float, Prepared, Trees]  # with its weight
+
+
+def _tree_members(predictor: Predictor, X: Floats) -> list[_Member]:
+    """The model as a weighted sum of trees on columns that each come from one input. Empty if it is none."""
+    members = [(1.0, predictor)]
+    if isinstance(predictor, Blend):
+        members = [(predictor.weights[at], predictor.members[at]) for at in np.flatnonzero(predictor.weights)]
+    found = []
+    for weight, member in members:
+        if not (isinstance(member, Prepared) and isinstance(member.inner, Trees)):
+            return []
+        fills_from_others = member.encoding.joint is not None and np.isnan(X).any()
+        too_long = min(member.inner.depth, X.shape[1]) > MOST_INPUTS_ON_A_PATH
+        if member.scale.power != 1 or fills_from_others or too_long:
+            return []
+        found.append((weight, member, member.inner))
+    return found
+
+
+def _from_trees(
+    predictor: Predictor, members: Sequence[_Member], X: Floats, rows: Ints, train: Ints, predicted: Floats
+) -> Attribution:
+    """Where a limit cuts a prediction off, the row's values shrink in proportion, so that they add up."""
+    background = np.searchsorted(rows, train)
+    values = np.zeros((len(rows), X.shape[1]))
+    base = predictor.intercept if isinstance(predictor, Blend) else 0.0
+    for weight, member, trees in members:
+        Z = member.encoding.apply(X[rows])
+        values += weight * tree_shapley(trees, Z, background, member.encoding.source, X.shape[1])
+        base += weight * float(trees.predict(Z[background]).mean() + member.scale.centre)
+    total = values.sum(axis=1)
+    cut = ~np.isclose(base + total, predicted, rtol=1e-9, atol=0) & (total != 0)
+    values[cut] *= ((predicted[cut] - base) / total[cut])[:, None]
+    return Attribution(rows, predicted, values, base, len(train), exact=True)
+
+
+def prediction_cost(predictor: Predictor, width: int, ties: Sequence[Tie]) -> float:
+    """Roughly, the nanoseconds that it takes to put one row together and predict it."""
+    tied_pairs = sum(len(tie.columns) ** 2 for tie in ties)
+    return _cost(predictor) + _NANOSECONDS_PER_INPUT * width + _NANOSECONDS_PER_TIED_PAIR * tied_pairs
+
+
+def _cost(predictor: Predictor) -> float:
+    match predictor:
+        case Blend():
+            return sum(_cost(predictor.members[index]) for index in np.flatnonzero(predictor.weights))
+        case Prepared():
+            return _NANOSECONDS_PER_STAGE + _cost(predictor.inner)
+        case Trees():
+            trees = len(predictor.starts) - 1
+            return _NANOSECONDS_PER_SPLIT * trees * min(predictor.depth, _DEEPEST_USUAL_LEAF)
+    arrays: list[Any] = []
+    pack(predictor, arrays)
+    return _NANOSECONDS_PER_STAGE + _NANOSECONDS_PER_PARAMETER * sum(array.size for array in arrays)
+
+
+def ranked(predictor: Predictor, X: Floats, rows: Ints) -> Ints:
+    """A sample of `rows` by rising prediction, less those for which the model has no value."""
+    rows = rows[sample_rows(len(rows), _MOST_BACKGROUND)]
+    predicted = predictor.predict(X[rows])
+    order = np.argsort(predicted, kind="stable")
+    return rows[order[np.isfinite(predicted[order])]]
+
+
+def spread(by_rank: Ints, most: float) -> Ints:
+    """Evenly through the ranks: ten such rows stand for the table far better than ten random ones."""
+    count = int(min(most, len(by_rank)))
+    return by_rank[((np.arange(count) + 0.5) * len(by_rank) / count).astype(int)]
