@@ -10,6 +10,7 @@ import typer
 
 from geoml.cli import chart, check, evaluate, predict, report, run, solve, start, update
 from geoml.cli.endings import exit_status
+from geoml.cli.plugins import taking_plugins
 from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
 from geoml.version import __version__
@@ -35,7 +36,8 @@ for command in (
     report.compare,
     check.schema,
 ):
-    app.command()(command)
+    needs_no_model = command in (start.init, report.compare, check.schema)
+    app.command()(command if needs_no_model else taking_plugins(command))
 
 
 def _show_version(asked: bool) -> None:

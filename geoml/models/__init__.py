@@ -30,4 +30,8 @@ KINDS = {
 
 
 def kind_named(name: str) -> Kind[Any]:
+    if name not in KINDS:
+        from geoml.models.plugin import PluginKind
+
+        return PluginKind(name)
     return import_module(f"{__name__}.{KINDS[name]}").KIND

@@ -111,6 +111,10 @@ class SearchState:
         np.copyto(values, trial_values, where=better)
         return better
 
+    def retire(self, runs: Mask) -> None:
+        """Later evaluations count for nothing in these runs."""
+        self._active &= ~runs
+
     def _record(self, points: Floats, values: Floats, count: int) -> None:
         """Update the best points, the evaluations spent and the history."""
         leaders = values.argmin(axis=1)
@@ -134,5 +138,5 @@ class SearchState:
         self._recent.append((self.spent, self.best_values))
         while self._recent[0][0] <= self.spent - window:
             _, earlier = self._recent.popleft()
-            self._active &= ~(earlier < self.best_values + tolerance)
+            self.retire(earlier < self.best_values + tolerance)
         return bool(self._active.any())

@@ -14,8 +14,10 @@ from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.evaluation.intervals import Calibration, tails
 from geoml.evaluation.linearised import LinearisedFit
+from geoml.plugins.registry import PluginMissing
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
+from geoml.predictors.plugin import Unavailable
 from geoml.records import Record
 from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 
@@ -66,16 +68,18 @@ class SavedModels(Record, tag="models"):
         rows = sites.rows_of(name)
         if name is None or not len(rows):
             return self
-        models = {label: sites.corrected(label, self.site_view(sites, name, label), rows) for label in labels}
-        calibrations = {
-            label: SiteCalibration.of(self.calibrations[label], model) for label, model in models.items()
-        }
-        return replace(
-            self,
-            predictors={**self.predictors, **models},
-            calibrations={**self.calibrations, **calibrations},
-            curves={},  # their bands lie around the uncorrected curves
-        )
+        predictors = dict(self.predictors)
+        calibrations = dict(self.calibrations)
+        for label in labels:
+            try:
+                model = sites.corrected(label, self.site_view(sites, name, label), rows)
+            except PluginMissing as error:
+                predictors[label] = Unavailable(str(error))
+            else:
+                predictors[label] = model
+                calibrations[label] = SiteCalibration.of(calibrations[label], model)
+        # The curves' bands lie around the uncorrected curves.
+        return replace(self, predictors=predictors, calibrations=calibrations, curves={})
 
     def site_view(self, sites: Sites, name: str, label: str) -> SiteView:
         predictor = sites.fold_predictor(name, label) or self.predictors[label]

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from geoml.spec.schema import Spec
+from geoml.spec.schema import SAVED, Spec
 
 # A saved spec spells out every setting that its release had. These came later, and their defaults
 # are not what a run of format 1 did, so it is given the value that says what it did.
@@ -18,4 +18,4 @@ def read_spec(content: bytes, format_number: int) -> Spec:
     if format_number == 1:
         for name, implied in _IMPLIED_BY_FORMAT_1.items():
             sections[name] = implied | sections[name]
-    return Spec.model_validate(sections)
+    return Spec.model_validate(sections, context=SAVED)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from geoml.errors import suggest
 from geoml.models import KINDS
+from geoml.plugins.registry import HOW_TO_GIVE, regressors
 from geoml.spec.candidates import (
     Point,
     TuningBox,
@@ -28,12 +29,13 @@ def entry_problems(label: str, entry: Entry) -> list[Problem]:
     at = ("models", label)
     if label in (ENSEMBLE, BASELINE) or not label.strip():
         return [(at, f'"{label}" cannot label an entry: the tables need another name for it.')]
-    if str(entry.kind).casefold() == "gep":  # which is no misspelling of gp
-        text = "gep (gene expression programming) is not offered. To discover a formula, use equation."
-        return [((*at, "kind"), text)]
-    if entry.kind not in KINDS:
+    if entry.kind not in KINDS and entry.kind not in regressors():
+        if str(entry.kind).casefold() == "gep":  # which is no misspelling of gp
+            text = "gep (gene expression programming) is not offered. To discover a formula, use equation."
+            return [((*at, "kind"), text)]
         hint = " An entry with a label of its own needs `kind`." if entry.kind == label else ""
-        return [((*at, "kind"), f"{entry.kind} is not a model kind. {suggest(str(entry.kind), KINDS)}{hint}")]
+        text = f"{entry.kind} is not a model kind. {suggest(str(entry.kind), [*regressors(), *KINDS])}{hint}"
+        return [((*at, "kind"), f"{text} If it is a plugin's, {HOW_TO_GIVE}.")]
     if (size := grid_size(entry)) > MOST_CANDIDATES:
         return [
             ((*at, "grid"), f"models.{label}.grid has {size:,} candidates; the limit is {MOST_CANDIDATES:,}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import ValidationError
 
 from geoml.errors import UserError
@@ -32,7 +33,7 @@ class SpecError(UserError):
 
 def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document:
     """The spec as written, with its shorthands spelt out and its table's path made absolute."""
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping | pd.DataFrame):
         document = Document("spec", _plain_copy(source))
         folder = Path()
     else:
@@ -77,7 +78,12 @@ def changed_report(settings: ReportSettings, overrides: Sequence[str]) -> Report
 
 def _plain_copy(value: Any) -> Any:
     """A mapping from Python as YAML would give it: an array or a range is a list."""
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, pd.DataFrame):
+        raise UserError(
+            "A data frame is neither a spec nor a path. Pass it beside the spec: "
+            'geoml.run({"dataset": {"target": COLUMN}}, data=frame).'
+        )
+    if isinstance(value, np.ndarray | np.generic | pd.Index | pd.Series):
         value = value.tolist()
     if isinstance(value, Mapping):
         return {key: _plain_copy(item) for key, item in value.items()}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationInfo, model_validator
 
 from geoml.data.settings import DatasetSettings
 from geoml.errors import suggest
@@ -11,6 +11,7 @@ from geoml.evaluation.metrics import METRICS
 from geoml.models.preprocessing import Transform
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.plugins.registry import HOW_TO_GIVE, optimizers
 from geoml.settings import OneOrMore, Settings
 from geoml.spec.analyses import Analyses
 from geoml.spec.report import ReportSettings
@@ -21,18 +22,20 @@ MOST_CANDIDATES = 10_000
 FOLDS = 5
 MOST_FOLDS = 1000
 TUNING_EVALUATIONS = 60
+SAVED = "saved"  # the context in which a finished run's spec is read: its plugins need not be there
 
 Part = Literal["train", "cv", "validation", "test"]
 
 
-def _optimizer(value: Any) -> Any:
+def _optimizer(value: Any, info: ValidationInfo) -> Any:
     """Validate against the keys of the algorithm that is named."""
     keys = {"name": value} if isinstance(value, str) else value
     if not isinstance(keys, dict):
         return keys
     name = str(keys.get("name", "auto"))
-    if name not in ALGORITHMS:
-        raise ValueError(f"{name} is not an optimizer. {suggest(name, ALGORITHMS)}")
+    if name not in ALGORITHMS and info.context != SAVED and name not in optimizers():
+        hint = suggest(name, [*optimizers(), *ALGORITHMS])
+        raise ValueError(f"{name} is not an optimizer. {hint} If it is a plugin's, {HOW_TO_GIVE}.")
     return ALGORITHMS[name].Settings.model_validate(keys | {"name": name})
 
 

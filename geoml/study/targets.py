@@ -1,13 +1,17 @@
 """Several targets as several studies on one split."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
+
+import pandas as pd
 
 from geoml.data.loading.all_rows import AllRows, all_rows
 from geoml.data.loading.targets import Wanted, load_targets
 from geoml.errors import UserError
 from geoml.spec.document import Document
+from geoml.spec.frame import frame_as_table
 from geoml.spec.load import SpecSource, read_document, validate
 from geoml.spec.targets import by_target
 from geoml.study.partition import partition_of_rows, partition_table
@@ -32,8 +36,16 @@ def each_study(studies: Study | Studies) -> list[Study]:
     return [studies] if isinstance(studies, Study) else list(studies.by_target.values())
 
 
-def prepare_any(source: SpecSource, overrides: Sequence[str] = ()) -> Study | Studies:
+def prepare_any(
+    source: SpecSource, overrides: Sequence[str] = (), data: pd.DataFrame | None = None
+) -> Study | Studies:
+    """`data` takes the place of the spec's table."""
     document = read_document(source, overrides)
+    with nullcontext() if data is None else frame_as_table(document, data):
+        return _prepare_targets(document)
+
+
+def _prepare_targets(document: Document) -> Study | Studies:
     targets = by_target(document)
     if len(targets) == 1:
         return prepare_document(targets[0].document)

@@ -10,6 +10,7 @@ LAYERS = [
     "",  # the modules directly in geoml/
     "formula",
     "engine",
+    "plugins",
     "predictors",
     "optimizers",
     "data",
@@ -38,6 +39,7 @@ LAYERS = [
     "study.analyses",
     "study.results",
     "study.lifecycle",
+    "api",
     "cli",
 ]
 # The two ways in, `import geoml` and `python -m geoml`, stand above every layer.

@@ -53,7 +53,9 @@ def test_the_commands_page_has_exactly_the_options_of_each_command():
         name: {option for param in command.params for option in param.opts if option.startswith("--")}
         for name, command in typer.main.get_command(app).commands.items()
     }
-    assert documented == actual
+    without_plugin = {name for name, options in actual.items() if "--plugin" not in options}
+    assert without_plugin == {"init", "compare", "schema"}  # as the page says, once for all
+    assert documented == {name: options - {"--plugin"} for name, options in actual.items()}
 
 
 def test_every_metric_is_defined():

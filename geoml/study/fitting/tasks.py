@@ -3,16 +3,16 @@
 import hashlib
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
-from geoml.errors import FitError
+from geoml.errors import FitError, UserError
 from geoml.models import kind_named
 from geoml.models.base import Fit, Sample
 from geoml.models.preprocessing import (
@@ -23,6 +23,7 @@ from geoml.models.preprocessing import (
     fit_target_scale,
 )
 from geoml.optimizers.settings import OptimizerSettings
+from geoml.plugins.registry import register
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale
 from geoml.records import Record, as_saved
@@ -45,6 +46,7 @@ class WorkerTable:
     file_rows: Ints
     scale: Scale = LINEAR  # of `y`
     modelled: tuple[int, ...] = ()  # the inputs under `missing: model`
+    plugins: Mapping[str, Any] = field(default_factory=dict)  # those that the spec names
     _laws: dict[str, Encoding] = field(default_factory=dict)
 
     def joint_law(self, fold: "Fold") -> Encoding:
@@ -118,6 +120,7 @@ class TaskResult(Record, tag="task_result"):
 
 def perform(task: Task, table: WorkerTable) -> TaskResult:
     start = time.perf_counter()
+    register(table.plugins)  # for each task, since a Dask worker may serve several runs
     if task.left_out:
         table = table.without(task.left_out)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -221,6 +224,6 @@ def _outcome(
 
 
 def _failed(error: Exception) -> Outcome:
-    if isinstance(error, FitError):
+    if isinstance(error, FitError | UserError):
         return Outcome(failure=str(error))
     return Outcome(failure=f"{type(error).__name__}: {error}", foreseen=False)

@@ -11,6 +11,9 @@ from pathlib import Path
 from geoml.engine import signals
 from geoml.engine.allocation import allowed_cores
 from geoml.errors import UserError
+from geoml.models import KINDS
+from geoml.optimizers import ALGORITHMS
+from geoml.plugins.registry import for_workers
 from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
@@ -110,7 +113,15 @@ def _worker_table(study: Study) -> WorkerTable:
         table.file_rows,
         schema.scale,
         schema.filled_by("model"),
+        plugins=for_workers(_plugin_names(study)),
     )
+
+
+def _plugin_names(study: Study) -> set[str]:
+    entries = study.spec.entries.values()
+    kinds = {str(entry.kind) for entry in entries}
+    optimizers = {(entry.optimizer or study.spec.optimizer).name for entry in entries}
+    return (kinds - KINDS.keys()) | (optimizers - ALGORITHMS.keys())
 
 
 def _libraries(study: Study) -> list[str]:

@@ -1,12 +1,15 @@
 """A saved run against new measurements, which are treated as a test part."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints, derive_seed
+from geoml.data.loading.new_rows import read_new
 from geoml.data.splits import find_blocks
 from geoml.data.table import NewRows
 from geoml.errors import listed
@@ -14,8 +17,9 @@ from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.checks import Check, CheckResult, apply_checks
 from geoml.evaluation.metrics import METRICS, interval_scores, score
 from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL
+from geoml.runs.targets import each_measured, named_checks, named_notices, stacked
 from geoml.scale import Scale
 
 
@@ -26,6 +30,38 @@ class Evaluation:
     checks: list[CheckResult]
     notices: list[str]
     unmet_criteria: list[str]  # of Golbraikh and Tropsha
+
+
+@dataclass(frozen=True)
+class TableEvaluation:
+    """Of every target that the table has results of."""
+
+    by_target: dict[str, Evaluation]
+    scores: pd.DataFrame
+    checks: list[CheckResult]
+    notices: list[str]
+
+
+def evaluate_table(
+    run: Folder,
+    table: Path | pd.DataFrame,
+    model: str | None,
+    level: float,
+    sheets: Sequence[str] = (),
+    encoding: str | None = None,
+) -> TableEvaluation:
+    def evaluate(own: Run) -> Evaluation:
+        rows = read_new(table, own.models.schema, with_target=True, sheets=sheets, encoding=encoding)
+        return evaluate_run(own, rows, model, level)
+
+    evaluations, passed_over = each_measured(run, run.targets, evaluate)
+    rows = {name: pd.DataFrame([each.row]) for name, each in evaluations.items()}
+    checks = {name: each.checks for name, each in evaluations.items()}
+    notices = [*passed_over, *named_notices({name: each.notices for name, each in evaluations.items()})]
+    if run.has_several:
+        return TableEvaluation(evaluations, stacked(rows), named_checks(checks), notices)
+    [name] = evaluations
+    return TableEvaluation(evaluations, rows[name], checks[name], notices)
 
 
 def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Evaluation:

@@ -1,4 +1,4 @@
-"""The runs that `geoml.run` and `geoml.load` return, which can also solve and suggest."""
+"""The runs that `geoml.run` and `geoml.load` return, with the commands as methods."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,17 +8,36 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from geoml.errors import UserError
 from geoml.runs.folder import Folder, Run
+from geoml.runs.model import LEVEL
 from geoml.runs.synthetic import marked
-from geoml.runs.targets import MultiRun
+from geoml.runs.targets import MultiRun, load_any
 
 Texts = str | Sequence[str]
 
 
-class DesignMethods(Folder):
-    """The arguments are the options of the two commands. One that may be repeated takes a text or a list."""
+class Commands(Folder):
+    """The arguments are the options of the commands. One that may be repeated takes a text or a list."""
 
     synthetic: bool
+
+    def evaluate(
+        self,
+        table: pd.DataFrame | str | PathLike[str],
+        *,
+        target: str | None = None,
+        model: str | None = None,
+        level: float = LEVEL,
+    ) -> pd.DataFrame:
+        """The scores on new measurements, in a row for each target. A check that fails is a warning."""
+        from geoml.study.results.evaluate import evaluate_table
+
+        source = table if isinstance(table, pd.DataFrame) else Path(table)
+        with threadpool_limits(1):
+            result = evaluate_table(self.target(target) if target else self, source, model, level)
+        failed = [f"Check failed: {each.check}." for each in result.checks if not each.passed]
+        return self._delivered(result.scores, [*result.notices, *failed])
 
     def solve(
         self,
@@ -71,22 +90,30 @@ class DesignMethods(Folder):
             batch = suggest(question, count, source)
         return self._delivered(batch.table(), batch.notices)
 
+    def _repr_html_(self) -> str:
+        from geoml.api.notebook import run_html
+
+        return run_html(self)
+
     def _delivered(self, table: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
         for notice in notices:
             warnings.warn(notice, stacklevel=3)
         return marked(table, self.synthetic)
 
 
-class DesignRun(DesignMethods, Run):
+class FinishedRun(Commands, Run):
     pass
 
 
-class DesignMultiRun(DesignMethods, MultiRun):
-    run_type = DesignRun
+class FinishedMultiRun(Commands, MultiRun):
+    run_type = FinishedRun
 
 
-def with_design_methods(run: Run | MultiRun) -> DesignRun | DesignMultiRun:
-    return DesignRun(run) if isinstance(run, Run) else DesignMultiRun(run)
+def load_run(folder: str | PathLike[str]) -> FinishedRun | FinishedMultiRun:
+    if not isinstance(folder, str | PathLike):
+        raise UserError(f"geoml.load takes the path of a run folder, not a {type(folder).__name__}.")
+    run = load_any(folder)
+    return FinishedRun(run) if isinstance(run, Run) else FinishedMultiRun(run)
 
 
 def _listed(texts: Texts) -> Sequence[str]:

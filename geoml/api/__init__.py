@@ -1,0 +1,1 @@
+"""What `import geoml` hands out."""

@@ -1,0 +1,1 @@
+"""Users' own regressors and optimizers."""
