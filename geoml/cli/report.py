@@ -38,7 +38,7 @@ def report(
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
-    from geoml.report.build import DOCUMENT, PAGE, WORD, draw_report, settings_of
+    from geoml.report.build import DOCUMENT, PAGE, WITHOUT_PLUGIN, WORD, draw_report, settings_of
     from geoml.report.files import ReportFiles
     from geoml.report.style import FORMATS, font_notices
     from geoml.runs.targets import load_any
@@ -54,7 +54,7 @@ def report(
     files = ReportFiles(run.path, force)
     failures = draw_report(run, sorted(set(asked) - {"svg"}), files, settings, model, specimen)
     show_notices([*failures, *files.notices(), *font_notices(settings.font)])
-    if failures:
+    if not all(text.startswith(WITHOUT_PLUGIN) for text in failures):
         raise typer.Exit(FAILURE)
     print(run.path / (DOCUMENT if WORD in asked else PAGE))
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from geoml.data.write import spreadsheet_bytes
 from geoml.errors import UserError
+from geoml.plugins.registry import PluginMissing
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.appearance import Appearance, appearing
 from geoml.report.canvas import ReportFigure
@@ -32,6 +33,7 @@ WORD = "docx"
 DOCUMENT = f"report.{WORD}"
 FIGURES = "figures"
 TABLES = "report_tables"
+WITHOUT_PLUGIN = f"{OWN_NOTICE}the parts that need new predictions are left out."
 
 
 def write_report(run: Folder) -> list[str]:
@@ -107,6 +109,10 @@ def _chapter(
 def _noting(what: str, failures: list[str]) -> Iterator[None]:
     try:
         yield
+    except PluginMissing as error:
+        notice = f"{WITHOUT_PLUGIN} {error}"
+        if notice not in failures:
+            failures.append(notice)
     except Exception as error:
         speaks_for_itself = isinstance(error, OSError | UserError)
         cause = error if speaks_for_itself else f"{type(error).__name__}: {error}"
