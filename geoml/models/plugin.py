@@ -21,7 +21,7 @@ class PluginKind(Kind[Settings]):
         regressor = registry.regressors()[name]
         self._name = name
         self.Params = declare_params(regressor)
-        self.title = f"{name} ({type(regressor).__name__}, from a plugin)"  # type: ignore[misc]
+        self.title = f"{type(regressor).__name__} (from a plugin)"  # type: ignore[misc]
 
     def seconds(self, group: Sequence[Settings], shape: Shape) -> float:
         return _SECONDS_A_FIT + _SECONDS_A_CELL * shape.rows * shape.columns
