@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PEERS ?= .venv-peers
 TABLES ?= pile-capacity mortar-boxcrete su-spt
+# Lints the calculator's JavaScript. npx fetches it, so there is no package.json.
+BIOME ?= @biomejs/biome@2.6.12
 
 .PHONY: run test lint docs bench
 
@@ -16,6 +18,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes $(BIOME) ci --error-on-warnings
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py

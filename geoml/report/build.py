@@ -13,6 +13,7 @@ from geoml.errors import UserError
 from geoml.plugins.registry import PluginMissing
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.appearance import Appearance, appearing
+from geoml.report.browser.page import calculator_page
 from geoml.report.canvas import ReportFigure
 from geoml.report.contents import SECTIONS, SENSITIVITY, Maker
 from geoml.report.files import ReportFiles
@@ -27,6 +28,7 @@ from geoml.runs.synthetic import marked
 from geoml.spec.report import ReportSettings
 
 PAGE = "report.html"
+CALCULATOR = "calculator.html"
 WORKBOOK = "report.xlsx"
 LATEX = "report.tex"
 WORD = "docx"
@@ -65,7 +67,8 @@ def draw_report(
     notice of each part that failed. `settings` take the place of the run's own. `explained` and
     `specimen` choose the model and the row that Shapley values are drawn for.
 
-    Several targets share the page and the workbook. All other files go into each target's folder.
+    Several targets share the page, the calculator and the workbook. All other files go into each target's
+    folder.
     """
     failures: list[str] = []
     files = files or ReportFiles(run.path)
@@ -77,14 +80,16 @@ def draw_report(
                 chapters.append(
                     _chapter(own, ReportData(own, explained, specimen), extensions, files.of(own), failures)
                 )
+        reports = [chapter.report for chapter in chapters]
         with _noting(WORKBOOK, failures):
             files.save(WORKBOOK, workbook(chapters))
         if WORD in formats:
             from geoml.report.document import document  # python-docx, which other reports can spare
 
             with _noting(DOCUMENT, failures):
-                reports = [chapter.report for chapter in chapters]
                 files.save(DOCUMENT, document(reports, settings or settings_of(run)))
+        with _noting(CALCULATOR, failures):
+            files.save(CALCULATOR, calculator_page(list(run.targets.values()), reports))
         with _noting(PAGE, failures):
             files.save(PAGE, page(chapters, failures))
     return failures

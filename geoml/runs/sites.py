@@ -81,6 +81,11 @@ class SiteCorrected(Predictor, abstract=True):
             return in_blocks(forecast, X, sum(self.posterior.eigenvalues.shape)).T
 
 
+def tests_used(rows: Ints) -> Ints:
+    """Those of a site's tests that correct its model."""
+    return rows[sample_rows(len(rows), _MOST_TESTS)]
+
+
 def site_score(probability: float) -> float:
     """The quantile of an error over its SD: the normal one, or further out Student's of the same variance.
 
@@ -168,7 +173,7 @@ class Sites(Record, tag="sites"):
 
     def corrected(self, label: str, view: SiteView, rows: Ints) -> SiteCorrected:
         """The model as these tests correct it. One for which it has no value says nothing."""
-        rows = rows[sample_rows(len(rows), _MOST_TESTS)]
+        rows = tests_used(rows)
         with np.errstate(all="ignore"):
             tests = view.samples(self.X[rows])
             errors = view.errors(tests, self.y[rows])

@@ -39,8 +39,14 @@ def means_no_unit(text: str) -> bool:
 
 
 def same_unit(first: str, second: str) -> bool:
-    spellings = [re.sub(r"[\s^]", "", _folded(unit)) for unit in (first, second)]
-    return len({_USUAL.get(spelling, spelling) for spelling in spellings}) == 1
+    return unit_spellings(first) == unit_spellings(second)
+
+
+def unit_spellings(unit: str) -> list[str]:
+    """All the ways to write it, in lower case and without spaces or ^."""
+    spelling = re.sub(r"[\s^]", "", _folded(unit))
+    usual = _USUAL.get(spelling, spelling)
+    return [usual, *_SAME.get(usual, "").split()]
 
 
 def _folded(text: str) -> str:
