@@ -16,7 +16,9 @@ Sheets = Annotated[
     typer.Option("--sheet", metavar="NAME", help="A sheet or an AGS4 group. Repeat it to name several."),
 ]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")]
-CsvOutput = Annotated[Path | None, typer.Option(metavar="CSV", help="Write here, not to standard output.")]
+CsvOutput = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a .csv or an .xlsx, not to standard output.")
+]
 Force = Annotated[
     bool,
     typer.Option("--force", help="Also replace a file that this command did not write, or that changed."),

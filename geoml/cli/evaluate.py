@@ -1,17 +1,31 @@
 """`geoml evaluate`."""
 
 import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheets, TableFile, Target
 from geoml.cli.endings import NOT_MET
+from geoml.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from geoml.runs.folder import Folder
+    from geoml.study.results.evaluate import Evaluation
 
 
 def evaluate(
     folder: RunFolder,
     table: TableFile,
     output: CsvOutput = None,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw the validation figures into this folder.")
+    ] = None,
+    extension: Annotated[
+        str, typer.Option("--format", metavar="png|svg|pdf|tiff|eps", help="Of the validation figures.")
+    ] = "png",
     force: Force = False,
     target: Target = None,
     model: Model = None,
@@ -29,10 +43,36 @@ def evaluate(
 
     run = load_any(folder, target)
     result = evaluate_table(run, table, model, level, sheets or (), encoding)
+    destination = Output("evaluate", force, [run], table)
+    if figures:
+        drawings = _drawings(run, result.by_target, level, extension.lower())
+        figures.mkdir(parents=True, exist_ok=True)
+        destination.write({figures / name: content for name, content in drawings.items()})
+        print(*(figures / name for name in drawings), sep="\n", file=sys.stderr)
     if output or not sys.stdout.isatty():
-        Output("evaluate", force, [run], table).deliver_csv(marked(result.scores, run.synthetic), output)
+        destination.deliver_csv(marked(result.scores, run.synthetic), output)
     for name, evaluation in result.by_target.items():
         show_evaluation(run.targets[name], evaluation, level)
     show_notices(with_notice(result.notices, run.synthetic))
     if not show_checks(result.checks):
         raise typer.Exit(NOT_MET)
+
+
+def _drawings(
+    run: "Folder", evaluations: "Mapping[str, Evaluation]", level: float, extension: str
+) -> dict[str, bytes]:
+    """By file name. Several targets are told apart by their number and name."""
+    from geoml.report.canvas import file_name
+    from geoml.report.figures.validation import draw_validation
+    from geoml.report.style import FORMATS
+
+    if extension not in FORMATS:
+        raise UserError(f"--format {extension} is not a format. {suggest(extension, FORMATS)}")
+    drawings = {}
+    for target, each in evaluations.items():
+        figures = draw_validation(run.targets[target], each.measured, each.answer, each.row, level, extension)
+        number = list(run.targets).index(target) + 1
+        for name, content in figures.items():
+            stem = file_name(name, number, target) if run.has_several else name
+            drawings[f"{stem}.{extension}"] = content
+    return drawings

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from geoml.data.write import spreadsheet_bytes, write_csv
+from geoml.data.write import spreadsheet_bytes, workbook_bytes, write_csv
 from geoml.errors import UserError
 from geoml.runs.folder import Folder
 from geoml.runs.layout import INFO
 from geoml.runs.ledger import Ledger
 from geoml.runs.targets import enclosing_run, open_any
 
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_OTHER_WORKBOOKS = (".xlsm", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,12 @@ class Output:
             write_csv(frame, sys.stdout)
         elif path.is_fifo() or path.is_char_device():
             write_csv(frame, path)  # renaming would replace the pipe or the device itself
-        elif path.suffix.lower() in _WORKBOOK_SUFFIXES:
-            raise UserError(f"--output {path}: the table is written as CSV, so name it {path.stem}.csv.")
+        elif path.suffix.lower() == ".xlsx":
+            self.write({path: workbook_bytes(frame)})
+        elif path.suffix.lower() in _OTHER_WORKBOOKS:
+            raise UserError(
+                f"--output {path} is not written so: name it {path.stem}.csv or {path.stem}.xlsx."
+            )
         else:
             self.write({path: spreadsheet_bytes(frame)})
 

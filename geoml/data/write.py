@@ -1,4 +1,4 @@
-"""The CSV files that geoml writes, and reading them back exactly.
+"""The CSV files and plain workbooks that geoml writes, and reading them back exactly.
 
 A spreadsheet runs a cell that starts with = + - or @. Such text gets an apostrophe in front, and so
 does text that already looks escaped, which makes the escape reversible.
@@ -9,16 +9,21 @@ import io
 import math
 import re
 from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
 
+from geoml.errors import UserError
+
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_AT_ONCE = 10_000
+_MOST_SHEET_ROWS = 1_048_575  # below the header: Excel's limit
+_COLUMN_WIDTHS = (11, 40)  # in characters
 
 # Before 3.1 pandas reads the last digit of a float right only on request, and later it warns of that.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -59,6 +64,41 @@ def spreadsheet_bytes(frame: pd.DataFrame) -> bytes:
     """CSV for people to open. Without a byte-order mark, Excel garbles all but ASCII, such as kN/m³."""
     content = csv_bytes(frame)
     return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
+def workbook_bytes(frame: pd.DataFrame) -> bytes:
+    """An xlsx of one sheet, in which numbers are numbers and text is never a formula or a link."""
+    from xlsxwriter import Workbook
+
+    if len(frame) > _MOST_SHEET_ROWS:
+        raise UserError(
+            f"A sheet holds {_MOST_SHEET_ROWS:,} rows, and these are {len(frame):,}. Write a .csv."
+        )
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that the same table gives the same file
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for place, (name, column) in enumerate(frame.items()):
+            sheet.set_column(place, place, float(np.clip(len(str(name)) + 2, *_COLUMN_WIDTHS)))
+            write_text(sheet, 0, place, str(name), bold)
+            for line, cell in enumerate(np.where(column.isna(), "", column.to_numpy(object)).tolist(), 1):
+                if isinstance(cell, bool | np.bool_):
+                    sheet.write_boolean(line, place, bool(cell))
+                elif isinstance(cell, float | int | np.number) and math.isfinite(cell):
+                    sheet.write_number(line, place, cell)
+                elif cell != "":
+                    write_text(sheet, line, place, str(cell))
+    return content.getvalue()
+
+
+def write_text(sheet: Any, line: int, column: int, text: str, *style: Any) -> None:
+    """Into a cell of an XlsxWriter sheet, as text whatever it looks like."""
+    if text.startswith("<r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(line, column, "<", "r", text[2:], *style)
+    else:
+        sheet.write_string(line, column, text, *style)
 
 
 def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFrame:

@@ -111,6 +111,13 @@ class ErrorScale(Record, tag="error_scale"):
             growth *= np.maximum(1, times_largest / _FAR_ABOVE)
         return np.exp((covariates.clip(self.low, self.high) - self.centre) @ self.slopes) * growth
 
+    def usual(self, predicted: Floats) -> Floats:
+        """The scale at these predictions, inside the data, where all other covariates are at their means."""
+        ones = np.ones(len(predicted))
+        covariates = _covariates(Forecast(ones, predicted), ones, ones)
+        size = _logarithms(covariates, self.floors, self.nonnegative).clip(self.low, self.high)[:, _SIZE]
+        return np.exp((size - self.centre[_SIZE]) * self.slopes[_SIZE])
+
 
 def fit_error_scale(
     space: Space,

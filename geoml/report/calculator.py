@@ -1,43 +1,52 @@
 """The workbook's sheet of live equations: inputs on the left, and a formula for each equation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from geoml.columns import Column
 from geoml.formula import Formula, parse, to_excel, to_text
 from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
-from geoml.report.equations import ReportEquation
-from geoml.report.palette import RULE
+from geoml.report import answer, plain_words
+from geoml.report.bounds_table import COVERED, BoundsTable, bounds_table
+from geoml.report.equations import ReportEquation, leading_equation
+from geoml.report.palette import RULE, WARNING
 from geoml.report.report_data import ReportData
 from geoml.report.sheets import NOTE, TITLE, Worksheet, number_format
 from geoml.scale import Scale
-from geoml.wording import decimals
+from geoml.wording import decimals, percent
 
 _EXAMPLES = 5
 _LINES = 20
 _MOST_EQUATIONS = 40
 _LONGEST_FORMULA = 8192  # Excel's limit
+_INSIDE = "Inside the training ranges"
 _INPUT_COLOUR = "#FFF6CC"
 _BORDER = {"border": 1, "border_color": RULE, "align": "center"}
 
 
-def write_calculator(sheet: Worksheet, report: ReportData, equations: list[ReportEquation]) -> None:
-    results = dict(_results(report, equations[:_MOST_EQUATIONS]))
+def write_calculator(
+    new_sheet: Callable[[str], Worksheet], report: ReportData, equations: list[ReportEquation]
+) -> None:
+    """The first result is the selected model's if that has a formula, and otherwise the best equation's."""
+    sheet = new_sheet("Calculator")
+    leader = leading_equation(report) or equations[0]
+    equations = sorted(equations, key=lambda each: each != leader)[:_MOST_EQUATIONS]
+    results = dict(_results(report, equations))
+    model = report.selected if _ensemble_formula(report, equations) else leader.model
+    table = bounds_table(report, model)
+    bounds = _BoundsSheet(new_sheet("Bounds"), table) if table else None
     columns = _columns(report, [name for formula in results.values() for name in formula.names])
     derived = {each.name: parse(each.formula, comparisons=True) for each in columns if each.formula}
     examples = _examples(report, columns)
-    sheet.say(f"Calculate {report.target.label}", **TITLE)
-    sheet.say(f"{equations[0].model}: {report.target.name} = {to_text(equations[0].rounded)}")
-    sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
-    if report.info.updates:
-        sheet.say("The equations are those of the first study, without any correction for a site.", **NOTE)
-    sheet.say("The first rows hold training specimens as examples.", **NOTE)
-    labels = [*(each.label for each in columns), *results, "Inside the training ranges"]
+    _introduce(sheet, report, leader, model, table)
+    first, *others = results
+    bound_headings = list(table.bounds) if table else []
+    labels = [*(each.label for each in columns), first, *bound_headings, _INSIDE, *others]
     sheet.header(labels, ["center"] * len(labels))
     sheet.cells.freeze_panes(sheet.line, 0)
     level_cells = {}
@@ -55,10 +64,80 @@ def write_calculator(sheet: Worksheet, report: ReportData, equations: list[Repor
                 row.calculate(place, derived[column.name])
             else:
                 row.ask(place, column)
-        for place, formula in enumerate(results.values(), len(columns)):
-            row.calculate(place, formula, num_format=digits, bold=place == len(columns))
-        row.check_ranges(len(labels) - 1, report, level_cells)
+        predicted = row.calculate(len(columns), results[first], num_format=digits, bold=True)
+        inside_place = len(columns) + 1 + len(bound_headings)
+        row.check_ranges(inside_place, report, level_cells)
+        if bounds:
+            row.look_up(len(columns), inside_place, predicted, bounds, num_format=digits)
+        for place, heading in enumerate(others, inside_place + 1):
+            row.calculate(place, results[heading], num_format=digits)
         sheet.line += 1
+
+
+def _introduce(
+    sheet: Worksheet, report: ReportData, leader: ReportEquation, model: str, table: BoundsTable | None
+) -> None:
+    """`model` gives the first result."""
+    sheet.say(f"Calculate {report.target.label}", **TITLE)
+    if model == report.selected:
+        kind = plain_words.model(report, model)
+        error = answer.error_of(report, model)
+        sheet.say(f"This is the selected model, {kind}. Its typical error (RMSE) is {error}.")
+    else:
+        comparison = answer.beside_selected(report, model)
+        sheet.say(f"This sheet calculates an equation. {comparison}", bold=True, font_color=WARNING)
+        sheet.say("For the selected model, open calculator.html beside this workbook, or use geoml predict.")
+    sheet.say(f"{leader.model}: {report.target.name} = {to_text(leader.rounded)}")
+    sheet.say("Type inputs into the yellow cells. For more rows, copy the last one down.", **NOTE)
+    if table is None:
+        sheet.say("The run has too few rows for an interval or a design value.", **NOTE)
+    else:
+        sheet.say(
+            f"The interval and the design value are those of {model}, for one new result. "
+            "None is given outside the training ranges.",
+            **NOTE,
+        )
+        if not table.exact:
+            sheet.say(
+                "They are cautious: those of geoml predict also follow where a specimen lies among the "
+                f"tests, and are narrower on about {percent(COVERED)} of the training rows.",
+                **NOTE,
+            )
+    if report.info.updates:
+        sheet.say("The equations are those of the first study, without any correction for a site.", **NOTE)
+    sheet.say("The first rows hold training specimens as examples.", **NOTE)
+
+
+class _BoundsSheet:
+    """Each bound runs straight from one prediction of the table to the next."""
+
+    def __init__(self, sheet: Worksheet, table: BoundsTable) -> None:
+        self.table = table
+        self._name = quote_sheetname(sheet.cells.name)
+        sheet.say("Bounds by prediction, for the calculator", **TITLE)
+        labels = ["Prediction"]
+        columns = [table.predicted]
+        for heading, values in table.bounds.items():
+            labels += [heading, "Slope to the next"]
+            columns += [values, np.append(np.diff(values) / np.diff(table.predicted), 0)]
+        sheet.header(labels, ["right"] * len(labels))
+        self._top = sheet.line
+        for place, values in enumerate(columns):
+            sheet.cells.write_column(self._top, place, values.tolist())
+
+    def formula(self, number: int, cell: str) -> str:
+        """Of the bound with this number, for the prediction in `cell`."""
+        predictions = self._column(0)
+        start, value, slope = (
+            f"LOOKUP({cell},{predictions},{self._column(place)})"
+            for place in (0, 2 * number + 1, 2 * number + 2)
+        )
+        covered = f"AND({cell}>=MIN({predictions}),{cell}<=MAX({predictions}))"
+        return f'IF({covered},{value}+({cell}-{start})*{slope},"")'
+
+    def _column(self, place: int) -> str:
+        bottom = self._top + len(self.table.predicted) - 1
+        return f"{self._name}!{xl_range_abs(self._top, place, bottom, place)}"
 
 
 def _results(report: ReportData, equations: list[ReportEquation]) -> Iterator[tuple[str, Formula]]:
@@ -158,12 +237,31 @@ class _Row:
         else:
             sheet.cells.write(sheet.line, place, value, sheet.style(**style))
 
-    def calculate(self, place: int, formula: Formula, **style: Any) -> None:
+    def calculate(self, place: int, formula: Formula, **style: Any) -> float | str:
+        """Returns the value that the cell shows."""
         shown: float | str = ""
         if self._example is not None:
             value = float(formula.evaluate(self._example))
             shown = value if np.isfinite(value) else "#NUM!"
         self._write(place, formula.names, to_excel(formula, self._cells), shown, **style)
+        return shown
+
+    def look_up(
+        self, source: int, inside: int, predicted: float | str, bounds: _BoundsSheet, **style: Any
+    ) -> None:
+        """The bounds of the prediction at `source`, to its right, if the cell at `inside` says yes."""
+        sheet = self._sheet
+        cell = xl_rowcol_to_cell(sheet.line, source)
+        known = f'AND(ISNUMBER({cell}),{xl_rowcol_to_cell(sheet.line, inside)}="yes")'
+        for number, values in enumerate(bounds.table.bounds.values()):
+            value = np.nan
+            if isinstance(predicted, float):
+                value = float(np.interp(predicted, bounds.table.predicted, values, np.nan, np.nan))
+            formula = f'=IF({known},{bounds.formula(number, cell)},"")'
+            shown = "" if np.isnan(value) else value
+            sheet.cells.write_formula(
+                sheet.line, source + 1 + number, formula, sheet.style(**_BORDER, **style), shown
+            )
 
     def check_ranges(self, place: int, report: ReportData, level_cells: Mapping[str, str]) -> None:
         tests = [f"SUMPRODUCT(--EXACT({self._cells[name]},{cells}))>0" for name, cells in level_cells.items()]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from geoml.data.write import write_text
 from geoml.report.palette import INK, MUTED, RULE, WARNING
 from geoml.report.table import Cell, Heading, ReportTable
 
@@ -39,10 +40,7 @@ class Worksheet:
             self.say(_SYNTHETIC, bold=True, font_color=WARNING)
 
     def put(self, line: int, column: int, text: str, **style: Any) -> None:
-        if text.startswith("<r>"):  # XlsxWriter would take it for its own markup
-            self.cells.write_rich_string(line, column, "<", "r", text[2:], self.style(**style))
-        else:
-            self.cells.write_string(line, column, text, self.style(**style))
+        write_text(self.cells, line, column, text, self.style(**style))
 
     def say(self, text: str, **style: Any) -> None:
         self.put(self.line, 0, text, **style)

@@ -72,7 +72,7 @@ def _add_sheets(book: Any, chapter: Chapter, prefix: str) -> dict[str, Worksheet
             sheets.setdefault(table.sheet, []).append(table)
     _summary(new_sheet(_SUMMARY), report, sheets.pop(_SUMMARY, []))
     if found := equations(report):
-        write_calculator(new_sheet("Calculator"), report, found)
+        write_calculator(new_sheet, report, found)
     for name in sorted(sheets, key=lambda name: name in _LAST):
         sheet = new_sheet(name)
         for table in sheets[name]:

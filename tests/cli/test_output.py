@@ -108,7 +108,7 @@ def test_a_chart_keeps_a_picture_of_the_users(runs):
 
 def test_csv_never_goes_under_a_workbooks_name(runs):
     with pytest.raises(UserError, match=r"name it out\.csv"):
-        write("predict", runs[0], output="out.xlsx")
+        write("predict", runs[0], output="out.xls")
 
 
 def test_a_file_that_excel_would_garble_has_a_byte_order_mark(runs, capsys):

@@ -1,5 +1,6 @@
 """report.xlsx, read by openpyxl and recalculated by LibreOffice."""
 
+import re
 import shutil
 import subprocess
 
@@ -8,13 +9,15 @@ import openpyxl
 import pandas as pd
 import pytest
 from reports import AWKWARD
-from studies import lab_table, run_study
+from studies import command, lab_table, run_study
 
+from geoml.report.bounds_table import bounds_table
 from geoml.report.page import Chapter
 from geoml.report.report_data import ReportData
 from geoml.report.workbook import workbook
 
 OFFICE = shutil.which("soffice")
+BOUNDS = {"90 % interval, lower": "lower", "90 % interval, upper": "upper", "Design value (5 %)": "design"}
 
 
 def header_of(sheet, first):
@@ -113,6 +116,13 @@ def test_recalculated_formulas_equal_predict(awkward, tmp_path):
                 list(run.predict(rows, model=model)["predicted"]), rel=1e-10
             )
             assert found[model][8:].replace("", None).isna().all()
+        bounded = found[:8].query("`Inside the training ranges` == 'yes'")
+        assert found[list(BOUNDS)].drop(bounded.index).replace("", None).isna().all(axis=None)
+        leader = found.columns[list(found.columns).index(next(iter(BOUNDS))) - 1]
+        table = bounds_table(ReportData(run), leader)
+        for heading, values in table.bounds.items():
+            expected = np.interp(bounded[leader].to_numpy(float), table.predicted, values)
+            assert list(bounded[heading]) == pytest.approx(list(expected))
     assert list(results(tmp_path / "out" / "odd.xlsx", AWKWARD[0])["Inside the training ranges"][5:8]) == [
         "NO",
         "yes",
@@ -124,3 +134,56 @@ def test_a_viewer_that_does_not_calculate_shows_the_right_values(curves):
     found = results(curves.path / "report.xlsx", "RMR").head(5)
     expected = curves.predict(found[["RMR"]])["predicted"]
     assert list(found[f"{curves.models.selected} (selected)"]) == pytest.approx(list(expected))
+
+
+def calculator_of(run, folder):
+    (folder / "book.xlsx").write_bytes(workbook([Chapter(ReportData(run), {})]))
+    sheet = openpyxl.load_workbook(folder / "book.xlsx")["Calculator"]
+    return " ".join(cell.value for cell in sheet["A"] if cell.data_type == "s")
+
+
+@pytest.mark.filterwarnings("ignore:The bounds are Student")
+@pytest.mark.parametrize("rows", [12, 80])
+def test_the_bounds_of_a_line_are_those_of_predict(rows, tmp_path):
+    """From 12 rows they are Student's, and from 80 those of the ranks."""
+    frame = lab_table(rows)[["cement", "ucs"]]
+    run = run_study(tmp_path, frame, models={"curve": {"params": {"formula": "linear"}}}, split={"test": 0})
+    words = calculator_of(run, tmp_path)
+    assert "This is the selected model, a fitted curve" in words and "cautious" not in words
+    found = results(tmp_path / "book.xlsx", "cement").head(5)
+    expected = run.predict(found[["cement"]], design=0.05)
+    for heading, column in BOUNDS.items():
+        assert list(found[heading]) == pytest.approx(list(expected[column]), rel=1e-3)
+
+
+def test_bounds_that_a_cell_cannot_follow_are_cautious(tmp_path):
+    frame = lab_table(400)[["cement", "water"]]
+    scatter = np.where(frame["water"] > 33, 60, 5) * np.random.default_rng(0).normal(size=400)
+    frame["ucs"] = 300 + 40 * frame["cement"] + scatter
+    models = {"curve": {"params": {"formula": "a * cement + b * water + c"}}}
+    run = run_study(tmp_path, frame, models=models, split={"test": 0})
+    assert "They are cautious" in calculator_of(run, tmp_path)
+    table = bounds_table(ReportData(run), "curve")
+    expected = run.predict(frame.drop(columns="ucs"), design=0.05)
+    design = np.interp(expected["predicted"], table.predicted, table.bounds["Design value (5 %)"])
+    assert 0.93 < (design <= expected["design"]).mean() < 1
+
+
+def test_the_calculator_says_when_it_is_not_the_selected_model(tmp_path):
+    models = {"ridge": {}, "curve": {"params": {"formula": "a * water + b"}}}
+    run = run_study(tmp_path, models=models)
+    words = calculator_of(run, tmp_path)
+    stated = re.search(r"not the selected model.* is ([\d.]+)\. .* a linear regression, is ([\d.]+)\.", words)
+    errors = run.table("leaderboard").set_index("model")["test_rmse"]
+    assert list(map(float, stated.groups())) == pytest.approx([errors["curve"], errors["ridge"]], rel=5e-3)
+
+
+def test_predict_writes_a_workbook_of_numbers_and_plain_text(trees, tmp_path):
+    rows = lab_table(3).drop(columns="ucs").assign(note=["=1+1", "<r>x</r>", None])
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    done = command("predict", trees.path, "new.csv", "--output", "out.xlsx", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    found = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
+    assert list(found["predicted"]) == pytest.approx(list(trees.predict(rows)["predicted"]), rel=1e-14)
+    assert list(found["note"].fillna("")) == ["=1+1", "<r>x</r>", ""]
+    assert found["outside_domain"].dtype == bool

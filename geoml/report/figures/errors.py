@@ -42,20 +42,25 @@ def error_histograms(report: ReportData) -> Iterator[ReportFigure]:
     for number, batch in in_batches(list(_errors(report).items()), _PANELS):
         canvas = Canvas(f"Errors on the {report.starred(report.part)} rows", report.synthetic, columns=2)
         for label, errors in batch:
-            mean = errors.mean()
-            sd = errors.std(ddof=1) if len(errors) > 1 else 0
-            shown_mean = mean if abs(mean) > sd / 1000 else 0
-            x = f"{report.with_unit('Error')}\nmean {report.amount(shown_mean)}, SD {report.amount(sd)}"
-            axes = canvas.panel(x, "Rows", label)
-            normal_ends = mean + np.array([-_NORMAL_REACH, _NORMAL_REACH]) * sd
-            edges = bin_edges(len(errors), *padded(errors, normal_ends, margin=0.01))
-            histogram(axes, errors, edges, tint(report.colours[label], 0.75))
-            if sd > 1e-9 * (edges[-1] - edges[0]):
-                _draw_normal(axes, mean, sd, len(errors), edges)
-        canvas.key("fitted normal", color=INK, linewidth=0.8)
+            draw_errors(report, canvas, errors, label, tint(report.colours[label], 0.75))
         canvas.note = report.star_note([report.part])
         caption = "Histograms of predicted less measured, each with the normal of the same mean and SD."
         yield canvas.finish(file_name("error_histograms", number), caption, aspect=0.62)
+
+
+def draw_errors(report: ReportData, canvas: Canvas, errors: Floats, title: str, colour: str) -> None:
+    """A panel with their histogram and the fitted normal."""
+    mean = errors.mean()
+    sd = errors.std(ddof=1) if len(errors) > 1 else 0
+    shown_mean = mean if abs(mean) > sd / 1000 else 0
+    x = f"{report.with_unit('Error')}\nmean {report.amount(shown_mean)}, SD {report.amount(sd)}"
+    axes = canvas.panel(x, "Rows", title)
+    normal_ends = mean + np.array([-_NORMAL_REACH, _NORMAL_REACH]) * sd
+    edges = bin_edges(len(errors), *padded(errors, normal_ends, margin=0.01))
+    histogram(axes, errors, edges, colour)
+    if sd > 1e-9 * (edges[-1] - edges[0]):
+        _draw_normal(axes, mean, sd, len(errors), edges)
+    canvas.key("fitted normal", color=INK, linewidth=0.8)
 
 
 def _draw_normal(axes: Axes, mean: float, sd: float, count: int, edges: Floats) -> None:

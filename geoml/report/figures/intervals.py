@@ -12,7 +12,7 @@ from geoml.report.figures.marks import (
     dots,
 )
 from geoml.report.palette import INK, tint
-from geoml.report.report_data import ReportData
+from geoml.report.report_data import Predictions, ReportData
 from geoml.report.style import SMALL, Style
 from geoml.runs.model import LEVEL
 from geoml.wording import percent
@@ -27,17 +27,24 @@ _MISS: Style = {"color": "#B3261E", "marker": "X", "markersize": 4.5}
 
 def intervals(report: ReportData) -> Iterator[ReportFigure]:
     scored = report.predictions(report.selected)
-    bounded = np.flatnonzero(np.isfinite(scored.upper - scored.lower))
-    if not len(bounded):
+    if not np.isfinite(scored.upper - scored.lower).any():
         return
+    canvas = Canvas(f"{percent(LEVEL)} intervals: {report.selected}", report.synthetic)
+    caption = draw_intervals(report, canvas, scored, report.selected, report.starred(report.part))
+    canvas.note = report.star_note([report.part])
+    yield canvas.finish("intervals", caption)
+
+
+def draw_intervals(report: ReportData, canvas: Canvas, scored: Predictions, label: str, part: str) -> str:
+    """A panel of each specimen's interval and measurement. Returns its caption."""
+    bounded = np.flatnonzero(np.isfinite(scored.upper - scored.lower))
     kept = bounded[sample_rows(len(bounded), _MOST_INTERVALS)]
     kept = kept[np.argsort(scored.predicted[kept], kind="stable")]
     inside = (scored.lower <= scored.measured) & (scored.measured <= scored.upper)
-    canvas = Canvas(f"{percent(LEVEL)} intervals: {report.selected}", report.synthetic)
-    x_label = f"{report.starred(report.part)} specimens, by rising prediction"
+    x_label = f"{part} specimens, by rising prediction"
     axes = canvas.panel(x_label, report.target.label, numbered="y", logged=report.logged(y=report.target))
     x = np.arange(len(kept), dtype=float)
-    colour = tint(report.colours[report.selected], 0.4)
+    colour = tint(report.colours[label], 0.4)
     thickness = min(_THICKEST, _PANEL_POINTS / len(kept))
     axes.vlines(x, scored.lower[kept], scored.upper[kept], color=colour, linewidth=thickness)
     axes.set_xticks([])
@@ -45,11 +52,10 @@ def intervals(report: ReportData) -> Iterator[ReportFigure]:
     for name, members, style in (("measured, inside", inside[kept], _HIT), ("outside", ~inside[kept], _MISS)):
         dots(axes, x[members], scored.measured[kept][members], **style)
         canvas.key(name, linestyle="none", markeredgewidth=0, **style)
-    canvas.note = report.star_note([report.part])
     caption = f"{inside.sum():,} of {len(bounded):,} measurements lie inside their intervals."
     if len(kept) < len(bounded):
         caption += f" A random {len(kept)} are drawn."
-    yield canvas.finish("intervals", caption)
+    return caption
 
 
 def coverage(report: ReportData) -> Iterator[ReportFigure]:

@@ -30,6 +30,8 @@ class Evaluation:
     checks: list[CheckResult]
     notices: list[str]
     unmet_criteria: list[str]  # of Golbraikh and Tropsha
+    measured: Floats  # in the target's units
+    answer: pd.DataFrame  # what `predict` gives for the same rows
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     validity = golbraikh_tropsha(rows.y, answer["predicted"].to_numpy(), float(q2))
     unmet = unmet_criteria(validity)
     figures |= {f"tropsha_{name}": value for name, value in validity.items()} | {"tropsha_met": not unmet}
-    return Evaluation(counts | figures, metrics, checks, notices, unmet)
+    return Evaluation(counts | figures, metrics, checks, notices, unmet, rows.y, answer)
 
 
 def _blocks(run: Run, rows: NewRows) -> Ints:
