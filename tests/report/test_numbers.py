@@ -51,7 +51,7 @@ def test_model_factor_and_percentages_leave_out_what_has_no_ratio():
 @pytest.mark.parametrize(("study", "part"), [("trees", "test"), ("curves", "train")])
 def test_each_taylor_point_is_as_far_from_the_star_as_its_centred_error(request, study, part):
     run = request.getfixturevalue(study)
-    (axes,) = figures_of(run, taylor_diagram)[0].figure.axes
+    axes = figures_of(run, taylor_diagram)[0].figure.axes[0]
     drawn = {line.get_label(): line.get_xydata()[0] for line in axes.lines if len(line.get_xydata()) == 1}
     for model in run.table("leaderboard")["model"]:
         rows, (x, y) = on_part(run, model, part), drawn[model]
@@ -72,10 +72,11 @@ def test_the_drawn_rec_curves_share_a_limit_and_have_their_stated_areas(trees):
         assert float(stated[model]) == pytest.approx(limit - each.mean(), rel=1e-3)
 
 
-def test_the_regression_line_is_that_of_the_test_rows(trees):
-    rows = on_part(trees, "ensemble", "test")
+@pytest.mark.parametrize(("part", "place"), [("train", 3), ("test", 4)])
+def test_each_part_has_its_own_regression_line(trees, part, place):
+    rows = on_part(trees, "ensemble", part)
     line = stats.linregress(rows["measured"], rows["predicted"])
-    x, y = figures_of(trees, agreement.selected_model)[0].figure.axes[0].lines[3].get_xydata().T
+    x, y = figures_of(trees, agreement.selected_model)[0].figure.axes[0].lines[place].get_xydata().T
     assert y == pytest.approx(line.slope * x + line.intercept)
 
 

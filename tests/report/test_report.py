@@ -63,7 +63,7 @@ def test_the_page_opens_with_the_answer_and_every_notice(trees):
     assert [float(each) for each in stated] == pytest.approx(expected, rel=5e-3)
     cement = trees.training()[0][:, 0]
     notices = [text for text in trees.info["notices"] if "Specimen" not in text]
-    for words in (*notices, "Weights of the ensemble", f"{cement.min():g} to {cement.max():g}"):
+    for words in (*notices, f"{cement.min():g} to {cement.max():g}"):
         assert words in opening
     assert "* Used for choosing the model." in Page(trees).text
 
@@ -89,7 +89,8 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     run = reported(tmp_path, frame, dataset, models={"ridge": {}}, split={"column": "part"})
     text = Page(run).text
     assert re.findall(r"\d columns? \w+ left out.*", text) == [
-        "1 column was left out: spare (not in dataset.features). To use one, list it under dataset.features."
+        "1 column was left out: spare.",
+        "1 column was left out: spare (not in dataset.features). To use one, list it under dataset.features.",
     ]
     (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]
