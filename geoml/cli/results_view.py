@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 from rich.text import Text
 
+from geoml.cli.analyses_view import show_analyses
 from geoml.cli.frm_view import pages_of, show_frm
 from geoml.cli.terminal import console, new_table, show_heading, show_notices, show_titled
 from geoml.evaluation.checks import CheckResult
@@ -43,6 +44,7 @@ def _show_study(run: Run) -> None:
     _show_weights(run)
     _show_equations(run.table("equations"))
     _show_optimizers(run.table("optimizer_tests"))
+    show_analyses(run)
 
 
 def _show_candidates(run: Run, rated: list[str]) -> None:

@@ -22,8 +22,8 @@ def extrapolated_rmse(rows: Floats, rmse: Floats, wanted: Floats) -> Floats:
     def terms(sizes: Floats, rate: float) -> Floats:
         return np.column_stack([np.ones(len(sizes)), (sizes / rows[-1]) ** -rate])
 
-    if not rmse[-1]:
-        return np.zeros(len(wanted))
+    if not rmse.all():  # an exact fit has nothing to learn
+        return np.full(len(wanted), rmse[-1])
     relative = (rmse / rmse[-1]) ** 2
     fits = {rate: nnls(terms(rows, rate) * (weights / relative)[:, None], weights) for rate in _RATES}
     rate = min(fits, key=lambda rate: fits[rate][1])

@@ -20,8 +20,8 @@ from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
 from geoml.records import pack
 
-BUDGET = 1e9  # nanoseconds. It is passed where that takes in every row, up to the next
-_LONGEST = 60e9
+BUDGET = 1e9  # nanoseconds
+_LONGEST = 60e9  # which is spent instead, if that explains every row
 _TREE_BUDGET = 5e9
 _NANOSECONDS_PER_INPUT = 10  # to put a row together
 _NANOSECONDS_PER_TIED_PAIR = 25
@@ -54,9 +54,10 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
     width = X.shape[1]
     each = prediction_cost(predictor, width, ties)
     pair_cost = each * min(2**width, 2 * width)  # of a row to explain and a background row
-    count = int(max(_LONGEST / pair_cost / _FEWEST_BACKGROUND, _FEWEST_ROWS))
-    if len(X) > min(count, _MOST_ROWS):
-        count = min(count, _ROWS_OF_A_LONGER_TABLE)
+    row_cost = pair_cost * _FEWEST_BACKGROUND
+    count = len(X)
+    if count > _MOST_ROWS or count * row_cost > _LONGEST:
+        count = int(np.clip(BUDGET / row_cost, _FEWEST_ROWS, _ROWS_OF_A_LONGER_TABLE))
     rows = np.union1d(sample_rows(len(X), count), wanted)
     predicted = predictor.predict(X[rows])
     rows = rows[np.isfinite(predicted)]
@@ -65,7 +66,7 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
     members = [] if ties else _tree_members(predictor, X)
     leaves = sum(trees.leaf_count for _, _, trees in members)
     tree_cost = _NANOSECONDS_PER_LEAF_AND_ROW * leaves * len(rows)
-    if members and tree_cost <= max(_TREE_BUDGET, pair_cost * _FEWEST_BACKGROUND * len(rows)):
+    if members and tree_cost <= max(_TREE_BUDGET, row_cost * len(rows)):
         return _from_trees(predictor, members, X, rows, np.intersect1d(rows, train), predicted)
 
     affordable = max(BUDGET / pair_cost / len(rows), _FEWEST_BACKGROUND)

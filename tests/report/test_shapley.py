@@ -99,3 +99,11 @@ def test_the_report_has_the_analyses_and_the_model_that_was_asked_for(run):
     assert {"ablation", "learning_curve", "fold_scores", "shapley_categories_01"} <= drawn
     page = (run.path / "report.html").read_text(encoding="utf-8")
     assert "twice as many specimens, 96 in place of 48" in page and "Inference for the generalization" in page
+
+
+def test_too_long_a_table_gets_a_sample_with_the_specimen_in_it(run, monkeypatch):
+    monkeypatch.setattr(attribution, "_LONGEST", 1)
+    monkeypatch.setattr(attribution, "BUDGET", 1)
+    for row in range(6):
+        rows = ReportData(run, specimen=f"S{row}").explanation.shapley.rows
+        assert row in rows and len(rows) <= 31
