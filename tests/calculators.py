@@ -1,20 +1,17 @@
 """Opening calculator.html in Chromium, and comparing its answers with those of `predict`."""
 
 import json
-import shutil
 import warnings
 from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from geoml.errors import UserError
 from geoml.report.browser.page import calculator_page
 from geoml.report.report_data import ReportData
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 TOLERANCE = 1e-6
 SETTINGS = [
     {"level": 0.9, "design": 0.05},
@@ -28,14 +25,6 @@ PREDICT = """([rows, settings]) => {
 }"""
 
 _report_data = cache(ReportData)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @contextmanager

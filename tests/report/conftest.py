@@ -1,5 +1,7 @@
 """Small synthetic studies with their reports, each made once."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,15 @@ from reports import AWKWARD, AWKWARD_TARGET, reported
 from studies import lab_table
 
 TWO_TREES = {"cart": {"grid": {"max_depth": [2, 4]}}, "rf": {"grid": {"ntree": [5, 10]}}}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs Chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

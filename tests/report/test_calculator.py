@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 import pytest
-from calculators import assert_same_answers, browser, opened  # noqa: F401
+from calculators import assert_same_answers, opened
 from studies import lab_table, run_study
 
 from geoml.predictors.base import Predictor
@@ -27,11 +27,17 @@ def run(tmp_path_factory):
     return run_study(tmp_path_factory.mktemp("run"), lab_table(), dataset, models={"ridge": {}})
 
 
+@pytest.fixture(scope="module")
+def tab(browser, run):
+    with opened(browser, permissions=["clipboard-read", "clipboard-write"]) as tab:
+        tab.goto(written(run, run.path.parent))
+        yield tab
+
+
 @pytest.fixture
-def page(browser, run, tmp_path):  # noqa: F811
-    with opened(browser, permissions=["clipboard-read", "clipboard-write"]) as page:
-        page.goto(written(run, tmp_path))
-        yield page
+def page(tab):
+    tab.goto(tab.url)
+    return tab
 
 
 def field(page, name):
@@ -124,7 +130,15 @@ def test_headings_that_could_mislead_are_spoken_of(page, text, said):
     assert said in paste(page, text)
 
 
-def test_names_stay_text(browser, tmp_path):  # noqa: F811
+def test_one_column_never_serves_two_inputs(browser, tmp_path):
+    frame = lab_table(30).rename(columns={"cement": "qt (MPa)", "water": "Qt"})
+    run = run_study(tmp_path, frame, models={"ridge": {}})
+    with opened(browser) as page:
+        page.goto(written(run, tmp_path))
+        assert "has no column" in paste(page, "qt\tsoil\n7\tsand")
+
+
+def test_names_stay_text(browser, tmp_path):
     names = {"cement": "</script><script>alert(1)</script>", "water": "__proto__", "ucs": "<!--<script>"}
     frame = lab_table(30).replace({"sand": "<img src=x onerror=alert(1)>"}).rename(columns=names)
     run = run_study(tmp_path, frame, models={"ridge": {}})
@@ -140,7 +154,7 @@ class OnlyInPython(Predictor, tag="only_in_python"):
     pass
 
 
-def test_a_model_that_needs_python_is_said_to(browser, run, tmp_path, monkeypatch):  # noqa: F811
+def test_a_model_that_needs_python_is_said_to(browser, run, tmp_path, monkeypatch):
     models = replace(run.study_models, predictors={"ridge": OnlyInPython()})
     monkeypatch.setattr(run, "study_models", models)
     with opened(browser) as page:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from calculators import assert_same_answers, browser, opened  # noqa: F401
+from calculators import assert_same_answers, opened
 from studies import lab_table, run_study
 
 import geoml
@@ -190,7 +190,7 @@ def with_each_model_selected(run):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_every_model_answers_as_predict_does(run_of, study, browser, tmp_path):  # noqa: F811
+def test_every_model_answers_as_predict_does(run_of, study, browser, tmp_path):
     with opened(browser) as page:
         for run in with_each_model_selected(run_of(study)):
             assert_same_answers(page, run, tmp_path)

@@ -111,6 +111,11 @@ export class Target {
       .filter(([, header]) => rows.some((row) => hasNoValue(row[header])))
       .map(([column]) => column.name);
     if (zeroed.length) notices.push(`Blanks were taken as none: ${joined(zeroed)}.`);
+    if (this.sites && this.sites.own === null && reader.siteHeader === undefined) {
+      notices.push(
+        `The table has no column ${this.schema.site}, so every row is predicted as from a new site.`,
+      );
+    }
     if (reader.absent.length) {
       const names = joined(reader.absent.map((column) => column.name));
       notices.push(`The table lacks ${names}, so the other inputs are used alone.`);

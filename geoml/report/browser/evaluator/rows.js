@@ -1,6 +1,6 @@
 // From a user's row to a model's inputs: the twins of geoml/data/loading/matching.py and prepare/values.py.
 
-import { isBlank } from "./arithmetic.js";
+import { isBlank, least } from "./arithmetic.js";
 import { CellFault, fold, isUnitOf, labelKey, Refusal, readNumber, refuseError, textOf } from "./cells.js";
 import { UNSEEN } from "./domain.js";
 import { evaluate } from "./formula.js";
@@ -43,19 +43,28 @@ RECORDS.schema = class {
   }
 };
 
-/** The headers that fit the column best. One that is exactly another column's name is that column's. */
-export function headersFitting(column, headers, columns) {
-  const free = headers.filter(
-    (header) => !columns.some((other) => other !== column && other.name === header),
-  );
-  const stemOf = (header) => BRACKETED.exec(textOf(header))?.[1] ?? textOf(header);
-  const tests = [
-    (header) => header === column.name,
-    (header) => loose(header) === loose(column.name),
-    (header) => stemOf(header) === column.stem,
-    (header) => loose(stemOf(header)) === loose(column.stem),
-  ];
-  return tests.map((test) => free.filter(test)).find((found) => found.length) ?? [];
+const stemOf = (header) => BRACKETED.exec(textOf(header))?.[1] ?? textOf(header);
+
+/** 0 for the column's own name, more for a looser likeness, and Infinity for none. */
+function misfit(header, column) {
+  const rank = [
+    header === column.name,
+    loose(header) === loose(column.name),
+    stemOf(header) === column.stem,
+    loose(stemOf(header)) === loose(column.stem),
+  ].indexOf(true);
+  return rank === -1 ? Infinity : rank;
+}
+
+/** The headers that fit the column best, and no rival as well: a table with qt alone has no Qt. */
+export function headersFitting(column, headers, rivals) {
+  const others = rivals.filter((rival) => rival.name !== column.name);
+  const own = headers.filter((header) => {
+    const rank = misfit(header, column);
+    return rank < Infinity && others.every((other) => misfit(header, other) > rank);
+  });
+  const best = least(own.map((header) => misfit(header, column)));
+  return own.filter((header) => misfit(header, column) === best);
 }
 
 /** Reads the rows of a table with these headers. It throws a Refusal if the table cannot serve. */
@@ -63,7 +72,7 @@ export class RowReader {
   constructor(schema, headers, mark) {
     this.schema = schema;
     this.mark = mark;
-    const fitting = (column) => headersFitting(column, headers, schema.columns);
+    const fitting = (column) => headersFitting(column, headers, [...schema.columns, schema.target]);
     const isAvailable = (column) => fitting(column).length > 0 || canBeComputed(column);
     const canBeComputed = (column) => Boolean(column.needs?.every((name) => isAvailable(schema.named(name))));
     const isComputed = (column) =>

@@ -34,8 +34,12 @@ function fieldAround(control, label, hint) {
     { class: "field" },
     html("label", { for: control.id }, label),
     control,
-    html("p", { id: `${control.id}-hint`, class: "note" }, hint),
-    html("p", { id: `${control.id}-problem`, class: "problem" }),
+    html(
+      "div",
+      {},
+      html("p", { id: `${control.id}-hint`, class: "note" }, hint),
+      html("p", { id: `${control.id}-problem`, class: "problem" }),
+    ),
   );
 }
 

@@ -16,7 +16,8 @@ export class ManyRows {
     this.run = run;
     this.columns = columns;
     this.turn = 0;
-    const names = columns.map((column) => column.name);
+    const sites = run.targets.map((target) => target.schema.site).filter(Boolean);
+    const names = [...columns.map((column) => column.name), ...new Set(sites)];
     byId("pasted").placeholder = names.join("\t");
     byId("mark").value = (0.5).toLocaleString().includes(",") ? "," : ".";
     byId("copy-headings").addEventListener("click", () => copyOut([names], "The headings are copied."));
