@@ -3,8 +3,8 @@
 import html
 import re
 
-from geoml.formula.operators import OPERATORS
-from geoml.formula.printer import Printer
+from geoml.formula.operators import COMPARISON, OPERATORS
+from geoml.formula.printer import Printer, binding
 from geoml.formula.text import number_text
 from geoml.formula.tree import Apply, Formula, Name, Number, Text
 from geoml.typography import SUBSCRIPT, Symbols
@@ -59,6 +59,8 @@ class _WordPrinter(Printer):
         return written
 
     def template(self, node: Apply) -> str:
+        if node.operator == "^" and binding(node.operands[1]) <= COMPARISON:
+            return _POWER % ("$u", "$v")  # a raised "=" is easily misread without brackets
         if node.operator in _BUILT_UP:
             return _BUILT_UP[node.operator]
         linear = html.unescape(OPERATORS[node.operator].html)

@@ -68,6 +68,8 @@ def families(report: ReportData, labels: list[str]) -> str:
 
 def model(report: ReportData, label: str) -> str:
     """What kind of model it is, and the name that the user gave it."""
+    if not report.inputs:
+        return "a constant"
     if label not in report.info.kinds:
         members = _members(report)
         return f"a blend of {families(report, members)}" if len(members) > 1 else model(report, members[0])
