@@ -30,8 +30,9 @@ def _leaderboard(run: Run) -> str:
     caption = f"<b>{escape(run.metadata.data.target_label)}</b>: {escape(run.headline.model)} is selected."
     if logarithm := run.study_models.schema.scale.logarithm:
         caption += f" The scores are of {escape(logarithm)}."
-    if question := run.metadata.data.question:
-        caption += f" They are {escape(question)}."
+    question = run.metadata.data.question
+    if question and parts != ["train"] and not run.spec.split.column:
+        caption += f" It is scored {escape(question)}."
     if set(parts) & set(run.metadata.choosing_parts):
         caption += " * Used for choosing."
     return f"<p>{caption}</p>" + table.to_html(float_format=lambda value: rounded(value, _DIGITS), na_rep="")
