@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from calculators import assert_same_answers, opened
+from calculators import assert_same_answers, opened, rows_to_try
 from studies import lab_table, run_study
 
 import geoml
@@ -96,8 +96,9 @@ def derived(folder):
     frame.loc[:3, "water"] = "dry"
     frame.loc[4:6, ["cement", "soil"]] = np.nan
     dataset = {
-        "derive": {"all": EVERY_OPERATOR, "ratio": "water / cement"},
-        "features": ["all", "ratio", "soil"],
+        "derive": {"all": EVERY_OPERATOR, "ratio": "water / cement", "wet": "ratio > 4"},
+        "features": ["all", "ratio", "wet", "soil"],
+        "categorical": ["wet"],
         "replace": {"water": {"dry": 15, -1: 16}},
         "missing": {"cement": "median", "soil": "median", "water": "zero"},
     }
@@ -194,6 +195,14 @@ def test_every_model_answers_as_predict_does(run_of, study, browser, tmp_path):
     with opened(browser) as page:
         for run in with_each_model_selected(run_of(study)):
             assert_same_answers(page, run, tmp_path)
+
+
+def test_a_column_may_be_absent_and_a_derived_one_may_be_given(run_of, browser, tmp_path):
+    without_water = rows_to_try(run_of(sites)).drop(columns=["water", "Site"])
+    given = pd.DataFrame({"all": [20.0, 35], "ratio": [3.0, 5], "soil": ["clay", "Sand"]})
+    with opened(browser) as page:
+        assert_same_answers(page, run_of(sites), tmp_path, without_water)
+        assert_same_answers(page, run_of(derived), tmp_path, given)
 
 
 def test_those_studies_hold_every_type_of_record(run_of):
