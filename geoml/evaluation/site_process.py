@@ -82,6 +82,10 @@ class SiteProcess(Record, tag="site_process"):
     drift: float = 0.0  # the mean error for each SD of the prediction, within a site
     stretch: float = 1.0  # of the standard deviations, so that the intervals hold at the table's own sites
 
+    @property
+    def noise(self) -> float:
+        return float(self.variances[-1])
+
     def level(self, rows: Samples) -> Floats:
         if not self.power:
             return np.ones(rows.predicted.shape)

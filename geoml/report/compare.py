@@ -177,4 +177,10 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     seeds = table.head(0)
     if "seeds" in table:
         seeds = table.dropna(subset="seeds").drop_duplicates("seed_set")
-    return Comparison(table, list(settings), seeds, list(_notices(table)))
+    notices = list(_notices(table))
+    if updated := [name for name, run in zip(names, runs, strict=True) if run.metadata.updates]:
+        notices.append(
+            f"Scored as before the update: {listed(updated, 4)}. Its gain is in tables/update.csv, "
+            "and geoml evaluate scores it on further tests."
+        )
+    return Comparison(table, list(settings), seeds, notices)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, sample_rows
+from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import tails
 from geoml.evaluation.site_process import Samples, SiteProcess, fit_process
 from geoml.models.preprocessing import fit_joint_encoding
@@ -19,6 +20,7 @@ _LEAST_SITES = 3  # with rows enough, for a number of tests to be tried
 _TRIALS = 120  # draws of tests, over all sites
 _MOST_DRAWS = 10  # at one site
 _MOST_SCORED = 20  # rows of a site in one draw
+_MOST_INTERVALS = 200  # rows at which the run's own intervals are measured
 
 
 class SiteFit:
@@ -121,9 +123,33 @@ class SiteFit:
         usable = np.flatnonzero(np.isfinite(errors))
         proportional = not self._view(label).correction.log and bool(self._y.min() >= 0)
         sites = self._rows_by_site(usable)
-        return fit_process(
+        process = fit_process(
             samples.take(usable), errors[usable], sites, proportional, bool(self._encoding.withheld)
         )
+        return process if sites else self._as_wide_as_the_run(label, process, samples, usable)
+
+    def _as_wide_as_the_run(
+        self, label: str, process: SiteProcess, samples: Samples, usable: Ints
+    ) -> SiteProcess:
+        """With no less noise than the run's own 90 % intervals imply: SD = half their width / 1.645.
+
+        The process takes its errors' mean square as known. The intervals allow for errors that are few,
+        or that were made on the fitted rows.
+        """
+        rows = usable[sample_rows(len(usable), _MOST_INTERVALS)]
+        predicted = self._predicted[label][rows]
+        calibration = self._models.calibrations[label]
+        domain = self._models.domain_of(label)
+        with np.errstate(all="ignore"):
+            scales = calibration.scales(domain.space, Forecast(domain.used_part(self._X[rows]), predicted))
+            lower, upper = self._view(label).correction.to_errors(
+                calibration.interval(predicted, scales, LEVEL)
+            )
+        implied = (upper - lower) / 2 / site_score(tails(LEVEL)[1]) / process.level(samples.take(rows))
+        if not np.isfinite(implied).any():
+            return process
+        growth = np.mean(implied[np.isfinite(implied)] ** 2) / process.noise
+        return replace(process, variances=process.variances * max(1.0, growth))
 
     def _try_tests(self, process: SiteProcess) -> pd.DataFrame:
         """Some rows of each site serve as its tests, and others are predicted from them."""

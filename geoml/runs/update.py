@@ -3,6 +3,7 @@
 No model is fitted again. The tests join those that the run knows of each site (`runs.sites`).
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -96,10 +97,12 @@ def _updated(
     run: Run, source: Path | pd.DataFrame, site: str | None, sheets: Sequence[str], encoding: str | None
 ) -> tuple[Files, list[str]]:
     schema = replace(run.study_models.schema, site=site or run.study_models.schema.site or _place_column(run))
-    models = replace(run.study_models, schema=schema)
     rows = read_new(source, schema, with_target=True, sheets=sheets, encoding=encoding)
     if site and rows.sites is None:
         raise UserError(f"--site {site} is not a column of the table.")
+    if rows.sites is None and (column := _column_of_several_sites(rows.frame, schema)):
+        return _updated(run, source, column, sheets, encoding)
+    models = replace(run.study_models, schema=schema)
     known = run.sites or _first_sites(run, models)
     notices = list(rows.notices)
     tests = _new_tests(run, known, rows, notices)
@@ -126,8 +129,21 @@ def _place_column(run: Run) -> str | None:
     return group[0] if len(group) == 1 and plural_of(group[0]) in PLACES and not is_input else None
 
 
+def _column_of_several_sites(frame: pd.DataFrame, schema: Schema) -> str | None:
+    """A table may head its sites in another way than the run does. Pooled, they would correct each other."""
+    inputs = {column.name for column in (*schema.inputs, *schema.sources)}
+    names = (name for name in frame if plural_of(str(name)) == "sites" and name not in inputs)
+    return next((str(name) for name in names if frame[name].nunique() > 1), None)
+
+
 def _first_sites(run: Run, models: SavedModels) -> Sites:
     """For a run without `dataset.site`, from the most honest predictions that its folder holds."""
+    for label, calibration in models.calibrations.items():
+        if not calibration.units and calibration.shortfall(tails(LEVEL)[0]):
+            raise UserError(
+                f"{label} was scored only on the rows that it was fitted to, so its error is unknown and new "
+                "tests cannot be weighed against it. Run the study again with split.folds, and update that."
+            )
     table = run.table("predictions")
     part = next(part for part in _PARTS_BY_HONESTY if (table["part"] == part).any())
     wide = table[table["part"] == part].pivot(index="row", columns="model", values="predicted")
@@ -174,7 +190,10 @@ def _refuse_impossible(measured: Floats, schema: Schema) -> None:
 
 
 def _repeated(run: Run, known: Sites, X: Floats, y: Floats, names: Sequence[str]) -> Mask:
-    """The rows that the run has of the same site, or that its models were fitted on."""
+    """The rows that the run has of the same site, or that its models were fitted on.
+
+    A known test accounts for one row only, since two specimens may give the same result.
+    """
 
     def keys(X: Floats, y: Floats) -> list[bytes]:
         return [row.tobytes() for row in np.nan_to_num(np.column_stack([X, y]), nan=np.inf)]
@@ -182,12 +201,13 @@ def _repeated(run: Run, known: Sites, X: Floats, y: Floats, names: Sequence[str]
     fitted, measured, _ = run.training()
     # Without any input, equal results are no sign of the same specimen.
     trained = set(keys(fitted, run.study_models.schema.scale.forward(measured)) if X.shape[1] else ())
-    of_site = {
-        name: set(keys(known.X[rows], known.y[rows])) for name in set(names) for rows in [known.rows_of(name)]
-    }
-    return np.array(
-        [key in trained or key in of_site[name] for key, name in zip(keys(X, y), names, strict=True)]
-    )
+    unmatched = Counter(zip(known.site_of_row.tolist(), keys(known.X, known.y), strict=True))
+    repeated = []
+    for name, key in zip(names, keys(X, y), strict=True):
+        test = (known.find(name), key)
+        repeated.append(key in trained or unmatched[test] > 0)
+        unmatched[test] -= 1
+    return np.array(repeated)
 
 
 def _blocks(run: Run, X: Floats) -> Ints:

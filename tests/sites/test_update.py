@@ -111,6 +111,43 @@ def test_a_run_without_sites_believes_a_laboratory_that_is_far_off(tmp_path):
     assert answer["ucs"].between(answer["lower"], answer["upper"]).mean() > 0.87
 
 
+def test_a_model_that_was_scored_only_on_its_own_rows_is_not_updated(tmp_path):
+    models = {"extra_trees": {"params": {"ntree": 5}}}
+    run = run_study(tmp_path, models=models, split={"folds": 0, "test": 0})
+    with pytest.raises(ValueError, match="its error is unknown"):
+        run.update(lab_table(seed=1)[:1])
+
+
+@pytest.fixture(scope="module")
+def constant(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("constant")
+    pd.DataFrame({"phi": [31, 34, 32.5]}).to_csv(folder / "phi.csv", index=False)
+    spec = {"dataset": {"path": str(folder / "phi.csv"), "target": "phi"}}
+    return geoml.run(spec, out=folder, jobs=1, report=False)
+
+
+def test_one_test_of_another_site_does_not_make_three_rows_sure_of_their_scatter(constant):
+    updated = constant.update(pd.DataFrame({"phi": [32.5]}))
+    assert updated.predict(design=0.05)["design"].item() < constant.predict(design=0.05)["design"].item()
+
+
+def test_a_known_result_accounts_for_one_equal_row_only(constant):
+    first = constant.update(pd.DataFrame({"phi": [32]}))
+    assert first.update(pd.DataFrame({"phi": [32, 32, 33]})).predict()["site_tests"].item() == 3
+
+
+def test_sites_under_another_header_are_not_pooled(run, tmp_path):
+    rows = NEW[:24].rename(columns={"Site": "Project name"})
+    answer = run.update(rows[PLACE[:24] < 3], out=tmp_path).predict(rows)
+    expected = run.update(NEW[:24][PLACE[:24] < 3], out=tmp_path).predict(NEW[:24])
+    assert answer["predicted"].tolist() == pytest.approx(expected["predicted"].tolist())
+
+
+def test_compare_says_that_an_updated_run_has_its_old_scores(run, tmp_path):
+    updated = run.update(NEW[:3], out=tmp_path)
+    assert "Scored as before the update" in command("compare", run.path, updated.path).stderr
+
+
 def test_an_update_keeps_a_declared_trend_that_the_tests_go_against(tmp_path):
     dataset = DATASET | {"trends": {"stress": "rises"}}
     run = run_study(tmp_path, database(sites=12, blanks=0.2), dataset, models={"ridge": {}})
