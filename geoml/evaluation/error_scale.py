@@ -13,7 +13,7 @@ the prediction from 0 to 1: p - c p^b then rises wherever it is above 0, where b
 that may be negative nothing stops them, so the prediction has no say.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +60,7 @@ _DAMPING = 0.7
 _LEAST_DISPERSION = 1e-12
 _GROWTH = 3.0  # of the scale, for each range of an input beyond the data
 _FAR_ABOVE = 2.0  # times the largest prediction seen
+_NORMAL_MARGIN = 1.645  # of a 90 % interval, in standard deviations
 
 
 class Forecast(NamedTuple):
@@ -75,6 +76,31 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class PowerLimit(Record, tag="power_limit"):
+    """Limits the growth of an error of ln y, where seven times the margin turns a factor of 3 into 2,000.
+
+    Take the power law that crosses the whole range R of ln y over an input's range. At x above that range it
+    has risen by R ln(x / high) / ln(high / low), and the 90 % margin need grow by no more. This matters
+    for scattered results and an input that spans decades, whose largest values lie far apart.
+    """
+
+    rises: Floats  # R / ln(high / low) of each input, or 0 where the usual growth is the slower at `high`
+    rate: float  # the usual growth of the margin, for each range of an input
+
+    def excused(self, space: Space, X: Floats, runaway: Floats) -> Floats:
+        """The part of each row's distance past the ranges that does not count.
+
+        A model may itself run away faster than any power. So what it predicts beyond all of its earlier
+        predictions, `runaway`, counts again.
+        """
+        is_limited = (self.rises > 0) & (space.high < X)
+        with np.errstate(all="ignore"):
+            counted = space.high + space.span * self.rises * np.log(X / space.high) / self.rate
+        excess = _past_range(space, X) - _past_range(space, np.where(is_limited, counted, X))
+        return np.maximum(excess - runaway / self.rate, 0)
+
+
+@dataclass(frozen=True, eq=False)
 class ErrorScale(Record, tag="error_scale"):
     references: Floats  # calibration rows
     errors: Floats  # their absolute errors, with a mean of 1
@@ -86,6 +112,18 @@ class ErrorScale(Record, tag="error_scale"):
     slopes: Floats
     widest_gap: float
     trended: tuple[int, ...] = ()  # the inputs that have a trend
+    limit: PowerLimit | None = None
+
+    def for_logarithms(self, space: Space, y: Floats, errors: Floats) -> "ErrorScale":
+        """With a limit, if any input needs one. It goes by the prediction, and so could reverse a trend."""
+        known = np.isfinite(errors)
+        rate = _GROWTH * _NORMAL_MARGIN * float(np.sqrt(np.mean(errors[known] ** 2)))
+        with np.errstate(all="ignore"):
+            rises = np.ptp(y[known]) / np.log(space.high / space.low)
+            is_limited = (space.low > 0) & ~space.categorical & (rises / space.high < rate / space.span)
+        if self.trended or not is_limited.any():
+            return self
+        return replace(self, limit=PowerLimit(np.where(is_limited, rises, 0), rate))
 
     def at(self, space: Space, forecast: Forecast) -> Floats:
         """The fitted scale, times sqrt(1 + (3 d)^2) at d ranges of an input beyond the data.
@@ -97,14 +135,15 @@ class ErrorScale(Record, tag="error_scale"):
         references = _place(space, self.references, self.trended)
 
         def measure(rows: Floats) -> Floats:
-            numbers = space.numbers(rows)
-            past_range = np.linalg.norm(numbers - numbers.clip(0, 1), axis=1)
             points = _place(space, rows, self.trended)
-            return np.column_stack([_surroundings(points, references, self.errors), past_range])
+            return np.column_stack([_surroundings(points, references, self.errors), _past_range(space, rows)])
 
         gap, local, past_range = in_blocks(measure, forecast.X, references.shape[1]).T
         covariates = _logarithms(_covariates(forecast, gap, local), self.floors, self.nonnegative)
         beyond = np.maximum(gap - self.widest_gap, past_range)
+        if self.limit:
+            runaway = np.abs(covariates - covariates.clip(self.low, self.high))[:, _SIZE]
+            beyond -= self.limit.excused(space, forecast.X, runaway)
         growth = np.hypot(1, _GROWTH * beyond)
         if self.nonnegative:
             times_largest = np.exp(covariates[:, _SIZE] - self.high[_SIZE])
@@ -178,6 +217,11 @@ def fit_error_scale(
         trended=trended,
     )
     return scale, scales
+
+
+def _past_range(space: Space, X: Floats) -> Floats:
+    numbers = space.numbers(X)
+    return np.asarray(np.linalg.norm(numbers - numbers.clip(0, 1), axis=1))
 
 
 def _place(space: Space, X: Floats, trended: tuple[int, ...]) -> Floats:

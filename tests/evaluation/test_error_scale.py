@@ -52,6 +52,20 @@ def test_the_scale_grows_in_a_hole_and_just_past_the_range():
     assert sparse.at(space, Forecast(np.array([[1.5, 1]]), np.ones(1)))[0] == pytest.approx(np.hypot(1, 1.5))
 
 
+def test_above_a_skewed_input_the_margin_of_a_logarithm_grows_as_a_power_law_or_the_prediction_does():
+    x = np.geomspace(10, 10_000, 200)
+    errors = np.resize([0.7, -0.7], 200)
+    scale, _, space = fit(Forecast(x[:, None], np.log(x)), errors, nonnegative=False)
+    rows = Forecast(
+        np.array([[10_000.0], [30_000], [30_000], [30_000]]), np.log(10_000) + np.array([0, 0, 2, 50])
+    )
+    limited = scale.for_logarithms(space, np.log(x), errors).at(space, rows)
+    edge, level, rising = 1.645 * 0.7 * limited[:3]
+    assert (level, rising) == pytest.approx(np.hypot(edge, [np.log(3), np.log(3) + 2]), rel=0.01)
+    assert limited[3] == pytest.approx(scale.at(space, rows)[3])
+    assert scale.for_logarithms(space, np.log(x), errors / 10).limit is None
+
+
 @pytest.mark.parametrize(("lonely_error", "rises"), [(4, True), (0.1, False)])
 def test_distance_may_widen_an_interval_but_never_narrow_it(lonely_error, rises):
     rng = np.random.default_rng(0)

@@ -143,6 +143,14 @@ def sites(folder):
     return run_study(folder, site_table(), {"site": "Site", "missing": "model"}, models=models, split=None)
 
 
+def skewed(folder):
+    """Scattered logarithms and an input that spans decades, which limit the growth of an interval."""
+    frame = lab_table(40)
+    frame["cement"] = np.exp(frame["cement"] / 2).round(2)
+    frame["ucs"] *= np.exp(np.random.default_rng(0).normal(0, 0.7, 40))
+    return run_study(folder, frame, {"scale": "log"}, models={"ridge": {}, "cart": {}}, split=TWO_FOLDS)
+
+
 def updated(folder):
     first = run_study(folder, lab_table(40), {"scale": "log"}, models={"ridge": {}}, split=TWO_FOLDS)
     return first.update(lab_table(6, seed=1).eval("ucs = ucs * 1.3"))
@@ -164,7 +172,7 @@ def format_1(_):
 
 
 STUDIES = [
-    every_kind, long_table, kernels, trends, few_rows, derived, mixes, sites, updated, constant,
+    every_kind, long_table, kernels, trends, few_rows, derived, mixes, sites, skewed, updated, constant,
     several_targets, format_1,
 ]  # fmt: skip
 

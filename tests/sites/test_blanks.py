@@ -71,6 +71,21 @@ def test_a_blank_that_no_training_row_had_widens_the_interval_even_through_a_ben
     assert coverage(run.predict(frame[300:].assign(a=np.nan))) > 0.82
 
 
+def test_a_column_of_sites_is_not_offered_for_a_lacking_input(tmp_path):
+    frame = lab_table().rename(columns={"water": "St"})
+    run = run_study(tmp_path, frame, {"missing": "model"}, models={"ridge": {}})
+    with pytest.warns(UserWarning, match="lacks St") as notices:
+        run.predict(frame[:2].drop(columns="St").assign(Site="Quay"))
+    assert not any("Is it" in str(notice.message) for notice in notices)
+
+
+def test_far_above_a_skewed_input_an_interval_of_factors_still_says_something(tmp_path):
+    frame = database(between=0.7)
+    run = run_on(tmp_path, frame, "model")
+    edge, beyond = widths(run.predict(pd.DataFrame({"stress": frame["stress"].max() * np.array([1, 3])})))
+    assert edge < beyond < 3 * edge
+
+
 def test_a_blank_category_is_unknown_and_not_a_new_one(tmp_path):
     run = run_study(tmp_path, lab_table(), {"missing": "model"}, models={"ridge": {}})
     answer = run.predict(pd.DataFrame({"cement": 7, "water": 28, "soil": ["clay", None, "sand"]}))

@@ -5,6 +5,7 @@ from geoml.data.parsing.names import Header, matches
 from geoml.data.parsing.units import same_unit
 from geoml.data.prepare.values import Rules, closure
 from geoml.data.readers.sheet import Sheet, column_letter
+from geoml.data.roles.sources import plural_of
 from geoml.data.table import Schema
 from geoml.errors import NoResults, UserError, listed, nearest
 from geoml.formula import Formula, parse
@@ -63,7 +64,9 @@ class ColumnMatching:
     def lacking(self, name: str) -> str:
         """That the sheet has no such column, and which of its others might be meant."""
         taken = {index for indices in self.fits.values() for index in indices}
-        close = nearest(name, (other for index, other in enumerate(self.sheet.names) if index not in taken))
+        others = (other for index, other in enumerate(self.sheet.names) if index not in taken)
+        # `Site` is spelt much like the sensitivity `St`, but names a source.
+        close = nearest(name, (other for other in others if plural_of(name) or not plural_of(other)))
         hint = f" Is it {close}? Then rename that." if close else ""
         return f"{self.sheet.origin} has no column {self.columns[name].label}.{hint}"
 

@@ -122,6 +122,8 @@ def _from_errors(
         trended=tuple(index for index, column in enumerate(table.schema.inputs) if column.trend),
     )
     errors = y - forecast.predicted
+    if correction.log and calibration.scale:
+        calibration = replace(calibration, scale=calibration.scale.for_logarithms(domain.space, y, errors))
     agreement = Agreement.of(domain.space.place(forecast.X), errors, groups)
     leverage = 0.0  # the rows of a group are held out together, and so are not predicted from each other
     if groups is None:

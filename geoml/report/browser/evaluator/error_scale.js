@@ -10,6 +10,21 @@ const PRIOR_WEIGHT = 3;
 const GROWTH = 3;
 const FAR_ABOVE = 2;
 
+function pastRange(space, x) {
+  return norm(space.numbers(x).map((share) => share - clip(share, 0, 1)));
+}
+
+RECORDS.power_limit = class {
+  excused(space, x, runaway) {
+    const counted = x.map((value, input) => {
+      const high = space.high[input];
+      if (!(this.rises[input] > 0 && value > high)) return value;
+      return high + ((high - space.low[input]) * this.rises[input] * Math.log(value / high)) / this.rate;
+    });
+    return Math.max(pastRange(space, x) - pastRange(space, counted) - runaway / this.rate, 0);
+  }
+};
+
 RECORDS.error_scale = class {
   at(space, x, { predicted, disagreement = 0 }) {
     const { gap, local } = this.surroundings(space, x);
@@ -19,8 +34,12 @@ RECORDS.error_scale = class {
     const centred = [size, ...others].map(
       (value, index) => clip(value, this.low[index], this.high[index]) - this.centre[index],
     );
-    const pastRange = norm(space.numbers(x).map((share) => share - clip(share, 0, 1)));
-    let growth = Math.hypot(1, GROWTH * Math.max(gap - this.widest_gap, pastRange));
+    let beyond = Math.max(gap - this.widest_gap, pastRange(space, x));
+    if (this.limit) {
+      const runaway = Math.abs(size - clip(size, this.low[0], this.high[0]));
+      beyond -= this.limit.excused(space, x, runaway);
+    }
+    let growth = Math.hypot(1, GROWTH * beyond);
     if (this.nonnegative) growth *= Math.max(1, Math.exp(size - this.high[0]) / FAR_ABOVE);
     return Math.exp(dot(centred, this.slopes)) * growth;
   }
