@@ -28,8 +28,8 @@ def gains(path: Path, kind: str) -> dict[str, object]:
     }
     with tempfile.TemporaryDirectory() as out:
         curve = geoml.run(spec, out=out, jobs=1, report=False).table("learning_curve")
-    rows, rmse = curve.loc[~curve["extrapolated"], ["rows", "rmse"]].to_numpy().T
-    forecast = extrapolated_rmse(rows[:-1], rmse[:-1], rows[-1:])[0] if len(rows) > 3 else np.nan
+    rows, rmse, train = curve.loc[~curve["extrapolated"], ["rows", "rmse", "train_rmse"]].to_numpy().T
+    forecast = extrapolated_rmse(rows[:-1], rmse[:-1], train[-2], rows[-1:])[0] if len(rows) > 3 else np.nan
     return {
         "table": path.stem,
         "kind": kind,

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.evaluation.shapley import Predict, exact_shapley, sampled_shapley
@@ -36,6 +37,7 @@ _MOST_ROWS = 5000
 _ROWS_OF_A_LONGER_TABLE = 500
 _FEWEST_BACKGROUND = 6
 _MOST_BACKGROUND = 1000
+_BALANCING_ROUNDS = 3
 _ALWAYS_EXACT = 3  # with so few inputs, all sets take no more predictions than an order and its reverse
 
 
@@ -70,7 +72,7 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
         return _from_trees(predictor, members, X, rows, np.intersect1d(rows, train), predicted)
 
     affordable = max(BUDGET / pair_cost / len(rows), _FEWEST_BACKGROUND)
-    background = X[spread(ranked(predictor, X, train), affordable)]
+    background = _representative(X[ranked(predictor, X, train)], affordable)
     exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * each <= BUDGET
     predict: Predict = predictor.predict
     if each > _NANOSECONDS_TO_FIND_A_REPEAT:
@@ -83,6 +85,29 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
     base = float(predictor.predict(background).mean())
     found = Attribution(rows, predicted, values, base, len(background), exact)
     return _centred(found, train) if len(background) < len(train) else found
+
+
+def _representative(by_prediction: Floats, most: float) -> Floats:
+    """One row from each equal band of these, chosen so that together they are typical in every input.
+
+    Six rows spread by prediction alone may all lack an ingredient that half of the mixes have. So each band
+    in turn takes the row that brings the mean ranks of the inputs, and of their extremeness, nearest to the
+    table's.
+    """
+    if most >= len(by_prediction):
+        return by_prediction
+    ranks = pd.DataFrame(by_prediction).rank(pct=True, na_option="top").to_numpy()
+    traits = np.hstack([ranks, np.abs(ranks - 0.5)])
+    traits -= traits.mean(axis=0)
+    bands = np.array_split(np.arange(len(traits)), int(most))
+    chosen = np.array([band[len(band) // 2] for band in bands])
+    total = traits[chosen].sum(axis=0)
+    for _ in range(_BALANCING_ROUNDS):
+        for place, band in enumerate(bands):
+            total -= traits[chosen[place]]
+            chosen[place] = band[np.sum((total + traits[band]) ** 2, axis=1).argmin()]
+            total += traits[chosen[place]]
+    return by_prediction[chosen]
 
 
 def _centred(found: Attribution, train: Ints) -> Attribution:

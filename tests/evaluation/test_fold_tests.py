@@ -79,8 +79,13 @@ def test_unequal_models_are_told_apart():
 def test_a_learning_curve_is_continued_by_its_own_law(floor, rate):
     rows = np.array([10.0, 20, 40, 60, 80, 100, 200])
     errors = np.sqrt(floor + 50 * rows**-rate)
-    assert extrapolated_rmse(rows[:5], errors[:5], rows[5:]) == pytest.approx(errors[5:])
+    assert extrapolated_rmse(rows[:5], errors[:5], 0, rows[5:]) == pytest.approx(errors[5:])
 
 
 def test_more_rows_are_never_forecast_to_do_harm():
-    assert extrapolated_rmse(np.array([10.0, 20, 40]), np.array([1, 1.1, 1.2]), np.array([80.0])) == [1.2]
+    assert extrapolated_rmse(np.array([10.0, 20, 40]), np.array([1, 1.1, 1.2]), 0, np.array([80.0])) == [1.2]
+
+
+def test_no_forecast_is_below_the_error_on_the_fitted_rows():
+    rows = np.array([10.0, 20, 40])
+    assert extrapolated_rmse(rows, np.array([4, 2, 1.0]), 0.9, np.array([1e4])) > 0.9

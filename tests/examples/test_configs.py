@@ -121,3 +121,19 @@ def test_every_metaheuristic_reaches_least_squares_by_its_own_search(run, path):
 def test_a_hundred_evaluations_fall_short(run):
     starved = {name: {"evaluations": 100} for name in METAHEURISTICS}
     assert gaps_to_least_squares(run, DATA / "gsi_synthetic.csv", starved).max().min() > 1e-3
+
+
+def test_the_paper_on_concrete_gives_all_its_tables_on_a_small_budget(run):
+    for library in ("xgboost", "lightgbm", "catboost"):
+        pytest.importorskip(library)
+    spec = yaml.safe_load((CONFIGS / "concrete_paper.yaml").read_text(encoding="utf-8"))
+    spec["dataset"]["path"] = str(DATA / "concrete.csv")
+    for entry in spec["models"].values():
+        if entry["kind"] != "ridge":
+            entry["params"] = {"iterations" if entry["kind"] == "catboost" else "n_estimators": 10}
+        if "optimizer" in entry:
+            entry["optimizer"] |= {"population": 4, "iterations": 1}
+    table = run(spec)
+    assert len(table("model_tests")) == 21
+    assert table("ablation").set_index("left_out").rmse.idxmax() == "age"
+    assert table("learning_curve").rows.is_monotonic_increasing

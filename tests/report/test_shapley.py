@@ -107,3 +107,9 @@ def test_too_long_a_table_gets_a_sample_with_the_specimen_in_it(run, monkeypatch
     for row in range(6):
         rows = ReportData(run, specimen=f"S{row}").explanation.shapley.rows
         assert row in rows and len(rows) <= 31
+
+
+def test_a_small_background_has_its_share_of_an_ingredient():
+    X = np.random.default_rng(0).uniform(size=(600, 3))
+    X[:, 0] = np.arange(600) % 2  # every row in the middle of a band lacks it
+    assert attribution._representative(X, 6)[:, 0].sum() == 3

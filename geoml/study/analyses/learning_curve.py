@@ -72,14 +72,15 @@ def _row(refitter: Refitter, draws: Sequence[Variant], refits: Sequence[Refit]) 
 
 def _extrapolated(refitter: Refitter, measured: Sequence[Row]) -> Iterator[Row]:
     """For the whole training part, which the delivered model has, and for twice as much."""
-    points = [(row["rows"], row["rmse"]) for row in measured if row["status"] == "ok"]
+    points = [(row["rows"], row["rmse"], row["train_rmse"]) for row in measured if row["status"] == "ok"]
     if len(points) < _LEAST_POINTS:
         return
-    sizes, errors = np.array(points).T
+    sizes, errors, train_errors = np.array(points).T
     multiples = np.array([1.0, 2.0])
     blocks = count_blocks(refitter.study.partition.blocks[refitter.train])
     wanted = multiples * len(refitter.train)
-    for multiple, rows, rmse in zip(multiples, wanted, extrapolated_rmse(sizes, errors, wanted), strict=True):
+    forecasts = extrapolated_rmse(sizes, errors, train_errors[-1], wanted)
+    for multiple, rows, rmse in zip(multiples, wanted, forecasts, strict=True):
         yield {
             "model": refitter.label,
             "rows": rows,
