@@ -1,6 +1,5 @@
 """report.docx: a few pages for a client, to be edited and sent."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
@@ -257,28 +256,21 @@ def _equations(report: ReportData) -> Iterator[tuple[str, Formula]]:
             words = "This is the best equation, for a check by hand. "
             words += answer.beside_selected(report, equation.model)
         if equation.validity:
-            words += f" It holds for {_in_titles(report, equation.validity)}."
+            words += f" The equation holds for {report.in_titles(equation.validity)}."
         if tied := tied_inputs(report, equation):
             words += f" These inputs are tied, so that the term of one says nothing by itself: {tied}."
         yield words, equation.rounded
         return
     sets = [row for row in report.records("input_sets") if isinstance(row.get("expression"), str)]
     for row in [row for row in sets if row["expression"]][:_MOST_SET_EQUATIONS]:
-        tests = joined(_in_titles(report, row["inputs"]).split("; "))
+        tests = joined(report.in_titles(row["inputs"]).split("; "))
         error = answer.error_words(report, row["equation_rmse"])
         words = (
             f"For a check by hand on a sample with {tests}. This is not the model. On its own "
             f"{row['equation_rows']:,.0f} rows, its RMSE is {error}. "
-            f"It holds for {_in_titles(report, row['validity'])}."
+            f"It holds for {report.in_titles(row['validity'])}."
         )
         yield words, parse(row["expression"])
-
-
-def _in_titles(report: ReportData, clauses: str) -> str:
-    """Of a list such as "PI 12 to 80; OCR 1 to 3", in which each clause opens with an input's name."""
-    titles = {column.name: column.title for column in report.inputs}
-    names = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
-    return re.sub(rf"(?:^|(?<=; ))(?:{names})(?![^ ;])", lambda name: titles.get(name[0], ""), clauses)
 
 
 def _limits(report: ReportData) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A run folder as the report sees it: its tables, read once, and the views that several parts share."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -131,6 +132,13 @@ class ReportData:
     def titled(self, formula: Formula) -> Formula:
         """With the columns' labels in place of their names."""
         return Formula(substitute(formula.root, {each.name: Name(each.title) for each in self.inputs}))
+
+    def in_titles(self, clauses: str) -> str:
+        """With labels for the names in a list such as "PI 12 to 80; OCR 1 to 3", or "PI, w and OCR"."""
+        titles = {column.name: column.title for column in self.inputs}
+        names = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
+        opening_name = rf"(?:^|(?<=[;,] )|(?<= and ))(?:{names})(?![^ ;,])"
+        return re.sub(opening_name, lambda name: titles.get(name[0], ""), clauses)
 
     def scores_of(self, label: str) -> dict[str, Any]:
         """A model's row of the leaderboard."""

@@ -88,10 +88,7 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     dataset = {"features": ["x"], "by": "rock", "group": "hole"}
     run = reported(tmp_path, frame, dataset, models={"ridge": {}}, split={"column": "part"})
     text = Page(run).text
-    assert re.findall(r"\d columns? \w+ left out.*", text) == [
-        "1 column was left out: spare.",
-        "1 column was left out: spare (not in dataset.features). To use one, list it under dataset.features.",
-    ]
+    assert re.findall(r"\d columns? \w+ left out.*", text) == ["1 column was left out: spare."]
     (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]
     assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]

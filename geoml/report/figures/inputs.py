@@ -106,7 +106,7 @@ def _shapley_importance(report: ReportData, shown: Ints, sizes: Floats) -> Repor
 
 
 def tied_note(report: ReportData, what_they_do: str) -> str:
-    sets = report.explanation.tied_text
+    sets = report.in_titles(report.explanation.tied_text)
     return f" Tied inputs {what_they_do}: {sets}." if sets else ""
 
 
