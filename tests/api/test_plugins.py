@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,7 @@ def test_it_resumes_on_two_spawned_workers_to_the_same_tables(folder, unbroken, 
     assert table_bytes(run) == table_bytes(geoml.load(unbroken))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a Dask cluster never starts under Wine")
 def test_dask_workers_need_no_file(folder, unbroken, tmp_path):
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "dashboard_address": None}
