@@ -50,7 +50,7 @@ def is_drawn(axes, x, y):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_each_borehole_has_its_own_samples_with_depth_downwards(run):
     first, second = panels_of(run, SITE)
-    assert [first.get_title("left"), second.get_title("left")] == ["BH1", "BH2"]
+    assert [first.get_title("left"), second.get_title("left")] == ["(a) BH1", "(b) BH2"]
     assert first.yaxis_inverted() and len(first.get_yticks()) > 2
     assert (first.get_xlim(), first.get_ylim()) == (second.get_xlim(), second.get_ylim())
     own = SITE.loc[[2, 3, 0]]
