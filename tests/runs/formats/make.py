@@ -1,4 +1,4 @@
-"""Writes the current format's fixture: a small synthetic run with every predictor type, and its answers.
+"""Writes the current format's fixture: small synthetic runs with every type of record, and their answers.
 
 Run it once for each new format: `PYTHONPATH=tests python tests/runs/formats/make.py`.
 The folder of a released format is never written again.
@@ -6,40 +6,33 @@ The folder of a released format is never written again.
 
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 import pandas as pd
-from studies import lab_table, run_study
+from record_studies import STUDIES
 
 from geoml.runs.layout import FORMAT
 
-MODELS = {
-    "cart": {"params": {"max_depth": 3}},
-    "rf": {"params": {"ntree": 2, "max_depth": 3}},
-    "gbm": {"params": {"ntree": 3, "max_depth": 2}},
-    "mlp": {"params": {"hidden": [2], "epochs": 10}},
-    "gff": {"params": {"hidden": [2, 2], "transfer": ["radbas", "tansig", "logsig"], "epochs": 10}},
-    "bernoulli_nb": {"params": {"binarize": 0.5, "bins": 3}},
-    "naive_bayes": {},
-    "curve": {"params": {"formula": "a * cement^b"}},
-    "equation": {},
-    "gp": {"params": {"directions": 1, "iterations": 5}},
-    "ridge": {"transform": {"inputs": "log", "target": "sqrt", "nonnegative": True}},
-    "svr": {},
-    "knn": {},
-}
+
+def answers(run):
+    """Each model's, on some tested rows and on the same with larger numbers."""
+    own = next(iter(run.targets.values()))
+    tested = own.data().iloc[::7].head(4).drop(columns=list(run.targets))
+    larger = tested.apply(lambda column: column * 1.5 if column.dtype.kind == "f" else column)
+    rows = pd.concat([tested, larger])
+    return pd.concat(run.predict(rows, model=label).assign(model=label) for label in own.models.predictors)
 
 
 def main():
+    warnings.simplefilter("ignore")
     home = Path(__file__).parent / str(FORMAT)
     shutil.rmtree(home, ignore_errors=True)
-    new = lab_table(4, seed=1).drop(columns="ucs").assign(soil=["clay", "sand", "silt", "peat"])
-    with tempfile.TemporaryDirectory() as scratch:
-        settings = {"models": MODELS, "ensemble": "stacking", "split": {"folds": 2}}
-        run = run_study(Path(scratch), lab_table(30), {"synthetic": True}, **settings)
-        answers = [run.predict(new, model=label).assign(model=label) for label in run.models.predictors]
-        shutil.copytree(run, home / "run", ignore=shutil.ignore_patterns("*.log"))
-    pd.concat(answers).to_csv(home / "answers.csv", index=False)
+    for study in STUDIES:
+        with tempfile.TemporaryDirectory() as scratch:
+            run = study(Path(scratch))
+            shutil.copytree(run, home / study.__name__ / "run", ignore=shutil.ignore_patterns("*.log"))
+            answers(run).to_csv(home / study.__name__ / "answers.csv", index=False)
 
 
 if __name__ == "__main__":
