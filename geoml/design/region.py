@@ -174,7 +174,7 @@ class Region:
     def _sizes(self) -> Floats:
         """A large miss of each equality."""
         span = self.variables.space.span
-        sizes = [1.0 if relation.product else span[relation.columns[0]] for relation in self.relations]
+        sizes = [1.0 if each.product and not each.doses else span[each.columns[0]] for each in self.relations]
         return np.array([*sizes, *np.ones(len(self.equations)), *span[self.pins]])
 
     def _misses(self, V: Floats, wanted: Floats) -> Floats:
@@ -212,7 +212,10 @@ class Region:
             V[:, self.followers] = np.clip(V[:, self.followers] - step * span, low, high)
 
     def _choose_followers(self, candidates: list[int]) -> list[int]:
-        """The best followers are no additions, which must often be 0, have no levels, and have room."""
+        """The best followers are no additions, which must often be 0, have no levels, and have room.
+
+        But a dose that is written in two units follows first: nothing else can make the two 0 together.
+        """
         if not len(self._sizes):
             return []
         middle = self.start(self.variables.space.typical[None])
@@ -224,8 +227,13 @@ class Region:
         blends = [rule for rule in self.rules if isinstance(rule, KnownBlends)]
         is_addition = [any(index in rule.columns for rule in blends) for index in candidates]
         clashes = [any(self._clashes(index, rule) for rule in blends) for index in candidates]
+        order = np.lexsort(np.array([-room, has_levels, is_addition, clashes])).tolist()
+        pairs = [relation.columns[:2] for relation in self.relations if relation.doses]
+        doses = [
+            place for pair in pairs for place in [each for each in order if candidates[each] in pair][:1]
+        ]
         chosen: list[int] = []
-        for place in np.lexsort(np.array([-room, has_levels, is_addition, clashes])).tolist():
+        for place in [*doses, *order]:
             if np.linalg.matrix_rank(slopes[[*chosen, place]], tol=_LEAST_SLOPE) > len(chosen):
                 chosen.append(place)
         return [candidates[place] for place in chosen]

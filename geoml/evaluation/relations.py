@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from geoml.elimination import backward_elimination
 _SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
 _LOOSEST = 0.15  # scatter about a relation, over that of a column in it; more could be mere correlation
 _TIGHT = 0.005  # scatter this small is a relation however the table seems to be rounded
+_SAME_DOSE = 0.05  # the same for a dose in two units, whose factor is a density that differs between products
 _TYPOS = 0.02  # the share of rows that may break a relation
 _KEEPS_A_TERM = 15.0  # an F statistic
 _WHOLE_WEIGHTS_PRICE = 1.5  # times the least scatter, which whole weights may have
@@ -26,16 +28,24 @@ _MOST_VALUES = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """sum(weights * columns) = total; of a product, the same in logarithms."""
+    """sum(weights * columns) = total; of a product, the same in logarithms.
+
+    A product may have `doses`: columns that are 0 together, as an admixture is in kg and as a share of the
+    binder. Its first column is one of them, and it misses by that column's distance from what the rest imply.
+    """
 
     columns: Ints
     weights: Floats
     total: float
     tolerance: float  # how far the table's own rows miss it
     product: bool = False
+    doses: bool = False
 
     def miss(self, V: Floats) -> Floats:
         values = V[:, self.columns]
+        if self.doses:
+            factors = np.maximum(values[:, 1:], _ARITHMETIC**2) ** -self.weights[1:]
+            return np.asarray(values[:, 0] - np.exp(self.total) * factors.prod(axis=1))
         if self.product:
             values = np.log(np.maximum(values, _TINY))
         return values @ self.weights - self.total
@@ -52,7 +62,7 @@ class Relation:
 
 
 def written_decimals(V: Floats) -> Ints:
-    """The decimals that each column is written to. A few values with more do not count."""
+    """The decimals that each column is written to. A few values with more do not count, nor do zeros."""
     return np.array([_decimals(cells[~np.isnan(cells)]) for cells in V.T])
 
 
@@ -66,20 +76,57 @@ def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Rel
     V = V[np.unique(V[:, pool], axis=0, return_index=True)[1]]
     # The column that rounding blurs least is the one to explain by the others.
     pool.sort(key=lambda column: steps[column] / V[:, column].std())
-    sums = list(_relations(V, np.broadcast_to(steps / 2, V.shape), pool, product=False))
+    # A column that varies by less than a step is a code or a count, and no rounded measurement.
+    rounding = np.broadcast_to(np.where(V.std(axis=0) < steps, 0.0, steps / 2), V.shape)
+    sums = list(_relations(V, rounding, pool, product=False))
     # A change of unit is a product too. A total, such as the binder, may be part of a ratio besides.
     repeats = {relation.columns[0] for relation in sums if len(relation.columns) == 2}
-    pool = [column for column in pool if column not in repeats and V[:, column].min() > 0]
-    positive = np.where(V > 0, V, 1.0)
-    products = _relations(np.log(positive), steps / 2 / positive, pool, product=True)
+    pool = [column for column in pool if column not in repeats and V[:, column].min() >= 0]
+    factors = [column for column in pool if V[:, column].min() > 0]
+    products = list(_relations(*_in_logarithms(V, rounding), factors, product=True))
+    for doses in combinations([column for column in pool if column not in factors], 2):
+        products += _dose_relations(V, rounding, doses, factors, products)
     summed = [set(relation.columns) for relation in sums]
     return [*sums, *(relation for relation in products if set(relation.columns) not in summed)]
+
+
+def _in_logarithms(V: Floats, rounding: Floats) -> tuple[Floats, Floats]:
+    positive = np.where(V > 0, V, 1.0)
+    return np.log(positive), rounding / positive
+
+
+def _dose_relations(
+    V: Floats, rounding: Floats, doses: tuple[int, int], factors: list[int], known: list[Relation]
+) -> list[Relation]:
+    """One dose as the other times or over one of `factors`, if the two are 0 together."""
+    first, second = doses
+    dosed = (V[:, first] > 0) & (V[:, second] > 0)
+    if (dosed != (V[:, first] + V[:, second] > 0)).mean() > _TYPOS:
+        return []
+    if any(relation.doses and relation.columns[0] in doses for relation in known):
+        return []
+    logs, blur = _in_logarithms(V[dosed], rounding[dosed])
+    found = []
+    for factor in factors:
+        columns = np.array([first, second, factor])
+        values = logs[:, columns]
+        if len(np.unique(values, axis=0)) <= len(columns) + _SPARE_ROWS:
+            continue
+        relation = _fit(values, blur[:, columns], columns, product=True, tight=_SAME_DOSE)
+        if relation and relation.weights[1] == -1:
+            found.append(relation)
+    if not found:
+        return []
+    closest = min(found, key=lambda relation: relation.tolerance)
+    # The tolerance of a product is a share. That of the least dose holds for all, in the first one's units.
+    return [replace(closest, doses=True, tolerance=closest.tolerance * V[dosed, first].min())]
 
 
 def _decimals(values: Floats) -> int:
     most = _MOST_DECIMALS
     if len(values) and (span := float(np.ptp(values))):
         most = max(0, _UNROUNDED_DIGITS - 1 - math.floor(math.log10(span)))
+    values = values[values != 0]
     for decimals in range(most):
         unchanged = np.isclose(values.round(decimals), values, rtol=1e-7, atol=0)
         if unchanged.sum() >= _MOST_VALUES * len(values):
@@ -96,7 +143,10 @@ def _relations(V: Floats, rounding: Floats, pool: list[int], product: bool) -> I
     for place in range(len(pool)):
         terms = _terms(correlation, place, [other for other in kept if other != place], len(V))
         columns = np.array([pool[each] for each in (place, *terms)])
-        if terms and (relation := _fit(V[:, columns], rounding[:, columns], columns, product)):
+        if not terms:
+            continue
+        columns = _needed_columns(V, columns)
+        if relation := _fit(V[:, columns], rounding[:, columns], columns, product):
             kept.remove(place)
             yield relation
 
@@ -113,16 +163,35 @@ def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> li
     return []
 
 
-def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Relation | None:
+def _needed_columns(V: Floats, columns: Ints) -> Ints:
+    """Without the terms that only fit a typing error, or seem sure because each age repeats the mix."""
+    values = V[:, columns]
+    values = np.unique(values[_sound_rows(values)], axis=0)
+    terms = _terms(
+        np.asarray(np.corrcoef(values, rowvar=False)), 0, list(range(1, len(columns))), len(values)
+    )
+    return columns[[0, *terms]] if terms else columns  # a few levels are too few rows to tell
+
+
+def _sound_rows(values: Floats) -> Ints:
+    """All but the few that miss a linear fit most."""
+    scatter = np.abs((values - values.mean(axis=0)) @ _least_squares_weights(values))
+    sound = np.argsort(scatter)[: len(values) - round(_TYPOS * len(values))]
+    if np.ptp(values[sound], axis=0).all():  # the only mix that has some ingredient is no typing error
+        return sound
+    return np.arange(len(values))
+
+
+def _fit(
+    values: Floats, rounding: Floats, columns: Ints, product: bool, tight: float = _TIGHT
+) -> Relation | None:
     """The relation, if the first column follows from the others.
 
     Whole weights are preferred, and a product must have weights of 1 or -1.
     """
-    scatter = np.abs((values - values.mean(axis=0)) @ _least_squares_weights(values))
-    sound = np.argsort(scatter)[: len(values) - round(_TYPOS * len(values))]
-    if np.ptp(values[sound], axis=0).all():  # the only mix that has some ingredient is no typing error
-        values = values[sound]
-        rounding = rounding[sound]
+    sound = _sound_rows(values)
+    values = values[sound]
+    rounding = rounding[sound]
     fitted = _least_squares_weights(values)
     whole = np.round(fitted) if (np.abs(fitted) > 0.5).all() else fitted
     if product and (np.abs(whole) != 1).any():
@@ -137,7 +206,7 @@ def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Rela
         total = _round_total(float(sums.mean()), max(sums.std(), noise), product)
         misses = np.abs(sums - total)
         is_rounding = (misses <= _ROUNDING_ROOM * rounding @ np.abs(weights) + noise).all()
-        allowed = _LOOSEST if is_rounding else _TIGHT
+        allowed = _LOOSEST if is_rounding else tight
         if sums.std() <= allowed * values[:, 0].std():
             return Relation(columns, weights, total, float(misses.max()) + noise, product)
     return None

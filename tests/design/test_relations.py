@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
+from studies import run_study
 
 from geoml.design.bands import find_bands
-from geoml.evaluation.relations import find_relations
+from geoml.evaluation.relations import find_relations, written_decimals
 
 
 def found(columns, decimals):
@@ -38,6 +40,61 @@ def test_a_total_may_also_be_part_of_a_ratio():
     binder = cement + slag
     columns = {"c": cement, "s": slag, "b": binder, "w": water, "r": water / binder}
     assert [names for names, _ in found(columns, [0, 0, 0, 0, 2])] == ["bcs", "brw"]
+
+
+def admixed(rows=60):
+    """An admixture in kg and in per cent of the binder. A third of the mixes have none."""
+    rng = np.random.default_rng(0)
+    binder = rng.uniform(250, 600, rows).round()
+    share = rng.uniform(0.1, 2, rows).round(2) * (np.arange(rows) % 3 > 0)
+    density = rng.choice([1.0, 1.05], rows)
+    return {"b": binder, "k": (binder * share * density / 100).round(2), "p": share}
+
+
+def test_a_dose_in_two_units_is_found_though_it_is_often_zero():
+    ((names, relation),) = found(admixed(), [0, 2, 2])
+    assert names == "bkp"
+    kept = np.abs(relation.miss(np.array([[400, 0, 0], [400, 4.1, 1], [400, 0, 1], [400, 6, 1]])))
+    assert (kept <= relation.tolerance).tolist() == [True, True, False, False]
+
+
+def test_two_additions_that_merely_come_together_have_no_relation():
+    columns = admixed()
+    columns["k"] = np.random.default_rng(1).uniform(1, 9, 60) * (columns["p"] > 0)
+    assert not found(columns, [0, 2, 2])
+
+
+@pytest.mark.parametrize("effect", [8, -8])
+def test_a_proposed_mix_has_one_dose_in_both_units(tmp_path, effect):
+    table = pd.DataFrame(admixed())
+    table["y"] = 20 + table["b"] / 10 + effect * table["p"] + np.random.default_rng(2).normal(0, 1, 60)
+    run = run_study(tmp_path, table, {"features": list("bkp")}, models={"ridge": {}}, split={"test": 0})
+    for mixes in (run.solve("y >= 60", minimize="b"), run.suggest("y >= 60", minimize="b", count=2)):
+        assert len(mixes)
+        assert np.allclose(mixes["k"], 1.025 * mixes["b"] * mixes["p"] / 100, rtol=0.02, atol=0.04)
+
+
+def test_a_code_does_not_pass_for_a_rounded_term_of_a_loose_sum():
+    rng = np.random.default_rng(0)
+    source = rng.integers(0, 2, 80)
+    binder = rng.uniform(250, 900, 80)
+    sand = 2500 - binder - 140 * source + rng.uniform(-30, 30, 80)
+    assert not found({"b": binder, "c": source, "s": sand}, [0, 0, 0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_mistyped_mix_at_several_ages_adds_no_term_to_a_sum(seed):
+    rng = np.random.default_rng(seed)
+    cement, slag, water = rng.uniform([150, 0, 130], [900, 600, 220], (100, 3)).T.round()
+    binder = cement + slag
+    binder[water.argmax()] += 130
+    mixes = {"b": binder, "c": cement, "s": slag, "w": water}
+    columns = {name: values.repeat(5) for name, values in mixes.items()} | {"t": [1, 3, 7, 14, 28] * 100}
+    assert [names for names, _ in found(columns, [0] * 5)] == ["bcs"]
+
+
+def test_a_rare_addition_keeps_its_decimals():
+    assert written_decimals(np.array([[0.0] * 97 + [0.86, 1.33, 1.39]]).T).tolist() == [2]
 
 
 def test_a_change_of_unit_is_found_despite_a_typing_error():
