@@ -146,3 +146,10 @@ def test_results_of_a_mix_are_told_from_ingredients():
     results = ["Slump (in)", "slump_flow", "GWP", "Flow (mm)", "InitialSet", "Setting time", "CO₂ emissions"]
     ingredients = ["Slump retainer", "Flow rate", "CO2 curing time", "Time", "Set retarder", "Carbon fibre"]
     assert [name for name in results + ingredients if cannot_be_chosen(name)] == results
+
+
+def test_a_strength_is_no_input_for_a_slump_but_that_of_the_cement_is(tmp_path):
+    names = ["water", "Cement strength (MPa)", "Strength1 (psi)", "fc28", "Slump (in)"]
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (30, 5)).round(2), columns=names)
+    run = run_study(tmp_path, frame, {"target": "Slump (in)"}, models={"ridge": {}}, split={"test": 0})
+    assert [column.name for column in run.models.schema.inputs] == names[:2]

@@ -21,7 +21,7 @@ from geoml.data.roles.columns import (
     why_no_input,
 )
 from geoml.data.roles.doubts import doubtful_columns
-from geoml.data.roles.mix_results import is_mix_result, is_tally
+from geoml.data.roles.mix_results import is_later_result, is_mix_result, is_tally
 from geoml.data.roles.other_results import results_under_band, series_of
 from geoml.data.roles.rounding import Measured
 from geoml.data.roles.sources import names_sources
@@ -194,11 +194,8 @@ def _other_results(
         if target.band and headers[name].band == target.band
     }
     banded = results_under_band(band, values.numbers(request.target)[rows], len(numeric) - len(band))
-    results = [
-        name
-        for name in stated
-        if name not in asked_for and (name in series or name in banded or is_mix_result(name))
-    ]
+    named = [name for name in stated if is_mix_result(name) or is_later_result(name, request.target)]
+    results = [name for name in stated if name not in asked_for and name in (*series, *banded, *named)]
     return dict.fromkeys(results, OTHER_RESULT) if len(results) < len(inputs) else {}
 
 

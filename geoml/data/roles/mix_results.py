@@ -13,11 +13,20 @@ _RESULT = re.compile(
 )
 _TALLY = re.compile(r"\b(?:gwp|global warming|embodied|carbon|e?co2 ?(?:e|eq)?|emissions?|cost|price)\b")
 _SETTING = re.compile(r"\b(?:setting time|(?:initial|final) set(?:ting)?)\b")
+_STRENGTH = re.compile(r"\b(?:strength|ucs|fc[mu]?)(?![a-z])")
+_INGREDIENT = re.compile(
+    r"\b(?:cement|binder|aggregates?|rock|fib(?:er|re)s?|steel|grade|class|design|target)\b"
+)
 _ADMIXTURE = re.compile(r"\b(?:agent|admixture|retainer|aid|dosage|dose)\b")  # such as a slump retainer
 
 
 def is_mix_result(name: str) -> bool:
     return is_named(name, _RESULT)
+
+
+def is_later_result(name: str, target: str) -> bool:
+    """Whether this is the hardened mix's strength, while the target is known on the day of mixing."""
+    return is_mix_result(target) and is_named(name, _STRENGTH) and not is_named(name, _INGREDIENT)
 
 
 def is_tally(name: str) -> bool:
