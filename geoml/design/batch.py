@@ -138,6 +138,8 @@ class Improvement:
             costs = self._cost(mix, [belief.draws(mix) for belief in self._objective_beliefs])
             figures.append(f"cost {rounded(float(np.median(costs)))}")
         passes = "passes and " if self._requirements else ""
+        if question.conditions or any(limit.given for limit in question.limits):
+            aim += ", within your limits on the inputs"  # the mixes outside them are no rivals
         return f"{chance} chance that it {passes}{aim}. Expected: {'; '.join(figures)}."
 
     def _expected(self, outcome: Outcome, mix: Floats) -> str:

@@ -12,9 +12,12 @@ from geoml.design.variables import Variables
 from geoml.errors import UserError
 from geoml.formula import Formula, FormulaError, parse, to_text
 from geoml.formula.operators import COMPARISONS
+from geoml.formula.text import quote
+from geoml.formula.tokens import NAME
 from geoml.formula.tree import Apply, Name, Node, Text, substitute
 
-_LONE_EQUALS = re.compile(r"""(`[^`]*`|"[^"]*"|'[^']*'|[=!<>]=)|=""")  # the group holds what must stay
+_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+_LONE_EQUALS = re.compile(rf"({_QUOTED}|[=!<>]=)|=")  # the group holds what must stay
 _ROUNDING = 0.005
 _LEAST_BREACH = 1e-6
 _ARITHMETIC = 1e-9  # the relative error that floating point may leave
@@ -73,7 +76,7 @@ def read_formula(variables: Variables, text: str, option: str) -> Formula:
     """With each name as the run has it."""
     names = [column.name for column in variables.columns]
     try:
-        formula = Formula(Name(text)) if text in names else parse(text, comparisons=True)
+        formula = parse(_with_names_quoted(text, names), comparisons=True)
         meant = {name: Name(names[variables.find(name, option)]) for name in formula.names}
         formula = Formula(substitute(formula.root, meant))
         variables.evaluate(formula, np.zeros((1, len(names))))
@@ -91,6 +94,21 @@ def read_conditions(variables: Variables, texts: Sequence[str]) -> list[Conditio
                 raise UserError(f'--where {text} is no condition. Write one as "water/cement <= 0.5".')
             conditions.append(Condition(variables, part))
     return conditions
+
+
+def _with_names_quoted(text: str, names: Sequence[str]) -> str:
+    """A column's whole name, such as w/b or Water (kg/m3), needs no backticks.
+
+    Arithmetic stays so where it can be: w/b in a table that also has w and b, and 7 beside a column 7.
+    """
+    if text in names:
+        return quote(text)
+    whole = [name for name in names if not set(re.findall(NAME, name)) <= set(names)]
+    if not whole:
+        return text
+    choices = "|".join(map(re.escape, sorted(whole, key=len, reverse=True)))
+    pattern = rf"({_QUOTED})|(?<![\w.])(?:{choices})(?![\w.])"
+    return re.sub(pattern, lambda found: found[1] or quote(found[0]), text)
 
 
 def _joined_by_and(node: Node) -> Iterator[Node]:

@@ -28,7 +28,7 @@ class Stage(NamedTuple):
     population: int = 24
 
 
-_SURVEY = Stage(leaders=1, reach=0.5, rounds=10, population=48)
+SURVEY = Stage(leaders=1, reach=0.5, rounds=10, population=48)
 _EXPLORE = Stage(leaders=3, reach=0.3, rounds=18)
 _IMPROVE_OPTIONS = Stage(leaders=5, reach=0.15, rounds=16)
 _IMPROVE = Stage(leaders=1, reach=0.12, rounds=20)
@@ -79,7 +79,7 @@ class DesignSearch:
         self._batches: list[Tried] = []
         self._faults: list[Floats] = []
         self._try(first_shares(self.region))
-        self._search([goal], np.full((1, len(self.region.free)), 0.5), _SURVEY)
+        self._search([goal], np.full((1, len(self.region.free)), 0.5), SURVEY)
         if not self._batches:
             faults = np.concatenate(self._faults)
             if is_allowed(faults).any():

@@ -1,5 +1,6 @@
 """The next batch to test, as rows for the user's own table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,18 +10,20 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.data.loading.new_rows import read_new
+from geoml.data.parsing.cells import Cells
+from geoml.data.roles.sources import PLACES, plural_of
 from geoml.design.bands import find_bands
 from geoml.design.batch import Improvement, Learning
 from geoml.design.question import Outcome, Question
 from geoml.design.reference_gp import ReferenceGP
 from geoml.design.region import Region, is_allowed
-from geoml.design.search import Stage, first_shares, search_around
+from geoml.design.search import SURVEY, Stage, first_shares, search_around
+from geoml.design.variables import Variables
 from geoml.errors import UserError
 from geoml.evaluation.domain_rules import KnownBlends, KnownMaterials
 from geoml.wording import counted
 
 REASON = "reason"
-_SURVEY = Stage(leaders=1, reach=0.5, rounds=10, population=48)
 _STAGES = (Stage(leaders=1, reach=0.3, rounds=14), Stage(leaders=1, reach=0.08, rounds=14))
 _MOST_IN_POOL = 600
 _NOT_ALLOWED = 1e4  # above any score of a mix that is
@@ -50,6 +53,9 @@ class Batch:
             staged = [variables.columns[index].name for index in question.staged]
             table = table.assign(**own.drop(columns=staged, errors="ignore").rename(columns=str))
         table = table.reindex(columns=_table_columns(question))
+        for column in _naming_columns(question):
+            names = _new_names(question, column, len(self.V))
+            table[column] = table[column].astype(object).where(table[column].notna(), names[mix_of_row])
         reasons = [f"Mix {mix + 1}: {self.reasons[mix]}" for mix in mix_of_row]
         return table.assign(**{REASON: reasons}).drop_duplicates(ignore_index=True)
 
@@ -116,6 +122,7 @@ class _Search:
         ]
         self._region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
         self._bands = None if beyond else find_bands(space.numbers(variables.training))
+        self._ingredients = list(_ingredients_by_category(variables))
         self.notices: list[str] = []
         V, faults = self._complete(first_shares(self._region))
         found = [V[is_allowed(faults)]]
@@ -125,8 +132,8 @@ class _Search:
             found.append(V[is_allowed(faults)])
             return np.asarray(faults.sum(axis=1)[None])
 
-        if len(found[0]) < _SURVEY.population:  # chance seldom hits a narrow region
-            search_around(np.full((1, len(self._region.free)), 0.5), _SURVEY, fault)
+        if len(found[0]) < SURVEY.population:  # chance seldom hits a narrow region
+            search_around(np.full((1, len(self._region.free)), 0.5), SURVEY, fault)
         self.pool = np.unique(np.vstack(found), axis=0)
         if not len(self.pool):
             raise UserError(self._region.obstacle(faults))
@@ -158,6 +165,8 @@ class _Search:
         V, faults = self._region.complete(self._region.from_shares(shares))
         if self._bands:
             faults[:, -1] += self._bands.excess(self._region.variables.space.numbers(V))
+        for category, ingredient, has_it in self._ingredients:
+            faults[:, -1] += np.isin(V[:, category], has_it) != (V[:, ingredient] > 0)
         return V, faults
 
 
@@ -190,6 +199,21 @@ class _List:
 
     def chosen_rows(self) -> pd.DataFrame:
         return self._frame.iloc[self._chosen]
+
+
+def _ingredients_by_category(variables: Variables) -> Iterator[tuple[int, int, Floats]]:
+    """Each category that decides whether a mix has an ingredient, that ingredient, and the levels that do.
+
+    A concrete has coarse aggregate, and a mortar has none.
+    """
+    V = variables.training
+    is_category = variables.space.categorical
+    for category in np.flatnonzero(is_category):
+        for ingredient in np.flatnonzero(~is_category):
+            has_it = np.unique(V[V[:, ingredient] > 0, category])
+            lacks_it = np.unique(V[V[:, ingredient] <= 0, category])
+            if len(has_it) and len(lacks_it) and not np.isin(has_it, lacks_it).any():
+                yield int(category), int(ingredient), has_it
 
 
 def _best(values: Floats, count: int) -> Ints:
@@ -246,6 +270,25 @@ def _read_candidates(question: Question, source: Path | pd.DataFrame) -> _Candid
         return read([index for index in stated if index in needed or index not in question.staged])
     except UserError:
         return read(needed)
+
+
+def _naming_columns(question: Question) -> list[str]:
+    """Those of `dataset.group` that only name a mix. A row needs them, but a site is for the user to say."""
+    inputs = {column.name for column in question.variables.columns}
+    groups = {name for run in question.targets for name in run.spec.dataset.group or ()}
+    naming = groups - inputs - {question.variables.schema.site}
+    return [name for name in _table_columns(question) if name in naming and plural_of(name) not in PLACES]
+
+
+def _new_names(question: Question, column: str, count: int) -> Cells:
+    """The next numbers where the table numbers its mixes, and otherwise Trial 1, Trial 2 and so on."""
+    tables = [run.data() for run in question.targets]
+    used = pd.concat([table[column] for table in tables if column in table]).dropna()
+    numbers = pd.to_numeric(used, errors="coerce")
+    if numbers.notna().all():
+        return np.array([int(numbers.max()) + 1 + place for place in range(count)], dtype=object)
+    last = pd.to_numeric(used.astype(str).str.extract(r"^Trial (\d+)$")[0]).fillna(0).max()
+    return np.array([f"Trial {int(last) + 1 + place}" for place in range(count)], dtype=object)
 
 
 def _table_columns(question: Question) -> list[str]:

@@ -83,6 +83,47 @@ def test_a_wide_table_gets_its_own_columns_and_none_that_is_derived(tmp_path):
     assert len(batch) == 2
 
 
+@pytest.mark.parametrize(
+    ("names", "new"),
+    [
+        ([f"M{number}" for number in range(11)] + ["Trial 1"], ["Trial 2", "Trial 3"]),
+        (range(1, 13), [13, 14]),
+    ],
+)
+def test_new_mixes_get_new_names_so_that_their_rows_append(tmp_path, names, new):
+    mixes = random_concretes(12)
+    table = concrete_table(mixes).merge(mixes.assign(mix=list(names)))[["mix", *DOSES, "age", "fc"]]
+    dataset = {"target": "fc", "group": ["mix"]}
+    batch = run_study(tmp_path, table, dataset, models=RIDGE, split={"test": 0}).suggest(NEEDS[:2], count=2)
+    assert batch["mix"].tolist() == [new[0], new[0], new[1], new[1]]
+    longer = pd.concat([table, batch.assign(fc=[55, 15, 57, 16])])
+    run = run_study(tmp_path / "again", longer, dataset, models=RIDGE, split={"test": 0})
+    assert len(run.data()) == len(longer)
+
+
+@pytest.fixture(scope="module")
+def mortars(tmp_path_factory):
+    """Gravel and the kind each add strength, so a mortar with gravel would look best."""
+    rng = np.random.default_rng(0)
+    is_mortar = np.arange(15) % 2 == 0
+    table = pd.DataFrame({"kind": np.where(is_mortar, "mortar", "concrete")})
+    table["gravel"] = rng.uniform(100, 1200, 15).round() * ~is_mortar
+    table["w/b"] = rng.uniform(0.3, 0.6, 15).round(2)
+    table["y"] = 60 + 20 * is_mortar + table["gravel"] / 50 - 50 * table["w/b"] + rng.normal(0, 0.5, 15)
+    return run_study(tmp_path_factory.mktemp("mortars"), table, models=RIDGE, split={"test": 0})
+
+
+def test_a_mortar_gets_no_gravel(mortars):
+    batch = mortars.suggest("y >= 60")
+    assert ((batch["kind"] == "mortar") == (batch["gravel"] == 0)).all()
+
+
+def test_a_condition_may_name_a_ratio_column_and_the_reason_owns_to_it(mortars):
+    batch = mortars.suggest("y >= 60", where="w/b >= 0.5 and `w/b` <= 0.55", count=1)
+    assert 0.5 <= batch["w/b"][0] <= 0.55
+    assert "within your limits" in batch["reason"][0]
+
+
 def test_relations_of_the_table_are_kept(mixes):
     batch = mixes.suggest("ucs >= 700", minimize="3*cement + lime", fix="age=28")
     assert list(batch.eval("cement + lime + earth")) == pytest.approx([100] * 4)
