@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +26,17 @@ def test_it_recovers_a_sum_and_keeps_one_of_two_collinear_inputs():
     X = np.random.default_rng(0).normal(size=(30, 2))
     _, row = equation_of(np.column_stack([X, 2 * X[:, 0], np.ones(30)]), 1 + 3 * X[:, 0] - 0.25 * X[:, 1])
     assert row["equation"] == "y = 1 + 3*x0 - 0.25*x1"
-    assert row["validity"].startswith(f"x0 {X[:, 0].min():.10g} to {X[:, 0].max():.10g}; x1 ")
+    assert row["validity"].startswith(f"x0 {X[:, 0].min():.4g} to {X[:, 0].max():.4g}; x1 ")
+
+
+def test_it_prints_no_more_digits_than_the_scatter_and_the_range_call_for():
+    rng = np.random.default_rng(0)
+    x = np.linspace(1.234567, 8.765432, 12)
+    _, row = equation_of(x[:, None], 3.21987 * x - 12.3456 + rng.normal(size=12), form="auto")
+    assert re.fullmatch(r"y = -1\d(\.\d)? \+ 3\.\d\d?\*x0", row["equation"])
+    assert row["expression"].startswith("(-")
+    assert row["validity"] == "x0 1.235 to 8.765"
+    assert equation_of(2000 + x[:, None], x)[1]["validity"] == "x0 2001.23 to 2008.77"
 
 
 @pytest.mark.parametrize("form", ["linear", "power", "auto"])
@@ -47,7 +58,7 @@ def test_the_text_gives_the_models_predictions(form, seed):
     row, predicted = fit.tables["equations"][0], fit.predictor.predict(X)
     assert "rock ==" in row["expression"]
     assert form == "auto" or predicted.min() >= 0
-    for text, share in ((row["expression"], 1e-8), (row["equation"].removeprefix("y = "), 1e-3)):
+    for text, share in ((row["expression"], 1e-8), (row["equation"].removeprefix("y = "), 0.02)):
         written = parse(text, comparisons=True).evaluate(columns | {"rock": rock.astype(object)})
         np.testing.assert_allclose(written, predicted, atol=share * y.mean(), rtol=share)
 

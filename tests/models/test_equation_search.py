@@ -11,7 +11,10 @@ from studies import run_study
 
 from geoml.errors import UserError
 from geoml.formula import parse
+from geoml.models.equations.finishing import problem_of
 from geoml.models.equations.kind import KIND, EquationParams
+from geoml.models.equations.search import search
+from geoml.models.equations.writing import write
 
 
 def discover(X, y, sample=None, **params):
@@ -105,6 +108,45 @@ def test_inputs_that_move_together_get_no_opposite_terms(rows):
     moved = fit.predictor.predict(5 + np.vstack([np.zeros(2), np.eye(2)]))
     assert (moved[1:] >= moved[0]).all()
     assert moved.max() > moved[0]
+
+
+def test_an_input_that_only_offsets_a_related_one_needs_more_evidence():
+    X, noise = uniform(60, 2)
+    X[:, 1] += X[:, 0]
+    weak = 50 + 9 * X[:, 0] - 0.7 * X[:, 1] + 4 * noise
+    assert discover(X, weak)[0].chosen_inputs == ("x0",)
+    assert discover(X, weak, {"trends": (0, -1)})[0].chosen_inputs == ("x0", "x1")
+    assert discover(X, weak - 3 * X[:, 1])[0].chosen_inputs == ("x0", "x1")
+
+
+def test_terms_cancel_in_an_input_only_where_that_is_plainly_the_law():
+    X, noise = uniform(100, 2)
+    y = 60 + X[:, 0] * X[:, 1] - 3 * X[:, 0]
+    assert discover(X, y + 0.3 * noise)[1]["expression"].endswith("x0*x1 - 3*x0")
+    assert discover(X, y + 4 * noise)[1]["expression"].count("x0") == 1
+
+
+def test_an_optimum_is_found():
+    X, noise = uniform(60, 2)
+    fit, _ = discover(X, 60 - (X[:, 0] - 5) ** 2 + X[:, 1] + 0.5 * noise)
+    dry, optimum, wet = fit.predictor.predict(np.array([[1.0, 5], [5, 5], [9, 5]]))
+    assert optimum > max(dry, wet) + 12
+
+
+def test_a_steep_term_is_not_added_for_a_few_rows():
+    X, noise = uniform(80, 2)
+    fit, _ = discover(X, 20 + 4 * X[:, 0] + 4 * np.exp(1.2 * (X[:, 1] - 9)) + noise)
+    low, middle, high = fit.predictor.predict(np.array([[5.0, 1], [5, 5], [5, 9]]))
+    assert 0 < high - middle < 25 * (middle - low)
+
+
+@pytest.mark.parametrize(("slope", "steepest"), [(0, 6), (300, 4)])
+def test_the_last_refit_cannot_make_a_power_steeper_than_the_search_allowed(slope, steepest):
+    X, _ = uniform(40, 2)
+    with np.errstate(all="ignore"):
+        front = search(sample_of(X, X[:, 0] ** 3.5 + slope * X[:, 1]), 40, 12, 4)
+    written = write(front.chosen.fitted, front.criterion.library, front.criterion.rows.unit, False, 0)
+    assert problem_of(written, front, slice(None)).upper[~written.is_amplitude].max() == steepest
 
 
 def test_a_steep_end_does_not_plunge_just_past_the_data():

@@ -1,11 +1,14 @@
 """The table on the sets of tests in a table with blanks, and its equations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from models.learners import sample_of
 
 from geoml.formula import parse
-from geoml.models.hand_equation import fit_hand_equation
+from geoml.models.equations.by_hand import fit_hand_equation
 from tests.studies import run_study
 
 
@@ -34,7 +37,8 @@ def test_the_error_of_an_equation_is_that_of_refits_without_each_group():
     groups = np.repeat(np.arange(8), 5)
     x = rng.uniform(-5, 5, 40)
     y = 3 - 2 * x + rng.normal(0, 1, 8)[groups] + rng.normal(0, 0.3, 40)
-    fitted = fit_hand_equation({"x (m)": x}, y, groups, log=False)
+    sample = replace(sample_of(x[:, None], y), names=("x (m)",), blocks=groups, grouped=True)
+    fitted = fit_hand_equation(sample)
     errors = [
         y[groups == group]
         - np.polyval(np.polyfit(x[groups != group], y[groups != group], 1), x[groups == group])
@@ -42,9 +46,19 @@ def test_the_error_of_an_equation_is_that_of_refits_without_each_group():
     ]
     assert fitted.rmse == pytest.approx(np.sqrt(np.mean(np.square(errors))))
     assert parse(fitted.expression).evaluate({"x (m)": x}) == pytest.approx(
-        np.polyval(np.polyfit(x, y, 1), x), abs=0.02
+        np.polyval(np.polyfit(x, y, 1), x), abs=0.1
     )
-    assert fit_hand_equation({"x": x}, y, groups % 3, log=False) is None
+    assert fit_hand_equation(replace(sample, blocks=groups % 3)) is None
+
+
+def test_the_equation_of_a_set_obeys_the_trends(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(1, 9, (60, 3)).round(2), columns=["stress", "water", "idle"])
+    frame["su"] = 5 * frame["stress"] + frame["water"] + rng.normal(0, 1, 60)
+    frame.loc[30:, "idle"] = np.nan
+    dataset = {"missing": "model", "group": [], "trends": {"water": "falls"}}
+    for expression in run_study(tmp_path, frame, dataset, models=["ridge"]).table("input_sets")["expression"]:
+        assert "stress" in expression and "water" not in expression
 
 
 def test_a_complete_table_has_no_sets(tmp_path):

@@ -11,7 +11,7 @@ from geoml.models.base import Row
 from geoml.models.curves.fitting import Solution, rows_text
 from geoml.models.curves.inference import Inference
 from geoml.models.curves.least_squares import refit
-from geoml.models.equation_text import range_text, shortest
+from geoml.models.equation_text import range_text, shortest, without_leading_minus
 from geoml.wording import significant
 
 _DROPPED_SHARE = 0.2
@@ -128,9 +128,7 @@ def notices(solution: Solution, inference: Inference) -> list[str]:
 
 
 def _expression(solution: Solution, values: Floats) -> str:
-    """In brackets if it starts with a minus, which a CSV file would have to put an apostrophe before."""
-    text = solution.curve.text(solution.with_numbers(values))
-    return f"({text})" if text.startswith("-") else text
+    return without_leading_minus(solution.curve.text(solution.with_numbers(values)))
 
 
 def _rounded(solution: Solution) -> str:

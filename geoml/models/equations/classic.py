@@ -12,22 +12,24 @@ from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.formula import parse, quote
 from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Row, Sample
-from geoml.models.equation_text import EXACT_DIGITS, shortest
+from geoml.models.equation_text import EXACT_DIGITS, shortest, without_leading_minus
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
 from geoml.models.equations.inputs import Inputs, breaks_rules
 from geoml.models.equations.laws import Law, fit_log_line, fit_products, fit_sum
 from geoml.models.equations.writing import STEEP
 from geoml.wording import significant
 
-_REPRODUCED = 1e-4  # rounding may move a product by this share of itself, and a sum by this of the mean
+_ROUNDING = 0.1  # of the median residual: how far the printed equation may lie from it
+_REPRODUCED = 1e-6  # the least scatter, as a share of the result
+_LEAST_DIGITS = 2
 # On a logarithmic scale, the laws of each form: with the inputs as they are, as logarithms, or as either.
 _LOGGED_INPUTS = {"linear": [[False]], "power": [[True]], "classic": [[False], [True], [False, True]]}
 
 
 def fit_classic(sample: Sample, form: str, most: int, max_size: int | None = None) -> Fit:
-    law = _best_law(sample, form, most, avoids_cancelling=max_size is not None)
+    law = best_law(sample, form, most, avoids_cancelling=max_size is not None)
     while max_size and parse(_expression(law, sample, EXACT_DIGITS), comparisons=True).size > max_size:
-        law = _best_law(sample, form, len(law.line.slopes) - 1, avoids_cancelling=True)
+        law = best_law(sample, form, len(law.line.slopes) - 1, avoids_cancelling=True)
     columns = law.encoding.source.tolist()
     fit = Fit(law.predictor, len(columns) + 1, chosen_inputs=input_names(sample, columns))
     if not sample.whole:
@@ -40,7 +42,7 @@ def fit_classic(sample: Sample, form: str, most: int, max_size: int | None = Non
     )
 
 
-def _best_law(sample: Sample, form: str, most: int, avoids_cancelling: bool) -> Law:
+def best_law(sample: Sample, form: str, most: int, avoids_cancelling: bool) -> Law:
     """An input that goes against its trend, or cancels another, is withdrawn, and the choice is made anew."""
     inputs = Inputs(sample, np.arange(len(sample.y)))
     while True:
@@ -100,15 +102,16 @@ def _row(law: Law, sample: Sample) -> Row:
     expression = _expression(law, sample, EXACT_DIGITS)
     return {
         "formula": "power" if law.is_product else "linear",
-        "expression": expression,
-        "equation": f"{sample.target} = {_rounded(law, sample)}",
+        "expression": without_leading_minus(expression),
+        "equation": f"{sample.target} = {printed(law, sample)}",
         "size": parse(expression, comparisons=True).size,
         "coefficients": len(law.line.slopes) + 1,
         "validity": validity(sample, law.encoding.source.tolist()),
     }
 
 
-def _rounded(law: Law, sample: Sample) -> str:
+def printed(law: Law, sample: Sample) -> str:
+    """With the fewest digits that the scatter calls for. A product's scatter is a share of the result."""
     inputs: dict[str, Any] = {}
     for name, level, column in zip(sample.names, sample.levels, sample.X.T, strict=True):
         if level is None:
@@ -116,8 +119,10 @@ def _rounded(law: Law, sample: Sample) -> str:
         else:  # from its indicators back to a column of text
             inputs[name] = np.where(column > 0, level, inputs.get(name, ""))
     exact = law.predictor.predict(sample.X)
-    size = exact if law.is_product else np.abs(sample.y).mean()
-    return shortest(partial(_expression, law, sample), inputs, exact, _REPRODUCED * size)
+    size = exact if law.is_product else np.full(len(exact), np.abs(sample.y).mean() or 1.0)
+    scatter = np.median(np.abs(sample.y - exact) / size)
+    allowed = size * max(_ROUNDING * scatter, _REPRODUCED)
+    return shortest(partial(_expression, law, sample), inputs, exact, allowed, _LEAST_DIGITS)
 
 
 def _expression(law: Law, sample: Sample, digits: int) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints, Mask
 from geoml.models.equations.features import Library
 from geoml.models.equations.fitting import Fitted, Rows
-from geoml.models.equations.form import features_of, rarity_of, size_of
+from geoml.models.equations.form import features_of, is_sum, rarity_of, size_of
 from geoml.models.equations.inputs import breaks_rules
 
 # Prices in deviance, which `strictness` multiplies.
@@ -18,14 +18,16 @@ _FEW_COLUMNS = 10  # beyond these, an input also pays what the luckiest of the f
 # Room is scarce, so while searching each unit of size must also take this share off the squared error.
 _THRIFT = 0.005
 EXACT = 1e-14  # of the target's variance: what is left below this is rounding
-_REVERSAL = 16  # the size that is charged for an input whose factors act against each other
+_REVERSAL = 16  # the size that is charged for an input that acts both ways, or only offsets another
+# What looks like a patch on a misfit costs this much for each unit, so it must take about a fifth off the
+# squared error. A law such as (stress - u)*tan(phi) does so with ease.
+_PRICE_OF_PATCH = 0.25
 _MOST_SWING = 3.0  # a term whose SD is more times the target's is there to cancel another
 # How far a probe's prediction may lie beyond the results, in multiples of their range. A law for a
 # positive quantity may well climb fast, but none plunges.
 _FARTHEST_ABOVE = 5.0
 _FARTHEST_BELOW = 0.75
 _LARGEST_LOG = 500  # floats end near exp(700)
-_STEEPEST = 6  # power
 
 
 class Found(NamedTuple):
@@ -38,7 +40,7 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Criterion:
-    """score = units * ln(error) + the price of the size and of each input. Less is better."""
+    """score = units * ln(error) + the price of the size, of each input and of any patch. Less is better."""
 
     library: Library
     rows: Rows
@@ -47,15 +49,21 @@ class Criterion:
     log: bool
     units: float  # the number of independent rows that the sample is worth
     strictness: float = 1.0
+    patch_price: float = _PRICE_OF_PATCH
 
     def assess(self, fitted: Fitted) -> Found:
         library = self.library
         size = size_of(fitted.draft, library, self.log)
         rarity = rarity_of(fitted.draft, library)
         rises = self._rises(fitted)
-        rarity += _REVERSAL * int(np.sum((rises > 0).any(axis=0) & (rises < 0).any(axis=0)))
+        both_ways = (rises > 0).any(axis=0) & (rises < 0).any(axis=0)
+        rarity += _REVERSAL * int(np.sum(both_ways | library.inputs.only_offsets(rises)))
         error = max(float(fitted.left_out @ fitted.left_out) / len(fitted.left_out), EXACT)
         score = self._deviance(fitted.left_out, error) + self._price(size, rarity, self._count_inputs(fitted))
+        patches = self._count_steep(fitted) + sum(
+            self._cancels(fitted, at) for at in np.flatnonzero(both_ways)
+        )
+        score += self.patch_price * self.units * patches
         return Found(fitted, size, error, float(score), float(score + self._thrift(size + rarity)))
 
     def promise(self, share_left: Floats, size: Ints, rarity: Ints, inputs: Floats) -> Floats:
@@ -117,6 +125,21 @@ class Criterion:
                 return False
         return not len(breaks_rules(self._rises(fitted), inputs.trends, inputs.ties))
 
+    def _count_steep(self, fitted: Fitted) -> int:
+        """A lone term answers for every row. One of several, if steep, only restates a few."""
+        if not is_sum(fitted.draft):
+            return 0
+        return sum(
+            abs(b) / self.library.spreads[at] > self.library.steep_from(at)
+            for term, exponents in fitted.draft.items()
+            for at, b in zip(term.exponents, exponents, strict=True)
+        )
+
+    def _cancels(self, fitted: Fitted, column: np.intp) -> bool:
+        """Of an input that acts both ways: within one term it makes a peak, and in two it cancels."""
+        reads = self.library.reads[:, column]
+        return sum(bool(reads[[*term.multipliers, *term.exponents]].any()) for term in fitted.draft) > 1
+
     def _is_tame(self, fitted: Fitted) -> bool:
         library = self.library
         y = self.rows.y
@@ -142,9 +165,7 @@ class Criterion:
                 return False
             for at, standard in zip(term.exponents, exponents, strict=True):
                 b = abs(standard) / library.spreads[at]
-                if b * abs(library.centres[at]) > _LARGEST_LOG or (
-                    library.features[at].is_log and b > _STEEPEST
-                ):
+                if b * abs(library.centres[at]) > _LARGEST_LOG or b > library.steepest(at):
                     return False
         return True
 

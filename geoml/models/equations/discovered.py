@@ -14,6 +14,7 @@ from geoml.formula import Formula, to_text
 from geoml.formula.tree import Apply, Name, Node, Number, Text, substitute
 from geoml.models.base import Alternative, Fit, Row, Sample
 from geoml.models.curves.problem import Problem
+from geoml.models.equation_text import without_leading_minus
 from geoml.models.equations.criterion import Found
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
 from geoml.models.equations.finishing import polished, problem_of, rounded
@@ -111,11 +112,10 @@ def _size(written: Written, sample: Sample) -> int:
 
 
 def _texts(written: Written, sample: Sample) -> dict[str, object]:
-    """`expression` is in brackets if it starts with a minus, which a CSV file would escape."""
     formula = _in_users_names(written.with_numbers, written, sample)
     text = to_text(formula)
     return {
-        "expression": f"({text})" if text.startswith("-") else text,
+        "expression": without_leading_minus(text),
         "equation": f"{sample.target} = {text}",
         "size": formula.size,
     }

@@ -50,6 +50,10 @@ _NUDGES = (-1, -0.5, 0.5, 1)
 _FARTHEST = 5
 # A divisor's least value is at least this share of its median, so that its pole is far from the data.
 _CLEAR_OF_ZERO = 0.05
+_STEEPEST_POWER = 6
+# A factor is steep if it outruns this power, and spans more than this ratio over the rows.
+_STEEP_POWER = 4
+_STEEP_SPAN = 5
 ONE = 0  # the place of the function 1 in every library
 
 
@@ -86,6 +90,8 @@ class Library:
         self._values = np.empty((0, self._points.shape[1]))
         self.directions = np.empty((0, X.shape[1]))  # 1 where it rises with the column, -1 where it falls
         self.signed: list[bool] = []  # it is negative somewhere within the inputs' ranges
+        self._usual_sizes: list[np.float64] = []
+        self._spans: list[np.float64] = []
         singles = [feature for column in inputs.offered for feature in self._singles(column)]
         self._add([Feature("one"), *singles])
 
@@ -96,6 +102,19 @@ class Library:
         first, *others = self.inputs.typical[list(feature.columns)]
         natural = [first / other for other in others] or [first]
         return [float(size * multiple) for size, multiple in zip(natural, feature.multiples, strict=True)]
+
+    def steepest(self, place: int) -> float:
+        """The largest size of b in exp(b * feature)."""
+        return _STEEPEST_POWER if self.features[place].is_log else np.inf
+
+    def steep_from(self, place: int) -> float:
+        """The size of b from which exp(b * feature) is steep. Near x, exp(b*x) acts as the power b*x."""
+        feature = self.features[place]
+        if feature.function == "category":
+            return np.inf
+        power = 1 if feature.is_log else self._usual_sizes[place]
+        steep = max(_STEEP_POWER / power, np.log(_STEEP_SPAN) / self._spans[place])
+        return float(min(steep, self.steepest(place)))
 
     def add_pairs(self) -> None:
         self._add(list(self._pairs()))
@@ -166,6 +185,9 @@ class Library:
             self.places[feature] = len(self.features)
             self.features.append(feature)
         self._values = np.vstack([self._values, values])
+        on_rows = values[:, : len(self.inputs.X)]
+        self._usual_sizes.extend(np.median(np.abs(on_rows), axis=1))
+        self._spans.extend(np.ptp(on_rows, axis=1))
         self.directions = np.vstack([self.directions, directions])
         self._describe()
 

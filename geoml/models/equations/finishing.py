@@ -24,11 +24,12 @@ _RIDGE = 1e-12
 
 
 def problem_of(written: Written, front: Front, rows: Ints | slice) -> Problem:
-    """No coefficient may change its sign, so each factor keeps the direction in which it was admitted."""
+    """Each factor keeps the direction in which it was admitted, and the limit on its steepness."""
     inputs = front.criterion.library.inputs
     sample = inputs.sample
     columns = {name: sample.X[rows, column] for name, column in written.columns.items()}
     ends = np.sort([written.values / _LEEWAY, written.values * _LEEWAY], axis=0)
+    ends = ends.clip(-written.largest, written.largest)
     ends[:, written.is_amplitude] = [[-np.inf], [np.inf]]
     weights = np.ones(len(sample.y))
     if len(inputs.rows) == len(sample.y):  # a table too long to search whole has rows to spare

@@ -67,5 +67,10 @@ def is_plain(term: Term, library: Library) -> bool:
     )
 
 
+def is_sum(draft: Draft) -> bool:
+    """Whether it has several terms beside a constant."""
+    return len(draft) - (Term() in draft) > 1
+
+
 def is_lone_log(term: Term, library: Library) -> bool:
     return len(term.multipliers) == 1 and not term.exponents and library.features[term.multipliers[0]].is_log

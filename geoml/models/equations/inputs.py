@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, Mask
 from geoml.columns import Column
 from geoml.data.parsing.names import Header
 from geoml.data.roles.mixes import is_condition
@@ -18,6 +18,7 @@ _MOST_OFFERED = 24
 _MOST_PAIRED = 10
 _PROBES = 400
 _BEYOND = 0.3  # of the range
+_RELATED = 0.5  # a rank correlation, of either sign
 _ALIKE = 8  # the factor within which the medians of two amounts of one kind lie
 
 
@@ -71,11 +72,28 @@ class Inputs:
     @cached_property
     def ties(self) -> Floats:
         """For each pair of numeric columns: 1 if they move together, -1 if they move apart, or else 0."""
+        return self._links(TIED)
+
+    def only_offsets(self, rises: Floats) -> Mask:
+        """The columns that act against their own correlation with the target, and against a related column.
+
+        Such a suppressor (Conger 1974) has a sign that makes sense only beside the other, unless its trend
+        is declared. `rises` is as in `breaks_rules`.
+        """
+        direction = np.sign(np.sign(rises).sum(axis=0))
+        offsets = (self._relations * np.outer(direction, direction) < 0).any(axis=1)
+        return offsets & (direction * self.target_correlations < 0) & (self.trends == 0)
+
+    @cached_property
+    def _relations(self) -> Floats:
+        return self._links(_RELATED)
+
+    def _links(self, least: float) -> Floats:
         correlations = self._rank_correlations[:-1, :-1]
         numeric = np.logical_not(self.is_category)
-        tied = (np.abs(correlations) >= TIED) & np.outer(numeric, numeric)
-        np.fill_diagonal(tied, False)
-        return np.sign(correlations) * tied
+        linked = (np.abs(correlations) >= least) & np.outer(numeric, numeric)
+        np.fill_diagonal(linked, False)
+        return np.sign(correlations) * linked
 
     @property
     def target_correlations(self) -> Floats:

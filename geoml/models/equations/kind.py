@@ -29,7 +29,7 @@ class EquationParams(Settings):
     )
     max_terms: int = Field(12, ge=1, le=50, description="Inputs and categories in the equation at most.")
     beam: int = Field(
-        12, ge=1, le=100, description="Forms that the search follows at once. Its time grows in proportion."
+        20, ge=1, le=100, description="Forms that the search follows at once. Its time grows in proportion."
     )
 
 

@@ -56,7 +56,7 @@ class Moves:
 
     def best(self) -> Iterator[Draft]:
         """The most promising first."""
-        for child in chain(self._with_simple_powers(), self._screened()):
+        for child in chain(self._without_weakest_exponent(), self._with_simple_powers(), self._screened()):
             if all(is_plain(term, self._library) for term in child if term not in self._parent.draft):
                 yield child
 
@@ -79,6 +79,15 @@ class Moves:
         for index in np.argsort(scores, axis=None)[: np.isfinite(scores).sum()]:
             kind, rank = divmod(index, leaders.shape[1])
             yield kinds[kind].make(int(leaders[kind, rank]))
+
+    def _without_weakest_exponent(self) -> Iterator[Draft]:
+        """Screening does not see that this may save the price of an input, so it is always tried."""
+        draft = self._parent.draft
+        slots = [(term, place) for term in draft for place in term.exponents]
+        if slots:
+            strengths = self._values**2 / self._parent.covariance.diagonal()
+            term, place = slots[strengths[len(draft) :].argmin()]
+            yield self._with_exponent(term, place, np.empty(0), ONE)
 
     def _with_simple_powers(self) -> Iterator[Draft]:
         """x^b as x, 1/x, sqrt(x) or x^2, where b is within noise of that."""

@@ -52,7 +52,7 @@ def search(sample: Sample, max_size: int, max_inputs: int, width: int) -> Front:
     block_sizes = np.unique(sample.blocks[inputs.rows], return_counts=True)[1]
     rows = Rows(y / unit, unit, np.ones(len(y)), block_sizes)
     criterion = Criterion(Library(inputs), rows, max_size, max_inputs, sample.log, len(y))
-    pilot = _beam_search(criterion, 1, _PILOT_ROUNDS)
+    pilot = _beam_search(replace(criterion, patch_price=0), 1, _PILOT_ROUNDS)  # it is never printed
     criterion = _informed_by(min(pilot, key=lambda found: found.score), criterion)
     found = _beam_search(criterion, width, _MOST_ROUNDS)
     if width > 1:

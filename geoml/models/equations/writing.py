@@ -10,7 +10,7 @@ from geoml.formula import Formula, parse
 from geoml.formula.tree import Apply, Name, Node, Number, substitute
 from geoml.models.equations.features import FUNCTIONS, Library
 from geoml.models.equations.fitting import Fitted
-from geoml.models.equations.form import Term, is_lone_log
+from geoml.models.equations.form import Term, is_lone_log, is_sum
 from geoml.wording import significant
 
 _TEMPLATES = {name: parse(function.text).root for name, function in FUNCTIONS.items()}
@@ -28,6 +28,7 @@ class Written:
     values: Floats
     is_amplitude: Mask  # the fit is linear in these, or under `log` in the logarithm of its constant
     is_factor: Mask  # these are written as exp of what was fitted
+    largest: Floats  # the size that each may reach
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -45,12 +46,13 @@ class Written:
 
 def write(fitted: Fitted, library: Library, unit: float, log: bool, spare: int) -> Written:
     """`spare` is the size that may be spent on making it easier to read."""
-    writer = _Writer(library, spare)
+    writer = _Writer(library, spare, is_sum(fitted.draft))
     terms = zip(fitted.draft.items(), unit * fitted.amplitudes, strict=True)
     # The constant comes first unless it is negative, and then the other terms that add.
     ordered = sorted(terms, key=lambda each: (each[1] < 0, each[0][0] != Term(), each[0][0]))
     root = writer.product(ordered) if log else writer.sum(ordered)
-    return Written(root, np.array(writer.values), np.array(writer.is_amplitude), np.array(writer.is_factor))
+    lists = (writer.values, writer.is_amplitude, writer.is_factor, writer.largest)
+    return Written(root, *map(np.array, lists))
 
 
 _Terms = list[tuple[tuple[Term, tuple[float, ...]], float]]  # each with its b and its a
@@ -60,9 +62,11 @@ _Terms = list[tuple[tuple[Term, tuple[float, ...]], float]]  # each with its b a
 class _Writer:
     library: Library
     spare: int
+    in_sum: bool
     values: list[float] = field(default_factory=list)
     is_amplitude: list[bool] = field(default_factory=list)
     is_factor: list[bool] = field(default_factory=list)
+    largest: list[float] = field(default_factory=list)
 
     def sum(self, terms: _Terms) -> Node:
         return _chain("+", [self._term(*term, amplitude) for term, amplitude in terms])
@@ -101,10 +105,13 @@ class _Writer:
             b = standard / library.spreads[place]
             feature = library.features[place]
             self.values[own] /= np.exp(b * library.centres[place])
+            steepest = library.steepest(place)
+            if self.in_sum and abs(b) <= library.steep_from(place):  # it has not paid for being steep
+                steepest = library.steep_from(place)
             if feature.in_exp:
-                inside_exp.append(_times(self._coefficient(b), self._feature(place)))
+                inside_exp.append(_times(self._coefficient(b, largest=steepest), self._feature(place)))
             elif feature.is_log:
-                power, offset = self._power(place, b)
+                power, offset = self._power(place, b, largest=steepest)
                 self.values[own] *= np.exp(offset)
                 side = below if b < 0 else above
                 side.append(power)
@@ -114,7 +121,9 @@ class _Writer:
             above.append(Apply("exp", (_chain("+", inside_exp),)))
         return reduce(_times, [*above, *below])
 
-    def _power(self, place: int, b: float, is_amplitude: bool = False) -> tuple[Node, float]:
+    def _power(
+        self, place: int, b: float, is_amplitude: bool = False, largest: float = np.inf
+    ) -> tuple[Node, float]:
         """exp(b * a logarithm) as a power, and the logarithm of what that adds to the term's coefficient.
 
         A steep power, as of an input with a narrow range, is taken relative to a usual value.
@@ -128,7 +137,7 @@ class _Writer:
             usual = significant(np.exp(self.library.centres[place]), 2)
             base = Apply("/", (base, Number(usual)))
             offset = b * np.log(usual)
-        return Apply("^", (base, self._coefficient(b, is_amplitude))), offset
+        return Apply("^", (base, self._coefficient(b, is_amplitude, largest=largest))), offset
 
     def _feature(self, place: int) -> Node:
         feature = self.library.features[place]
@@ -139,7 +148,10 @@ class _Writer:
             meanings[name] = self._coefficient(value)
         return substitute(_TEMPLATES[feature.function], meanings)
 
-    def _coefficient(self, value: float, is_amplitude: bool = False, is_factor: bool = False) -> Node:
+    def _coefficient(
+        self, value: float, is_amplitude: bool = False, is_factor: bool = False, largest: float = np.inf
+    ) -> Node:
+        self.largest.append(largest)
         self.values.append(value)
         self.is_amplitude.append(is_amplitude)
         self.is_factor.append(is_factor)
@@ -166,6 +178,10 @@ def _tidied(node: Node) -> Node:
     match node:
         case Apply("^", (other, Number(1))) | Apply("*", (Number(1), other)):
             return other
+        case Apply("+", (left, Apply("*", (Number(-1), other)))):
+            return Apply("-", (left, other))
+        case Apply("exp", (Apply("*", (Number(-1), other)),)):
+            return Apply("exp", (Apply("neg", (other,)),))
         case Apply("^", (base, Number(0.5))):
             return Apply("sqrt", (base,))
         case Apply("^", (Apply("/", (Name() as x, Name() as y)), Number(power))) if power < 0:

@@ -1,13 +1,16 @@
 """For each common set of tests in a table with blanks: the error, the best test to add, and an equation."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from geoml.arrays import Floats, Mask
 from geoml.evaluation.metrics import interval_scores
-from geoml.models.hand_equation import fit_hand_equation
+from geoml.models.base import Sample
+from geoml.models.equations.by_hand import fit_hand_equation
+from geoml.optimizers.settings import OptimizerSettings
 from geoml.runs.model import SavedModels
 from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
@@ -71,12 +74,26 @@ def _equation(study: Study, inputs: Mask) -> dict[str, Any]:
     table = study.table
     train = study.partition.main.train
     rows = train[~np.isnan(table.X[train][:, inputs]).any(axis=1)]
-    columns = {
-        column.name: table.X[rows, index]
-        for index, column in enumerate(table.schema.inputs)
-        if inputs[index] and column.levels is None
-    }
-    fitted = fit_hand_equation(columns, table.y[rows], study.partition.blocks[rows], table.schema.scale.log)
+    numeric = inputs & [column.levels is None for column in table.schema.inputs]
+    columns = list(compress(table.schema.inputs, numeric))
+    if not columns:
+        return {}
+    sample = Sample(
+        X=table.X[rows][:, numeric],
+        y=table.schema.scale.units(table.y[rows]),
+        names=tuple(column.name for column in columns),
+        levels=(None,) * len(columns),
+        target=table.schema.target.name,
+        blocks=study.partition.blocks[rows],
+        grouped=table.groups is not None,
+        rows=table.file_rows[rows],
+        whole=True,
+        seed=0,
+        optimizer=OptimizerSettings(),
+        log=table.schema.scale.log,
+        trends=tuple(column.trend for column in columns),
+    )
+    fitted = fit_hand_equation(sample)
     if fitted is None:
         return {}
     return {
