@@ -30,8 +30,7 @@ def show_answer(answer: Answer) -> None:
             "The nearest miss, and so most worth testing next", _proposals(answer.closest, ["Setting"])
         )
     console.print()
-    if assessor.region.relation_texts:
-        console.print(f"Kept, as in the training rows: {'; '.join(assessor.region.relation_texts)}.")
+    _show_relations(assessor.region.relation_texts)
     console.print(
         "Confirm an option with a trial." if len(answer.options) else "`geoml suggest` plans a batch."
     )
@@ -44,6 +43,12 @@ def show_batch(batch: Batch) -> None:
     console.print()
     for place, reason in enumerate(batch.reasons):
         console.print(f"Mix {place + 1}: {reason}")
+    _show_relations(batch.relations)
+
+
+def _show_relations(texts: list[str]) -> None:
+    if texts:
+        console.print(f"Kept, as in the training rows: {'; '.join(texts)}.")
 
 
 def _proposals(proposals: Proposals, titles: list[str]) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from geoml.design.question import Outcome, Question
 from geoml.design.reference_gp import ReferenceGP
 from geoml.design.region import Region, is_allowed
 from geoml.design.search import SURVEY, Stage, first_shares, search_around
-from geoml.design.variables import Variables
 from geoml.errors import UserError
 from geoml.evaluation.domain_rules import KnownBlends, KnownMaterials
 from geoml.wording import counted
@@ -38,6 +37,7 @@ class Batch:
     reasons: list[str]
     listed: pd.DataFrame | None  # the mixes' own rows in the table of candidates
     notices: list[str]
+    relations: list[str]  # of the training inputs, which the search kept
 
     def table(self) -> pd.DataFrame:
         """The user's own columns, with the results empty. A mix has a row for each age that is required."""
@@ -53,6 +53,9 @@ class Batch:
             staged = [variables.columns[index].name for index in question.staged]
             table = table.assign(**own.drop(columns=staged, errors="ignore").rename(columns=str))
         table = table.reindex(columns=_table_columns(question))
+        table = table.assign(
+            **{name: value for name, value in _constants(question) if table[name].isna().all()}
+        )
         for column in _naming_columns(question):
             names = _new_names(question, column, len(self.V))
             table[column] = table[column].astype(object).where(table[column].notna(), names[mix_of_row])
@@ -101,7 +104,8 @@ def suggest(question: Question, count: int = 4, source: Path | pd.DataFrame | No
     if len(batch) < count:
         notices.append(f"There is room for only {counted(len(batch), 'different setting')}.")
     listed = chooser.chosen_rows() if isinstance(chooser, _List) else None
-    return Batch(question, batch, reasons, listed, notices)
+    relations = chooser.region.relation_texts if isinstance(chooser, _Search) else []
+    return Batch(question, batch, reasons, listed, notices, relations)
 
 
 class _Search:
@@ -120,11 +124,11 @@ class _Search:
             for rule in question.base.models.domain.rules
             if isinstance(rule, KnownBlends | KnownMaterials) and not np.isin(rule.columns, beyond).any()
         ]
-        self._region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
+        self.region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
         self._bands = None if beyond else find_bands(space.numbers(variables.training))
-        self._ingredients = list(_ingredients_by_category(variables))
+        self._ingredients = list(_ingredients_by_category(question))
         self.notices: list[str] = []
-        V, faults = self._complete(first_shares(self._region))
+        V, faults = self._complete(first_shares(self.region))
         found = [V[is_allowed(faults)]]
 
         def fault(shares: Floats) -> Floats:
@@ -133,10 +137,10 @@ class _Search:
             return np.asarray(faults.sum(axis=1)[None])
 
         if len(found[0]) < SURVEY.population:  # chance seldom hits a narrow region
-            search_around(np.full((1, len(self._region.free)), 0.5), SURVEY, fault)
+            search_around(np.full((1, len(self.region.free)), 0.5), SURVEY, fault)
         self.pool = np.unique(np.vstack(found), axis=0)
         if not len(self.pool):
-            raise UserError(self._region.obstacle(faults))
+            raise UserError(self.region.obstacle(faults))
 
     def best(self, worth: Improvement | Learning, batch: Floats) -> Floats:
         """One row, or none if nothing differs from the batch."""
@@ -153,20 +157,21 @@ class _Search:
         for stage in _STAGES:
             leaders = np.vstack(tried)[_best(np.concatenate(values), stage.leaders)]
             if len(leaders):
-                search_around(self._region.to_shares(leaders), stage, score)
+                search_around(self.region.to_shares(leaders), stage, score)
         return np.vstack(tried)[_best(np.concatenate(values), 1)]
 
     def _value(self, worth: Improvement | Learning, V: Floats, batch: Floats) -> Floats:
-        place = self._region.variables.space.place
+        place = self.region.variables.space.place
         gaps = np.abs(place(V)[:, None] - place(batch)).max(axis=2)
         return np.where((gaps >= _APART).all(axis=1), worth.value(V), -np.inf)
 
     def _complete(self, shares: Floats) -> tuple[Floats, Floats]:
-        V, faults = self._region.complete(self._region.from_shares(shares))
+        V, faults = self.region.complete(self.region.from_shares(shares))
         if self._bands:
-            faults[:, -1] += self._bands.excess(self._region.variables.space.numbers(V))
-        for category, ingredient, has_it in self._ingredients:
-            faults[:, -1] += np.isin(V[:, category], has_it) != (V[:, ingredient] > 0)
+            faults[:, -1] += self._bands.excess(self.region.variables.space.numbers(V))
+        for category, ingredient, has_it, least in self._ingredients:
+            amount = V[:, ingredient]
+            faults[:, -1] += np.where(np.isin(V[:, category], has_it), amount < least, amount > 0)
         return V, faults
 
 
@@ -201,11 +206,12 @@ class _List:
         return self._frame.iloc[self._chosen]
 
 
-def _ingredients_by_category(variables: Variables) -> Iterator[tuple[int, int, Floats]]:
-    """Each category that decides whether a mix has an ingredient, that ingredient, and the levels that do.
+def _ingredients_by_category(question: Question) -> Iterator[tuple[int, int, Floats, float]]:
+    """Each category that decides whether a mix has an ingredient, as a concrete has gravel and a mortar none.
 
-    A concrete has coarse aggregate, and a mortar has none.
+    With it come the ingredient, the levels that have it, and the least that they may have.
     """
+    variables = question.variables
     V = variables.training
     is_category = variables.space.categorical
     for category in np.flatnonzero(is_category):
@@ -213,7 +219,9 @@ def _ingredients_by_category(variables: Variables) -> Iterator[tuple[int, int, F
             has_it = np.unique(V[V[:, ingredient] > 0, category])
             lacks_it = np.unique(V[V[:, ingredient] <= 0, category])
             if len(has_it) and len(lacks_it) and not np.isin(has_it, lacks_it).any():
-                yield int(category), int(ingredient), has_it
+                limit = question.limits[ingredient]
+                least = limit.low if limit.given else V[V[:, ingredient] > 0, ingredient].min()
+                yield int(category), int(ingredient), has_it, float(least)
 
 
 def _best(values: Floats, count: int) -> Ints:
@@ -270,6 +278,14 @@ def _read_candidates(question: Question, source: Path | pd.DataFrame) -> _Candid
         return read([index for index in stated if index in needed or index not in question.staged])
     except UserError:
         return read(needed)
+
+
+def _constants(question: Question) -> Iterator[tuple[str, Any]]:
+    """What all rows of the table share, such as the age of their test, holds for the batch too."""
+    table = pd.concat([run.data() for run in question.targets])
+    for name in _table_columns(question):
+        if name in table and table[name].nunique(dropna=False) == 1:
+            yield name, table[name].iloc[0]
 
 
 def _naming_columns(question: Question) -> list[str]:

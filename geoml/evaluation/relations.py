@@ -1,9 +1,9 @@
 """Relations that the training inputs keep to within their rounding: sums, differences and ratios."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from geoml.elimination import backward_elimination
 _SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
 _LOOSEST = 0.15  # scatter about a relation, over that of a column in it; more could be mere correlation
 _TIGHT = 0.005  # scatter this small is a relation however the table seems to be rounded
-_SAME_DOSE = 0.05  # the same for a dose in two units, whose factor is a density that differs between products
 _TYPOS = 0.02  # the share of rows that may break a relation
 _KEEPS_A_TERM = 15.0  # an F statistic
 _WHOLE_WEIGHTS_PRICE = 1.5  # times the least scatter, which whole weights may have
@@ -22,6 +21,9 @@ _ROUND_TOTAL_ROOM = 0.75  # standard deviations by which a total may move to a r
 _ARITHMETIC = 1e-9  # the relative error that floating point may leave
 _TINY = 1e-300
 _UNROUNDED_DIGITS = 5  # of a column's range, where the table is not rounded at all
+_ROWS_A_COLUMN = 4  # with fewer, a regression on all columns is unsure
+_MOST_TERMS = 5
+_MOST_SUBSETS = 5000  # of one size: three of 32 columns, or four of 20
 _MOST_DECIMALS = 15
 _MOST_VALUES = 0.95
 
@@ -84,7 +86,7 @@ def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Rel
     pool = [column for column in pool if column not in repeats and V[:, column].min() >= 0]
     factors = [column for column in pool if V[:, column].min() > 0]
     products = list(_relations(*_in_logarithms(V, rounding), factors, product=True))
-    for doses in combinations([column for column in pool if column not in factors], 2):
+    for doses in itertools.combinations([column for column in pool if column not in factors], 2):
         products += _dose_relations(V, rounding, doses, factors, products)
     summed = [set(relation.columns) for relation in sums]
     return [*sums, *(relation for relation in products if set(relation.columns) not in summed)]
@@ -98,7 +100,10 @@ def _in_logarithms(V: Floats, rounding: Floats) -> tuple[Floats, Floats]:
 def _dose_relations(
     V: Floats, rounding: Floats, doses: tuple[int, int], factors: list[int], known: list[Relation]
 ) -> list[Relation]:
-    """One dose as the other times or over one of `factors`, if the two are 0 together."""
+    """One dose as the other times or over one of `factors`, if the two are 0 together.
+
+    It may hold more loosely than rounding explains: between kg and fluid ounces is each product's density.
+    """
     first, second = doses
     dosed = (V[:, first] > 0) & (V[:, second] > 0)
     if (dosed != (V[:, first] + V[:, second] > 0)).mean() > _TYPOS:
@@ -107,14 +112,17 @@ def _dose_relations(
         return []
     logs, blur = _in_logarithms(V[dosed], rounding[dosed])
     found = []
-    for factor in factors:
+    for factor, power in itertools.product(factors, (1, -1)):
         columns = np.array([first, second, factor])
-        values = logs[:, columns]
-        if len(np.unique(values, axis=0)) <= len(columns) + _SPARE_ROWS:
+        weights = np.array([1.0, -1.0, power])
+        if len(np.unique(logs[:, columns], axis=0)) <= _SPARE_ROWS:
             continue
-        relation = _fit(values, blur[:, columns], columns, product=True, tight=_SAME_DOSE)
-        if relation and relation.weights[1] == -1:
-            found.append(relation)
+        if (logs[:, columns] @ weights).std() < (logs[:, first] - logs[:, second]).std():
+            sound = np.ix_(_sound_rows(logs[:, columns]), columns)
+            if relation := _with_weights(
+                logs[sound], blur[sound], columns, weights, product=True, tight=_LOOSEST
+            ):
+                found.append(relation)
     if not found:
         return []
     closest = min(found, key=lambda relation: relation.tolerance)
@@ -139,16 +147,50 @@ def _relations(V: Floats, rounding: Floats, pool: list[int], product: bool) -> I
     if len(pool) < 2:
         return
     correlation = np.asarray(np.corrcoef(V[:, pool], rowvar=False))
+
+    def fits(place: int, others: list[int]) -> Iterator[Relation | None]:
+        if terms := _terms(correlation, place, others, len(V)):
+            columns = _needed_columns(V, np.take(pool, [place, *terms]))
+            yield _fit(V[:, columns], rounding[:, columns], columns, product)
+        if len(V) < _ROWS_A_COLUMN * len(pool):
+            for terms in _best_subsets(correlation, place, others, len(V)):
+                columns = np.take(pool, [place, *terms])
+                yield _plain_fit(V[:, columns], rounding[:, columns], columns, product)
+
     kept = list(range(len(pool)))
     for place in range(len(pool)):
-        terms = _terms(correlation, place, [other for other in kept if other != place], len(V))
-        columns = np.array([pool[each] for each in (place, *terms)])
-        if not terms:
-            continue
-        columns = _needed_columns(V, columns)
-        if relation := _fit(V[:, columns], rounding[:, columns], columns, product):
+        others = [other for other in kept if other != place]
+        if relation := next(filter(None, fits(place, others)), None):
             kept.remove(place)
             yield relation
+
+
+def _best_subsets(correlation: Floats, column: int, others: list[int], rows: int) -> Iterator[list[int]]:
+    """The one other that explains `column` best, then the best two, and so on.
+
+    This is for a table with too few rows to regress a column on all others at once.
+    """
+    for size in range(1, min(_MOST_TERMS + 1, rows - _SPARE_ROWS)):
+        if not 0 < math.comb(len(others), size) <= _MOST_SUBSETS:
+            return
+        subsets = np.array(list(itertools.combinations(others, size)))
+        among = correlation[subsets[:, :, None], subsets[:, None]] + _ARITHMETIC * np.eye(size)
+        shared = correlation[column, subsets]
+        explained = (np.linalg.solve(among, shared[..., None])[..., 0] * shared).sum(axis=1)
+        yield subsets[explained.argmax()].tolist()
+
+
+def _plain_fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Relation | None:
+    """Weights of 1 and -1 only, since with free ones some of many subsets would fit a few rows by chance.
+
+    A change of unit, which has two columns, may have any factor.
+    """
+    if len(columns) == 2:
+        return _fit(values, rounding, columns, product)
+    weights = np.round(_least_squares_weights(values))
+    return (
+        _with_weights(values, rounding, columns, weights, product) if (np.abs(weights) == 1).all() else None
+    )
 
 
 def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> list[int]:
@@ -182,9 +224,7 @@ def _sound_rows(values: Floats) -> Ints:
     return np.arange(len(values))
 
 
-def _fit(
-    values: Floats, rounding: Floats, columns: Ints, product: bool, tight: float = _TIGHT
-) -> Relation | None:
+def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Relation | None:
     """The relation, if the first column follows from the others.
 
     Whole weights are preferred, and a product must have weights of 1 or -1.
@@ -197,19 +237,30 @@ def _fit(
     if product and (np.abs(whole) != 1).any():
         return None
     least_scatter = (values @ fitted).std()
-    noise = _ARITHMETIC * float((np.abs(values) @ np.abs(fitted)).max())
-    choices = [whole] if product else [whole, fitted]
-    for weights in choices:
-        sums = values @ weights
-        if sums.std() > _WHOLE_WEIGHTS_PRICE * least_scatter + noise:
-            continue
-        total = _round_total(float(sums.mean()), max(sums.std(), noise), product)
-        misses = np.abs(sums - total)
-        is_rounding = (misses <= _ROUNDING_ROOM * rounding @ np.abs(weights) + noise).all()
-        allowed = _LOOSEST if is_rounding else tight
-        if sums.std() <= allowed * values[:, 0].std():
-            return Relation(columns, weights, total, float(misses.max()) + noise, product)
+    for weights in [whole] if product else [whole, fitted]:
+        is_close = (values @ weights).std() <= _WHOLE_WEIGHTS_PRICE * least_scatter + _noise(values, fitted)
+        if is_close and (relation := _with_weights(values, rounding, columns, weights, product)):
+            return relation
     return None
+
+
+def _with_weights(
+    values: Floats, rounding: Floats, columns: Ints, weights: Floats, product: bool, tight: float = _TIGHT
+) -> Relation | None:
+    """The relation with these weights, if the rows miss it by rounding alone, or else by very little."""
+    sums = values @ weights
+    noise = _noise(values, weights)
+    total = _round_total(float(sums.mean()), max(sums.std(), noise), product)
+    misses = np.abs(sums - total)
+    is_rounding = (misses <= _ROUNDING_ROOM * rounding @ np.abs(weights) + noise).all()
+    allowed = _LOOSEST if is_rounding else tight
+    if sums.std() > allowed * values[:, 0].std():
+        return None
+    return Relation(columns, weights, total, float(misses.max()) + noise, product)
+
+
+def _noise(values: Floats, weights: Floats) -> float:
+    return _ARITHMETIC * float((np.abs(values) @ np.abs(weights)).max())
 
 
 def _least_squares_weights(values: Floats) -> Floats:

@@ -42,6 +42,16 @@ def test_a_total_may_also_be_part_of_a_ratio():
     assert [names for names, _ in found(columns, [0, 0, 0, 0, 2])] == ["bcs", "brw"]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_dozen_rows_of_a_dozen_inputs_show_their_sum_and_ratio_and_no_other(seed):
+    rng = np.random.default_rng(seed)
+    cement, ash, slag, water = rng.uniform([150, 0, 0, 130], [450, 200, 300, 220], (12, 4)).T.round()
+    binder = cement + ash + slag
+    columns = {"c": cement, "a": ash, "s": slag, "b": binder, "w": water, "r": water / binder}
+    columns |= {name: rng.uniform(600, 1200, 12) for name in "tuvxyz"}
+    assert [names for names, _ in found(columns, [0] * 5 + [2] + [0] * 6)] == ["abcs", "brw"]
+
+
 def admixed(rows=60):
     """An admixture in kg and in per cent of the binder. A third of the mixes have none."""
     rng = np.random.default_rng(0)
@@ -51,11 +61,12 @@ def admixed(rows=60):
     return {"b": binder, "k": (binder * share * density / 100).round(2), "p": share}
 
 
-def test_a_dose_in_two_units_is_found_though_it_is_often_zero():
-    ((names, relation),) = found(admixed(), [0, 2, 2])
+@pytest.mark.parametrize("rows", [9, 60])
+def test_a_dose_in_two_units_is_found_though_it_is_often_zero(rows):
+    ((names, relation),) = found(admixed(rows), [0, 2, 2])
     assert names == "bkp"
-    kept = np.abs(relation.miss(np.array([[400, 0, 0], [400, 4.1, 1], [400, 0, 1], [400, 6, 1]])))
-    assert (kept <= relation.tolerance).tolist() == [True, True, False, False]
+    kept = np.abs(relation.miss(np.array([[400, 0, 0], [400, 4.1, 1], [400, 0, 1], [400, 6, 1]]))) < 0.2
+    assert kept.tolist() == [True, True, False, False]
 
 
 def test_two_additions_that_merely_come_together_have_no_relation():

@@ -116,6 +116,7 @@ def mortars(tmp_path_factory):
 def test_a_mortar_gets_no_gravel(mortars):
     batch = mortars.suggest("y >= 60")
     assert ((batch["kind"] == "mortar") == (batch["gravel"] == 0)).all()
+    assert not mortars.suggest()["gravel"].between(1, 99).any()
 
 
 def test_a_condition_may_name_a_ratio_column_and_the_reason_owns_to_it(mortars):
@@ -141,10 +142,11 @@ def test_candidates_keep_their_own_rows_and_none_was_tested(dozen):
 
 
 def test_a_dozen_rows_are_enough(tmp_path):
-    table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "fc"]]
+    table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "age", "fc"]]
     batch = run_study(tmp_path, table, models="auto", split=None).suggest("fc >= 50", minimize="cement")
     assert len(batch.drop_duplicates(DOSES)) == 4
     assert (strength(batch, 28) > 45).all()
+    assert (batch["age"] == 28).all()
 
 
 @pytest.mark.parametrize(
