@@ -54,7 +54,8 @@ def load_targets(
         for each, sheet in zip(wanted, sheets, strict=True)
     ]
     _refuse_repeated_targets(readers, locate)
-    results = {name: reason for reader in readers for name, reason in reader.results().items()}
+    # Where several targets give a reason, that of the first stands.
+    results = {name: reason for reader in reversed(readers) for name, reason in reader.results().items()}
     results |= {reader.target: ANOTHER_TARGET for reader in readers}
     drafts = _drafts(readers, {**(barred or {}), **results})
     # Most rows show the groups best.
