@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from studies import lab_table, run_study
 
 from geoml.models import KINDS
@@ -28,6 +29,8 @@ TWO_FOLDS = {"folds": 2}
 
 
 def every_kind(folder):
+    for booster in ("xgboost", "lightgbm", "catboost"):
+        pytest.importorskip(booster)
     assert EVERY_KIND.keys() == KINDS.keys()
     return run_study(folder, lab_table(50), models=EVERY_KIND, split=TWO_FOLDS)
 

@@ -102,6 +102,9 @@ def test_a_table_that_no_choice_mends_gets_no_spec():
     "name", [path.stem for path in (Path(__file__).parents[2] / "configs").glob("*.yaml")]
 )
 def test_an_example_comes_with_its_table(name):
+    if name == "concrete_paper":
+        for booster in ("xgboost", "lightgbm", "catboost"):
+            pytest.importorskip(booster)
     studies = each_study(prepare_any(init_from_example(name, None)))
     assert all(len(study.table.y) > 50 for study in studies)
     assert prepare_any(init_from_example(name, Path("again.yaml")))
