@@ -82,16 +82,18 @@ def draw_report(
                 )
         reports = [chapter.report for chapter in chapters]
         with _noting(WORKBOOK, failures):
-            files.save(WORKBOOK, workbook(chapters))
+            files.save(WORKBOOK, workbook(chapters), _lacks_plugin(failures))
         if WORD in formats:
             from geoml.report.document import document  # python-docx, which other reports can spare
 
             with _noting(DOCUMENT, failures):
-                files.save(DOCUMENT, document(reports, settings or settings_of(run)))
+                files.save(DOCUMENT, document(reports, settings or settings_of(run)), _lacks_plugin(failures))
         with _noting(CALCULATOR, failures):
-            files.save(CALCULATOR, calculator_page(list(run.targets.values()), reports))
+            files.save(
+                CALCULATOR, calculator_page(list(run.targets.values()), reports), _lacks_plugin(failures)
+            )
         with _noting(PAGE, failures):
-            files.save(PAGE, page(chapters, failures))
+            files.save(PAGE, page(chapters, failures), _lacks_plugin(failures))
     return failures
 
 
@@ -106,8 +108,12 @@ def _chapter(
     }
     chapter = Chapter(report, sections)
     with _noting(LATEX, failures):
-        files.save(LATEX, latex(report, chapter.tables))
+        files.save(LATEX, latex(report, chapter.tables), _lacks_plugin(failures))
     return chapter
+
+
+def _lacks_plugin(failures: Sequence[str]) -> bool:
+    return any(text.startswith(WITHOUT_PLUGIN) for text in failures)
 
 
 @contextmanager

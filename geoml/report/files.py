@@ -14,11 +14,18 @@ class ReportFiles:
         self._ledger = Ledger(run_folder, "report")
         self._force = force
         self._kept: list[str] = []
+        self._spared: list[str] = []
 
-    def save(self, member: str, content: bytes) -> None:
-        """`member` is the file's path within the run folder."""
-        if not self._force and self._ledger.would_lose(member, content):
-            self._kept.append((self._folder / member).relative_to(self._root).as_posix())
+    def save(self, member: str, content: bytes, partial: bool = False) -> None:
+        """`member` is the file's path within the run folder. A `partial` one replaces no earlier file."""
+        file = self._folder / member
+        name = file.relative_to(self._root).as_posix()
+        if self._force:
+            self._ledger.write(member, content)
+        elif partial and file.is_file():
+            self._spared.append(name)
+        elif self._ledger.would_lose(member, content):
+            self._kept.append(name)
         else:
             self._ledger.write(member, content)
 
@@ -27,13 +34,17 @@ class ReportFiles:
         files = ReportFiles(run.path, self._force)
         files._root = self._root
         files._kept = self._kept
+        files._spared = self._spared
         return files
 
     def notices(self) -> list[str]:
-        if not self._kept:
-            return []
-        names = listed(sorted(self._kept, key=lambda member: "/" in member), 4)
+        reasons = {
+            "A file that was edited, or that geoml 0.1 drew, is kept as it is.": self._kept,
+            "A file is kept as it is where the new one would lack parts.": self._spared,
+        }
         return [
-            f"Not drawn again: {names}. A file that was edited, or that geoml 0.1 drew, is kept as it is. "
+            f"Not drawn again: {listed(sorted(names, key=lambda name: '/' in name), 4)}. {reason} "
             "`geoml report RUN --force` replaces it."
+            for reason, names in reasons.items()
+            if names
         ]

@@ -21,6 +21,7 @@ from geoml.optimizers.search import minimize
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.plugins import registry
 from geoml.report.build import draw_report
+from geoml.report.files import ReportFiles
 from geoml.study.fitting import workers
 from geoml.study.fitting.progress import Progress
 from geoml.study.lifecycle.execute import Options, resume
@@ -97,6 +98,17 @@ def test_dask_workers_need_no_file(folder, unbroken, tmp_path):
         options = {"scheduler": cluster.scheduler_address, "report": False}
         run = geoml.run(folder / "study.yaml", plugins=folder / "mine.py", out=tmp_path, **options)
     assert table_bytes(run) == table_bytes(geoml.load(unbroken))
+
+
+def test_a_report_without_the_plugin_spares_the_full_one(tmp_path, monkeypatch):
+    run = run_with({"mine": Ridge()}, tmp_path, models=["mine"], split={"test": 0.2, "folds": 3})
+    assert not draw_report(run)
+    full = {file: file.read_bytes() for file in run.path.glob("report.*")}
+    monkeypatch.setattr(registry, "_given", {})
+    files = ReportFiles(run.path)
+    assert draw_report(geoml.load(run.path), files=files)
+    assert len(full) == 3 and all(file.read_bytes() == content for file, content in full.items())
+    assert "report.html" in files.notices()[0]
 
 
 def test_a_folder_alone_runs_no_file_and_its_other_models_work(unbroken, tmp_path, monkeypatch):
