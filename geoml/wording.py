@@ -86,6 +86,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.0f} %"
 
 
+def exact_percent(share: float) -> str:
+    """For a setting, which rounding would misstate: 12.5 %, or a level of 99.9 %."""
+    return f"{100 * share:g} %"
+
+
 def short_exponent(text: str) -> str:
     """1e-07 as 1e-7, and 1e+09 as 1e9."""
     return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)

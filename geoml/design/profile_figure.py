@@ -12,7 +12,7 @@ from geoml.report.canvas import Canvas, ReportFigure
 from geoml.report.figures.marks import padded
 from geoml.report.palette import INK, WARNING, colour, tint
 from geoml.report.style import PAGE, Style, drawing, render
-from geoml.wording import counted, percent
+from geoml.wording import counted, exact_percent
 
 _MOST_COLUMNS = 4
 _ONE_PANEL_WIDTH = 4.8  # inches
@@ -60,7 +60,9 @@ def _draw_model(canvas: Canvas, axes: Axes, profile: Profile, rows: Ints) -> Non
         axes.fill_betweenx(depth, lower, upper, color=colour(0), alpha=_BAND_STRENGTH, linewidth=0)
         if len(rows) <= _MOST_MARKED:
             axes.hlines(depth, lower, upper, color=colour(0), alpha=_BAND_STRENGTH, linewidth=0.8)
-        canvas.swatch(f"{percent(profile.level)} interval of one result", tint(colour(0), _BAND_STRENGTH))
+        canvas.swatch(
+            f"{exact_percent(profile.level)} interval of one result", tint(colour(0), _BAND_STRENGTH)
+        )
     if np.isfinite(design).any():
         axes.plot(design, depth, zorder=3, **_DESIGN | marks)
         canvas.key(design_name(profile.probability, profile.design_of), **_DESIGN)

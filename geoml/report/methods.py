@@ -11,7 +11,7 @@ from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
 from geoml.spec.schema import ENSEMBLE, Range
-from geoml.wording import counted, joined, percent
+from geoml.wording import counted, exact_percent, joined, percent
 
 _MOST_INPUTS_NAMED = 20
 
@@ -288,12 +288,20 @@ def _analyses(report: ReportData) -> Iterator[str]:
             "of inputs, and the change was tested on those folds (Nadeau and Bengio 2003; Holm 1979)."
         )
     if curve := asked.learning_curve:
-        shares = joined(map(percent, sorted(curve.shares)))
+        shares = joined(map(exact_percent, sorted(curve.shares)), len(curve.shares))
         yield (
             f"For a learning curve, {report.selected} was fitted on {shares} of "
-            f"each fold's {report.resampled_unit}, in {counted(curve.draws, 'random draw')}. Its mean "
-            "squared error was extrapolated as a constant plus a power of the rows (Cortes et al. 1994)."
+            f"each fold's {report.resampled_unit}, in {counted(curve.draws, 'random draw')}."
         )
+        extrapolated = report.table("learning_curve")["extrapolated"]
+        smaller_sizes = (~extrapolated).sum() - 1
+        if smaller_sizes < len(curve.shares):
+            yield "Shares that left too few rows, or repeated a size, were passed over."
+        if extrapolated.any():
+            yield (
+                "Its mean squared error was extrapolated as a constant plus a power of the rows "
+                "(Cortes et al. 1994)."
+            )
     if asked.ablation or asked.learning_curve:
         yield "These fits kept the parameters, and any weights, that the study had chosen."
 

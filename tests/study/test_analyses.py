@@ -8,6 +8,8 @@ from studies import lab_table, run_study, table_bytes
 
 import geoml
 from geoml.errors import UserError
+from geoml.report import methods
+from geoml.report.report_data import ReportData
 from geoml.study.analyses import learning_curve
 from geoml.study.fitting import workers
 from geoml.study.fitting.progress import Progress
@@ -80,6 +82,18 @@ def test_a_learning_curve_draws_whole_groups_and_tells_whether_more_would_help(t
         assert list(curve.rows) == pytest.approx(list(4 * curve.blocks))
         assert list(curve.rows[curve.extrapolated]) == [160, 320]
         assert (curve.rmse.iloc[-1] < 0.9 * curve.rmse.iloc[-2]) == helps
+
+
+def test_the_methods_give_the_learning_curve_as_it_was_made(tmp_path):
+    def said(name, **curve):
+        settings = {"models": PLANE, "split": {"test": 0}, "analyses": {"learning_curve": curve}}
+        run = run_study(tmp_path / name, lab_table(200), **settings)
+        return " ".join(methods.paragraphs(ReportData(run)))
+
+    usual = said("usual")
+    assert "12.5 %, 25 %" in usual and "extrapolated" in usual and "passed over" not in usual
+    short = said("short", shares=[0.5, 0.501])
+    assert "passed over" in short and "extrapolated" not in short
 
 
 def test_the_analyses_resume_and_are_the_same_on_two_workers(tmp_path, monkeypatch):

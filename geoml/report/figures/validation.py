@@ -18,7 +18,7 @@ from geoml.report.palette import INK, WARNING, tint
 from geoml.report.report_data import Predictions, ReportData
 from geoml.report.style import Style, drawing, render
 from geoml.runs.folder import Run
-from geoml.wording import counted, fixed, percent
+from geoml.wording import counted, exact_percent, fixed
 
 _OUTSIDE: Style = {"marker": "^", "color": WARNING}
 
@@ -52,7 +52,7 @@ def _figures(report: ReportData, new: NewResults) -> Iterator[ReportFigure]:
         draw_errors(report, canvas, errors, "", tint(report.colours[new.model], 0.75))
         yield canvas.finish("validation_errors", "Predicted less measured.")
     if np.isfinite(new.scored.upper - new.scored.lower).any():
-        canvas = Canvas(f"{percent(new.level)} intervals of the new tests", report.synthetic)
+        canvas = Canvas(f"{exact_percent(new.level)} intervals of the new tests", report.synthetic)
         caption = draw_intervals(report, canvas, new.scored, new.model, "New")
         canvas.note = caption
         yield canvas.finish("validation_intervals", caption)
