@@ -21,7 +21,9 @@ class PluginKind(Kind[Settings]):
         regressor = registry.regressors()[name]
         self._name = name
         self.Params = declare_params(regressor)
-        self.title = f"{type(regressor).__name__} (from a plugin)"  # type: ignore[misc]
+        steps = [step for _, step in getattr(regressor, "steps", [(name, regressor)])]  # of a pipeline
+        classes = " then ".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
+        self.title = f"{classes} (from a plugin)"  # type: ignore[misc]
 
     def seconds(self, group: Sequence[Settings], shape: Shape) -> float:
         return _SECONDS_A_FIT + _SECONDS_A_CELL * shape.rows * shape.columns

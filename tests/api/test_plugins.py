@@ -60,6 +60,7 @@ def run_with(plugins, folder, frame=None, dataset=(), jobs=1, **spec):
 def test_the_manuals_plugin_is_tuned_and_blended_on_two_workers(unbroken):
     run = geoml.load(unbroken)
     assert len(PLUGIN.splitlines()) <= 15
+    assert run.info["kinds"]["nu_svr"]["title"] == "StandardScaler then NuSVR (from a plugin)"
     assert run.info["timings"]["jobs"] == 2
     assert set(run.table("weights")["model"]) == {"nu_svr", "ridge"}
     assert run.table("candidates").query("model == 'nu_svr'")["params"].nunique() > 12

@@ -90,3 +90,10 @@ def test_a_missing_library_is_reported_before_any_fit(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="xgboost: xgboost is not installed"):
         run_study(tmp_path, models=["ridge", "xgboost"])
     assert not list(tmp_path.glob("runs/*"))
+
+
+def test_a_run_records_the_version_of_the_booster_that_it_used(tmp_path):
+    xgboost = pytest.importorskip("xgboost")
+    run = run_study(tmp_path, models={"xgboost": {"params": {"n_estimators": 3}}}, split={"test": 0})
+    assert run.info["versions"]["xgboost"] == xgboost.__version__
+    assert "catboost" not in run.info["versions"]

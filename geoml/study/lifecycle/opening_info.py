@@ -19,12 +19,13 @@ from geoml.study.results.notices import data_notices
 def opening_info(study: Study, files: Files, report: bool) -> RunInfo:
     """`files` are the folder's first, and `report` says whether one is asked for."""
     recorded = checksums(files)
+    libraries = [name for entry in study.spec.entries.values() for name in kind_of(entry).libraries]
     return RunInfo(
         format=FORMAT,
         status="running",
         name=study.spec.name,
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        versions=library_versions(),
+        versions=library_versions(libraries),
         data=_data_info(study, recorded[DATA]),
         kinds=_kinds(study),
         optimizers=_optimizer_titles(study.spec),

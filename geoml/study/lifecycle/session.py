@@ -78,7 +78,7 @@ class RunSession:
         info = self._writer.info
         remove_leftovers(self._writer.path)
         notices = []
-        if changes := version_changes(info.versions, library_versions()):
+        if changes := version_changes(info.versions, library_versions(info.versions)):
             notice = (
                 f"Resumed under other library versions: {changes}. Figures can differ from an unbroken run's."
             )
