@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.evaluation.intervals import tails
 from geoml.evaluation.metrics import METRICS
+from geoml.models import KINDS
 from geoml.report.report_data import ReportData
 from geoml.runs.model import LEVEL
+from geoml.spec.candidates import kind_of
 from geoml.spec.schema import ENSEMBLE, Range
 from geoml.wording import counted, exact_percent, joined, percent
 
@@ -128,12 +131,15 @@ def _optimizer(report: ReportData, label: str) -> str:
 
 
 def _own_params(report: ReportData, label: str) -> list[str]:
-    """A curve's formula, or what sets an entry apart from others of its kind."""
+    """A curve's formula, or what sets an entry apart from the defaults or from others of its kind."""
     entry = report.spec.entries[label]
     if entry.kind == "curve":
         keys = ["formula", "loss"] if entry.params.get("loss") == "log" else ["formula"]
     else:
         alike = [each.params for each in report.spec.entries.values() if each.kind == entry.kind]
+        if entry.kind in KINDS:  # a plugin's defaults are not known without it
+            fields = kind_of(entry).Params.model_fields
+            alike.append({key: to_jsonable_python(field.default) for key, field in fields.items()})
         keys = [key for key, value in entry.params.items() if any(each.get(key) != value for each in alike)]
     return [f"{key}={entry.params[key]}" for key in keys if entry.params.get(key) is not None]
 

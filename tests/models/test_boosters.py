@@ -9,6 +9,8 @@ from models.learners import fitted, friedman
 from studies import lab_table, run_study
 
 from geoml.models.boosters import kind
+from geoml.report import methods
+from geoml.report.report_data import ReportData
 
 SEED = 3
 CASES = [
@@ -92,8 +94,10 @@ def test_a_missing_library_is_reported_before_any_fit(tmp_path, monkeypatch):
     assert not list(tmp_path.glob("runs/*"))
 
 
-def test_a_run_records_the_version_of_the_booster_that_it_used(tmp_path):
+def test_a_run_records_the_version_and_states_the_settings_of_its_booster(tmp_path):
     xgboost = pytest.importorskip("xgboost")
     run = run_study(tmp_path, models={"xgboost": {"params": {"n_estimators": 3}}}, split={"test": 0})
     assert run.info["versions"]["xgboost"] == xgboost.__version__
     assert "catboost" not in run.info["versions"]
+    said = " ".join(methods.paragraphs(ReportData(run)))
+    assert "n_estimators=3" in said and "max_bin" not in said
