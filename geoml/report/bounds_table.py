@@ -2,7 +2,7 @@
 
 A bound is the prediction plus a score times the scale of the errors (`evaluation.intervals`). The scale
 can also depend on the tests nearest to a row, which no cell knows. The table then takes the scale of an
-average place, raised until it is at least that of 95 % of the training rows.
+average place, raised until it is at least that of every training row.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,6 @@ _POINTS = 200
 # How far the table reaches beyond the training rows' predictions, as a share of their range.
 _REACH = 0.5
 _ROUNDING = 1e-6
-COVERED = 0.95
 _EXACT = 0.01  # scales that differ by less than this share count as equal
 
 
@@ -56,7 +55,7 @@ def bounds_table(report: ReportData, label: str) -> BoundsTable | None:
     grid = grid[np.diff(grid, prepend=-np.inf) > _ROUNDING * reach / 2]  # no step is mere rounding
     ratios = scales / _usual_scales(calibration, predicted, predicted, scales)
     exact = bool(np.abs(ratios - 1).max() < _EXACT)
-    margin = 1.0 if exact else float(np.quantile(ratios, COVERED, method="higher"))
+    margin = 1.0 if exact else float(ratios.max())
     bounds = _bounds(calibration, grid, margin * _usual_scales(calibration, grid, predicted, scales))
     bounds = {heading: values for heading, values in bounds.items() if np.isfinite(values).any()}
     if not bounds:

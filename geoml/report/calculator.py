@@ -12,13 +12,13 @@ from geoml.formula import Formula, parse, to_excel, to_text
 from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
 from geoml.report import answer, plain_words
-from geoml.report.bounds_table import COVERED, BoundsTable, bounds_table
+from geoml.report.bounds_table import BoundsTable, bounds_table
 from geoml.report.equations import ReportEquation, leading_equation
 from geoml.report.palette import RULE, WARNING
 from geoml.report.report_data import ReportData
 from geoml.report.sheets import NOTE, TITLE, Worksheet, number_format
 from geoml.scale import Scale
-from geoml.wording import decimals, percent
+from geoml.wording import decimals
 
 _EXAMPLES = 5
 _LINES = 20
@@ -100,7 +100,7 @@ def _introduce(
         if not table.exact:
             sheet.say(
                 "They are cautious: those of geoml predict also follow where a specimen lies among the "
-                f"tests, and are narrower on about {percent(COVERED)} of the training rows.",
+                "tests, and are no wider on any training row. Far from the tests they can be wider.",
                 **NOTE,
             )
     if report.info.updates:

@@ -166,7 +166,8 @@ def test_bounds_that_a_cell_cannot_follow_are_cautious(tmp_path):
     table = bounds_table(ReportData(run), "curve")
     expected = run.predict(frame.drop(columns="ucs"), design=0.05)
     design = np.interp(expected["predicted"], table.predicted, table.bounds["Design value (5 %)"])
-    assert 0.93 < (design <= expected["design"]).mean() < 1
+    margins = (expected["predicted"] - design) / (expected["predicted"] - expected["design"])
+    assert margins.min() == pytest.approx(1, abs=1e-3)
 
 
 def test_the_calculator_says_when_it_is_not_the_selected_model(tmp_path):
