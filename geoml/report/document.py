@@ -136,7 +136,6 @@ class _Chapter:
 
     def _figures(self) -> None:
         self._heading("The main figures")
-        self._file.say("The closer the points of the first figure lie to its 1:1 line, the better the model.")
         for drawn, caption in _main_figures(self._report):
             self._file.figure(drawn, caption)
 
@@ -230,7 +229,8 @@ def _worked_example(report: ReportData, row: int) -> Iterator[str]:
 def _main_figures(report: ReportData) -> Iterator[tuple[ReportFigure, str]]:
     for drawn in agreement.selected_model(report):
         parts = "; ".join(_PARTS[part] for part in report.parts)
-        yield drawn, f"{drawn.caption} In the key, {parts}."
+        reading = "The closer the points lie to the 1:1 line, the better the model."
+        yield drawn, f"{reading} {drawn.caption} In the key, {parts}."
     openings = {
         intervals.intervals: f"The {percent(LEVEL)} prediction intervals.",
         sites.own_tests: "How the error falls once a site has tests of its own.",

@@ -27,6 +27,7 @@ from geoml.report.document import document
 from geoml.report.figures import agreement, errors, inputs, ranking, taylor
 from geoml.report.report_data import ReportData
 from geoml.report.style import drawing, render
+from geoml.report.tables import data
 from geoml.report.tables.data import left_out
 from geoml.report.word_equations import in_parts
 from geoml.spec.load import changed_report
@@ -74,6 +75,18 @@ def test_the_word_report_has_its_parts_in_named_styles(labelled):
     assert all(f"<m:{tag}>" in equation._p.xml for tag in ("f", "rad", "sSub"))
     text = " ".join(each.text for each in written.paragraphs)
     assert not re.search(r"law_1|dataset\.|split\.", text)
+
+
+def test_the_heading_of_the_figures_stays_on_their_page(labelled):
+    paragraphs = word_report(labelled).paragraphs
+    heading = [each.text for each in paragraphs].index("The main figures")
+    assert paragraphs[heading + 1].style.name == "Figure"
+
+
+def test_categories_with_commas_can_be_told_apart(tmp_path):
+    frame = lab_table(30).assign(soil=["silt, sand and clay", "peat"] * 15)
+    report = ReportData(run_study(tmp_path, frame, models={"ridge": {}}))
+    assert data.tested_range(report, report.inputs[-1]) == "“peat” and “silt, sand and clay”"
 
 
 def test_the_worked_example_is_what_predict_gives(labelled):

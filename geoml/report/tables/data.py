@@ -34,7 +34,12 @@ def validity(report: ReportData) -> Iterator[ReportTable]:
 def tested_range(report: ReportData, column: Column) -> str:
     cells = pd.Series(report.cells(column)[report.train]).dropna()
     if column.levels is not None:
-        return joined([level or "(blank)" for level in sorted(set(cells))], _MOST_LEVELS)
+        levels = [level or "(blank)" for level in sorted(set(cells))]
+        if any(
+            "," in level or " and " in level for level in levels
+        ):  # or the list would hide where each ends
+            levels = [f"“{level}”" for level in levels]
+        return joined(levels, _MOST_LEVELS)
     if cells.empty:
         return "blank"
     low, high = as_measured(cells.min()), as_measured(cells.max())
