@@ -123,11 +123,23 @@ def test_pasted_rows_come_back_line_for_line_with_their_decimal_mark(page, run):
         ("cement\tsoil\n7\tsand", "no column water"),
         ("cement\twater\twater\tsoil\n7\t25\t30\tsand", "Several columns are headed water"),
         ("7\t25", "Copy the headings too"),
+        ("7\t25\t\r\n", "taken to be cement, water and soil"),
         ("7\t25\tsand", "taken to be cement, water and soil"),
     ],
 )
 def test_headings_that_could_mislead_are_spoken_of(page, text, said):
     assert said in paste(page, text)
+
+
+def test_long_categories_leave_room_for_all_the_nearest_specimens(browser, tmp_path):
+    frame = lab_table(30).assign(
+        soil=["soft grey silty clay with bands of peat", "dense sand with gravel"] * 15
+    )
+    run = run_study(tmp_path, frame, models={"ridge": {}})
+    with opened(browser) as page:
+        page.goto(written(run, tmp_path))
+        page.wait_for_selector("#nearest td")
+        assert page.locator("#nearest").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
 
 def test_one_column_never_serves_two_inputs(browser, tmp_path):

@@ -15,8 +15,8 @@ export function parsedTable(pasted) {
   const text = pasted
     .replace(/\r\n?/g, "\n")
     .replace(/^(?:\s*\n)+/, "")
-    .trimEnd();
-  if (!text) return [];
+    .replace(/\n\s*$/, ""); // a tab at the end of the last row stands for a blank cell
+  if (!text.trim()) return [];
   const delimiter = delimiterOf(text);
   const cell = new RegExp(`(?:"((?:[^"]|"")*)"|([^${delimiter}\n]*))([${delimiter}\n])`, "g");
   const rows = [[]];
