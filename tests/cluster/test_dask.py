@@ -65,6 +65,7 @@ def test_a_lost_scheduler_or_a_fit_that_kills_workers_ends_the_run(victim, messa
     assert list(Path(job.stdout.strip()).glob("checkpoint/*.zip"))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="under Wine, Dask's threads spin on after the attempt")
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_scheduler_that_does_not_answer_leaves_no_folder(listening, spec, tmp_path, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.3s")
