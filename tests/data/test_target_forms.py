@@ -141,3 +141,12 @@ def test_the_tail_of_a_skewed_quantity_and_a_far_level_are_no_slips():
     assert not extreme_values(np.array([7.0, 28] * 20 + [365])).any()
     assert not extreme_values(np.array([1.0, 10, 100] * 20 + [1000])).any()
     assert not extreme_values(np.array([0.0] * 80 + [30])).any()
+
+
+def test_a_dry_density_is_known_though_the_densities_differ_little(tmp_path):
+    random = np.random.default_rng(0)
+    w = random.uniform(18, 25, 22)
+    dry = random.uniform(14.7, 17.6, 22)
+    table = pd.DataFrame({"w": w.round(), "dry": dry.round(1), "bulk": (dry * (1 + w / 100)).round(1)})
+    table.to_csv(tmp_path / "lab.csv", index=False)
+    assert inputs(load(tmp_path / "lab.csv", "bulk")) == ["w"]

@@ -53,7 +53,9 @@ class Measured:
         return np.floor(np.log10(np.where(self.values == 0, np.nan, np.abs(self.values))))
 
 
-def constant_factor(target: Measured, powers: Mapping[Measured, int]) -> float | None:
+def constant_factor(
+    target: Measured, powers: Mapping[Measured, int], most_rounding: float = _MOST_ROUNDING
+) -> float | None:
     """The c of target = c * product(column^power), if that holds as far as the numbers' digits go."""
     gaps, rounding = target.logarithm
     for column, power in powers.items():
@@ -64,7 +66,9 @@ def constant_factor(target: Measured, powers: Mapping[Measured, int]) -> float |
         return None
     gap = np.median(gaps[known])
     spread = target.logarithm[0][known].std()
-    return float(np.exp(gap)) if _within(gaps[known] - gap, rounding[known], spread) else None
+    if not _within(gaps[known] - gap, rounding[known], most_rounding * spread):
+        return None
+    return float(np.exp(gap))
 
 
 def agrees(computed: Floats, column: Measured, rounding: Floats) -> bool:
@@ -73,9 +77,9 @@ def agrees(computed: Floats, column: Measured, rounding: Floats) -> bool:
     if known.sum() < LEAST_ROWS:
         return False
     gaps = (computed - column.values)[known]
-    return _within(gaps, (rounding + column.rounding)[known], column.values[known].std())
+    return _within(gaps, (rounding + column.rounding)[known], _MOST_ROUNDING * column.values[known].std())
 
 
-def _within(gaps: Floats, rounding: Floats, spread: float) -> bool:
-    is_telling = np.median(rounding) < _MOST_ROUNDING * spread
+def _within(gaps: Floats, rounding: Floats, most_rounding: float) -> bool:
+    is_telling = np.median(rounding) < most_rounding
     return bool(is_telling and np.mean(np.abs(gaps) <= rounding) >= _NEARLY_ALL)

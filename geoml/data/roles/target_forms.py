@@ -16,6 +16,8 @@ from geoml.data.roles.rounding import LEAST_ROWS, Measured, agrees, constant_fac
 
 _MOST_ROWS = 5_000  # a longer table is judged on rows from all along it
 _MOST_PAIRED = 60  # columns, the last ones
+# Of the spread. Densities differ little, but chance does not also give them a factor of exactly 1.
+_MOST_ROUNDING_OF_A_DENSITY = 0.5
 _LEAST_SHARE_COPIED = 0.3
 _LEAST_SHARE_COUNTED = 0.9
 _LEAST_DIGITS_COPIED = 3
@@ -114,7 +116,7 @@ def _ratios_to_one_plus(target: Measured, columns: list[Measured]) -> Iterator[t
     for share, whole in product(columns[-_MOST_PAIRED:], (1, 100)):
         one_plus = replace(share, values=whole + share.values)
         for column, power in product(suspects, (1, -1)):
-            factor = constant_factor(target, {column: 1, one_plus: power})
+            factor = constant_factor(target, {column: 1, one_plus: power}, _MOST_ROUNDING_OF_A_DENSITY)
             if column is not share and factor and _is_power_of_ten(factor):
                 yield column.name, f"a ratio or a product of the target and 1 + {share.name}"
 
