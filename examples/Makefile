@@ -1,7 +1,7 @@
 # Runs a study only when its spec or its table has changed, and fails when one of its `checks` does.
 #   make SPEC=study.yaml DATA=lab.xlsx
-SPEC ?= ../configs/grout_wae_js.yaml
-DATA ?= ../data/grout_synthetic.csv
+SPEC ?= cluster.yaml
+DATA ?= concrete.csv
 OUT ?= runs
 
 # A failed run leaves no target behind, so the next `make` fails too.

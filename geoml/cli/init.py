@@ -3,17 +3,19 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geoml.errors import UserError, suggest
 from geoml.shell import quoted
+from geoml.wording import joined
 
 if TYPE_CHECKING:
     from geoml.data.prepare.faults import Choices
 
-_EXAMPLE_DATA = re.compile(r"\.\./data/([\w.-]+)")
+# An example comes with every table and script that it names, in its comments too.
+_EXAMPLE_FILE = re.compile(r"\.\./(data|examples)/([\w.-]+)")
 
 
 def init_from_table(table: Path, targets: str | Sequence[str], output: Path | None, **reading: Any) -> Path:
@@ -44,18 +46,21 @@ def init_from_example(name: str, output: Path | None) -> Path:
     spec = output or Path(example.name)
     _refuse_existing(spec)
     text = example.read_text(encoding="utf-8")
-    licences = [path.name for path in (root / "data").glob(f"{example.stem}_LICENSE.txt")]
-    for file in [*_EXAMPLE_DATA.findall(text), *licences]:
-        data = (root / "data" / file).read_bytes()
+    licences = [("data", path.name) for path in (root / "data").glob(f"{example.stem}_LICENSE.txt")]
+    copies = {}
+    for folder, file in [*_EXAMPLE_FILE.findall(text), *licences]:
+        data = (root / folder / file).read_bytes()
         copy = spec.parent / file
         if not os.path.lexists(copy):
-            _create(copy, data)
+            copies[copy] = data
         elif not copy.is_file() or copy.read_bytes() != data:
             raise UserError(
-                f"{copy} exists and is not the example's table. Use --output to write to another folder."
+                f"{copy} exists and differs from the example's. Use --output to write to another folder."
             )
-    _create(spec, _EXAMPLE_DATA.sub(r"\1", text).encode())
-    _say_next(spec)
+    for copy, data in copies.items():
+        _create(copy, data)
+    _create(spec, _EXAMPLE_FILE.sub(r"\2", text).encode())
+    _say_next(spec, beside=copies)
     return spec
 
 
@@ -82,8 +87,8 @@ def _create(path: Path, content: bytes) -> None:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def _say_next(spec: Path, choices: "Choices | None" = None) -> None:
-    print(f"Wrote {spec}.", file=sys.stderr)
+def _say_next(spec: Path, choices: "Choices | None" = None, beside: Iterable[Path] = ()) -> None:
+    print(f"Wrote {joined([spec, *beside])}.", file=sys.stderr)
     if choices:
         print(
             "The table needs a choice that only you can make: see the lines marked CHOOSE.", file=sys.stderr

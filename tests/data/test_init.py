@@ -112,7 +112,7 @@ def test_an_example_comes_with_its_table(name):
 
 def test_an_example_never_replaces_another_table(tmp_path):
     save(tmp_path, "mine", "grout_synthetic.csv")
-    with pytest.raises(UserError, match="is not the example's table"):
+    with pytest.raises(UserError, match="differs from the example's"):
         init_from_example("grout_wae_js", None)
     assert [path.read_text(encoding="utf-8") for path in Path().iterdir()] == ["mine"]
     with pytest.raises(UserError, match="Did you mean grout_wae_js"):
