@@ -38,9 +38,10 @@ def report(
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
-    from geoml.report.build import DOCUMENT, PAGE, WITHOUT_PLUGIN, WORD, draw_report, settings_of
+    from geoml.report.build import DOCUMENT, WITHOUT_PLUGIN, WORD, draw_report, settings_of
     from geoml.report.files import ReportFiles
     from geoml.report.style import FORMATS, font_notices
+    from geoml.runs.layout import REPORT_PAGE
     from geoml.runs.targets import load_any
     from geoml.spec.load import changed_report
 
@@ -56,7 +57,7 @@ def report(
     show_notices([*failures, *files.notices(), *font_notices(settings.font)])
     if not all(text.startswith(WITHOUT_PLUGIN) for text in failures):
         raise typer.Exit(FAILURE)
-    print(run.path / (DOCUMENT if WORD in asked else PAGE))
+    print(run.path / (DOCUMENT if WORD in asked else REPORT_PAGE))
 
 
 def compare(

@@ -8,46 +8,46 @@ from rich.text import Text
 
 from geoml.cli.analyses_view import show_analyses
 from geoml.cli.frm_view import pages_of, show_frm
-from geoml.cli.terminal import console, new_table, show_heading, show_notices, show_titled
+from geoml.cli.summary_view import are_too_long, show_summary
+from geoml.cli.terminal import console, new_table, show_hanging, show_heading, show_notices, show_titled
 from geoml.evaluation.checks import CheckResult
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.runs.targets import MultiRun
 from geoml.study.results.evaluate import Evaluation
-from geoml.wording import as_factor, counted, fixed, joined, percent, rounded
+from geoml.wording import as_factor, counted, joined, percent, rounded
 
-_MOST_CANDIDATES = 15
-_MOST_TUNED = 5
+_MOST_CANDIDATES = 3
 _MOST_EQUATIONS = 20
 _BAR_WIDTH = 20
 _MOST_LABEL_WIDTH = 40
 
 
-def show_results(run: Run | MultiRun) -> None:
+def show_results(run: Run | MultiRun, verbose: bool = False) -> None:
+    """The details first, so that the leaderboard and the summary are what stays on the screen."""
+    if are_too_long(run.metadata.notices):
+        console.print()
+        show_notices(run.metadata.notices)
     for name, own in run.targets.items():
         if run.has_several:
             show_heading(name)
-        _show_study(own)
-    console.print()
-    show_notices(run.metadata.notices)
-    show_passes(run.metadata.checks)
-    for own in run.targets.values():
-        console.print(closing_line(own), style="bold", soft_wrap=True)
+        _show_study(own, verbose)
+    show_summary(run)
 
 
-def _show_study(run: Run) -> None:
+def _show_study(run: Run, verbose: bool) -> None:
     board = run.table("leaderboard")
     rated = [name.removesuffix("_rate") for name in board.columns if name.endswith("_rate")]
-    _show_candidates(run, rated)
-    _show_leaderboard(run, board, rated)
-    _show_weights(run)
-    _show_equations(run.table("equations"))
+    _show_candidates(run, rated, None if verbose else _MOST_CANDIDATES)
     _show_optimizers(run.table("optimizer_tests"))
     show_analyses(run)
+    _show_weights(run)
+    _show_equations(run.table("equations"))
+    _show_leaderboard(run, board, rated)
 
 
-def _show_candidates(run: Run, rated: list[str]) -> None:
+def _show_candidates(run: Run, rated: list[str], most: int | None) -> None:
     candidates = run.table("candidates")
     fitted = candidates[candidates["status"] == "ok"]
     for label, entry in fitted.groupby("model", sort=False):
@@ -55,7 +55,6 @@ def _show_candidates(run: Run, rated: list[str]) -> None:
             settings = [[pair.partition("=") for pair in text.split("; ")] for text in entry["setting"]]
             varied = ", ".join(name for name, _, _ in settings[0])
             values = [", ".join(value for _, _, value in pairs) for pairs in settings]
-            most = _MOST_TUNED if run.spec.entries[str(label)].tune else _MOST_CANDIDATES
             show_frm(f"{label}: FRM by {varied}", entry, values, rated, run.metadata.choosing_parts, most)
 
 
@@ -73,15 +72,21 @@ def _show_leaderboard(run: Run, board: pd.DataFrame, rated: list[str]) -> None:
     legend = ["> selected"]
     if choosing:
         legend.append("* used for choosing")
+    legend.append("FRM: points by rank, the more the better")
+    intervals = ""
     # The intervals' figures are not worth a second table.
     if of_intervals and len(pages_of(board, names, columns + of_intervals, choosing)) == 1:
         columns += of_intervals
-        legend.append(f"cover, width: of {percent(LEVEL)} intervals")
+        intervals = (
+            f"cover, width: share of results inside the {percent(LEVEL)} intervals, and their mean width"
+        )
     show_frm("Leaderboard", board, names, columns, choosing)
     console.print("   ".join(legend), style="dim")
+    if intervals:
+        console.print(intervals, style="dim")
     _show_scale(run)
     if others := run.headline.other_choices:
-        text = f"Some outer folds selected {joined(others)}. At >, test is each fold's own choice."
+        text = f"Some outer folds selected {joined(others)}. The test scores at > include that."
         console.print(text, style="dim")
 
 
@@ -126,7 +131,7 @@ def _show_equations(equations: pd.DataFrame) -> None:
             remarks.append(f"coefficients {coefficients}")
         if row["simplest"] and len(equations) > 1:
             remarks.append("the simplest within noise of the best, by AICc")
-        console.print(f"  {row['model']}: {row['equation']}")
+        show_hanging(Text(f"  {row['model']}: "), row["equation"])
         if remarks:
             console.print(f"    {'; '.join(remarks)}", style="dim")
 
@@ -139,37 +144,6 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
         show_titled(
             "Optimizers", *(f"  {', '.join(problems)}: {text}" for text, problems in verdicts.items())
         )
-
-
-def closing_line(run: Run) -> str:
-    """The headline: its error with the interval, and the question that it answers."""
-    headline = run.headline
-    data = run.metadata.data
-    scale = run.models.schema.scale
-    metric = f"RMSE of {scale.name_of(data.target)}" if scale.log else "RMSE"
-    error = _with_interval(headline.rmse, headline.rmse_low, headline.rmse_high)
-    clauses = [f"{data.target_label}: {headline.model}", f"{headline.part} {metric} {error}"]
-    metric = run.spec.quoted_r2
-    r2 = run.table("leaderboard").set_index("model")[f"{headline.part}_{metric}"][headline.model]
-    clauses.append(f"{METRICS[metric].label} {fixed(r2)}")
-    if scale.log and headline.rmse is not None:
-        clauses.append(f"typically within {as_factor(headline.rmse)}")
-    if data.question and headline.part != "train" and not run.spec.split.column:
-        clauses.append(data.question)
-    if headline.cv_rmse is not None:
-        cv_error = _with_interval(headline.cv_rmse, headline.cv_rmse_low, headline.cv_rmse_high)
-        clauses.append(f"but cv RMSE {cv_error}")
-    if headline.used_for_choosing:
-        clauses.append("used for choosing")
-    if run.synthetic:
-        clauses.append("synthetic")
-    return ", ".join(clauses)
-
-
-def _with_interval(value: float | None, low: float | None, high: float | None) -> str:
-    if low is None:
-        return rounded(value, 3)
-    return f"{rounded(value, 3)} ({rounded(low, 3)} to {rounded(high, 3)})"
 
 
 def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
@@ -196,7 +170,8 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
         console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
     _show_validity(evaluation)
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
-    show_passes(evaluation.checks)
+    if passed := sum(check.passed for check in evaluation.checks):
+        console.print(f"Checks passed: {passed} of {len(evaluation.checks)}.")
 
 
 def _show_validity(evaluation: Evaluation) -> None:
@@ -208,11 +183,6 @@ def _show_validity(evaluation: Evaluation) -> None:
     if evaluation.unmet_criteria:
         verdict = f"are not met: they ask for {'; '.join(evaluation.unmet_criteria)}"
     console.print(f"Golbraikh and Tropsha's criteria {verdict} ({', '.join(figures)}).")
-
-
-def show_passes(checks: Sequence[CheckResult]) -> None:
-    if passed := sum(check.passed for check in checks):
-        console.print(f"Checks passed: {passed} of {len(checks)}.")
 
 
 def show_checks(checks: Sequence[CheckResult]) -> bool:

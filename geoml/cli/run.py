@@ -23,6 +23,9 @@ Scheduler = Annotated[
 ]
 NoReport = Annotated[bool, typer.Option("--no-report", help="Write tables and models only.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print only errors and the folder.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Show every candidate, not each model's best three.")
+]
 
 
 def run(
@@ -32,6 +35,7 @@ def run(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the run folder is made.")] = Path("runs"),
     no_report: NoReport = False,
     quiet: Quiet = False,
+    verbose: Verbose = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Run a study into a new folder, and print the folder's path."""
@@ -46,7 +50,7 @@ def run(
             show_opening(study)
         return start_any(studies, out, Options(jobs, not no_report, scheduler), progress)
 
-    _watch(work, quiet)
+    _watch(work, quiet, verbose)
 
 
 def resume(
@@ -54,6 +58,7 @@ def resume(
     jobs: Jobs = None,
     no_report: NoReport = False,
     quiet: Quiet = False,
+    verbose: Verbose = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Finish an interrupted run, and print its folder's path."""
@@ -61,10 +66,10 @@ def resume(
     from geoml.study.lifecycle.targets import resume_any
 
     options = Options(jobs, not no_report, scheduler)
-    _watch(lambda progress: resume_any(folder, options, progress), quiet)
+    _watch(lambda progress: resume_any(folder, options, progress), quiet, verbose)
 
 
-def _watch(work: Callable[["Progress"], "Run | MultiRun"], quiet: bool) -> None:
+def _watch(work: Callable[["Progress"], "Run | MultiRun"], quiet: bool, verbose: bool) -> None:
     """Does the work with its progress on show, and then prints its results and its folder."""
     from geoml.cli.progress_view import progress_view
     from geoml.cli.results_view import show_checks, show_results
@@ -78,7 +83,7 @@ def _watch(work: Callable[["Progress"], "Run | MultiRun"], quiet: bool) -> None:
         finally:
             progress.close()
         if not quiet:
-            show_results(finished)
+            show_results(finished, verbose)
         passed = show_checks(finished.metadata.checks)
     finally:
         # Also when the run stops early: that is when a script needs the path most.

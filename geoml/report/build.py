@@ -24,10 +24,10 @@ from geoml.report.style import drawing, font_notices, render
 from geoml.report.table import ReportTable
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Folder, Run
+from geoml.runs.layout import REPORT_PAGE
 from geoml.runs.synthetic import marked
 from geoml.spec.report import ReportSettings
 
-PAGE = "report.html"
 CALCULATOR = "calculator.html"
 WORKBOOK = "report.xlsx"
 LATEX = "report.tex"
@@ -92,8 +92,8 @@ def draw_report(
             files.save(
                 CALCULATOR, calculator_page(list(run.targets.values()), reports), _lacks_plugin(failures)
             )
-        with _noting(PAGE, failures):
-            files.save(PAGE, page(chapters, failures), _lacks_plugin(failures))
+        with _noting(REPORT_PAGE, failures):
+            files.save(REPORT_PAGE, page(chapters, failures), _lacks_plugin(failures))
     return failures
 
 

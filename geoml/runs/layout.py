@@ -16,6 +16,7 @@ DATA = "data.csv"
 TABLES = "tables"
 MODELS = "models"
 SET_ASIDE = "set_aside"
+REPORT_PAGE = "report.html"
 
 # Columns of the tables that hold users' words, even when a label looks like a number.
 TEXT_COLUMNS = (

@@ -34,10 +34,10 @@ def test_run_prints_its_folder_alone_and_a_plain_log(done, folder):
     assert (done.returncode, done.stdout) == (0, f"{folder}\n")
     assert geoml.load(folder).info["parts"]["test"] == 15
     lines = done.stderr.splitlines()
-    assert max(map(len, lines)) <= 80
+    assert max(len(line) for line in lines if folder.name not in line) <= 80
     assert "\x1b" not in done.stderr
-    assert lines[-1].startswith(f"{TARGET}: ensemble, test RMSE ")
-    assert lines[-1].endswith("synthetic")
+    assert f"Result for {TARGET}, on synthetic data" in lines
+    assert "Checks     1 of 1 passed" in lines
     assert all("synthetic" in file.read_text().partition("\n")[0] for file in (folder / "tables").iterdir())
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import root_mean_squared_error
 from studies import QUICK_MODELS, lab_table, run_study, table_bytes
 
 import geoml
-from geoml.cli.results_view import closing_line
+from geoml.cli.summary_view import error_clauses
 from geoml.report.build import draw_report
 from geoml.report.compare import compare_runs
 from geoml.study.fitting import planning
@@ -84,7 +84,7 @@ def test_repeats_give_one_headline_everywhere(tmp_path):
     assert run.metadata.checks[0].value == run.table("leaderboard")["test_rmse"][0] == headline.rmse
     assert compare_runs([run]).table["rmse"][0] == headline.rmse
     value, low, high = (rounded(each, 3) for each in (headline.rmse, headline.rmse_low, headline.rmse_high))
-    assert f"RMSE {value} ({low} to {high})" in closing_line(run)
+    assert f"RMSE {value} ({low} to {high})" in ", ".join(error_clauses(run))
     draw_report(run)
     assert f"is {value} (95 % interval {low} to {high})" in Page(run).text
 
@@ -95,7 +95,9 @@ def test_a_test_part_that_disagrees_with_cv_is_given_beside_it(tmp_path, test_no
     noise = np.random.default_rng(1).normal(0, 10, 120) * np.where(frame["part"] == "test", test_noise, 1)
     frame["ucs"] = 40 * frame["cement"] - 3 * frame["water"] + 300 + noise
     run = run_study(tmp_path, frame, models={"plane": PLANE}, split={"column": "part"})
-    assert (f"cv RMSE {rounded(run.table('leaderboard')['cv_rmse'][0], 3)} (" in closing_line(run)) == both
+    assert (
+        f"cv RMSE {rounded(run.table('leaderboard')['cv_rmse'][0], 3)} (" in ", ".join(error_clauses(run))
+    ) == both
 
 
 @pytest.mark.parametrize("split", [None, {"test": 0}, {"test": 0.3}])
