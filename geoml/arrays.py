@@ -1,6 +1,7 @@
 """Array types, and seeds that depend on what is being done and never on order or worker."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,15 @@ def derive_seed(*identity: object) -> int:
     """A 32-bit seed from values whose `repr` is stable: numbers, text and tuples of them."""
     digest = hashlib.blake2b(repr(identity).encode(), digest_size=4).digest()
     return int.from_bytes(digest)
+
+
+def distinct_rows(table: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The rows that differ in some bit, and which of them each row is. Quicker than `np.unique` by rows."""
+    if not table.shape[1]:
+        return table[:1], np.zeros(len(table), dtype=np.intp)
+    keys = np.ascontiguousarray(table).view(f"V{table.itemsize * table.shape[1]}").ravel()
+    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
+    return table[first], position
 
 
 def sample_rows(count: int, most: int, seed: int = 0) -> Ints:

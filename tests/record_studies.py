@@ -6,7 +6,7 @@ import pytest
 from studies import lab_table, run_study
 
 from geoml.models import KINDS
-from geoml.predictors.kernel import _TWICE_NU
+from geoml.predictors.kernel_sums import TWICE_NU
 
 FEW_TREES = {"ntree": 4}
 SMALL_NETWORK = {"hidden": [3, 2], "epochs": 5}
@@ -46,7 +46,7 @@ def long_table(folder):
 
 
 def kernels(folder):
-    models = {name: {"kind": "gp", "params": {"kernel": name}} for name in ("rbf", *_TWICE_NU)}
+    models = {name: {"kind": "gp", "params": {"kernel": name}} for name in ("rbf", *TWICE_NU)}
     return run_study(folder, lab_table(30), models=models, split=TWO_FOLDS)
 
 

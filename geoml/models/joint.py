@@ -11,8 +11,8 @@ from dataclasses import fields
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, sample_rows
-from geoml.predictors.joint import JointNormal, patterns_of, precisions
+from geoml.arrays import Floats, Ints, distinct_rows, sample_rows
+from geoml.predictors.joint import JointNormal, precisions
 from geoml.predictors.warp import Warp, box_cox
 
 _STEPS = 25
@@ -66,7 +66,7 @@ def _fit_levels(Z: Floats, groups: Ints) -> tuple[Floats, Floats]:
     W P (z - mean - b), and the covariance W P C P W + W - W P W. B and W become their mean squares.
     """
     count, width = Z.shape
-    patterns, pattern_of_row = patterns_of(~np.isnan(Z))
+    patterns, pattern_of_row = distinct_rows(~np.isnan(Z))
     counts = np.zeros((groups.max() + 1, len(patterns)))
     np.add.at(counts, (groups, pattern_of_row), 1)
     Z = np.nan_to_num(Z)  # a precision has zeros there

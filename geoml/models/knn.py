@@ -6,12 +6,13 @@ from typing import Literal
 from pydantic import Field
 
 from geoml.models.base import Fit, Kind, Sample, Shape
-from geoml.predictors.neighbours import Neighbours
+from geoml.predictors.neighbours import Neighbours, suits_a_tree
 from geoml.predictors.standard import Standard
 from geoml.settings import Settings
 
 _SECONDS_A_FIT = 1e-3
 _SECONDS_A_PAIR = 1e-8
+_SECONDS_A_TREE_SEARCH = 2e-5
 
 
 class NeighbourParams(Settings):
@@ -26,6 +27,8 @@ class NearestNeighbours(Kind[NeighbourParams]):
     title = "k-nearest neighbours"
 
     def seconds(self, group: Sequence[NeighbourParams], shape: Shape) -> float:
+        if suits_a_tree(shape.rows, shape.columns):
+            return _SECONDS_A_FIT + _SECONDS_A_TREE_SEARCH * shape.rows
         return _SECONDS_A_FIT + _SECONDS_A_PAIR * shape.rows**2
 
     def fit_one(self, params: NeighbourParams, sample: Sample) -> Fit:

@@ -4,19 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask
+from geoml.arrays import Floats, Mask, distinct_rows
 from geoml.predictors.base import Predictor, in_blocks
 from geoml.predictors.trees import Trees
 from geoml.predictors.warp import Warp
-
-
-def patterns_of(known: Mask) -> tuple[Mask, Ints]:
-    """The distinct sets of known cells, and the one that each row has."""
-    # One more cell gives a key to the rows of a table without inputs too.
-    packed = np.ascontiguousarray(np.packbits(np.pad(known, ((0, 0), (0, 1))), axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, pattern_of_row = np.unique(keys, return_index=True, return_inverse=True)
-    return known[first], pattern_of_row
 
 
 def precisions(covariance: Floats, patterns: Mask) -> Floats:
@@ -55,7 +46,7 @@ class JointNormal(Predictor, tag="joint_normal"):
 
     def target_variance(self, known: Mask) -> Floats:
         """What is left of the target's variance, for rows with these cells known."""
-        patterns, pattern_of_row = patterns_of(known)
+        patterns, pattern_of_row = distinct_rows(known)
         links = self.covariance[-1, :-1]
 
         def explained(block: Floats) -> Floats:
@@ -71,7 +62,7 @@ class JointNormal(Predictor, tag="joint_normal"):
 
     def _expected(self, X: Floats) -> Floats:
         def expected(block: Floats) -> Floats:
-            patterns, pattern_of_row = patterns_of(~np.isnan(block))
+            patterns, pattern_of_row = distinct_rows(~np.isnan(block))
             slopes = precisions(self.covariance[:-1, :-1], patterns) @ self.covariance[:-1]
             centred = np.nan_to_num(self.warp.apply(block) - self.mean[:-1])
             return self.mean + np.einsum("ri,rij->rj", centred, slopes[pattern_of_row])

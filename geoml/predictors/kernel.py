@@ -1,20 +1,19 @@
 """Weighted sums of kernels centred on training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.predictors.kernel_sums import CELLS_PER_PAIR, TWICE_NU, RoughSum, SmoothSum, rough_correlation
 from geoml.predictors.prepared import TargetScale
 from geoml.predictors.standard import Standard
 from geoml.predictors.warp import Spacing, Warp
 from geoml.records import Record
 
-# Counting each kernel value as this many cells keeps a block of them in the processor's cache.
-_CELLS_PER_VALUE = 12
-_TWICE_NU = {"matern12": 1, "matern32": 3, "matern52": 5}
 _CUSP = 1e-6  # nearer than this, the derivative of `matern12` is taken as 0
 
 
@@ -35,7 +34,7 @@ def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
     if kernel == "rbf":
         value = np.exp(-0.5 * squared)
         return value, value
-    r = np.sqrt(_TWICE_NU[kernel] * squared)
+    r = np.sqrt(TWICE_NU[kernel] * squared)
     decay = np.exp(-r)
     if kernel == "matern12":
         return decay, decay / np.where(r < _CUSP, np.inf, r)
@@ -56,11 +55,9 @@ class RadialSum(Predictor, tag="radial_sum"):
     intercept: float
 
     def predict(self, X: Floats) -> Floats:
-        return in_blocks(self._predict_block, X, _CELLS_PER_VALUE * len(self.centres))
-
-    def _predict_block(self, X: Floats) -> Floats:
-        squared = squared_distances(self.standard.apply(X), self.centres)
-        return np.exp(-self.gamma * squared) @ self.weights + self.intercept
+        unit = np.sqrt(2 * self.gamma)  # makes exp(-gamma d^2) the `rbf` kernel
+        bumps = SmoothSum("rbf", unit * self.centres, self.weights)
+        return bumps.at(unit * self.standard.apply(X)) + self.intercept
 
 
 class Points(NamedTuple):
@@ -100,22 +97,34 @@ class Covariance(Record, tag="covariance"):
         K = self.smooth_variance * correlation(self.kernel, squared_distances(a.smooth, b.smooth))[0]
         K += (self.linear_variance * a.warped) @ b.warped.T + 1
         if a.rough is not None and b.rough is not None:
-            K += self.rough_variance * np.exp(-_city_block(a.rough, b.rough))
+            K += self.rough_variance * rough_correlation(a.rough, b.rough)
         return K
 
     def against(self, X: Floats, centres: Points) -> Floats:
         """The covariance of each row of `X` with each centre."""
-        cells = _CELLS_PER_VALUE * len(centres.warped)
+        cells = CELLS_PER_PAIR * len(centres.warped)
         return in_blocks(lambda rows: self.between(self.points(rows), centres), X, cells)
 
 
-def _city_block(a: Floats, b: Floats) -> Floats:
-    # |p - q| = 2 max(p, q) - p - q takes two passes a column instead of three.
-    total = np.zeros((a.shape[1], b.shape[1]))
-    larger = np.empty_like(total)
-    for p, q in zip(a, b, strict=True):
-        total += np.maximum(p[:, None], q, out=larger)
-    return 2 * total - a.sum(axis=0)[:, None] - b.sum(axis=0)
+class CovarianceSum:
+    """`covariance.between(rows, centres) @ weights`, part by part, without ever forming the matrix."""
+
+    def __init__(self, covariance: Covariance, centres: Floats, weights: Floats) -> None:
+        points = covariance.points(centres)
+        self._covariance = covariance
+        self._constant = weights.sum()
+        self._slopes = covariance.linear_variance * weights @ points.warped
+        self._smooth = SmoothSum(covariance.kernel, points.smooth, covariance.smooth_variance * weights)
+        self._rough = None
+        if points.rough is not None:
+            self._rough = RoughSum(points.rough.T, covariance.rough_variance * weights)
+
+    def at(self, X: Floats) -> Floats:
+        points = self._covariance.points(X)
+        total = self._constant + points.warped @ self._slopes + self._smooth.at(points.smooth)
+        if self._rough and points.rough is not None:
+            total += self._rough.at(points.rough.T)
+        return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +142,8 @@ class GaussianMean(Predictor, tag="gaussian_mean"):
         return self.unit * self.scale.back(self.kernel_sum(X) + self.intercept)
 
     def kernel_sum(self, X: Floats) -> Floats:
-        centres = self.covariance.points(self.centres)
-        return in_blocks(
-            lambda rows: self.covariance.against(rows, centres) @ self.weights, X, len(self.centres)
-        )
+        return in_blocks(self._sum.at, X, CELLS_PER_PAIR * X.shape[1])
+
+    @cached_property
+    def _sum(self) -> CovarianceSum:
+        return CovarianceSum(self.covariance, self.centres, self.weights)

@@ -1,17 +1,24 @@
 """The search for nearest rows, and the model that predicts their mean target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, distinct_rows
 from geoml.predictors.base import Predictor, in_blocks
 from geoml.predictors.standard import Standard
 
-_PAIRS_AT_ONCE = 250_000
+_PAIRS_AT_ONCE = 80_000  # they fit the processor's cache
 _MOST_PICKED = 100  # up to this many neighbours, picking them one by one is quicker than sorting
 # Squared distances within this of each other are equal but for rounding.
 _TIE = 1e-10
+# A k-d tree repays its import from this many rows, and beats comparing all pairs from so many times 2^inputs.
+_LEAST_TREE_ROWS = 2000
+_TREE_ROWS_A_CORNER = 100
+_WORK_ARRAYS = 4  # with a value for each neighbour of each row
 
 
 def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats, Ints]:
@@ -20,14 +27,12 @@ def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats
     squares = np.empty((len(points), count))
     positions = np.empty((len(points), count), dtype=np.intp)
     # |p - r|^2 = |p|^2 - 2 p.r + |r|^2, of which the first term does not change a point's order.
-    doubled = -2 * references.T
-    lengths = (references**2).sum(axis=1)
+    with_lengths = np.vstack([-2 * references.T, (references**2).sum(axis=1)])
+    with_ones = np.column_stack([points, np.ones(len(points))])
     step = max(16, _PAIRS_AT_ONCE // len(references))
     for start in range(0, len(points), step):
         block = slice(start, start + step)
-        pairs = points[block] @ doubled
-        pairs += lengths
-        squares[block], positions[block] = _least(pairs, count)
+        squares[block], positions[block] = _least(with_ones[block] @ with_lengths, count)
     return np.sqrt(np.maximum(squares + (points**2).sum(axis=1, keepdims=True), 0)), positions
 
 
@@ -36,14 +41,43 @@ def _least(values: Floats, count: int) -> tuple[Floats, Ints]:
     if count > _MOST_PICKED:
         order = values.argsort(axis=1, kind="stable")[:, :count]
         return np.take_along_axis(values, order, axis=1), order
-    rows = np.arange(len(values))
-    least = np.empty((len(values), count))
-    positions = np.empty((len(values), count), dtype=np.intp)
+    cells = values.reshape(-1)
+    row_starts = np.arange(0, values.size, values.shape[1])
+    least = np.empty((count, len(values)))
+    positions = np.empty((count, len(values)), dtype=np.intp)
     for rank in range(count):
-        positions[:, rank] = values.argmin(axis=1)
-        least[:, rank] = values[rows, positions[:, rank]]
-        values[rows, positions[:, rank]] = np.inf
-    return least, positions
+        picked = values.argmin(axis=1, out=positions[rank]) + row_starts
+        least[rank] = cells[picked]
+        cells[picked] = np.inf
+    return least.T, positions.T
+
+
+def suits_a_tree(rows: int, inputs: int) -> bool:
+    """A k-d tree (Friedman, Bentley and Finkel 1977) takes about ln(rows) steps a point in few inputs."""
+    return inputs > 0 and rows >= max(_LEAST_TREE_ROWS, _TREE_ROWS_A_CORNER * 2**inputs)
+
+
+def _tree_search(references: Floats) -> Callable[[Floats, int], tuple[Floats, Ints]]:
+    """`nearest_rows` among these references."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(references)
+
+    def search(points: Floats, count: int) -> tuple[Floats, Ints]:
+        # The tree refuses a point that is not finite, and finds nothing near one whose squares overflow.
+        usable = np.isfinite((points**2).sum(axis=1, keepdims=True))
+        distances, positions = tree.query(np.where(usable, points, 0), np.arange(1, count + 1))
+        return np.where(usable, distances, np.nan), positions
+
+    return search
+
+
+class _Replicates(NamedTuple):
+    """The distinct training rows, each with the number of its replicates and the sum of their targets."""
+
+    search: Callable[[Floats, int], tuple[Floats, Ints]]
+    counts: Ints
+    totals: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +94,37 @@ class Neighbours(Predictor, tag="neighbours"):
     by_distance: bool
 
     def predict(self, X: Floats) -> Floats:
-        return in_blocks(lambda block: self._mean(self.standard.apply(block), self.k + 1), X, len(self.rows))
+        return self._mean(self.standard.apply(X), self.k + 1)
+
+    @cached_property
+    def _replicates(self) -> _Replicates:
+        rows, position = distinct_rows(self.rows)
+
+        def all_pairs(points: Floats, count: int) -> tuple[Floats, Ints]:
+            return nearest_rows(points, rows, count)
+
+        search = _tree_search(rows) if suits_a_tree(*rows.shape) else all_pairs
+        return _Replicates(search, np.bincount(position), np.bincount(position, self.targets))
 
     def _mean(self, points: Floats, count: int) -> Floats:
-        """From the `count` nearest rows, and from more where even the last of them ties with the k-th."""
-        distances, positions = nearest_rows(points, self.rows, count)
+        """From the `count` nearest distinct rows, and from more where even the last ties with the k-th."""
+        count = min(count, len(self._replicates.counts))
+        return in_blocks(partial(self._mean_of_block, count=count), points, _WORK_ARRAYS * count)
+
+    def _mean_of_block(self, points: Floats, count: int) -> Floats:
+        search, counts, totals = self._replicates
+        distances, positions = search(points, count)
         squared = distances**2
-        reach = squared[:, [self.k - 1]]
+        kth = (counts[positions].cumsum(axis=1) >= self.k).argmax(axis=1, keepdims=True)
+        reach = np.take_along_axis(squared, kth, axis=1)
         within = squared <= reach + _TIE * (1 + reach)
         weights = within.astype(float)
         if self.by_distance:
             weights /= np.sqrt(np.maximum(squared, _TIE))
             same = squared <= _TIE
             weights[same[:, 0]] = same[same[:, 0]]  # rows at no distance decide alone
-        means = (weights * self.targets[positions]).sum(axis=1) / weights.sum(axis=1)
+        means = (weights * totals[positions]).sum(axis=1) / (weights * counts[positions]).sum(axis=1)
         tied = within[:, -1]
-        if tied.any() and count < len(self.rows):
+        if tied.any() and count < len(counts):
             means[tied] = self._mean(points[tied], 4 * count)
         return means

@@ -16,7 +16,7 @@ import geoml
 from geoml import records
 from geoml.formula.operators import OPERATORS
 from geoml.predictors import import_all
-from geoml.predictors.kernel import _TWICE_NU
+from geoml.predictors.kernel_sums import TWICE_NU
 from geoml.predictors.network import TRANSFERS
 from geoml.report.browser.page import known_tags, saved_models, script
 
@@ -108,7 +108,7 @@ def test_the_script_reads_every_field():
 
 
 @pytest.mark.parametrize(
-    ("table", "names"), [("OPERATORS", OPERATORS), ("TRANSFERS", TRANSFERS), ("KERNELS", ["rbf", *_TWICE_NU])]
+    ("table", "names"), [("OPERATORS", OPERATORS), ("TRANSFERS", TRANSFERS), ("KERNELS", ["rbf", *TWICE_NU])]
 )
 def test_the_script_has_every_function_that_a_record_can_name(table, names):
     body = re.search(rf"const {table} = {{(.*?)\n}};", script(), re.DOTALL)[1]
