@@ -11,7 +11,7 @@ _DIGITS = 4
 
 def run_html(run: Folder) -> str:
     boards = [_leaderboard(own) for own in run.targets.values()]
-    notices = with_notice(run.metadata.notices, any(own.synthetic for own in run.targets.values()))
+    notices = with_notice(run.metadata.notices, run.synthetic)
     notices += [f"Check failed: {each.check}." for each in run.metadata.checks if not each.passed]
     remarks = [f"<p>{escape(text)}</p>" for text in notices]
     return "".join([*boards, *remarks, f"<p><code>{escape(str(run.path))}</code></p>"])

@@ -12,8 +12,8 @@ from geoml.cli.endings import NOT_MET
 from geoml.errors import UserError, suggest
 
 if TYPE_CHECKING:
+    from geoml.runs.evaluate import Evaluation
     from geoml.runs.folder import Folder
-    from geoml.study.results.evaluate import Evaluation
 
 
 def evaluate(
@@ -37,9 +37,9 @@ def evaluate(
     from geoml.cli.output import Output
     from geoml.cli.results_view import show_checks, show_evaluation
     from geoml.cli.terminal import show_notices
+    from geoml.runs.evaluate import evaluate_table
     from geoml.runs.synthetic import marked, with_notice
     from geoml.runs.targets import load_any
-    from geoml.study.results.evaluate import evaluate_table
 
     run = load_any(folder, target)
     result = evaluate_table(run, table, model, level, sheets or (), encoding)

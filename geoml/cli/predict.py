@@ -36,16 +36,13 @@ def predict(
     """Predict new rows, with intervals and a flag for extrapolation."""
     from geoml.cli.output import Output
     from geoml.cli.terminal import show_notices
-    from geoml.data.loading.new_rows import read_new
+    from geoml.runs.prediction import PredictOptions, predict_table
     from geoml.runs.synthetic import with_notice
-    from geoml.runs.targets import MultiRun, load_any, named_notices
+    from geoml.runs.targets import load_any, named_notices
 
     run = load_any(folder, target)
-    if isinstance(run, MultiRun):
-        answer, notices = run.answer(run.read(table, sheets or (), encoding), model, level, design, design_of)
-    else:
-        rows = read_new(table, run.models.schema, sheets=sheets or (), encoding=encoding)
-        answer, notices = run.answer(rows, model, level, design, design_of)
+    options = PredictOptions(model, level, design, design_of)
+    answer, notices = predict_table(run, table, options, sheets or (), encoding)
     Output("predict", force, [run], table).deliver_csv(answer, output)
     remarks = {
         name: list(_remarks(own, answer, f"_{name}" if run.has_several else ""))

@@ -12,10 +12,10 @@ from geoml.cli.summary_view import are_too_long, show_summary
 from geoml.cli.terminal import console, new_table, show_hanging, show_heading, show_notices, show_titled
 from geoml.evaluation.checks import CheckResult
 from geoml.evaluation.metrics import METRICS
+from geoml.runs.evaluate import Evaluation
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.runs.targets import MultiRun
-from geoml.study.results.evaluate import Evaluation
 from geoml.wording import as_factor, counted, joined, percent, rounded
 
 _MOST_CANDIDATES = 3

@@ -17,6 +17,7 @@ from geoml.data.table import NewRows
 from geoml.errors import UserError, listed, suggest
 from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.runs.folder import Run
+from geoml.runs.prediction import PredictOptions, predict_rows
 from geoml.wording import counted
 
 MOST_PANELS = 24
@@ -71,7 +72,7 @@ def profile(
 ) -> Profile:
     schema = run.models.schema
     label = run.models.label(model)
-    answer, notices = run.answer(rows, label, level, probability, design_of)
+    answer, notices = predict_rows(run, rows, PredictOptions(label, level, probability, design_of))
     axis = _axis(run, rows, x)
     depth = read_numbers_of(axis, rows, schema)
     if np.isnan(depth).all():

@@ -2,7 +2,6 @@
 
 import io
 import json
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,12 +13,9 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
-from threadpoolctl import threadpool_limits
 
 from geoml.arrays import Floats, Ints
-from geoml.data.loading.new_rows import read_new
 from geoml.data.parsing.names import index_meant
-from geoml.data.table import NewRows
 from geoml.data.write import read_csv
 from geoml.errors import UserError, listed, suggest
 from geoml.records import R
@@ -27,10 +23,8 @@ from geoml.runs import bundle
 from geoml.runs.checksums import as_written
 from geoml.runs.info import OWN_CHECKSUM, FolderInfo, Headline, RunInfo, own_checksum
 from geoml.runs.layout import DATA, FORMAT, INFO, MODELS, SPEC, TABLES, TEXT_COLUMNS, Matrix
-from geoml.runs.model import LEVEL, SavedModels
-from geoml.runs.site_answers import answer_by_site
+from geoml.runs.model import SavedModels
 from geoml.runs.sites import Sites
-from geoml.runs.synthetic import marked
 from geoml.shell import quoted
 
 if TYPE_CHECKING:
@@ -46,6 +40,7 @@ class Folder:
     """
 
     status: str
+    synthetic: bool
     metadata: FolderInfo
 
     def __init__(self, path: str | PathLike[str]) -> None:
@@ -154,72 +149,6 @@ class Run(Folder):
     def targets(self) -> "dict[str, Run]":
         return {self.metadata.data.target: self}
 
-    def predict(
-        self,
-        frame: pd.DataFrame | str | PathLike[str] | None = None,
-        *,
-        model: str | None = None,
-        level: float = LEVEL,
-        design: float | None = None,
-        design_of: str = "single",
-    ) -> pd.DataFrame:
-        """The rows' own columns, then `predicted`, `lower`, `upper`, `outside_domain` and its reason.
-
-        `design` adds the value that one result, or with `design_of="mean"` the mean of many, falls below
-        with that probability. A constant needs no rows.
-        """
-        source = frame if frame is None or isinstance(frame, pd.DataFrame) else Path(frame)
-        rows = read_new(source, self.study_models.schema)
-        # As on the command line: threads would change last digits, and on small blocks only spin.
-        with threadpool_limits(1):
-            answer, notices = self.answer(rows, model, level, design, design_of)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
-        return answer
-
-    def answer(
-        self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str = "single"
-    ) -> tuple[pd.DataFrame, list[str]]:
-        """What `predict` gives for rows that are already read, and the notices that go with it."""
-        added, notices = self.added_columns(rows, model, level, design, design_of)
-        return beside(rows.frame, added, self.synthetic), notices
-
-    def added_columns(
-        self, rows: NewRows, model: str | None, level: float, design: float | None, design_of: str
-    ) -> tuple[dict[str, Any], list[str]]:
-        label = self.study_models.label(model)
-
-        def answer_of(models: SavedModels, X: Floats) -> tuple[dict[str, Any], list[str]]:
-            return models.answer(X, label, level, design, design_of)
-
-        if self.sites:
-            added, notices = answer_by_site(self.study_models, self.sites, label, rows, answer_of)
-        else:
-            added, notices = answer_of(self.study_models, rows.X)
-        if rows.unanswered:
-            added = _with_gaps(added, rows)
-        return added, [*rows.notices, *notices]
-
-    def update(
-        self,
-        table: pd.DataFrame | str | PathLike[str],
-        *,
-        out: str | PathLike[str] | None = None,
-        site: str | None = None,
-    ) -> "Run":
-        """A new run, refined by the table's measured rows, in a folder under `out` or else beside this one.
-
-        `site` names the column of the rows' sites, where the run has none.
-        """
-        from geoml.runs.update import update_run  # it reads and makes a Run
-
-        source = table if isinstance(table, pd.DataFrame) else Path(table)
-        with threadpool_limits(1):
-            folder, notices = update_run(self, source, None if out is None else Path(out), site)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
-        return type(self)(folder)
-
     def site_correction(self, label: str, X: Floats) -> Floats:
         """What an update adds to the predictions of these rows, on the study's scale.
 
@@ -293,27 +222,6 @@ class Run(Folder):
         if not isinstance(record, expected):
             raise self._damage(description, "it holds something else")
         return record
-
-
-def beside(frame: pd.DataFrame, added: dict[str, Any], synthetic: bool) -> pd.DataFrame:
-    """The user's rows with geoml's columns. Their own column of such a name is kept, beside ours."""
-    renamed = frame.rename(columns={name: f"{name} (input)" for name in added})
-    return marked(renamed.assign(**added), synthetic)
-
-
-def _with_gaps(added: dict[str, Any], rows: NewRows) -> dict[str, Any]:
-    """The added columns at the frame's length: a row without an answer has only its reason."""
-    every_row = pd.RangeIndex(len(rows.frame))
-    answers = pd.DataFrame(added, index=every_row.drop(list(rows.unanswered)))
-    types: dict[str, Any] = {"outside_domain": "boolean", "outside_reason": str, "site_tests": "Int64"}
-    answers = answers.astype({name: types[name] for name in types.keys() & added.keys()}).reindex(every_row)
-    answers.loc[list(rows.unanswered), "outside_reason"] = list(rows.unanswered.values())
-    return {str(name): column.array for name, column in answers.items()}
-
-
-def load(path: str | PathLike[str]) -> Run:
-    """A finished run of one target."""
-    return finished(Run(path))
 
 
 def finished(run: AnyFolder) -> AnyFolder:

@@ -1,7 +1,6 @@
 """A run of several targets: a folder with a whole run for each of them under `targets/`."""
 
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,16 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from geoml.data.loading.new_rows import read_new
-from geoml.data.table import NewRows
 from geoml.errors import NoResults, UserError
 from geoml.evaluation.checks import CheckResult
-from geoml.runs.folder import Folder, Run, beside, finished
+from geoml.runs.folder import Folder, Run, finished
 from geoml.runs.info import TargetsInfo
 from geoml.runs.layout import INFO
-from geoml.runs.model import LEVEL
+from geoml.runs.synthetic import SYNTHETIC_COLUMN
 from geoml.runs.writer import Files, table_file
 
 T = TypeVar("T")
@@ -50,77 +46,9 @@ class MultiRun(Folder):
     def targets(self) -> dict[str, Run]:
         return self._targets
 
-    def update(
-        self,
-        table: pd.DataFrame | str | PathLike[str],
-        *,
-        out: str | PathLike[str] | None = None,
-        site: str | None = None,
-        target: str | None = None,
-    ) -> "MultiRun":
-        """As `Run.update`, for each target that the table has results of, or for one `target`."""
-        from geoml.runs.update import update_run  # it reads and makes a MultiRun
-
-        source = table if isinstance(table, pd.DataFrame) else Path(table)
-        with threadpool_limits(1):
-            folder, notices = update_run(
-                self, source, None if out is None else Path(out), site, target=target
-            )
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
-        return type(self)(folder)
-
     def table(self, name: str) -> pd.DataFrame:
         """That table of every target, one below the other, behind a column `target`."""
         return stacked({target: run.table(name) for target, run in self.targets.items()})
-
-    def predict(
-        self,
-        frame: pd.DataFrame | str | PathLike[str] | None = None,
-        *,
-        target: str | None = None,
-        model: str | None = None,
-        level: float = LEVEL,
-        design: float | None = None,
-        design_of: str = "single",
-    ) -> pd.DataFrame:
-        """As `Run.predict`, with `predicted_fc`, `lower_fc` and so on, unless `target` names one."""
-        if target:
-            return self.target(target).predict(
-                frame, model=model, level=level, design=design, design_of=design_of
-            )
-        source = frame if frame is None or isinstance(frame, pd.DataFrame) else Path(frame)
-        with threadpool_limits(1):
-            answer, notices = self.answer(self.read(source), model, level, design, design_of)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
-        return answer
-
-    def read(
-        self, source: Path | pd.DataFrame | None, sheets: Sequence[str] = (), encoding: str | None = None
-    ) -> dict[str, NewRows]:
-        """The rows to predict, as each target reads them."""
-        rows = {}
-        for name, run in self.targets.items():
-            with naming(name):
-                rows[name] = read_new(source, run.study_models.schema, sheets=sheets, encoding=encoding)
-        return rows
-
-    def answer(
-        self, rows: dict[str, NewRows], model: str | None, level: float, design: float | None, design_of: str
-    ) -> tuple[pd.DataFrame, list[str]]:
-        frame = next(iter(rows.values())).frame
-        if len({(len(each.frame), *each.frame.columns) for each in rows.values()}) > 1:
-            raise UserError(
-                "The targets have their rows on different sheets. Predict one at a time, with --target."
-            )
-        added: dict[str, Any] = {}
-        notices = {}
-        for name, run in self.targets.items():
-            with naming(name):
-                own, notices[name] = run.added_columns(rows[name], model, level, design, design_of)
-            added |= {f"{column}_{name}": values for column, values in own.items()}
-        return beside(frame, added, self.synthetic), named_notices(notices)
 
     def gathered_tables(self) -> Files:
         files: Files = {}
@@ -178,7 +106,7 @@ def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     if not frames:
         return pd.DataFrame()
     table = pd.concat(frames, ignore_index=True)
-    return table[sorted(table.columns, key=lambda name: (name != "target", name == "synthetic"))]
+    return table[sorted(table.columns, key=lambda name: (name != "target", name == SYNTHETIC_COLUMN))]
 
 
 def named_notices(notices: dict[str, list[str]]) -> list[str]:

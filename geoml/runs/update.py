@@ -19,7 +19,7 @@ from geoml.data.roles.sources import PLACES, plural_of
 from geoml.data.table import NewRows, Schema
 from geoml.errors import NoResults, UserError, listed
 from geoml.evaluation.intervals import tails
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
 from geoml.runs.info import Update
 from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
 from geoml.runs.model import LEVEL, SavedModels
@@ -53,7 +53,7 @@ class _Tests:
 
 
 def update_run(
-    run: Run | MultiRun,
+    run: Folder,
     source: Path | pd.DataFrame,
     out: Path | None = None,
     site: str | None = None,
@@ -76,9 +76,10 @@ def update_run(
     notices = [*passed_over, *named_notices({name: own for name, (_, own) in updated.items()})]
     files = {name: own for name, (own, _) in updated.items()}
     name = f"{run.metadata.name}_updated"
-    if isinstance(run, Run):
-        return new_folder(out, name, files[run.metadata.data.target]), notices
-    return _write_several(run, files, out, name), notices
+    if isinstance(run, MultiRun):
+        return _write_several(run, files, out, name), notices
+    [own_files] = files.values()
+    return new_folder(out, name, own_files), notices
 
 
 def _write_several(run: MultiRun, updated: dict[str, Files], out: Path, name: str) -> Path:

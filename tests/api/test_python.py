@@ -61,6 +61,21 @@ def test_evaluate_scores_new_rows_and_warns_of_a_failed_check(run):
         run.evaluate(new.assign(ucs=new["ucs"].to_numpy()[::-1]))
 
 
+def test_every_method_takes_the_name_of_a_lone_target(run, tmp_path):
+    new = lab_table(6, seed=1)
+    pd.testing.assert_frame_equal(run.predict(new, target="ucs"), run.predict(new))
+    assert run.update(new, out=tmp_path, target="ucs").info["updates"][0]["tests"] == 6
+    with pytest.raises(UserError, match="slump is not a target"):
+        run.suggest("ucs >= 300", target="slump")
+
+
+def test_a_wrong_argument_is_a_mistake_with_a_reason(run):
+    with pytest.raises(UserError, match="DataFrame or a file's path, not a dict"):
+        run.predict({"cement": [5], "water": [20], "soil": ["clay"]})
+    with pytest.raises(UserError, match="options is 0"):
+        run.solve("ucs >= 300", options=0)
+
+
 def test_a_notebook_shows_the_leaderboard_with_users_text_as_text(tmp_path):
     run = run_on(lab_table(), tmp_path, models={"<i>": {"kind": "ridge"}})
     page = run._repr_html_()

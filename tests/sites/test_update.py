@@ -12,8 +12,8 @@ from studies import command, lab_table, run_study
 import geoml
 from geoml.data.loading.new_rows import read_new
 from geoml.evaluation.site_process import Samples, fit_process
+from geoml.runs.evaluate import evaluate_run
 from geoml.runs.site_fitting import _stretch
-from geoml.study.results.evaluate import evaluate_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DATASET = {"site": "Site", "missing": "model", "scale": "log"}

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import geoml
 from geoml.cli.app import app
 from geoml.data.loading.new_rows import read_new
-from geoml.study.results.evaluate import evaluate_run
+from geoml.runs.evaluate import evaluate_run
 
 
 def run_on(name, target, folder, **spec):

@@ -19,6 +19,7 @@ from geoml.evaluation.metrics import METRICS, interval_scores, score
 from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL
+from geoml.runs.prediction import PredictOptions, predict_rows
 from geoml.runs.targets import each_measured, named_checks, named_notices, stacked
 from geoml.scale import Scale
 
@@ -69,7 +70,7 @@ def evaluate_table(
 def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Evaluation:
     assert rows.y is not None
     label = run.models.label(model)
-    answer, notices = run.answer(rows, label, level, None)
+    answer, notices = predict_rows(run, rows, PredictOptions(label, level))
     scale = run.models.schema.scale
     measured = scale.forward(rows.y)
     predicted = scale.forward(answer["predicted"])
@@ -88,7 +89,7 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     if scale.log:
         counts["scale"] = "log"
     # The run's checks on coverage and width were written for its own level.
-    usual = answer if level == LEVEL else run.answer(rows, label, LEVEL, None)[0]
+    usual = answer if level == LEVEL else predict_rows(run, rows, PredictOptions(label))[0]
     checked = figures | _interval_scores(measured, usual, scale)
     columns = _as_held_out(checked)
     lines = [line for line in run.spec.checks if Check.parse(line).column in columns]
