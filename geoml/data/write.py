@@ -122,7 +122,10 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
 
 def _fields(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return ["" if math.isnan(number) else repr(number) for number in column.tolist()]
+        fields = list(map(repr, column.tolist()))
+        for row in np.flatnonzero(column.isna()):
+            fields[row] = ""
+        return fields
     cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
     if len(set(map(type, cells)) - {type(None)}) > 1:

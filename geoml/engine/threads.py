@@ -1,9 +1,16 @@
-"""One BLAS thread: more would change the last digits, and compete with the workers."""
+"""One BLAS thread, since more would change the last digits. Cores share the work in whole pieces instead."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from threading import Lock
+from typing import TypeVar
+
+from geoml.engine.allocation import allowed_cores
+
+T = TypeVar("T")
+R = TypeVar("R")
+_MOST_THREADS = 8  # more would only wait for the interpreter's lock
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -19,6 +26,16 @@ ONE_THREAD = dict.fromkeys(
 _lock = Lock()
 _limits = ExitStack()
 _users = 0  # blocks of `one_thread` that are under way
+
+
+def map_in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
+    """For work that is nearly all in numpy's loops, which run side by side."""
+    if len(pieces) == 1:
+        return [function(pieces[0])]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(allowed_cores(), _MOST_THREADS)) as threads:
+        return list(threads.map(function, pieces))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Fitted models as plain arrays, predicted with numpy alone."""
+"""Fitted models as plain arrays, which predict without the library that fitted them."""
 
 import pkgutil
 from importlib import import_module

@@ -16,8 +16,8 @@ _LEAST_ROWS_AT_ONCE = 16
 class Predictor(Record, abstract=True):
     """A fitted model as plain arrays: the only prediction path, during a run and after loading.
 
-    `predict` uses numpy alone, takes any number of rows in bounded memory, and ends even when
-    the arrays are nonsense.
+    `predict` needs no library of machine learning, takes any number of rows in bounded memory, may be
+    called from several threads at once, and ends even when the arrays are nonsense.
     """
 
     def predict(self, X: Floats) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from geoml.predictors.base import Predictor
 
 # A fit counts as repeated within this share of the target's range, which allows for another processor.
 _TOLERANCE = 1e-6
+_one_at_a_time = Lock()  # a long table is predicted in several threads, which a plugin need not allow for
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,8 @@ class PluginModel(Predictor, tag="plugin"):
         predicted = np.full(len(X), np.nan)
         usable = np.isfinite(X).all(axis=1)
         if usable.any():
-            predicted[usable] = _predictions(self._regressor, X[usable])
+            with _one_at_a_time:
+                predicted[usable] = _predictions(self._regressor, X[usable])
         return predicted
 
     def refitted(self) -> Any:

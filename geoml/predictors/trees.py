@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,7 +12,7 @@ from geoml.predictors.base import Predictor
 
 # A block's rows, nodes and work arrays together fit a core's cache.
 _ROWS_AT_ONCE = 2048
-_PATHS_AT_ONCE = 16_384
+_PATHS_AT_ONCE = 32_768
 _STEPS_BETWEEN_CHECKS = 3
 _MOST_STILL_MOVING = 2 / 3  # below this share, dropping the paths that have arrived pays
 
@@ -94,18 +95,29 @@ class Trees(Predictor, tag="trees"):
                 total[block] = values.sum(axis=0)
         return self.intercept + self.weight * total
 
+    @cached_property
+    def _wide_indices(self) -> tuple[Ints, Ints]:
+        """`feature` and `left` are saved in few bytes, which numpy would widen at every step."""
+        return self.feature.astype(np.intp), self.left.astype(np.intp)
+
     def _leaves(self, Z: Floats, roots: Ints) -> Ints:
         """The leaf of each row in each tree, flat, tree by tree."""
+        feature, left = self._wide_indices
         cells = Z.ravel()
         row_start = np.tile(np.arange(0, Z.size, Z.shape[1]), len(roots))
-        node = np.repeat(roots.astype(np.intp), len(Z))
+        # All rows start at the root, so its step compares whole columns.
+        node = (left[roots, None] + (Z.T[feature[roots]] > self.threshold[roots, None])).ravel()
         leaves = node
         path = np.arange(len(node))  # the places in `leaves` of those still followed
-        for step in range(1, min(self.depth, len(self.left)) + 1):
-            above = cells.take(row_start + self.feature.take(node)) > self.threshold.take(node)
+        depth = min(self.depth, len(left))
+        for step in range(2, depth + 1):
+            asked = feature.take(node)
+            asked += row_start
+            above = cells.take(asked) > self.threshold.take(node)
             previous = node
-            node = (self.left.take(node) + above).astype(np.intp)
-            if step % _STEPS_BETWEEN_CHECKS:
+            node = left.take(node)
+            node += above
+            if step % _STEPS_BETWEEN_CHECKS or step == depth:
                 continue
             moved = node > previous
             if np.count_nonzero(moved) < _MOST_STILL_MOVING * len(node):
@@ -116,5 +128,7 @@ class Trees(Predictor, tag="trees"):
                 node = node.take(keep)
                 path = path.take(keep)
                 row_start = row_start.take(keep)
+        if len(node) == len(leaves):
+            return node
         leaves[path] = node
         return leaves

@@ -8,6 +8,7 @@ import numpy as np
 
 from geoml.arrays import Floats, Mask
 from geoml.data.table import Schema
+from geoml.engine.threads import map_in_threads
 from geoml.errors import UserError, suggest
 from geoml.evaluation.domain import Domain
 from geoml.evaluation.error_scale import Forecast
@@ -23,6 +24,7 @@ from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 
 LEVEL = 0.9
 DESIGN_OF = ("single", "mean")
+_ROWS_A_PIECE = 4096  # however many cores there are, so that they change no digit
 
 
 def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:
@@ -139,7 +141,7 @@ class SavedModels(Record, tag="models"):
         if design is None and design_of != "single":
             raise UserError(f"A design value of the {design_of} needs its probability too: --design 0.05.")
         calibration = self.calibrations[label]
-        predicted, scales = self.predict(label, X)
+        predicted, scales, reasons = self._predict_and_flag(label, X)
         lower, upper = calibration.interval(predicted, scales, level)
         columns: dict[str, Any] = {"predicted": predicted, "lower": lower, "upper": upper}
         shortfalls = [calibration.shortfall(tails(level)[0])]
@@ -149,7 +151,6 @@ class SavedModels(Record, tag="models"):
             shortfalls.append(calibration.shortfall(design, one_sided=True))
             assumptions += assumed
         columns = {name: self.schema.scale.back(values) for name, values in columns.items()}
-        reasons = self.domain_of(label).reasons(X)
         columns |= {"outside_domain": np.array([bool(why) for why in reasons]), "outside_reason": reasons}
         if self.schema.filled_by("median", "model"):
             names = np.array([column.name for column in self.schema.inputs])
@@ -160,6 +161,16 @@ class SavedModels(Record, tag="models"):
         if lost := int(np.isnan(predicted).sum()):
             notices.append(f"{label} has no value for {lost} of the rows; their predictions are empty.")
         return columns, notices
+
+    def _predict_and_flag(self, label: str, X: Floats) -> tuple[Floats, Floats, list[str]]:
+        """`predict`, and why each row is outside the domain. A long table is shared among the cores."""
+
+        def of_piece(rows: Floats) -> tuple[Floats, Floats, list[str]]:
+            return *self.predict(label, rows), self.domain_of(label).reasons(rows)
+
+        pieces = np.split(X, range(_ROWS_A_PIECE, len(X), _ROWS_A_PIECE))
+        predicted, scales, reasons = zip(*map_in_threads(of_piece, pieces), strict=True)
+        return np.concatenate(predicted), np.concatenate(scales), [why for own in reasons for why in own]
 
     def _formulas_with_bounds(self) -> list[str]:
         return [
