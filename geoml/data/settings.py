@@ -22,71 +22,87 @@ def _known_rules(value: Any) -> Any:
 
 
 class DatasetSettings(Settings):
-    path: str = Field(description="The table: xlsx, xlsm, xls, ods, AGS4 or text. Relative to the spec.")
+    path: str = Field(description="The workbook, AGS4 file or text file, relative to the spec's folder.")
     target: str = Field(description="The column to predict, or a list of several.")
     features: OneOrMore[str] | None = Field(
-        None, description="The inputs. Default: every other usable column."
+        None, description="The input columns. Default: every other usable column."
     )
     group: OneOrMore[str] | None = Field(
         None,
-        description="Rows that agree in these columns stay on one side of every split. "
-        "Default: found from the table. `[]` says that rows are independent.",
+        description="Rows that agree in these columns stay on one side of every split. `[]` says that all "
+        "rows are independent. Default: found from the table.",
     )
     site: str | None = Field(
-        None, description="The column of sites: groups whose own tests correct the model. Implies `group`."
+        None,
+        description="The column that names the sites. Each is a group, and its own tests correct its "
+        "predictions.",
     )
     scale: Literal["auto", "linear", "log"] = Field(
         "auto",
-        description="`log` fits and scores ln(target); `auto` takes it if the target spans decades.",
+        description="`log` fits and scores the target's logarithm. `auto` does so if the target spans "
+        "orders of magnitude.",
     )
     limits: Ends | None = Field(
         None,
-        description="[low, high] that the target can be; null is an open end. Default: from the table.",
+        description="The target's least and greatest possible values, such as `[0, 100]` or `[0, null]`. "
+        "Default: found from the table.",
     )
     trends: dict[str, Literal["rises", "falls"]] = Field(
         {},
-        description="What the target does as an input rises: `{age: rises, water: falls}`. Models obey it.",
+        description="Trends that the models must obey as an input rises, such as `{age: rises, water: "
+        "falls}`.",
     )
     sheet: OneOrMore[str] | None = Field(
         None,
-        description="The workbook's sheets or the AGS4 groups. Those with the target are stacked, and the "
-        "others joined to them. Default: the one with the target.",
+        description="The sheets or AGS4 groups to read. Default: the one with the target.",
     )
-    join: OneOrMore[str] = Field((), description="The columns by which sheets are joined. AGS4 needs none.")
+    join: OneOrMore[str] = Field(
+        (), description="The columns that match the rows of one sheet to those of another."
+    )
     series: dict[str, dict[str, str]] = Field(
         {},
         max_length=1,
-        description="Wide columns that become rows of the target: `{age: {7: UCS_7d, 28: UCS_28d}}`.",
+        description="Columns of results to turn into rows, such as `{age: {7: UCS_7d, 28: UCS_28d}}`.",
     )
     encoding: str | None = Field(
-        None, description="A text file's encoding, e.g. `cp1250`. Default: detected."
+        None, description="A text file's encoding, such as `cp1250`. Default: detected."
     )
     decimal: Literal["point", "comma"] | None = Field(
-        None, description="The decimal mark, where the table's numbers could be read both ways."
+        None, description="The decimal mark, for numbers such as 1,234 that could be read both ways."
     )
     header_row: int | None = Field(
-        None, ge=1, description="The row that holds the columns' names. Default: the one with the target."
+        None,
+        ge=1,
+        description="The number of the row with the columns' names. Default: the row that names the target.",
     )
-    keep_summaries: bool = Field(False, description="Use rows that look like averages or totals of others.")
-    keep_extremes: bool = Field(False, description="Use rows with an input that looks mistyped.")
-    categorical: OneOrMore[str] = Field((), description="Columns to read as categories, even if numbers.")
-    units: dict[str, str] = Field({}, description="Units by column, where the table states none.")
+    keep_summaries: bool = Field(False, description="Keep rows that look like averages or totals of others.")
+    keep_extremes: bool = Field(False, description="Keep rows with an input that looks mistyped.")
+    categorical: OneOrMore[str] = Field((), description="Columns whose numbers stand for categories.")
+    units: dict[str, str] = Field(
+        {}, description="Units that the table does not state, such as `{UCS: MPa}`."
+    )
     labels: dict[str, str] = Field(
-        {}, description="What outputs show in place of a column's name: `{ucs: q_u, sv: \\sigma_v0}`."
+        {}, description="Names to show in figures and tables, such as `{ucs: q_u, sv: \\sigma_v0}`."
     )
     missing: Annotated[MissingRule | dict[str, MissingRule] | None, BeforeValidator(_known_rules)] = Field(
         None,
-        description="Blanks in inputs: `drop`, `median`, `zero`, or `model` to predict from whichever "
-        "inputs a row has. For the table or by column.",
+        description="What to do with a blank input, for the whole table or by column. `model` estimates it "
+        "from the row's other inputs.",
     )
     replace: dict[str, str | dict[str, str | None] | None] = Field(
-        {}, description='What cells mean: `{NP: 0}`, or by column `{PI: {NP: 0}}`. `""` is a blank.'
+        {},
+        description="Values to read in place of cells, such as `{NP: 0}`, or by column `{PI: {NP: 0}}`. "
+        '`""` is a blank.',
     )
-    where: str | None = Field(None, description="Use only the rows for which this holds, e.g. `age == 28`.")
+    where: str | None = Field(
+        None, description="Use only the rows that meet this condition, such as `age == 28`."
+    )
     exclude: dict[str, str] = Field(
-        {}, description="Specimens to leave out, by name or as `row 14`, each with its reason."
+        {},
+        description="Specimens to leave out, each with its reason, such as `{S4: cracked, row 14: wrong "
+        "mould}`.",
     )
-    derive: dict[str, str] = Field({}, description="New columns from formulas, e.g. `wc: water / cement`.")
-    by: str | None = Field(None, description="A column by whose values the errors are also reported.")
+    derive: dict[str, str] = Field({}, description="New columns to compute, such as `{wc: water / cement}`.")
+    by: str | None = Field(None, description="Report the errors for each value of this column too.")
     source: str | None = Field(None, description="A credit line for the data, shown in the report.")
-    synthetic: bool = Field(False, description="The table was not measured; every output says so.")
+    synthetic: bool = Field(False, description="Mark every output as coming from synthetic data.")

@@ -16,9 +16,9 @@ _SECONDS_A_TREE_SEARCH = 2e-5
 
 
 class NeighbourParams(Settings):
-    k: int = Field(5, ge=1, description="Neighbours; more than there are rows means all.")
+    k: int = Field(5, ge=1, description="The number of neighbours.")
     weights: Literal["uniform", "distance"] = Field(
-        "distance", description="Count neighbours alike, or by the inverse of their distance."
+        "distance", description="Weight the neighbours equally, or by the inverse of their distance."
     )
 
 

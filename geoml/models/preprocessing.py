@@ -25,13 +25,15 @@ _POWERS = {"none": 1.0, "sqrt": 0.5, "log": 0.0}
 class Transform(Settings):
     inputs: Literal["none", "log", "auto"] = Field(
         "none",
-        description="`log` takes the logarithm of positive inputs; `auto`, of skewed ones, zeros or not.",
+        description="`log` takes the logarithm of every positive input, and `auto` that of the skewed ones.",
     )
     target: Literal["none", "sqrt", "log", "auto"] = Field(
         "none",
-        description="The scale that the model learns on; `auto` is `sqrt` unless a target is negative.",
+        description="The scale on which the model is fitted. `auto` is `sqrt` unless a result is negative.",
     )
-    nonnegative: bool = Field(False, description="Predict nothing negative if no fitted target is.")
+    nonnegative: bool = Field(
+        False, description="Never predict a negative value, unless a training result is negative."
+    )
 
 
 class _ModelColumn(NamedTuple):

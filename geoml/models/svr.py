@@ -19,12 +19,14 @@ _SECONDS_A_PAIR = 1e-7
 
 
 class SupportParams(Settings):
-    C: float = Field(10.0, gt=0, le=1e6, description="The price of an error beyond `epsilon`.")
-    epsilon: float = Field(0.1, ge=0, description="Errors up to this many SDs of the target are free.")
-    gamma: float | None = Field(
-        None, gt=0, description="The kernel is exp(-gamma distance^2); null for 1 / varying columns."
+    C: float = Field(10.0, gt=0, le=1e6, description="The penalty on errors larger than `epsilon`.")
+    epsilon: float = Field(
+        0.1, ge=0, description="Errors up to this many standard deviations of the target are not penalised."
     )
-    max_rows: int = Field(5000, ge=2, description="Rows drawn for the fit at most.")
+    gamma: float | None = Field(
+        None, gt=0, description="The kernel is exp(-gamma × distance²). Default: 1 / the number of inputs."
+    )
+    max_rows: int = Field(5000, ge=2, description="The most rows used in the fit.")
 
 
 class SupportVectors(Kind[SupportParams]):

@@ -18,7 +18,12 @@ _EPSILON = np.finfo(float).eps  # DCS is 0 in the last round
 class ArithmeticSettings(OptimizerSettings):
     name: str = Field("daoa", description="The dynamic arithmetic optimization algorithm.")
     mu: float = Field(0.499, gt=0, le=1000, description="The scale of every move.")
-    alpha: float = Field(25.0, ge=0, le=1000, description="How fast dividing and multiplying die out.")
+    alpha: float = Field(
+        25.0,
+        ge=0,
+        le=1000,
+        description="How quickly the exploring moves, division and multiplication, become rare.",
+    )
 
 
 def search(state: SearchState, settings: ArithmeticSettings) -> None:

@@ -14,7 +14,9 @@ from geoml.optimizers.state import SearchState
 
 class EvolutionSettings(OptimizerSettings):
     name: str = Field("de", description="Differential evolution.")
-    population: int | None = Field(None, ge=4, le=10_000, description="Points a round.")
+    population: int | None = Field(
+        None, ge=4, le=10_000, description="The number of trial solutions in each iteration."
+    )
     crossover: float = Field(0.9, ge=0, le=1, description="The share of coordinates taken from the mutant.")
 
 

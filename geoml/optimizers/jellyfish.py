@@ -16,8 +16,10 @@ from geoml.optimizers.state import SearchState
 
 class JellyfishSettings(OptimizerSettings):
     name: str = Field("js", description="Jellyfish search.")
-    beta: float = Field(3.0, gt=0, le=1000, description="The swarm's spread in the ocean current.")
-    gamma: float = Field(0.1, gt=0, le=1000, description="The length of a passive move.")
+    beta: float = Field(3.0, gt=0, le=1000, description="The distribution coefficient of the ocean current.")
+    gamma: float = Field(
+        0.1, gt=0, le=1000, description="The length of a passive move, as a share of the range."
+    )
 
 
 def search(state: SearchState, settings: JellyfishSettings) -> None:

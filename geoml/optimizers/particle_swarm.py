@@ -15,8 +15,8 @@ from geoml.optimizers.state import SearchState
 class ParticleSwarmSettings(OptimizerSettings):
     name: str = Field("pso", description="Particle swarm optimization.")
     inertia: float = Field(0.7298, ge=0, le=2, description="The share of its velocity that a particle keeps.")
-    cognitive: float = Field(1.496, ge=0, le=10, description="The pull of a particle's own best point.")
-    social: float = Field(1.496, ge=0, le=10, description="The pull of the swarm's best point.")
+    cognitive: float = Field(1.496, ge=0, le=10, description="The pull towards a particle's own best point.")
+    social: float = Field(1.496, ge=0, le=10, description="The pull towards the swarm's best point.")
 
 
 def search(state: SearchState, settings: ParticleSwarmSettings) -> None:

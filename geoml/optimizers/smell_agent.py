@@ -23,7 +23,8 @@ class SmellAgentSettings(OptimizerSettings):
         None,
         gt=0,
         le=1,
-        description="The longest sniff, as a share of the range; 0.02 unless rounds are few.",
+        description="The longest sniffing step, as a share of the range. Default: 0.02, or about 1 / "
+        "iterations if that is more.",
     )
 
 

@@ -12,7 +12,8 @@ Names = Annotated[OneOrMore[str], Field(min_length=1)]
 class Ablation(Settings):
     each: bool = Field(True, description="Leave out each input on its own.")
     sets: dict[str, Names] = Field(
-        {}, description="Inputs to leave out together, by a name for the set, or as a list of lists."
+        {},
+        description="Inputs to leave out together, such as `{binder: [cement, slag]}` or `[[cement, slag]]`.",
     )
 
     @model_validator(mode="before")
@@ -35,15 +36,17 @@ class LearningCurve(Settings):
     shares: Annotated[OneOrMore[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=20)] = (
         Field(
             (0.125, 0.25, 0.5, 0.75),
-            description="The shares of each fold's rows to fit on, besides all of them.",
+            description="The shares of the training rows to fit on, besides all of them.",
         )
     )
-    draws: int = Field(3, ge=1, le=100, description="Random draws of the rows at each share.")
+    draws: int = Field(3, ge=1, le=100, description="The number of random samples at each share.")
 
 
 class Analyses(Settings):
     ablation: Ablation | None = Field(None, description="Fit the selected model again without some inputs.")
-    learning_curve: LearningCurve | None = Field(None, description="Fit it again on fewer rows.")
+    learning_curve: LearningCurve | None = Field(
+        None, description="Fit the selected model again on fewer rows."
+    )
 
     @model_validator(mode="before")
     @classmethod

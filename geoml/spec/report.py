@@ -20,19 +20,27 @@ def _colour(name: str) -> str:
 class ReportSettings(Settings):
     font: str | None = Field(None, min_length=1, description="The figures' font. Default: DejaVu Sans.")
     font_size: float = Field(
-        FONT_SIZE, ge=5, le=12, description="Of the axes' labels, in points. All other text keeps in step."
+        FONT_SIZE,
+        ge=5,
+        le=12,
+        description="The size of the axes' labels, in points. Other text is scaled with it.",
     )
-    column_width: float = Field(88.9, ge=70, le=200, description="Of a narrow figure, in mm.")
-    page_width: float = Field(182.88, ge=120, le=300, description="Of a wide figure, in mm.")
+    column_width: float = Field(88.9, ge=70, le=200, description="The width of a narrow figure, in mm.")
+    page_width: float = Field(182.88, ge=120, le=300, description="The width of a wide figure, in mm.")
     dpi: int = Field(
-        300, ge=72, le=1200, description="Of PNG and TIFF, and of crowded points in PDF and EPS."
+        300,
+        ge=72,
+        le=1200,
+        description="The resolution of PNG and TIFF files, and of dense scatter plots in PDF and EPS.",
     )
     colours: OneOrMore[Annotated[str, AfterValidator(_colour)]] = Field(
-        (), description='For the models in turn, the selected one first: `[black, "#D55E00"]`.'
+        (), description="The models' colours, the selected model's first, such as `[black, \"#D55E00\"]`."
     )
     titles: bool = Field(True, description="Write each figure's title into it.")
     footnotes: bool | None = Field(
-        None, description="Write footnotes into the figures, not into their captions. Default: as `titles`."
+        None,
+        description="Write footnotes into the figures instead of their captions. Default: the same as "
+        "`titles`.",
     )
     letters: bool = Field(True, description="Mark the panels of a figure (a), (b) and so on.")
 

@@ -77,25 +77,35 @@ class SplitSettings(Settings):
         None,
         ge=0,
         lt=1,
-        description="The share of rows held out to test on. Default: every row is tested, in `outer` folds.",
+        description="The share of rows to hold out for testing. Default: every row is tested, in `outer` "
+        "folds.",
     )
-    validation: float = Field(0, ge=0, lt=1, description="The share of rows held out to choose on.")
+    validation: float = Field(
+        0, ge=0, lt=1, description="The share of rows to hold out for choosing among models."
+    )
     folds: Annotated[int, AfterValidator(_folds)] = Field(
-        FOLDS, ge=0, le=MOST_FOLDS, description="Cross-validation folds inside the training part; 0 for none."
+        FOLDS,
+        ge=0,
+        le=MOST_FOLDS,
+        description="The number of cross-validation folds in the training rows, or 0 for none.",
     )
-    column: str | None = Field(None, description="Instead of shares: a column of train, validation or test.")
+    column: str | None = Field(
+        None, description="A column that marks each row as `train`, `validation` or `test`."
+    )
     outer: Annotated[int | Literal["groups"] | None, BeforeValidator(_outer)] = Field(
-        None, description="Instead of `test`: run the study in each of these folds, or without each group."
+        None,
+        description="The number of outer folds, each of which is tested by a study of the others. `groups` "
+        "leaves out each group in turn. Default: usually 5, without `test` or `column`.",
     )
     repeats: int = Field(
-        1, ge=1, le=100, description="Shuffles of the outer folds, whose scores are averaged."
+        1, ge=1, le=100, description="How many times to shuffle the outer folds. The scores are averaged."
     )
     keep_replicates: bool = Field(True, description="Keep rows with identical inputs on one side of a split.")
 
 
 class Range(Settings):
     low: float = Field(description="The least value to try.")
-    high: float = Field(description="The greatest.")
+    high: float = Field(description="The greatest value to try.")
     log: bool = Field(False, description="Search on a logarithmic scale.")
 
     @model_validator(mode="before")
@@ -119,32 +129,41 @@ class Range(Settings):
 
 
 class Entry(Settings):
-    kind: str | None = Field(None, description="The model kind. Default: the entry's label.")
-    params: dict[str, Any] = Field({}, description="Parameters that every candidate has.")
+    kind: str | None = Field(None, description="The kind of model. Default: the entry's label.")
+    params: dict[str, Any] = Field({}, description="Parameters with fixed values.")
     grid: OneOrMore[dict[str, Annotated[OneOrMore[Any], Field(min_length=1)]]] = Field(
-        (), description="Values to try, in every combination. A list of grids is their union."
+        (), description="Values to try in every combination. Given a list of grids, each is tried."
     )
     tune: dict[str, Range] = Field(
-        {}, description="Ranges for an optimizer to search, on out-of-sample RMSE."
+        {}, description="Ranges for an optimizer to search, such as `{max_depth: [2, 8]}`."
     )
-    optimizer: Optimizer | None = Field(None, description="Replaces the top-level optimizer, whole.")
-    transform: Transform = Field(Transform(), description="Transforms, fitted inside each fold.")
+    optimizer: Optimizer | None = Field(
+        None, description="An optimizer to use here in place of the top-level one."
+    )
+    transform: Transform = Field(
+        Transform(), description="Transformations of the inputs or the target, for this model only."
+    )
 
 
 class EnsembleSettings(Settings):
     method: Literal["weighted", "mean", "stacking", "none"] = Field(
-        "weighted", description="Convex weights, a plain mean, or a ridge regression."
+        "weighted",
+        description="A weighted average, a plain average, or a ridge regression on the models' predictions.",
     )
     part: Literal["train", "cv", "validation"] | None = Field(
-        None, description="The predictions that weights are fitted on. Default: `cv`, or else `validation`."
+        None,
+        description="The predictions to which the weights are fitted. Default: `cv`, or else `validation`.",
     )
     shrink: float = Field(
-        0, ge=0, description="Draws weights together on small tables. `models: auto` sets it."
+        0, ge=0, description="A penalty that evens out the weights on a small table. `models: auto` sets it."
     )
     always: bool = Field(
-        True, description="Select it even if a member is clearly better. `models: auto` turns this off."
+        True,
+        description="Select the ensemble even if a member is clearly better. `models: auto` turns this off.",
     )
-    optimizer: Optimizer | None = Field(None, description="Replaces the top-level optimizer, whole.")
+    optimizer: Optimizer | None = Field(
+        None, description="An optimizer to use here in place of the top-level one."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -154,39 +173,51 @@ class EnsembleSettings(Settings):
 
 class Ranking(Settings):
     parts: Annotated[OneOrMore[Part], Field(min_length=1), AfterValidator(_distinct)] | None = Field(
-        None, description="The parts that FRM rates. Default: `cv` and `validation`, or `train` without them."
+        None,
+        description="The parts whose scores rank the models. Default: `cv` and `validation`, or else "
+        "`train`.",
     )
     metrics: Metrics | None = Field(
-        None, description="The metrics that FRM rates. Default: all of `metrics`."
+        None, description="The metrics that rank the models. Default: the top-level `metrics`."
     )
     tuned: Literal["best", "frm"] | None = Field(
         None,
-        description="What a tuned entry delivers: its optimizer's `best` point, or the winner by `frm`. "
-        "Default: `frm` if `parts` or `metrics` is given.",
+        description="Whether a tuned entry's winner has the `best` RMSE, or the best rank by `frm`. "
+        "Default: `frm` if `parts` or `metrics` is given, otherwise `best`.",
     )
 
 
 class Spec(Settings):
-    name: str = Field("study", min_length=1, description="Names the run folder. Default: the file's stem.")
-    seed: int = Field(0, ge=0, description="Fixes the split and every fit.")
-    dataset: DatasetSettings = Field(description="The table.")
-    split: SplitSettings = Field(SplitSettings(), description="Which rows train, validate and test.")
+    name: str = Field(
+        "study", min_length=1, description="The name of the run folder. Default: the spec file's name."
+    )
+    seed: int = Field(0, ge=0, description="The seed of all random numbers, in the split and in the fits.")
+    dataset: DatasetSettings = Field(description="The table, and how to read it.")
+    split: SplitSettings = Field(
+        SplitSettings(), description="Which rows are used for training, validation and testing."
+    )
     models: dict[str, Entry] | None = Field(
-        None, min_length=1, description="Entries by label, or `auto` for a portfolio that suits the table."
+        None,
+        min_length=1,
+        description="The models to fit, each under a label. Default: `auto`, a set that suits the table.",
     )
     optimizer: Optimizer = Field(
-        "auto", validate_default=True, description="For curves, tuning and ensemble weights."
+        "auto",
+        validate_default=True,
+        description="The optimizer for curves, tuning and the ensemble's weights.",
     )
     ensemble: EnsembleSettings | None = Field(
-        None, description="Blends the winners. Default: none, but `weighted` under `models: auto`."
+        None,
+        description="How to combine the models into one. Default: `weighted` under `models: auto`, "
+        "otherwise `none`.",
     )
-    metrics: Metrics = Field(("r2", "rmse", "vaf"), description="What is reported, and by default rated.")
-    ranking: Ranking = Field(Ranking(), description="What FRM rates.")
+    metrics: Metrics = Field(("r2", "rmse", "vaf"), description="The scores to report.")
+    ranking: Ranking = Field(Ranking(), description="Which scores rank the models.")
     checks: OneOrMore[Annotated[str, AfterValidator(_check)]] = Field(
-        (), description="Conditions on the selected model's leaderboard row. A failure exits with 3."
+        (), description="Conditions that the selected model must meet, such as `test_r2 >= 0.8`."
     )
     analyses: Analyses = Field(
-        Analyses(), description="Further studies of the selected model: `[ablation, learning_curve]`."
+        Analyses(), description="Further studies of the selected model, such as `[ablation, learning_curve]`."
     )
     report: ReportSettings = Field(ReportSettings(), description="How the figures look.")
 

@@ -18,9 +18,13 @@ _SECONDS_A_CELL = 2e-8
 
 
 class BernoulliParams(Settings):
-    alpha: float = Field(1.0, gt=0, le=1e9, description="Laplace smoothing of the counts.")
-    binarize: float = Field(0.0, ge=0, le=1, description="Where each input, scaled to [0, 1], is cut in two.")
-    bins: int = Field(10, ge=2, le=1000, description="Classes of the target, cut at its quantiles.")
+    alpha: float = Field(1.0, gt=0, le=1e9, description="The Laplace smoothing added to each count.")
+    binarize: float = Field(
+        0.0, ge=0, le=1, description="The threshold that makes each input binary, after scaling it to 0 to 1."
+    )
+    bins: int = Field(
+        10, ge=2, le=1000, description="The number of classes into which the target is cut, at its quantiles."
+    )
 
 
 class BernoulliNaiveBayes(Kind[BernoulliParams]):

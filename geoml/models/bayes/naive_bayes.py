@@ -27,12 +27,18 @@ _MOST_KERNELS = 300
 
 class NaiveBayesParams(Settings):
     input_bandwidth: float | None = Field(
-        None, ge=1e-3, le=1e3, description="In standard deviations of each input; null for Scott's rule."
+        None,
+        ge=1e-3,
+        le=1e3,
+        description="The kernel's width, in standard deviations of each input. Default: Scott's rule.",
     )
     target_bandwidth: float | None = Field(
-        None, ge=1e-3, le=1e3, description="In standard deviations of the target; null for Scott's rule."
+        None,
+        ge=1e-3,
+        le=1e3,
+        description="The kernel's width, in standard deviations of the target. Default: Scott's rule.",
     )
-    max_rows: int = Field(2000, ge=2, description="Rows drawn for the densities at most.")
+    max_rows: int = Field(2000, ge=2, description="The most rows used to estimate the densities.")
 
 
 class NaiveBayes(Kind[NaiveBayesParams]):

@@ -19,21 +19,21 @@ _DEFAULT_TREES = 1000
 
 
 class CatBoostParams(Settings):
-    iterations: int | None = Field(None, ge=1, le=20_000, description="Trees; 1,000 by default.")
+    iterations: int | None = Field(None, ge=1, le=20_000, description="The number of trees. Default: 1000.")
     n_estimators: int | None = Field(None, ge=1, le=20_000, description="Another name for `iterations`.")
     learning_rate: float | None = Field(
-        None, gt=0, le=1, description="The share of each tree that is added. Default: the library chooses."
+        None, gt=0, le=1, description="The factor on each tree's contribution. Default: chosen by CatBoost."
     )
-    max_depth: int | None = Field(None, ge=1, le=12, description="Splits from root to leaf; 6 by default.")
+    max_depth: int | None = Field(None, ge=1, le=12, description="The depth of a tree. Default: 6.")
     depth: int | None = Field(None, ge=1, le=12, description="Another name for `max_depth`.")
-    l2_leaf_reg: L2 | None = Field(None, description="The L2 penalty on a leaf's value; 3 by default.")
+    l2_leaf_reg: L2 | None = Field(None, description="The L2 penalty on a leaf's value. Default: 3.")
     subsample: float | None = Field(None, gt=0, le=1, description="The share of rows drawn for each tree.")
     bagging_temperature: float | None = Field(
-        None, ge=0, description="The spread of random weights on the rows, in place of `subsample`."
+        None, ge=0, description="The strength of the Bayesian bootstrap, which replaces `subsample`."
     )
-    rsm: float = Field(1, gt=0, le=1, description="The share of columns drawn for each split.")
+    rsm: float = Field(1, gt=0, le=1, description="The share of inputs drawn for each split.")
     random_strength: float = Field(1, ge=0, description="The noise added to the splits' scores.")
-    border_count: int = Field(254, ge=1, le=65_535, description="Thresholds tried in a column at most.")
+    border_count: int = Field(254, ge=1, le=65_535, description="The most thresholds tried for each input.")
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:

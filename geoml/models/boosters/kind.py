@@ -13,13 +13,15 @@ from geoml.models.trees.params import SECONDS_A_CELL, SECONDS_A_TREE
 from geoml.predictors.trees import Trees
 from geoml.settings import Settings
 
-LearningRate = Annotated[float, Field(gt=0, le=1, description="The share of each tree that is added.")]
+LearningRate = Annotated[float, Field(gt=0, le=1, description="The factor on each tree's contribution.")]
 Subsample = Annotated[float, Field(gt=0, le=1, description="The share of rows drawn for each tree.")]
-ColumnShare = Annotated[float, Field(gt=0, le=1, description="The share of columns drawn for each tree.")]
+ColumnShare = Annotated[float, Field(gt=0, le=1, description="The share of inputs drawn for each tree.")]
 L1 = Annotated[float, Field(ge=0, description="The L1 penalty on a leaf's value.")]
 L2 = Annotated[float, Field(ge=0, description="The L2 penalty on a leaf's value.")]
-LeastGain = Annotated[float, Field(ge=0, description="The least fall in the loss for a split.")]
-LeastWeight = Annotated[float, Field(ge=0, description="The least weight in a leaf, with 1 for each row.")]
+LeastGain = Annotated[float, Field(ge=0, description="The least gain for which a split is made.")]
+LeastWeight = Annotated[
+    float, Field(ge=0, description="The least weight in a leaf, where each row weighs 1.")
+]
 
 P = TypeVar("P", bound=Settings)
 _SEEDS = 2**31  # the libraries take a signed 32-bit seed

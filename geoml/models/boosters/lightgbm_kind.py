@@ -28,9 +28,9 @@ _TAKEN_FOR_ZERO = float(np.float32(1e-35))  # LightGBM's kZeroThreshold
 class LightGBMParams(Settings):
     n_estimators: TreeCount = 100
     learning_rate: LearningRate = 0.1
-    num_leaves: int = Field(31, ge=2, le=131_072, description="Leaves in a tree at most.")
+    num_leaves: int = Field(31, ge=2, le=131_072, description="The most leaves in a tree.")
     max_depth: int = Field(
-        -1, ge=-1, le=1000, description="Splits from root to leaf at most; -1 for no limit."
+        -1, ge=-1, le=1000, description="The greatest depth of a tree, or -1 for no limit."
     )
     min_child_samples: MinLeaf = 20
     min_child_weight: LeastWeight = 1e-3
@@ -39,7 +39,7 @@ class LightGBMParams(Settings):
     min_split_gain: LeastGain = 0
     reg_alpha: L1 = 0
     reg_lambda: L2 = 0
-    max_bin: int = Field(255, ge=2, le=65_536, description="Thresholds tried in a column at most.")
+    max_bin: int = Field(255, ge=2, le=65_536, description="The most thresholds tried for each input.")
 
 
 class LightGBM(Booster[LightGBMParams]):

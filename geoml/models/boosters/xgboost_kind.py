@@ -32,14 +32,14 @@ _LOWEST = np.float32(-np.inf)
 class XGBoostParams(Settings):
     n_estimators: TreeCount = 100
     learning_rate: LearningRate = 0.3
-    max_depth: int = Field(6, ge=1, le=64, description="Splits from root to leaf at most.")
+    max_depth: int = Field(6, ge=1, le=64, description="The greatest depth of a tree.")
     min_child_weight: LeastWeight = 1
     subsample: Subsample = 1
     colsample_bytree: ColumnShare = 1
     gamma: LeastGain = 0
     reg_alpha: L1 = 0
     reg_lambda: L2 = 1
-    max_bin: int = Field(256, ge=2, le=65_536, description="Thresholds tried in a column at most.")
+    max_bin: int = Field(256, ge=2, le=65_536, description="The most thresholds tried for each input.")
 
 
 class XGBoost(Booster[XGBoostParams]):

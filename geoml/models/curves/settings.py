@@ -12,21 +12,27 @@ from geoml.settings import Ends, Settings
 class CurveParams(Settings):
     formula: str = Field(
         "linear",
-        description="linear, power, exponential, quadratic, logarithmic, or any formula over the columns.",
+        description="`linear`, `power`, `exponential`, `quadratic`, `logarithmic`, or a formula of your own.",
     )
-    x: str | None = Field(None, description="The input of a named form; needed only when there are several.")
+    x: str | None = Field(None, description="The input that a named form uses, if the table has several.")
     bounds: dict[str, Ends] = Field(
-        {}, description="[low, high] for any coefficient; null leaves an end open."
+        {}, description="Ranges for coefficients, such as `{a: [0, 100], b: [0, null]}`."
     )
-    start: dict[str, float] = Field({}, description="Values for `auto` to try besides its own starts.")
+    start: dict[str, float] = Field(
+        {}, description="Starting values to try besides geoml's own, such as `{a: 50}`."
+    )
     loss: Literal["squared", "log"] = Field(
         "squared",
         description="`log` minimises the squared error of the logarithm, and predicts a median. "
         "It is the default where `dataset.scale` is `log`.",
     )
     citation: str | None = Field(None, description="Where the formula was published.")
-    published: dict[str, float] = Field({}, description="The scores that its authors report, e.g. {r2: 0.9}.")
-    valid: dict[str, Ends] = Field({}, description="Its published range of validity, e.g. {RMR: [23, null]}.")
+    published: dict[str, float] = Field(
+        {}, description="The scores that its authors report, such as `{r2: 0.9}`."
+    )
+    valid: dict[str, Ends] = Field(
+        {}, description="Its published range of validity, such as `{RMR: [23, null]}`."
+    )
 
     @field_validator("formula")
     @classmethod

@@ -21,15 +21,21 @@ _SECONDS_PER_BEAM = 0.03
 class EquationParams(Settings):
     form: Literal["auto", "linear", "power", "classic"] = Field(
         "auto",
-        description="`auto` discovers the form. The others are a sum of terms, a product of powers, and "
-        "whichever of those two predicts left-out rows better.",
+        description="`auto` discovers the form. `linear` is a sum of terms, `power` a product of powers, "
+        "and `classic` the better of those two.",
     )
     max_size: int = Field(
-        40, ge=1, le=150, description="Operators, functions, names and numbers at most, under `form: auto`."
+        40,
+        ge=1,
+        le=150,
+        description="The most operators, functions, names and numbers in a discovered equation.",
     )
-    max_terms: int = Field(12, ge=1, le=50, description="Inputs and categories in the equation at most.")
+    max_terms: int = Field(12, ge=1, le=50, description="The most inputs and categories in the equation.")
     beam: int = Field(
-        20, ge=1, le=100, description="Forms that the search follows at once. Its time grows in proportion."
+        20,
+        ge=1,
+        le=100,
+        description="The number of forms that the search follows at once. Its time grows in proportion.",
     )
 
 

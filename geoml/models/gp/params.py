@@ -9,18 +9,32 @@ from geoml.settings import Settings
 
 class GaussianParams(Settings):
     kernel: Literal["matern12", "matern32", "matern52", "rbf"] = Field(
-        "matern32", description="The smooth part of the covariance, from least smooth to most."
+        "matern32", description="The covariance function, from the roughest to the smoothest."
     )
-    rough: bool = Field(True, description="Add a part for steps and kinks along single inputs.")
-    directions: int = Field(0, ge=0, le=5, description="Learned combinations of inputs, used beside them.")
-    warp_inputs: bool = Field(True, description="Learn a power of each numeric input.")
-    warp_target: bool = Field(True, description="Learn a power of a target that is never negative.")
+    rough: bool = Field(True, description="Allow steps and kinks along single inputs.")
+    directions: int = Field(
+        0, ge=0, le=5, description="The number of combinations of inputs to learn and use as further inputs."
+    )
+    warp_inputs: bool = Field(True, description="Learn a power transformation of each numeric input.")
+    warp_target: bool = Field(
+        True, description="Learn a power transformation of a target that is never negative."
+    )
     noise: Literal["constant", "varying", "heavy_tailed"] = Field(
-        "constant", description="Scatter of one size, changing with the inputs, or with outliers."
+        "constant",
+        description="Whether the scatter has one size, varies with the inputs, or includes outliers.",
     )
     max_columns: int | None = Field(
-        None, ge=1, description="Keep this many of the columns that matter most; null for all."
+        None, ge=1, description="Use only this many of the most important inputs. Default: all."
     )
-    iterations: int = Field(30, ge=1, le=1000, description="Steps of the search for hyperparameters at most.")
-    search_rows: int = Field(2000, ge=10, le=20_000, description="Rows that the search sees at most.")
-    centres: int = Field(1500, ge=10, le=5000, description="More rows are summarised at this many points.")
+    iterations: int = Field(
+        30, ge=1, le=1000, description="The most steps in the search for hyperparameters."
+    )
+    search_rows: int = Field(
+        2000, ge=10, le=20_000, description="The most rows used in the search for hyperparameters."
+    )
+    centres: int = Field(
+        1500,
+        ge=10,
+        le=5000,
+        description="The most rows fitted exactly. A longer table is approximated at this many points.",
+    )

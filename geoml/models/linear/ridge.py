@@ -20,7 +20,9 @@ _SECONDS_A_PRODUCT = 1e-9
 
 class RidgeParams(Settings):
     alpha: float | None = Field(
-        None, ge=0, description="The penalty on standardised slopes; null for the most probable one."
+        None,
+        ge=0,
+        description="The penalty on the standardised slopes. Default: chosen by marginal likelihood.",
     )
 
 

@@ -10,7 +10,11 @@ from geoml.predictors.network import Network
 
 
 class BayesianParams(NetworkParams):
-    patience: int = Field(6, ge=0, description="Epochs in a row with a settled objective; 0 runs on.")
+    patience: int = Field(
+        6,
+        ge=0,
+        description="Stop after this many steps in a row that change almost nothing. 0 never stops early.",
+    )
 
 
 class BayesianRegularised(NetworkKind[BayesianParams]):

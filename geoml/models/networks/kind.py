@@ -29,14 +29,20 @@ _SECONDS_A_PRODUCT = 2e-11
 
 class NetworkParams(Settings):
     hidden: OneOrMore[Annotated[int, Field(ge=1, le=500)]] = Field(
-        (8,), max_length=10, description="Nodes in each hidden layer."
+        (8,), max_length=10, description="The number of nodes in each hidden layer."
     )
     transfer: OneOrMore[Literal["tansig", "logsig", "radbas", "purelin"]] = Field(
-        ("tansig",), min_length=1, description="One for all hidden layers, or one each and then the output's."
+        ("tansig",),
+        min_length=1,
+        description="The activation function: one for all hidden layers, or one for each and optionally one"
+        " for the output.",
     )
-    epochs: int = Field(1000, ge=1, le=100_000, description="Accepted steps at most.")
+    epochs: int = Field(1000, ge=1, le=100_000, description="The most training steps.")
     patience: int = Field(
-        6, ge=0, description="Epochs without a new best on rows held aside; 0 holds none aside."
+        6,
+        ge=0,
+        description="Stop after this many steps without improvement on the rows held aside. 0 turns early "
+        "stopping off.",
     )
 
     @model_validator(mode="after")

@@ -17,7 +17,10 @@ from geoml.settings import Settings
 class CartParams(Settings):
     max_depth: MaxDepth = None
     intervals: int | None = Field(
-        None, ge=2, le=1_000_000, description="Bins for each input, split only between; null for no limit."
+        None,
+        ge=2,
+        le=1_000_000,
+        description="Cut each input into this many bins, and split only between them. Default: no bins.",
     )
     min_leaf: MinLeaf = 1
 

@@ -27,7 +27,7 @@ class ForestParams(Settings):
     mtry_share: MtryShare = 1.0
     min_leaf: MinLeaf = 1
     max_depth: MaxDepth = None
-    max_rows: int = Field(10_000, ge=2, description="Rows drawn for each tree at most.")
+    max_rows: int = Field(10_000, ge=2, description="The most rows drawn for each tree.")
 
 
 F = TypeVar("F", bound=ForestParams)

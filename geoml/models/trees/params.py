@@ -10,27 +10,29 @@ from geoml.settings import Settings
 SECONDS_A_TREE = 2e-4
 SECONDS_A_CELL = 2e-8
 
-TreeCount = Annotated[int, Field(ge=1, le=20_000, description="Trees.")]
+TreeCount = Annotated[int, Field(ge=1, le=20_000, description="The number of trees.")]
 MaxDepth = Annotated[
-    int | None, Field(ge=1, le=1000, description="Splits from root to leaf at most; null for no limit.")
+    int | None, Field(ge=1, le=1000, description="The greatest depth of a tree. Default: no limit.")
 ]
-MinLeaf = Annotated[int, Field(ge=1, le=1_000_000, description="Rows in a leaf at least.")]
+MinLeaf = Annotated[int, Field(ge=1, le=1_000_000, description="The fewest rows in a leaf.")]
 Mtry = Annotated[
-    int | None, Field(ge=1, description="Columns tried at each split; more than there are means all.")
+    int | None, Field(ge=1, description="The number of inputs tried at each split. It replaces `mtry_share`.")
 ]
-MtryShare = Annotated[float, Field(gt=0, le=1, description="The share of columns tried, without `mtry`.")]
+MtryShare = Annotated[float, Field(gt=0, le=1, description="The share of inputs tried at each split.")]
 
 
 class BoostingParams(Settings):
     ntree: TreeCount = 300
-    learning_rate: float = Field(0.06, gt=0, le=1, description="The share of each tree that is added.")
-    max_depth: int = Field(6, ge=1, le=12, description="Splits from root to leaf at most.")
+    learning_rate: float = Field(0.06, gt=0, le=1, description="The factor on each tree's contribution.")
+    max_depth: int = Field(6, ge=1, le=12, description="The greatest depth of a tree.")
     min_leaf: MinLeaf = 2
     subsample: float = Field(0.7, gt=0, le=1, description="The share of rows drawn for each tree.")
     mtry: Mtry = None
     mtry_share: MtryShare = 0.6
     splits: Literal["auto", "random", "best", "histogram"] = Field(
-        "auto", description="Thresholds tried: one a column, all, or 254; `auto` goes by the number of rows."
+        "auto",
+        description="Try one `random` threshold for each input, the `best` of all, or a `histogram` of 254."
+        " `auto` is `random` up to 10,000 rows.",
     )
 
 
