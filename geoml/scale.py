@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.records import Record
 
 
@@ -53,6 +53,10 @@ class Scale(Record, tag="scale"):
             ends = [np.log(end) if end and end > 0 else None for end in ends]
         # An overflow is a failure to predict, which a limit must not hide.
         return np.where(np.isfinite(scaled), _within(scaled, *ends), scaled)
+
+    def is_beyond_limits(self, measured: Floats) -> Mask:
+        """For values in the target's units."""
+        return np.asarray(_within(measured, self.low, self.high) != measured)
 
     def name_of(self, target: str) -> str:
         """What the scores are of: `k` or `ln k`."""

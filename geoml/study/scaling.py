@@ -36,7 +36,7 @@ def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Itera
     if scale.log and y.min() < 0:
         text = f"{target} is negative in the rows {listed(rows[y < 0])}"
         yield ("dataset", "scale"), f"dataset.scale: log takes no negative values, and {text}."
-    beyond = replace(scale, log=False).clip(y) != y
+    beyond = scale.is_beyond_limits(y)
     if beyond.any():
         text = f"{target} is outside dataset.limits in the rows {listed(rows[beyond])}"
         yield ("dataset", "limits"), f"{text}. Mend or exclude them, or widen the limits."
@@ -78,10 +78,11 @@ def with_log_defaults(spec: Spec, document: Document) -> Spec:
     """`spec` with each kind's defaults for a logarithmic scale, where the user wrote no value."""
     entries = {}
     for label, entry in spec.entries.items():
+        written = document.content.get("models", {}).get(label, {}).get("params", {})
         defaults = {
             name: value
             for name, value in kind_of(entry).log_defaults.items()
-            if name in entry.params and ("models", label, "params", name) not in document.places
+            if name not in written and not all(name in grid for grid in entry.grid or [{}])
         }
         entries[label] = entry.model_copy(update={"params": entry.params | defaults})
     return spec.model_copy(update={"models": entries})

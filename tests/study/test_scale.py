@@ -134,6 +134,14 @@ def test_a_users_formula_stays_in_the_targets_units(tmp_path):
     assert [entry.params["loss"] for entry in run.spec.entries.values()] == ["log", "squared"]
 
 
+def test_a_loss_that_is_stated_in_a_dict_is_kept(tmp_path):
+    curve = {"kind": "curve", "params": {"formula": "a*D10_mm^b", "loss": "squared"}}
+    spec = {"dataset": {"target": "k_m_s"}, "split": {"test": 0, "folds": 0}, "models": {"hazen": curve}}
+    run = geoml.run(spec, data=KNOWN, out=tmp_path, jobs=1, report=False)
+    assert run.models.schema.scale.log
+    assert list(run.table("equations")["loss"]) == ["squared"]
+
+
 def test_the_units_of_a_logged_target_change_nothing(tmp_path):
     models = {"gp": {}, "ridge": {"transform": {"target": "auto", "nonnegative": True}}}
     answers = [
