@@ -29,3 +29,7 @@ def distinct_rows(table: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
 def sample_rows(count: int, most: int, seed: int = 0) -> Ints:
     """At most `most` of `count` row numbers, in order. With one seed, a larger sample holds a smaller one."""
     return np.sort(np.random.default_rng(seed).permutation(count)[:most])
+
+
+def root_mean_square(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))

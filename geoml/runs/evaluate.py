@@ -19,6 +19,7 @@ from geoml.evaluation.metrics import METRICS, interval_scores, score
 from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL
+from geoml.runs.new_tests import are_among, were_trained_on, zero_notices
 from geoml.runs.prediction import PredictOptions, predict_rows
 from geoml.runs.targets import each_measured, named_checks, named_notices, stacked
 from geoml.scale import Scale
@@ -74,8 +75,7 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     scale = run.models.schema.scale
     measured = scale.forward(rows.y)
     predicted = scale.forward(answer["predicted"])
-    if scale.log and (zeros := int((rows.y <= 0).sum())):
-        notices.append(f"{zeros} of these results have no logarithm, and count as {scale.zero:.3g}.")
+    notices += zero_notices(rows.y, scale)
     board = run.table("leaderboard")
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
     inputs = rows.X.shape[1]
@@ -83,7 +83,7 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     bootstrap = Bootstrap(measured, _blocks(run, rows), derive_seed(run.spec.seed, "test"), scale, inputs)
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
-    if repeated := _rows_trained_on(run, rows):
+    if repeated := _count_trained_on(run, rows.X, rows.y):
         notices.append(f"{repeated} of these rows were trained on, which flatters the scores. Remove them.")
     counts = {"model": label, "rows": len(rows.y), "outside_domain": int(answer["outside_domain"].sum())}
     if scale.log:
@@ -127,12 +127,8 @@ def _as_held_out(figures: dict[str, float]) -> dict[str, float]:
     }
 
 
-def _rows_trained_on(run: Run, rows: NewRows) -> int:
-    X, y, _ = run.training()
-    trained = {row.tobytes() for row in np.column_stack([X, y])}
-    seen = np.array([row.tobytes() in trained for row in np.column_stack([rows.X, np.asarray(rows.y)])])
+def _count_trained_on(run: Run, X: Floats, measured: Floats) -> int:
+    seen = were_trained_on(run, X, measured)
     if run.sites:  # their tests correct the predictions, and so are as good as trained on
-        tests = {row.tobytes() for row in np.column_stack([run.sites.X, run.sites.y])}
-        measured = run.models.schema.scale.forward(np.asarray(rows.y))
-        seen |= [row.tobytes() in tests for row in np.column_stack([rows.X, measured])]
+        seen |= are_among(X, run.models.schema.scale.forward(measured), run.sites.X, run.sites.y)
     return int(seen.sum())

@@ -4,6 +4,7 @@ A new field takes a default, which says what held in the folders that were writt
 """
 
 import json
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -151,3 +152,8 @@ def own_checksum(content: dict[str, Any]) -> str:
     """Of what run.json says of the study and its results, however the file is laid out."""
     findings = {key: value for key, value in content.items() if key not in (*_BOOKKEEPING, OWN_CHECKSUM)}
     return checksum(json.dumps(findings, sort_keys=True).encode())
+
+
+def time_now() -> str:
+    """In ISO 8601, with the time zone."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")

@@ -1,5 +1,6 @@
 """Learning from a study's out-of-sample errors what a site's own tests can tell."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints, sample_rows
+from geoml.arrays import Floats, Ints, root_mean_square, sample_rows
 from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import tails
 from geoml.evaluation.site_process import Samples, SiteProcess, fit_process
@@ -76,7 +77,7 @@ class SiteFit:
             predicted, *ends = self._models.schema.scale.clip(
                 correction.to_study(np.array([centre, centre - margin, centre + margin]))
             )
-            site_mean_rmse = _rmse(self._y[scored] - trials["site_mean"].to_numpy())
+            site_mean_rmse = root_mean_square(self._y[scored] - trials["site_mean"].to_numpy())
             rows.append(self._test_row(tests, trials, predicted, ends) | {"site_mean_rmse": site_mean_rmse})
         untested = self._predicted[label][scored]
         first = self._test_row(
@@ -94,7 +95,7 @@ class SiteFit:
             "tests": tests,
             "sites": trials["site"].nunique(),
             "rows": trials["row"].nunique(),
-            "rmse": _rmse(y - predicted),
+            "rmse": root_mean_square(y - predicted),
             "site_mean_rmse": np.nan,
             "coverage": np.mean((lower <= y) & (y <= upper)),
             "width": np.mean(upper - lower),
@@ -161,21 +162,29 @@ class SiteFit:
             return pd.DataFrame()
         generator = np.random.default_rng(0)
         large = [rows for rows in sites if len(rows) > counts[-1]]
-        trials = []
-        for number in range(min(_TRIALS, _MOST_DRAWS * len(large))):
-            site = number * len(large) // min(_TRIALS, _MOST_DRAWS * len(large))
+        draws = min(_TRIALS, _MOST_DRAWS * len(large))
+        columns: dict[str, list[Floats]] = defaultdict(list)
+        for draw in range(draws):
+            site = draw * len(large) // draws
             drawn = generator.permutation(large[site])
             scored = drawn[counts[-1] :][:_MOST_SCORED]
             rows = samples.take(scored)
             for count in counts:
-                posterior = process.given(samples.take(drawn[:count]), errors[drawn[:count]])
+                tests = drawn[:count]
+                posterior = process.given(samples.take(tests), errors[tests])
                 correction = posterior.correction(rows)
-                columns = (count, site, scored, rows.predicted + correction, errors[scored] - correction)
-                trials.append(
-                    np.broadcast_arrays(*columns, posterior.sd(rows), self._y[drawn[:count]].mean())
-                )
-        names = ("tests", "site", "row", "centre", "error", "sd", "site_mean")
-        return pd.DataFrame(dict(zip(names, map(np.concatenate, zip(*trials, strict=True)), strict=True)))
+                trial: dict[str, Any] = {
+                    "tests": count,
+                    "site": site,
+                    "row": scored,
+                    "centre": rows.predicted + correction,
+                    "error": errors[scored] - correction,
+                    "sd": posterior.sd(rows),
+                    "site_mean": self._y[tests].mean(),
+                }
+                for name, values in trial.items():
+                    columns[name].append(np.broadcast_to(values, len(scored)))
+        return pd.DataFrame({name: np.concatenate(pieces) for name, pieces in columns.items()})
 
 
 def _stretch(trials: pd.DataFrame) -> float:
@@ -184,7 +193,3 @@ def _stretch(trials: pd.DataFrame) -> float:
         return 1.0
     needed = np.quantile(np.abs(trials["error"] / trials["sd"]), LEVEL)
     return max(1.0, float(needed) / site_score(tails(LEVEL)[1]))
-
-
-def _rmse(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))

@@ -3,29 +3,28 @@
 No model is fitted again. The tests join those that the run knows of each site (`runs.sites`).
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints, Mask
 from geoml.data.loading.new_rows import read_new
-from geoml.data.roles.codes import combined
 from geoml.data.roles.sources import PLACES, plural_of
-from geoml.data.table import NewRows, Schema
-from geoml.errors import NoResults, UserError, listed
+from geoml.data.table import Schema
+from geoml.errors import UserError
 from geoml.evaluation.intervals import tails
 from geoml.runs.folder import Folder, Run
-from geoml.runs.info import Update
+from geoml.runs.info import Update, time_now
 from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
 from geoml.runs.model import LEVEL, SavedModels
+from geoml.runs.new_tests import new_tests
 from geoml.runs.site_fitting import SiteFit
-from geoml.runs.sites import NO_FOLD, UNNAMED, Sites, site_score
+from geoml.runs.sites import Sites
+from geoml.runs.synthetic import SYNTHETIC_COLUMN
 from geoml.runs.targets import MultiRun, each_measured, enclosing_run, named_notices
+from geoml.runs.update_scores import scored_rows, scores_before_and_after
 from geoml.runs.writer import (
     Files,
     RunWriter,
@@ -38,18 +37,7 @@ from geoml.runs.writer import (
 )
 from geoml.wording import counted
 
-_MOST_FOLDS = 10  # for the score at one site
 _PARTS_BY_HONESTY = ("cv", "validation", "test", "train")
-
-
-@dataclass(frozen=True)
-class _Tests:
-    """The table's measured rows that are news to the run."""
-
-    X: Floats
-    y: Floats  # on the study's scale
-    sites: "np.ndarray[tuple[int], np.dtype[np.object_]]"
-    blocks: Ints  # rows with one value are left out together
 
 
 def update_run(
@@ -69,7 +57,7 @@ def update_run(
         raise UserError(
             f"{out} is inside the run folder, which an update never changes. Choose another --out."
         )
-    names = run.target(target).targets if target else run.targets
+    names = list(run.target(target).targets if target else run.targets)
     updated, passed_over = each_measured(
         run, names, lambda own: _updated(own, source, site, sheets, encoding)
     )
@@ -105,22 +93,22 @@ def _updated(
         return _updated(run, source, column, sheets, encoding)
     models = replace(run.study_models, schema=schema)
     known = run.sites or _first_sites(run, models)
-    notices = list(rows.notices)
-    tests = _new_tests(run, known, rows, notices)
+    tests, notices = new_tests(run, known, rows)
     sites = known
     for name in dict.fromkeys(tests.sites):
         sites = sites.with_tests(name, tests.X[tests.sites == name], tests.y[tests.sites == name])
     file = source.name if isinstance(source, Path) else "a data frame"
-    scored = _scored_rows(models, known, sites, tests).assign(file=file)
+    scored = scored_rows(models, known, sites, tests).assign(file=file)
+    scores = scores_before_and_after(scored, schema)
     record = Update(
         run=run.path.resolve().name,
         file=file,
-        made=datetime.now().astimezone().isoformat(timespec="seconds"),
+        made=time_now(),
         tests=len(scored),
         sites=list(dict.fromkeys(scored["site"])),
-        **{name: None if np.isnan(value) else value for name, value in _scores(scored, schema).items()},
+        **{name: None if np.isnan(value) else value for name, value in scores.items()},
     )
-    return _files(run, models, sites, scored, record), notices
+    return _files(run, models, sites, scored, record), [*rows.notices, *notices]
 
 
 def _place_column(run: Run) -> str | None:
@@ -155,137 +143,10 @@ def _first_sites(run: Run, models: SavedModels) -> Sites:
     return SiteFit(models, run.matrix.X[rows], scale.forward(run.matrix.y[rows]), predicted, codes).sites()
 
 
-def _new_tests(run: Run, known: Sites, rows: NewRows, notices: list[str]) -> _Tests:
-    assert rows.y is not None
-    schema = run.study_models.schema
-    _refuse_impossible(rows.y, schema)
-    if schema.scale.log and (zeros := int((rows.y == 0).sum())):
-        notices.append(f"{zeros} of these results have no logarithm, and count as {schema.scale.zero:.3g}.")
-    y = schema.scale.forward(rows.y)
-    names = np.array(rows.sites or [known.own or UNNAMED] * len(y), dtype=object)
-    for name in dict.fromkeys(names):
-        site = known.find(name)
-        if site is not None and known.names[site] not in known.updated:
-            notices.append(
-                f"{name} is a site of the first table too, and its tests there count as well. "
-                "If yours is another site, rename it."
-            )
-    repeated = _repeated(run, known, rows.X, y, names.tolist())
-    if repeated.all():
-        raise NoResults(f"{run.path} has every one of these results already, so there is nothing to add.")
-    if repeated.any():
-        notices.append(f"The run has {int(repeated.sum())} of these results already. They count once.")
-    fresh = ~repeated
-    return _Tests(rows.X[fresh], y[fresh], names[fresh], _blocks(run, rows.X[fresh]))
-
-
-def _refuse_impossible(measured: Floats, schema: Schema) -> None:
-    scale = schema.scale
-    beyond = (replace(scale, log=False).clip(measured) != measured) | (scale.log & (measured < 0))
-    if beyond.any():
-        values = listed(f"{value:g}" for value in measured[beyond])
-        raise UserError(
-            f"{schema.target.name} is {values} in this table, which the run's scale and limits rule out. "
-            "Correct these cells, or run the study again with other dataset.limits."
-        )
-
-
-def _repeated(run: Run, known: Sites, X: Floats, y: Floats, names: Sequence[str]) -> Mask:
-    """The rows that the run has of the same site, or that its models were fitted on.
-
-    A known test accounts for one row only, since two specimens may give the same result.
-    """
-
-    def keys(X: Floats, y: Floats) -> list[bytes]:
-        return [row.tobytes() for row in np.nan_to_num(np.column_stack([X, y]), nan=np.inf)]
-
-    fitted, measured, _ = run.training()
-    # Without any input, equal results are no sign of the same specimen.
-    trained = set(keys(fitted, run.study_models.schema.scale.forward(measured)) if X.shape[1] else ())
-    unmatched = Counter(zip(known.site_of_row.tolist(), keys(known.X, known.y), strict=True))
-    repeated = []
-    for name, key in zip(names, keys(X, y), strict=True):
-        test = (known.find(name), key)
-        repeated.append(key in trained or unmatched[test] > 0)
-        unmatched[test] -= 1
-    return np.array(repeated)
-
-
-def _blocks(run: Run, X: Floats) -> Ints:
-    """Replicates, and the tests of one mix, would vouch for each other."""
-    group = run.spec.dataset.group or ()
-    inputs = run.study_models.schema.inputs
-    columns = [index for index, column in enumerate(inputs) if column.name in group] or range(len(inputs))
-    if not inputs:
-        return np.arange(len(X))
-    return combined([pd.factorize(X[:, index], use_na_sentinel=False)[0] for index in columns])
-
-
-def _scored_rows(models: SavedModels, before: Sites, after: Sites, tests: _Tests) -> pd.DataFrame:
-    """Each test as the first run predicts it, and as the new one does without that test's block."""
-    label = models.selected
-    scale = models.schema.scale
-    frames = []
-    for name in dict.fromkeys(tests.sites):
-        own = tests.sites == name
-        X = tests.X[own]
-        first = models.at_site(before, name, [label])
-        predicted = first.predict(label, X)[0]
-        earlier = np.array([predicted, *first.interval(label, X, predicted)])
-        left_out = _left_out(models, after, name, len(before.rows_of(name)), tests.blocks[own])
-        later = np.where(np.isnan(left_out), earlier, left_out)
-        columns = {"site": name, "measured": scale.units(tests.y[own])}
-        columns |= dict(zip(("before", "lower_before", "upper_before"), scale.back(earlier), strict=True))
-        columns |= dict(zip(("after", "lower", "upper"), scale.back(later), strict=True))
-        frames.append(pd.DataFrame(columns))
-    return pd.concat(frames, ignore_index=True)
-
-
-def _left_out(models: SavedModels, sites: Sites, name: str, start: int, blocks: Ints) -> Floats:
-    """The prediction and the interval of a site's rows from `start` on. NaN for one without other tests."""
-    label = models.selected
-    rows = sites.rows_of(name)
-    view = models.site_view(sites, name, label)
-    folds = np.concatenate([np.full(start, NO_FOLD), np.unique(blocks, return_inverse=True)[1] % _MOST_FOLDS])
-    with np.errstate(all="ignore"):
-        samples = view.samples(sites.X[rows])
-        errors = view.errors(samples, sites.y[rows])
-    scores = np.array([0, *map(site_score, tails(LEVEL))])
-    answers = np.full((len(scores), len(rows)), np.nan)
-    for fold in np.unique(folds[start:]):
-        others = (folds != fold) & np.isfinite(errors)
-        if others.any():
-            posterior = sites.processes[label].given(samples.take(others), errors[others])
-            held = samples.take(folds == fold)
-            centre = held.predicted + posterior.correction(held)
-            answers[:, folds == fold] = view.correction.to_study(
-                centre + np.outer(scores, posterior.sd(held))
-            )
-    return answers[:, start:]
-
-
-def _scores(scored: pd.DataFrame, schema: Schema) -> dict[str, float]:
-    measured = scored["measured"]
-
-    def rmse(column: str) -> float:
-        errors = pd.Series(schema.scale.forward(scored[column]) - schema.scale.forward(measured))
-        return float(np.sqrt((errors**2).mean()))
-
-    def coverage(lower: str, upper: str) -> float:
-        return float(measured.between(scored[lower], scored[upper])[scored[lower].notna()].mean())
-
-    return {
-        "rmse_before": rmse("before"),
-        "rmse_after": rmse("after"),
-        "coverage_before": coverage("lower_before", "upper_before"),
-        "coverage_after": coverage("lower", "upper"),
-    }
-
-
 def _files(run: Run, models: SavedModels, sites: Sites, scored: pd.DataFrame, record: Update) -> Files:
     """The first study's files are copied, so that the new folder stands alone. Its report is not."""
     by_site = [
-        {"site": name, "tests": len(own), **_scores(own, models.schema)}
+        {"site": name, "tests": len(own), **scores_before_and_after(own, models.schema)}
         for name, own in scored.groupby("site", sort=False)
     ]
     number = len(run.metadata.updates) + 1
@@ -295,7 +156,9 @@ def _files(run: Run, models: SavedModels, sites: Sites, scored: pd.DataFrame, re
     files |= record_files("models", models) | record_files("sites", sites)
     tables = {"update": pd.DataFrame(by_site), "update_rows": scored}
     for name, frame in tables.items():
-        earlier = [run.table(name).drop(columns="synthetic", errors="ignore")] if run.metadata.updates else []
+        earlier = (
+            [run.table(name).drop(columns=SYNTHETIC_COLUMN, errors="ignore")] if run.metadata.updates else []
+        )
         files |= table_file(name, pd.concat([*earlier, frame.assign(update=number)]), run.synthetic)
     notice = (
         f"Updated with {counted(record.tests, 'test')} from {record.file}. Predictions for their sites are "

@@ -61,6 +61,13 @@ def test_evaluate_scores_new_rows_and_warns_of_a_failed_check(run):
         run.evaluate(new.assign(ucs=new["ucs"].to_numpy()[::-1]))
 
 
+def test_results_without_inputs_are_not_taken_for_the_trained_ones(tmp_path, recwarn):
+    blows = pd.DataFrame({"N": [13, 14, 15, 16, 17, 15, 14, 16, 15]})
+    run = run_on(blows, tmp_path, dataset={"target": "N"}, split={"test": 0}, models="auto")
+    assert run.evaluate(pd.DataFrame({"N": [15, 16, 18, 12]}))["rows"][0] == 4
+    assert not [each for each in recwarn if "trained on" in str(each.message)]
+
+
 def test_every_method_takes_the_name_of_a_lone_target(run, tmp_path):
     new = lab_table(6, seed=1)
     pd.testing.assert_frame_equal(run.predict(new, target="ucs"), run.predict(new))
