@@ -14,6 +14,7 @@ CASES = [(form, {"loss": loss}) for form in FORMS for loss in ("squared", "log")
     ("a*x/(b + x)", {"loss": "log"}),
     ("power", {"bounds": {"a": (0, 100), "b": (0, None)}}),
     ("linear", {"bounds": {"a": (0.5, 1)}}),
+    ("linear", {"bounds": {"a": (None, None)}}),
 ]
 
 

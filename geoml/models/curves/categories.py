@@ -27,7 +27,7 @@ class Category(NamedTuple):
         return to_text(Formula(self.comparison))
 
 
-def read_formula(text: str) -> tuple[Formula, dict[str, Category]]:
+def parse_with_categories(text: str) -> tuple[Formula, dict[str, Category]]:
     """The formula with a name in the place of each category, and the categories by those names."""
     categories = {}
 

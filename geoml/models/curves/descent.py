@@ -57,8 +57,8 @@ def _step(here: LocalModel, free: Mask, size: Floats, damping: Floats) -> Floats
     D is the diagonal of J'J plus cost / size², which keeps a coefficient with little effect from leaping
     out of reach.
     """
-    restraint = np.where(size > 0, here.cost[:, None] / size**2, 0)
-    scale = np.nan_to_num(free / np.sqrt(here.curvature.diagonal(axis1=1, axis2=2) + restraint), posinf=0)
+    ridge = np.where(size > 0, here.cost[:, None] / size**2, 0)
+    scale = np.nan_to_num(free / np.sqrt(here.curvature.diagonal(axis1=1, axis2=2) + ridge), posinf=0)
     system = np.nan_to_num(here.curvature * scale[:, None] * scale[..., None], posinf=0, neginf=0)
     system += damping[:, None, None] * np.eye(scale.shape[1])
     return scale * np.linalg.solve(system, (here.downhill * scale)[..., None])[..., 0]

@@ -12,11 +12,11 @@ from geoml.models.base import Sample
 from geoml.models.curves.forms import Curve
 from geoml.models.curves.least_squares import UndefinedError, least_squares
 from geoml.models.curves.objectives import (
+    CurveObjective,
     GeneralObjective,
     GrowthObjective,
     LinearObjective,
     LogLinearObjective,
-    Objective,
 )
 from geoml.models.curves.problem import Problem
 from geoml.models.curves.projection import linear_coefficients
@@ -118,12 +118,12 @@ class _LogGrowthObjective(LinearObjective):
         return np.array([np.exp(intercept), rate])
 
 
-def objective_of(references: Sequence[Solution]) -> Objective:
+def objective_of(references: Sequence[Solution]) -> CurveObjective:
     """The cheapest objective that suits the formula. The special ones know no bounds."""
     first = references[0]
     minimised = [each.minimised.pooled() for each in references]
-    if not first.params.bounds:
-        if linear_coefficients(first.problem, ~first.problem.bounded).all():
+    if not first.problem.bounded.any():
+        if linear_coefficients(first.problem).all():
             plain = [each.problem.pooled() for each in references]
             return LogLinearObjective(plain, minimised) if first.log else LinearObjective(plain)
         if growth := _growth_objective(first, minimised):
@@ -131,7 +131,7 @@ def objective_of(references: Sequence[Solution]) -> Objective:
     return GeneralObjective(minimised, [each.sample.seed for each in references])
 
 
-def _growth_objective(first: Solution, minimised: Sequence[Problem]) -> Objective | None:
+def _growth_objective(first: Solution, minimised: Sequence[Problem]) -> CurveObjective | None:
     """`exponential` is a exp(b t) with t = x, and `power` is the same with t = ln x."""
     if first.params.formula not in ("power", "exponential"):
         return None

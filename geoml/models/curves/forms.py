@@ -7,7 +7,7 @@ from geoml.data.parsing.names import Header, Loosely, columns_meant
 from geoml.errors import nearest
 from geoml.formula import Formula, quote, to_text
 from geoml.formula.tree import Apply, Name, Node, substitute, walk
-from geoml.models.curves.categories import read_formula
+from geoml.models.curves.categories import parse_with_categories
 
 FORMS = {
     "linear": "a*x + b",
@@ -18,7 +18,7 @@ FORMS = {
     "logarithmic": "a*ln(x) + b",
 }
 
-_SHORT_NAME = 2  # characters
+SHORT_NAME = 2  # characters. A name no longer than this looks like a coefficient
 _SIMILAR = 0.75
 
 
@@ -44,7 +44,7 @@ def resolve(text: str, x: str | None, inputs: Collection[str], numeric: Sequence
 
     In a formula too, x stands for `params.x`, or for the only numeric input if no column is named.
     """
-    formula, categories = read_formula(FORMS.get(text, text))
+    formula, categories = parse_with_categories(FORMS.get(text, text))
     # The names of a named form are its own, and so is x once `params.x` says what it stands for.
     typed = () if text in FORMS else [name for name in formula.names if name not in categories]
     may_be_columns = [name for name in typed if name != "x" or x is None]
@@ -95,7 +95,7 @@ def likely_slips(curve: Curve, columns: Sequence[str]) -> list[str]:
 
 def _column_resembling(name: str, curve: Curve, columns: Sequence[str]) -> str | None:
     """One that is spelt nearly the same, has the same letters in another order, or has it as a word."""
-    short = len(name) <= _SHORT_NAME
+    short = len(name) <= SHORT_NAME
     # A short name beside its look-alike, as in a*A, is meant.
     stems = [Header(column).stem for column in columns if not (short and column in curve.columns)]
     if match := nearest(name, stems, cutoff=_SIMILAR):

@@ -1,31 +1,30 @@
 """The kind `curve`: a named form or any formula, fitted by least squares or by a metaheuristic."""
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from types import MappingProxyType
 
 import numpy as np
 
 from geoml.arrays import sample_rows
 from geoml.columns import Column
-from geoml.data.parsing.names import Loosely, columns_meant
-from geoml.errors import FitError, listed, nearest, suggest
+from geoml.data.parsing.names import Loosely
+from geoml.errors import FitError, listed
 from geoml.evaluation.linearised import Linearisation, LinearisedFit
 from geoml.evaluation.trends import swept
-from geoml.formula import FormulaError, parse, quote, to_text
+from geoml.formula import to_text
 from geoml.models.base import Fit, Kind, Sample, Shape
 from geoml.models.curves import tables
-from geoml.models.curves.categories import as_columns, category_mistakes, read_formula
+from geoml.models.curves.categories import as_columns, category_mistakes, parse_with_categories
 from geoml.models.curves.fitting import Solution, search, solve_exactly
 from geoml.models.curves.forms import FORMS, Curve, column_for, likely_slips, resolve
 from geoml.models.curves.inference import infer
+from geoml.models.curves.mistakes import curve_mistakes, possible_columns
 from geoml.models.curves.model_factor import fit_model_factor
 from geoml.models.curves.settings import CurveParams
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.formula import Expression
 
-MOST_COEFFICIENTS = 30
 _MOST_SWEEPS = 200
 _SWEEP_POINTS = 101
 _ROUNDING = 1e-10  # of the largest result
@@ -72,79 +71,17 @@ class CurveKind(Kind[CurveParams]):
         )
 
     def columns_named(self, params: CurveParams) -> set[str]:
-        categories = read_formula(params.formula)[1].values()
-        return {name for _, name in _names(params)} | {category.column for category in categories}
+        categories = parse_with_categories(params.formula)[1].values()
+        return {name for _, name in possible_columns(params)} | {category.column for category in categories}
 
     def problems(self, params: CurveParams, inputs: Sequence[Column], target: Column) -> list[str]:
         numeric = [column.name for column in inputs if column.levels is None]
-        if mistakes := list(category_mistakes(read_formula(params.formula)[1], inputs)):
+        if mistakes := list(category_mistakes(parse_with_categories(params.formula)[1], inputs)):
             return mistakes
-        return _mistakes(params, [column.name for column in inputs], numeric, target.name)
+        return curve_mistakes(params, [column.name for column in inputs], numeric, target.name)
 
     def fit(self, group: Sequence[CurveParams], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
         return [_fit_all(params, samples) for params in group]
-
-
-def _names(params: CurveParams) -> Iterator[tuple[str, str]]:
-    """All that may stand for a column, each with its key."""
-    formula, categories = read_formula(params.formula)
-    written = [] if params.formula in FORMS else [name for name in formula.names if name not in categories]
-    if params.x is not None:
-        yield "x", Loosely(params.x)
-    yield from (("valid", Loosely(name)) for name in params.valid)
-    yield from (("formula", name) for name in written if name != "x" or params.x is None)
-
-
-def _mistakes(params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str) -> list[str]:
-    if mistakes := list(_wrong_columns(params, inputs, numeric, target)):
-        return mistakes
-    curve = resolve(params.formula, params.x, inputs, numeric)
-    if curve is None or ("x" in curve.coefficients and not curve.columns):
-        return [f"{params.formula} takes one numeric input. Name it with params.x. {suggest('', numeric)}"]
-    return [*_wrong_coefficients(params, curve, numeric), *_too_large(curve)]
-
-
-def _wrong_columns(
-    params: CurveParams, inputs: Sequence[str], numeric: Sequence[str], target: str
-) -> Iterator[str]:
-    for key, name in _names(params):
-        found = columns_meant(name, [*inputs, target])
-        if len(found) > 1:
-            yield f"{name} fits {len(found)} columns: {listed(map(quote, found))}. Write one in full."
-        elif found == [target] and key != "valid":
-            yield f"params.{key} names the target, {target}. Write only what it is predicted from."
-        elif found and found[0] not in (*numeric, target):
-            yield (
-                f'{name} holds categories, and a curve needs numbers. Write ({quote(name)} == "..."), '
-                "or pick one with dataset.where."
-            )
-        elif not found and key != "formula":
-            yield f"{name}, in params.{key}, is not an input. {suggest(name, numeric)}"
-        elif not found and quote(name) != name:
-            yield f"{quote(name)} is not a column. {suggest(name, numeric)}"
-
-
-def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str]) -> Iterator[str]:
-    if curve.coefficients == (params.formula,) and len(params.formula) > 2:
-        choices = list(FORMS)
-        if not nearest(params.formula, FORMS):
-            choices += numeric
-        advice = suggest(params.formula, choices)
-        yield f"{params.formula} is neither a named form nor a column. {advice}"
-    for key, names in (("bounds", params.bounds), ("start", params.start)):
-        for name in names:
-            if name not in curve.coefficients:
-                advice = suggest(name, curve.coefficients)
-                yield f"{key}.{name} is not a coefficient of {params.formula}. {advice}"
-
-
-def _too_large(curve: Curve) -> Iterator[str]:
-    if len(curve.coefficients) > MOST_COEFFICIENTS:
-        yield f"The limit is {MOST_COEFFICIENTS} coefficients, and these are: {listed(curve.coefficients)}."
-    try:  # the fitted equation is saved as text, which must be readable again
-        parse(to_text(curve.formula.with_numbers(dict.fromkeys(curve.coefficients, -sys.float_info.min))))
-    except FormulaError as error:
-        yield f"{error} That is with its coefficients written out."
 
 
 @np.errstate(all="ignore")  # an undefined value is an answer here, and is dealt with where it matters
@@ -159,7 +96,7 @@ def _fit_all(params: CurveParams, samples: Sequence[Sample]) -> list[Fit | FitEr
 
 def _least_squares_solution(params: CurveParams, sample: Sample) -> Solution | FitError:
     numeric = [name for name, level in zip(sample.names, sample.levels, strict=True) if level is None]
-    mistakes = _mistakes(params, sample.names, numeric, sample.target)
+    mistakes = curve_mistakes(params, sample.names, numeric, sample.target)
     curve = resolve(params.formula, params.x, sample.names, numeric)
     if mistakes or curve is None:
         return FitError(" ".join(mistakes))
@@ -173,7 +110,7 @@ def _least_squares_solution(params: CurveParams, sample: Sample) -> Solution | F
 
 
 def _with_categories(params: CurveParams, curve: Curve, sample: Sample) -> tuple[Curve, Sample]:
-    formula, sample, comparisons = as_columns(curve.formula, read_formula(params.formula)[1], sample)
+    formula, sample, comparisons = as_columns(curve.formula, parse_with_categories(params.formula)[1], sample)
     columns = tuple(name for name in formula.names if name not in curve.coefficients)
     return Curve(formula, columns, curve.coefficients, comparisons), sample
 
@@ -188,7 +125,7 @@ def _fit(solution: Solution) -> Fit | FitError:
     if against := _against_trends(predictor, sample):
         return FitError(f"{predictor.text} goes against dataset.trends in {listed(against)}")
     inference = infer(solution.minimised, solution.values, sample.blocks, sample.grouped)
-    notices = tables.notices(solution, inference)
+    notices = tables.curve_notices(solution, inference)
     if solution.params.formula not in FORMS:
         notices = likely_slips(curve, [*sample.names, sample.target]) + notices
     left_out = inference.left_out

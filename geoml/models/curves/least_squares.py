@@ -81,7 +81,7 @@ def least_squares(problem: Problem, log: bool, start: Mapping[str, float], seed:
 
 def refit(problem: Problem, values: Floats) -> Floats:
     """The optimum that `values` leads to."""
-    projection = Projection(problem.pooled(), linear_coefficients(problem, ~problem.bounded))
+    projection = Projection(problem.pooled(), linear_coefficients(problem))
     with np.errstate(all="ignore"):
         return descend(projection, values[None], *_POLISH)[0][0]
 
@@ -94,15 +94,13 @@ class _Solver:
 
     def solve(self, problem: Problem, hints: Floats) -> Floats:
         """Local optima inside the bounds, the best first."""
-        linear = linear_coefficients(problem, np.ones_like(problem.bounded))
+        linear = linear_coefficients(problem, bounded_too=True)
         found = self.search(problem, linear, hints)
         inside = found.clip(problem.lower, problem.upper)
         if np.array_equal(found[:1], inside[:1]):
             return inside
         # Projection knows no bounds, so a linear coefficient that breaks one has to be searched after all.
-        return self.search(
-            problem, linear_coefficients(problem, ~problem.bounded), np.vstack([inside, hints])
-        )
+        return self.search(problem, linear_coefficients(problem), np.vstack([inside, hints]))
 
     def project(self, problem: Problem, linear: Mask, most_rows: int) -> Projection:
         if len(problem.y) > most_rows:

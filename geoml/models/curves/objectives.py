@@ -28,7 +28,7 @@ _BOX_MARGIN = 3
 _NEARLY_STRAIGHT = 1e6  # asinh(x / unit) is a straight line where the unit is this many times x
 
 
-class Objective(Protocol):
+class CurveObjective(Protocol):
     dimensions: int
 
     def rmse(self, points: Floats) -> Floats: ...
@@ -181,7 +181,7 @@ class GeneralObjective:
     """
 
     def __init__(self, problems: Sequence[Problem], seeds: Sequence[int]) -> None:
-        linear = linear_coefficients(problems[0], ~problems[0].bounded)
+        linear = linear_coefficients(problems[0])
         self.dimensions = int((~linear).sum())
         self._projections = [Projection(problem, linear) for problem in problems]
         self._boxes = [self._box(problem, seed) for problem, seed in zip(problems, seeds, strict=True)]

@@ -20,10 +20,13 @@ _CELLS_IN_CACHE = 60_000
 _DEPENDENT = 1e-11
 
 
-def linear_coefficients(problem: Problem, allowed: Mask) -> Mask:
-    """A largest set that the formula is linear in all at once: in a*(x + b) that is a or b, not both."""
+def linear_coefficients(problem: Problem, bounded_too: bool = False) -> Mask:
+    """A largest set that the formula is linear in all at once: in a*(x + b) that is a or b, not both.
+
+    One with a bound is left out unless asked for, since solving for it would ignore the bound.
+    """
     involves = {name: set(names_in(node)) for name, node in problem.derivatives.items()}
-    candidates = compress(involves, allowed)
+    candidates = compress(involves, ~problem.bounded | bounded_too)
     linear_alone = [name for name in candidates if name not in involves[name]]
     best: set[str] = set()
     for first in linear_alone:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from geoml.models.curves.categories import read_formula
+from geoml.models.curves.categories import parse_with_categories
 from geoml.models.curves.forms import FORMS
 from geoml.settings import Ends, Settings
 
@@ -37,7 +37,7 @@ class CurveParams(Settings):
     @field_validator("formula")
     @classmethod
     def _readable(cls, text: str) -> str:
-        read_formula(FORMS.get(text.strip(), text))
+        parse_with_categories(FORMS.get(text.strip(), text))
         return text.strip()
 
     @model_validator(mode="after")

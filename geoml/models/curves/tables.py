@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from geoml.arrays import Floats, derive_seed
+from geoml.arrays import Floats, derive_seed, root_mean_square
 from geoml.errors import listed
 from geoml.formula import parse, quote, to_text
 from geoml.models.base import Row
@@ -49,11 +49,12 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
     aicc = inference.aicc
     if solution.log:  # the Jacobian of the logarithm puts both losses' likelihoods in the target's own units
         aicc += 2 * np.log(solution.problem.y).sum()
+    expression = _expression(solution, solution.values)
     return {
         "formula": params.formula,
-        "expression": _expression(solution, solution.values),
+        "expression": expression,
         "equation": f"{solution.sample.target} = {_rounded(solution)}",
-        "size": parse(_expression(solution, solution.values), comparisons=True).size,
+        "size": parse(expression, comparisons=True).size,
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
         "validity": "; ".join(range_text(name, *ends) for name, ends in ranges.items()),
@@ -85,7 +86,7 @@ def robustness_rows(solution: Solution) -> list[Row]:
                 "fit": fit,
                 "rows": int(count),
                 "expression": _expression(solution, values),
-                "rmse": _finite_or_none(np.sqrt(np.mean(errors**2))),
+                "rmse": _finite_or_none(root_mean_square(errors)),
                 "mae": _finite_or_none(np.abs(errors).mean()),
                 "bias": _finite_or_none(errors.mean()),
                 "sd": _finite_or_none(errors.std()),
@@ -94,7 +95,7 @@ def robustness_rows(solution: Solution) -> list[Row]:
     return rows
 
 
-def notices(solution: Solution, inference: Inference) -> list[str]:
+def curve_notices(solution: Solution, inference: Inference) -> list[str]:
     names = np.array(solution.curve.coefficients, dtype=object)
     sample = solution.sample
     found = [
