@@ -105,7 +105,7 @@ class Values:
         return data if isinstance(data, Labels) else Labels.of(data)
 
     def matrix(self, columns: Collection[Column], rows: Mask) -> Floats:
-        arrays = [self._model_values(column) for column in columns]
+        arrays = [self.model_values(column) for column in columns]
         if not arrays:
             return np.empty((rows.sum(), 0))
         X = np.empty((len(rows), len(arrays)))
@@ -115,7 +115,8 @@ class Values:
             X[block].T[:] = [values[block] for values in arrays]
         return X if rows.all() else X[rows]
 
-    def _model_values(self, column: Column) -> Floats:
+    def model_values(self, column: Column) -> Floats:
+        """One column of `matrix`, over all rows."""
         if column.levels:
             labels = self.labels(column.name)
             positions = labels.positions(column.levels)

@@ -1,5 +1,7 @@
 """A text file's bytes as UTF-8."""
 
+import io
+
 from bs4.dammit import UnicodeDammit
 
 from geoml.data.readers.sheet import Reading
@@ -13,13 +15,15 @@ def as_utf8(raw: bytes, origin: str, reading: Reading) -> tuple[bytes, tuple[str
     option = reading.option("encoding")
     stated = [reading.encoding] if reading.encoding else []
     decoded = UnicodeDammit(raw, known_definite_encodings=stated, user_encodings=["utf-8", _WESTERN])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    text = decoded.unicode_markup or ""
+    encoding = decoded.original_encoding or ""
     if stated and decoded.tried_encodings[1:]:
         raise UserError(f"{origin} is not text in {reading.encoding}. Correct {option}, e.g. to cp1250.")
     if text[:2_000].count("\0") > 3:
         raise UserError(f"{origin} is not text, or is UTF-16 without its mark. Try utf-16-le for {option}.")
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     # pandas ends a cell at a NUL, which would cut a number short.
-    data = text.replace("\0", "\ufffd").replace("\r\n", "\n").replace("\r", "\n").encode()
+    data = text.replace("\0", "\ufffd").encode()
     if stated or encoding.startswith("utf"):
         return data, ()
     return data, (f"{origin} was read as {encoding}. If letters look wrong, set {option}.",)

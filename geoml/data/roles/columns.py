@@ -120,7 +120,7 @@ def only_names_groups(header: Header, cells: Cells, notation: Notation, alone: b
 
 
 def is_whole(values: Floats) -> bool:
-    return not (values % 1 > 0).any()
+    return not (values > np.floor(values)).any()
 
 
 def _named_as_labels(words: str, values: Floats) -> str | None:

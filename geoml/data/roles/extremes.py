@@ -1,7 +1,6 @@
 """A number so far from the rest of its column that it is taken for a slip of the keyboard."""
 
 import numpy as np
-import pandas as pd
 
 from geoml.arrays import Floats, Mask
 
@@ -19,9 +18,10 @@ def extreme_values(values: Floats) -> Mask:
     The largest of a skewed quantity, such as a permeability, often does. So the gap must be wide between
     the logarithms of the sizes too.
     """
-    if len(pd.unique(values)) < _LEAST_VALUES:
+    ordered = np.sort(values[~np.isnan(values)])
+    if np.count_nonzero(np.diff(ordered)) + 1 < _LEAST_VALUES:
         return _slip_among_levels(values)
-    return _far_above(values) | _far_above(-values)
+    return np.asarray((values > _highest_usual(ordered)) | (values < -_highest_usual(-ordered[::-1])))
 
 
 def _slip_among_levels(values: Floats) -> Mask:
@@ -40,16 +40,16 @@ def _slip_among_levels(values: Floats) -> Mask:
     return np.asarray((values == levels[-1]) & is_slip)
 
 
-def _far_above(values: Floats) -> Mask:
-    ordered = np.sort(values[~np.isnan(values)])
+def _highest_usual(ordered: Floats) -> float:
+    """The largest of these sorted values that is no slip."""
     most = max(1, int(_MOST_SHARE * len(ordered)))
     highest_kept = ordered[-most - 1 : -1]
     gaps = ordered[-most:] - highest_kept
     for place in np.flatnonzero(gaps > _LEAST_GAP * (highest_kept - ordered[0])):
         rest = ordered[ordered <= highest_kept[place]]
         if not _is_tail(ordered[len(rest)], rest):
-            return values > highest_kept[place]
-    return np.zeros(len(values), bool)
+            return float(highest_kept[place])
+    return float(ordered[-1])
 
 
 def _is_tail(value: float, rest: Floats) -> bool:

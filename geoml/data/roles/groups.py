@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from geoml.arrays import Floats, Mask
 from geoml.columns import Column
 from geoml.data.parsing.cell_types import is_numeric
@@ -32,10 +34,11 @@ def find_groups(
     request: Request, values: Values, rows: Mask, inputs: Sequence[Column], labels: Collection[str]
 ) -> Grouping:
     """A column of `labels`, or else materials, mixes or stretches of depth."""
-    X = values.matrix(inputs, rows)
+    # Laid out by column, which is how it is searched.
+    X = np.array([values.model_values(column)[rows] for column in inputs]).reshape(len(inputs), rows.sum()).T
     made_of = composition_columns(inputs, X)
     usable = list(labels)
-    if made_of:
+    if made_of and labels:
         # An operator, or a batch for each age, would part the tests of one mix.
         mixes = group_codes(values, made_of, rows)
         usable = [

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -24,7 +25,6 @@ _FEW_MATERIALS = 20
 _LEAST_ROWS_A_MATERIAL = 3
 _LEAST_LEVELS_A_MATERIAL = 0.7  # a property takes a value of its own in most materials
 _MOST_PROPERTIES_PAIRED = 40
-_FIRST_ROWS = 2_000
 
 _CONDITION_WORD = re.compile(
     r"(?<![a-z])(ages?|days?|curing|cure|time|weeks?|months?|hours?|alter|tage|edad|idade|d[ií]as|[âa]ge|jours"
@@ -32,7 +32,7 @@ _CONDITION_WORD = re.compile(
 )
 _CONDITION_UNIT = re.compile(r"d|h|° ?[CF]|cycles?")
 _STANDARD_AGE = 28
-_USUAL_AGES = {1, 2, 3, 5, 7, 14, 21, 28, 56, 60, 84, 90, 91, 112, 120, 180, 270, 360, 365}
+_USUAL_AGES = (1, 2, 3, 5, 7, 14, 21, 28, 56, 60, 84, 90, 91, 112, 120, 180, 270, 360, 365)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +44,19 @@ class _Factor:
     is_condition: bool
     could_be_property: bool  # a number without blanks
 
-    @property
+    @cached_property
     def count(self) -> int:
         return count_of(self.levels)
+
+    @cached_property
+    def ends(self) -> tuple[Ints, Ints]:
+        """The first and the last row of each level."""
+        rows = np.arange(len(self.levels))
+        first = np.full(self.count, len(rows))
+        last = np.zeros(self.count, np.intp)
+        np.minimum.at(first, self.levels, rows)
+        np.maximum.at(last, self.levels, rows)
+        return first, last
 
 
 def composition_columns(inputs: Sequence[Column], X: Floats) -> list[str]:
@@ -66,7 +76,7 @@ def is_condition(column: Column, values: Floats) -> bool:
         return False
     if names_condition(column.label) or _CONDITION_UNIT.fullmatch(column.unit or ""):
         return True
-    return _STANDARD_AGE in values and set(values[~np.isnan(values)].tolist()) <= _USUAL_AGES
+    return _STANDARD_AGE in values and bool(np.isin(values[~np.isnan(values)], _USUAL_AGES).all())
 
 
 def names_condition(header: str) -> bool:
@@ -79,8 +89,9 @@ def _factors(inputs: Sequence[Column], X: Floats) -> list[_Factor]:
         if column.formula:
             continue
         rising = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
-        falling = np.where(np.isnan(values), rising, rising[~np.isnan(values)].max(initial=0) - rising)
-        is_plain_number = column.levels is None and not np.isnan(values).any()
+        known = ~np.isnan(values)
+        falling = np.where(known, rising.max(initial=0, where=known) - rising, rising)
+        is_plain_number = column.levels is None and bool(known.all())
         factor = _Factor([], rising, is_condition(column, values), is_plain_number)
         factors.setdefault(min(rising.tobytes(), falling.tobytes()), factor).names.append(column.name)
     return list(factors.values())
@@ -137,8 +148,12 @@ def _varied_alone(factors: list[_Factor]) -> dict[_Factor, float]:
     for factor in factors:
         fingerprints += marks[factor][factor.levels]
     is_first_replicate = ~pd.Series(fingerprints).duplicated().to_numpy()
+    # Where two factors together tell most rows apart, no third one is varied alone.
+    finest = sorted(factors, key=lambda factor: factor.count)[-2:]
+    alike = _sets(finest)
+    are_told_apart = np.mean(np.bincount(alike)[alike] > 1) < _LEAST_SHARE_IN_SERIES
     varied = {}
-    for factor in factors:
+    for factor in finest if are_told_apart else factors:
         series = pd.factorize(fingerprints - marks[factor][factor.levels])[0]
         levels_held = np.bincount(series, is_first_replicate)[series]
         if np.mean(levels_held > 1) >= _LEAST_SHARE_IN_SERIES:
@@ -176,8 +191,10 @@ def _material(factors: list[_Factor], rows: int) -> list[_Factor]:
 
 def _go_together(first: _Factor, second: _Factor, most_materials: float) -> bool:
     most = min(most_materials, min(first.count, second.count) / _LEAST_LEVELS_A_MATERIAL)
-    # The first rows clear most pairs of a long table.
-    if count_of(combined([first.levels[:_FIRST_ROWS], second.levels[:_FIRST_ROWS]])) > most:
+    # A level that begins and ends beside different levels of the other makes two combinations at least.
+    # That clears most pairs without a look at every row.
+    top, bottom = first.ends
+    if first.count + np.count_nonzero(second.levels[top] != second.levels[bottom]) > most:
         return False
     return _LEAST_MIXES <= count_of(_sets([first, second])) <= most
 

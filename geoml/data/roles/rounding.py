@@ -1,15 +1,17 @@
 """Whether columns agree with a formula to the last digit that they show."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Ints
 from geoml.data.parsing.names import Header
 
 LEAST_ROWS = 8
+_ENOUGH_ROWS = 500
 _NEARLY_ALL = 0.9
 _MOST_DIGITS = 7  # what lies beyond is taken for the error of arithmetic
 _MOST_ROUNDING = 0.1  # of a column's spread: numbers rounded more coarsely could agree by chance
@@ -61,8 +63,8 @@ def constant_factor(
     for column, power in powers.items():
         gaps = gaps - power * column.logarithm[0]
         rounding = rounding + column.logarithm[1]
-    known = ~np.isnan(gaps)
-    if known.sum() < LEAST_ROWS:
+    known = _known_rows(gaps)
+    if len(known) < LEAST_ROWS:
         return None
     gap = np.median(gaps[known])
     spread = target.logarithm[0][known].std()
@@ -73,13 +75,20 @@ def constant_factor(
 
 def agrees(computed: Floats, column: Measured, rounding: Floats) -> bool:
     """Whether the column holds these values, which are themselves uncertain by `rounding`."""
-    known = np.isfinite(computed - column.values)
-    if known.sum() < LEAST_ROWS:
+    gaps = computed - column.values
+    known = _known_rows(gaps)
+    if len(known) < LEAST_ROWS:
         return False
-    gaps = (computed - column.values)[known]
-    return _within(gaps, (rounding + column.rounding)[known], _MOST_ROUNDING * column.values[known].std())
+    most_rounding = _MOST_ROUNDING * column.values[known].std()
+    return _within(gaps[known], rounding[known] + column.rounding[known], most_rounding)
+
+
+def _known_rows(gaps: Floats) -> Ints:
+    """Enough of them to judge by, from all along the table."""
+    rows = np.flatnonzero(np.isfinite(gaps))
+    return rows[:: math.ceil(len(rows) / _ENOUGH_ROWS) or 1]
 
 
 def _within(gaps: Floats, rounding: Floats, most_rounding: float) -> bool:
-    is_telling = np.median(rounding) < most_rounding
-    return bool(is_telling and np.mean(np.abs(gaps) <= rounding) >= _NEARLY_ALL)
+    fitting = np.count_nonzero(np.abs(gaps) <= rounding)
+    return fitting >= _NEARLY_ALL * len(gaps) and bool(np.median(rounding) < most_rounding)

@@ -1,6 +1,6 @@
 """Whether a row's numbers are a statistic of other rows, and how likely that is by chance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -32,7 +32,8 @@ EVERY_STATISTIC: list[Statistic] = [
 _TOP = 300  # rows that show how a column is rounded
 _MOST_DIGITS = 10
 _WIDTH_IN_SDS = 2.5  # a normal density is 1 / (2.5 SD) at its centre
-_MOSTLY = 0.75
+_MOSTLY = 0.75  # of summaries are exact to their last digit
+_HALF = 0.51  # of a last digit, and a little for the error of arithmetic
 
 
 class NumberColumn:
@@ -75,7 +76,7 @@ class NumberColumn:
 
     def tolerance(self, values: Floats) -> Floats:
         """How far rounding, of these values and of those that they sum up, can part them from a statistic."""
-        return 0.51 * (np.nan_to_num(_last_place(values)) + self._unit)
+        return _HALF * (np.nan_to_num(_last_place(values)) + self._unit)
 
 
 def number_columns(sheet: Sheet) -> list[NumberColumn]:
@@ -98,44 +99,54 @@ def chance(
     It is the product, over the columns, of the rounding over the spread. A column that follows an earlier
     one has only the spread that this leaves, sqrt(1 - r^2). None if `row` fits no statistic.
     """
-    for statistic in statistics:
-        chances = []
-        for each in _column_chances(columns, row, over, statistic):
-            if each is None:
-                break
-            chances.append(each)
-        else:
-            return float(np.prod(chances)) if chances else None
-    return None
-
-
-def _column_chances(
-    columns: Sequence[NumberColumn], row: int, over: Ints, statistic: Statistic
-) -> Iterator[float | None]:
-    counted: list[NumberColumn] = []
+    compared = []  # each column that the row has a number in, with the known numbers of the others
     for column in columns:
         value = column.values[row]
         if np.isnan(value):
             continue
         known = column.values[over]
         known = known[~np.isnan(known)]
-        if len(known) and (known == value).all():  # what the rows share, such as their age, is copied
-            yield 1.0
+        compared.append((column, known))
+        if not _is_shared(value, known):
+            tolerance = column.tolerance(value)
+            statistics = [
+                each for each in statistics if len(known) > 1 and abs(each(known) - value) <= tolerance
+            ]
+        if not statistics:
+            return None
+    if not compared:
+        return None
+
+    joint = 1.0
+    counted: list[NumberColumn] = []
+    for column, known in compared:
+        value = column.values[row]
+        if _is_shared(value, known):
             continue
-        miss = abs(statistic(known) - value) if len(known) > 1 else np.inf
-        if not miss <= column.tolerance(value):
-            yield None
-            continue
-        # Most summaries are exact to their last digit, and the rest were taken before the rounding.
-        is_exact = miss <= 0.51 * column.step
-        width = column.step / _MOSTLY if is_exact else 2 * column.tolerance(value) / (1 - _MOSTLY)
-        spread = min(float(_SAMPLE_SD(known)), column.sd) * min(map(column.apart_from, counted), default=1.0)
-        if value > known.max():  # a total lies out in the tail, where specimens are rare
-            spread *= 1 + ((value - np.nanmedian(column.top)) / column.sd) ** 2
-        if any(np.array_equal(column.values[over], other.values[over]) for other in counted):
-            spread = 0
+        if not any(np.array_equal(column.values[over], other.values[over]) for other in counted):
+            unexplained = min(map(column.apart_from, counted), default=1.0)
+            joint *= _column_chance(column, value, known, statistics[0], unexplained)
         counted.append(column)
-        yield float(np.fmin(1, np.divide(width, _WIDTH_IN_SDS * spread)))
+    return joint
+
+
+def _is_shared(value: float, known: Floats) -> bool:
+    """What the rows share, such as their age, is copied into their summary, and proves nothing."""
+    return bool(len(known) and (known == value).all())
+
+
+def _column_chance(
+    column: NumberColumn, value: float, known: Floats, statistic: Statistic, unexplained: float
+) -> float:
+    # Most summaries are exact to their last digit, and the rest were taken before the rounding.
+    if abs(statistic(known) - value) <= _HALF * column.step:
+        width = column.step / _MOSTLY
+    else:
+        width = 2 * float(column.tolerance(np.asarray(value))) / (1 - _MOSTLY)
+    spread = min(float(_SAMPLE_SD(known)), column.sd) * unexplained
+    if value > known.max():  # a total lies out in the tail, where specimens are rare
+        spread *= 1 + ((value - np.nanmedian(column.top)) / column.sd) ** 2
+    return float(np.fmin(1, np.divide(width, _WIDTH_IN_SDS * spread)))
 
 
 def suspects(columns: Sequence[NumberColumn], rows: Ints, longest: int) -> list[tuple[int, int]]:

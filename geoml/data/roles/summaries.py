@@ -27,7 +27,7 @@ from geoml.data.roles.statistics import (
     suspects,
 )
 
-_CALLED = re.compile(r"^ *(?:average|mean|total)[ :]*$", re.IGNORECASE | re.MULTILINE)
+_CALLED = re.compile(r"\n( *(?:average|mean|total)[ :]*)(?=\n)", re.IGNORECASE)
 _LONGEST_SET = 60  # of rows that one in the middle of a table may sum up
 _LONG_TABLE = 2_000  # beyond this, the middle is searched only if the top holds a summary
 _TOP = 300
@@ -74,7 +74,7 @@ def called_summaries(cells: Cells) -> Mask:
     if cells.dtype != object:
         return np.zeros(len(cells), bool)
     # One search of them all is far quicker than one of each.
-    found = _CALLED.findall("\n".join(cell for cell in cells.tolist() if isinstance(cell, str)))
+    found = _CALLED.findall("\n".join(["", *map(str, cells.tolist()), ""]))
     return np.isin(cells, found) if found else np.zeros(len(cells), bool)
 
 
