@@ -38,8 +38,10 @@ def report(
 ) -> None:
     """Draw a run's report again, from its folder alone."""
     from geoml.cli.terminal import show_notices
-    from geoml.report.build import DOCUMENT, WITHOUT_PLUGIN, WORD, draw_report, settings_of
+    from geoml.engine.allocation import allowed_cores
+    from geoml.report.build import DOCUMENT, WORD, draw_report, settings_of
     from geoml.report.files import ReportFiles
+    from geoml.report.parts import WITHOUT_PLUGIN
     from geoml.report.style import FORMATS, font_notices
     from geoml.runs.layout import REPORT_PAGE
     from geoml.runs.targets import load_any
@@ -53,7 +55,8 @@ def report(
     run = load_any(folder, target)
     settings = changed_report(settings_of(run), overrides or ())
     files = ReportFiles(run.path, force)
-    failures = draw_report(run, sorted(set(asked) - {"svg"}), files, settings, model, specimen)
+    besides_svg = sorted(set(asked) - {"svg"})
+    failures = draw_report(run, besides_svg, files, settings, model, specimen, allowed_cores())
     show_notices([*failures, *files.notices(), *font_notices(settings.font)])
     if not all(text.startswith(WITHOUT_PLUGIN) for text in failures):
         raise typer.Exit(FAILURE)

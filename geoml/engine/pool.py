@@ -11,6 +11,7 @@ import pickle
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
@@ -63,6 +64,10 @@ class Pool(Engine):
 
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
         return dispatch(self._backend, _perform, [(item,) for item in items])
+
+    def submit(self, item: Any, receive: Callable[[Any], None]) -> None:
+        """Returns at once. Another thread calls `receive` with the answer, or with the exception."""
+        self._backend.submit(partial(_perform, item), receive)
 
     def close(self) -> None:
         self._lifeline_end.close()

@@ -104,7 +104,7 @@ class Neighbours(Predictor, tag="neighbours"):
             return nearest_rows(points, rows, count)
 
         search = _tree_search(rows) if suits_a_tree(*rows.shape) else all_pairs
-        return _Replicates(search, np.bincount(position), np.bincount(position, self.targets))
+        return _Replicates(search, np.bincount(position), np.bincount(position, self.targets).astype(float))
 
     def _mean(self, points: Floats, count: int) -> Floats:
         """From the `count` nearest distinct rows, and from more where even the last ties with the k-th."""

@@ -119,3 +119,7 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
     ),
     "Optimizers": (optimizers.searches, optimizer_figures.convergence, optimizers.tests),
 }
+
+
+def is_figure(maker: Maker) -> bool:
+    return ".figures." in maker.__module__

@@ -151,8 +151,8 @@ def _tuned_range(name: str, span: Range) -> str:
 
 def _entry(report: ReportData, label: str) -> str:
     entry = report.spec.entries[label]
-    candidates = report.table("candidates").query("model == @label")
-    winner = candidates[candidates["selected"]]
+    candidates = [row for row in report.records("candidates") if row["model"] == label]
+    winners = [row for row in candidates if row["selected"]]
     words = [report.kind_title(label), *_own_params(report, label)]
     if entry.tune:
         ranges = joined([_tuned_range(name, span) for name, span in entry.tune.items()])
@@ -164,13 +164,13 @@ def _entry(report: ReportData, label: str) -> str:
     transform = entry.transform
     transforms = {"inputs": transform.inputs, "target": transform.target}
     words += [f"{key} transform {name}" for key, name in transforms.items() if name != "none"]
-    if winner.empty:
+    if not winners:
         words.append("which could not be fitted")
     elif len(candidates) > 1:
         tried = f"{len(candidates):,} candidates"
-        if failed := int((candidates["status"] != "ok").sum()):
+        if failed := sum(row["status"] != "ok" for row in candidates):
             tried += f" ({failed:,} failed)"
-        words.append(f"the best of {tried} being {winner['setting'].iloc[0].replace(';', ',')}")
+        words.append(f"the best of {tried} being {winners[0]['setting'].replace(';', ',')}")
     return f"{label}: {', '.join(words)}."
 
 

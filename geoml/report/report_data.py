@@ -57,7 +57,11 @@ class ReportData:
         self.measured = run.matrix.y  # in the target's units
         self.y = self.scale.forward(self.measured)  # on the scale, as all that is drawn or scored
         self.data = run.data()
-        self._tables = {name: run.table(name) for name in run.metadata.tables}
+        self._tables = {
+            name: run.table(name).drop(columns=SYNTHETIC_COLUMN, errors="ignore")
+            for name in run.metadata.tables
+        }
+        self._records: dict[str, list[dict[Any, Any]]] = {}
         self.symbols = self.models.schema.symbols
         self.inputs = self.models.schema.inputs
         self.target = self.models.schema.target
@@ -94,10 +98,12 @@ class ReportData:
         return int(named["row"].iloc[0])
 
     def table(self, name: str) -> pd.DataFrame:
-        return self._tables.get(name, pd.DataFrame()).drop(columns=SYNTHETIC_COLUMN, errors="ignore")
+        return self._tables[name].copy() if name in self._tables else pd.DataFrame()
 
     def records(self, name: str) -> list[dict[Any, Any]]:
-        return self.table(name).to_dict("records")
+        if name not in self._records:
+            self._records[name] = self.table(name).to_dict("records")
+        return self._records[name]
 
     def predictions(self, label: str, part: str | None = None) -> Predictions:
         """On the scale. By default, of the headline's part."""
@@ -172,8 +178,9 @@ class ReportData:
     def kind_title(self, label: str) -> str:
         """What kind of model an entry is."""
         entry = self.spec.entries[label]
-        parameters = self.table("candidates").query("model == @label")["parameters"]
-        if entry.kind != "curve" or parameters.fillna(1).any():
+        candidates = [row for row in self.records("candidates") if row["model"] == label]
+        is_given = all(row["parameters"] == 0 for row in candidates)
+        if entry.kind != "curve" or not is_given:
             return self.info.kinds[label].title
         source = entry.params.get("citation")
         return f"a given relation ({source})" if source else "a given relation"

@@ -32,6 +32,7 @@ class Worksheet:
         self.cells = book.add_worksheet(name)
         self.line = 0
         self.style = cache(lambda **properties: book.add_format({"font_color": INK} | properties))
+        self._cell_style = cache(self._new_cell_style)
         self._widths: dict[int, float] = {}
         self.cells.hide_gridlines(2)
         self.cells.set_landscape()
@@ -92,20 +93,24 @@ class Worksheet:
         self.line += 1
 
     def _write(self, column: int, cell: Cell) -> None:
-        style = {"bottom": 1, "bottom_color": RULE, "bold": cell.bold, "valign": "top"}
-        if cell.shade:
-            style["bg_color"] = cell.shade
         if cell.value is None or cell.value == "":
-            self.cells.write_blank(self.line, column, None, self.style(**style))
+            self.cells.write_blank(self.line, column, None, self._cell_style(cell.bold, cell.shade))
         elif isinstance(cell.value, str):
             width = _LETTER_WIDTH * len(cell.value)
             self.widen(column, width + 1)
-            self.put(self.line, column, cell.value, **style, text_wrap=width > WIDEST, indent=int(column > 0))
+            style = self._cell_style(cell.bold, cell.shade, text_wrap=width > WIDEST, indent=int(column > 0))
+            write_text(self.cells, self.line, column, cell.value, style)
         else:
             if cell.format != "measured":  # a number too wide for its column is shown as ####
                 self.widen(column, _LETTER_WIDTH * len(cell.text))
             digits = _NUMBER_FORMATS.get(cell.format) or number_format(cell.places)
-            self.cells.write_number(self.line, column, cell.value, self.style(**style, num_format=digits))
+            style = self._cell_style(cell.bold, cell.shade, num_format=digits)
+            self.cells.write_number(self.line, column, cell.value, style)
+
+    def _new_cell_style(self, bold: bool, shade: str | None, **more: Any) -> Any:
+        if shade:
+            more["bg_color"] = shade
+        return self.style(bottom=1, bottom_color=RULE, bold=bold, valign="top", **more)
 
 
 def _with_rates(table: ReportTable) -> ReportTable:
@@ -118,6 +123,7 @@ def _with_rates(table: ReportTable) -> ReportTable:
     return replace(table, headings=[*table.headings, *rates])
 
 
+@cache
 def number_format(places: int | None) -> str:
     """Excel's code for so many places, or for a power of ten."""
     if places is None:

@@ -78,8 +78,7 @@ class ReportTable:
         column = self.frame[heading.key]
         rates = self.frame[heading.rates].to_numpy(float, na_value=np.nan) if heading.rates else None
         common_places = _common_places(column) if heading.format == "aligned" else _FIXED_PLACES
-        for row, raw in enumerate(column.head(len(bold)).tolist()):
-            value = _plain(raw, heading.format)
+        for row, value in enumerate(_plain(column.iloc[: len(bold)], heading.format)):
             places = common_places
             if heading.format == "rounded" and value is not None:
                 places = decimals(value)
@@ -128,22 +127,21 @@ def _shade(rate: float, rates: Floats) -> str:
 
 
 def _common_places(column: "pd.Series[Any]") -> int | None:
-    sizes = column.astype(float).abs()
+    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
     sizes = sizes[np.isfinite(sizes)]
-    if sizes.empty:
+    if not len(sizes):
         return 0
     # Four digits of the smaller values, unless that makes more than five of the larger.
-    larger = decimals(float(sizes.quantile(0.75, "higher")), 5)
-    smaller = decimals(float(sizes.quantile(0.25, "lower") or sizes.max()))
+    larger = decimals(float(np.quantile(sizes, 0.75, method="higher")), 5)
+    smaller = decimals(float(np.quantile(sizes, 0.25, method="lower") or sizes.max()))
     if larger is None or smaller is None:
         return larger
     return min(smaller, larger)
 
 
-def _plain(value: Any, cell_format: CellFormat) -> Any:
-    """Text or a finite number, or else None."""
-    if pd.isna(value):
-        return None
+def _plain(column: "pd.Series[Any]", cell_format: CellFormat) -> list[Any]:
+    """Each cell as text or a finite number, or else None."""
+    cells = zip(column.tolist(), column.notna().tolist(), strict=True)
     if cell_format == "text":
-        return str(value)
-    return value if math.isfinite(value) else None
+        return [str(value) if known else None for value, known in cells]
+    return [value if known and math.isfinite(value) else None for value, known in cells]

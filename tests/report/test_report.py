@@ -15,7 +15,7 @@ from studies import command, lab_table, run_study, table_bytes, write_study
 
 import geoml
 from geoml.errors import UserError
-from geoml.report import build, contents, methods
+from geoml.report import build, contents, methods, parts
 from geoml.report.report_data import ReportData
 from geoml.report.tables.data import left_out
 from geoml.runs.folder import Run
@@ -40,7 +40,7 @@ def report_files(folder):
 @pytest.fixture
 def two_makers(monkeypatch):
     """Only the opening, for tests of what is done with a figure and not of the figures."""
-    monkeypatch.setattr(build, "SECTIONS", {contents.ANSWER: contents.SECTIONS[contents.ANSWER][:2]})
+    monkeypatch.setattr(parts, "SECTIONS", {contents.ANSWER: contents.SECTIONS[contents.ANSWER][:2]})
 
 
 def test_two_trees_and_their_ensemble_get_every_figure(trees):
@@ -207,13 +207,13 @@ def test_png_and_pdf_on_request(trees, tmp_path):
 
 @pytest.mark.usefixtures("two_makers")
 def test_a_figure_that_cannot_be_drawn_costs_only_a_notice(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "render", lambda *_: 1 / 0)
+    monkeypatch.setattr(parts, "render", lambda *_: 1 / 0)
     run = geoml.run(write_study(tmp_path, models={"cart": {}}), out=tmp_path, jobs=1)
     (notice,) = [text for text in run.info["notices"] if "could not be made" in text]
     assert run.status == "complete" and "measured_predicted_01_cart" in notice
     assert notice in Page(run).text and "Range of validity" in Page(run).text
     assert len(run.predict(lab_table(3))) == 3
-    monkeypatch.setattr(build, "render", lambda *_: b"<svg/>")
+    monkeypatch.setattr(parts, "render", lambda *_: b"<svg/>")
     assert build.draw_report(run) == [] and notice not in Page(run).text
 
 
@@ -221,7 +221,7 @@ def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
     def refuse(*_):
         raise UserError("no")
 
-    monkeypatch.setattr(build, "ReportData", refuse)
+    monkeypatch.setattr(parts, "ReportData", refuse)
     run = geoml.run(write_study(tmp_path, models={"cart": {}}), out=tmp_path, jobs=1)
     info = json.loads((run.path / "run.json").read_text(encoding="utf-8"))
     assert info["status"] == "complete" and "Report: the report could not be made (no)." in info["notices"]

@@ -136,7 +136,7 @@ class RunSession:
 
             self._journal.stage("Drawing the report")
             began = time.perf_counter()
-            notices = write_report(Run(self._writer.path))
+            notices = write_report(Run(self._writer.path), cores)
             report_seconds = round(time.perf_counter() - began, 3)
         signals.check()
         for result in self._writer.info.checks:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from geoml.data.write import csv_bytes
+from geoml.engine.allocation import allowed_cores
 from geoml.errors import UserError
 from geoml.runs.checksums import changed_files
 from geoml.runs.folder import Run
@@ -96,18 +97,18 @@ def _run_each(
                 run_in_folder(
                     studies[name], partial(lock_folder, own.path), replace(options, report=False), labelled
                 )
-        _finish(MultiRun(run.path), options.report and run.metadata.report, progress)
+        _finish(MultiRun(run.path), options.report and run.metadata.report, options, progress)
     return MultiRun(run.path)
 
 
-def _finish(run: MultiRun, report: bool, progress: Progress) -> None:
+def _finish(run: MultiRun, report: bool, options: Options, progress: Progress) -> None:
     with locked(run.path):
         notices = []
         if report:
             from geoml.report.build import write_report
 
             progress.show("Drawing the report", 1, "")
-            notices = write_report(run)
+            notices = write_report(run, options.jobs or allowed_cores())
         writer = RunWriter(run.path, run.metadata)
         files = run.gathered_tables()
         findings = run.findings(notices)

@@ -1,0 +1,47 @@
+"""Spare cores for work that this process would otherwise do itself, and is never made to wait for."""
+
+import multiprocessing
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from geoml.engine.allocation import can_fork
+from geoml.engine.base import Work
+
+if TYPE_CHECKING:
+    from geoml.engine.pool import Pool
+
+
+class Helpers:
+    """They take what is offered in its order. Whatever has no answer when it is needed is the caller's to do.
+
+    So a helper that starts slowly, fails or is killed costs only time.
+    """
+
+    def __init__(self, work: Work, shared: Any, count: int) -> None:
+        self.offered: list[Any] = []  # the keys
+        self._answers: dict[Hashable, Any] = {}
+        self._pool: Pool | None = None
+        # A helper that is not forked spends about as long on imports as one alone would save.
+        fewest = 1 if can_fork() else 2
+        # A worker of the caller's own multiprocessing pool may start no process.
+        if count >= fewest and not multiprocessing.current_process().daemon:
+            from geoml.engine import pool
+
+            with suppress(OSError):  # such as a limit on processes
+                self._pool = pool.Pool(work, shared, count)
+
+    def offer(self, key: Hashable, item: Any) -> None:
+        self.offered.append(key)
+        if self._pool:
+            self._pool.submit(item, partial(self._answers.__setitem__, key))
+
+    def answer(self, key: Hashable) -> Any:
+        """None unless it has come."""
+        answer = self._answers.get(key)
+        return None if isinstance(answer, BaseException) else answer
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()

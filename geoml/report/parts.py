@@ -1,0 +1,149 @@
+"""Making one target's tables and figures, in this process or in a helper. Nothing here writes a file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from geoml.data.write import spreadsheet_bytes
+from geoml.errors import UserError
+from geoml.plugins.registry import PluginMissing
+from geoml.report.answer import OWN_NOTICE
+from geoml.report.appearance import Appearance, appearing
+from geoml.report.canvas import ReportFigure
+from geoml.report.contents import SECTIONS, SENSITIVITY, Maker, is_figure
+from geoml.report.explain import Explanation
+from geoml.report.page import Chapter, Item, Picture
+from geoml.report.report_data import ReportData
+from geoml.report.style import drawing, render
+from geoml.report.table import ReportTable
+from geoml.runs.folder import Run
+from geoml.runs.synthetic import marked
+from geoml.spec.report import ReportSettings
+
+FIGURES = "figures"
+TABLES = "report_tables"
+WITHOUT_PLUGIN = f"{OWN_NOTICE}the parts that need new predictions are left out."
+
+
+class Request(NamedTuple):
+    """What the user has asked of a report."""
+
+    formats: Sequence[str]  # of the figures, besides SVG
+    settings: ReportSettings | None  # in place of the run's own
+    explained: str | None
+    specimen: str | None
+
+
+class Part(NamedTuple):
+    """All that one maker gave."""
+
+    items: list[Item]
+    files: dict[str, bytes]  # by path within the target's folder
+    failures: list[str]
+
+
+class Draft:
+    """The report of one target, while its parts come in."""
+
+    def __init__(self, run: Run, request: Request) -> None:
+        self.run = run
+        self._formats = request.formats
+        self._appearance = Appearance.of(run, request.settings)
+        with appearing(self._appearance):
+            self.report = ReportData(run, request.explained, request.specimen)
+        self._sections = dict(SECTIONS)
+        if not self.report.inputs:
+            self._sections.pop(SENSITIVITY, None)
+        self.makers = [maker for makers in self._sections.values() for maker in makers]
+        self.explaining = self._sections.get(SENSITIVITY, ())  # the makers that need new predictions
+        self.parts: dict[Maker, Part] = {}
+
+    def chapter(self) -> Chapter:
+        """Of the parts so far."""
+        sections = {
+            title: [item for part in self._parts_of(makers) for item in part.items]
+            for title, makers in self._sections.items()
+        }
+        return Chapter(self.report, sections)
+
+    def failures(self) -> list[str]:
+        return [notice for part in self._parts_of(self.makers) for notice in part.failures]
+
+    def _parts_of(self, makers: Sequence[Maker]) -> list[Part]:
+        return [self.parts[maker] for maker in makers if maker in self.parts]
+
+    def make(self, maker: Maker) -> Part:
+        part = Part([], {}, [])
+        kind = "figure" if is_figure(maker) else "table"
+        with appearing(self._appearance), drawing(), noting(f"the {kind} {maker.__name__}", part.failures):
+            for made in maker(self.report):
+                if isinstance(made, ReportFigure):
+                    with noting(f"the figure {made.name}", part.failures):
+                        self._add_figure(made, part)
+                elif len(made.frame):
+                    self._add_table(made, part)
+        return part
+
+    def _add_figure(self, drawn: ReportFigure, part: Part) -> None:
+        svg = _compact_svg(render(drawn.figure, "svg"))
+        part.files[f"{FIGURES}/{drawn.name}.svg"] = svg
+        for extension in self._formats:
+            part.files[f"{FIGURES}/{drawn.name}.{extension}"] = render(drawn.figure, extension)
+        if drawn.on_page:
+            part.items.append(Picture(drawn.name, drawn.caption, svg, drawn.wide))
+
+    def _add_table(self, table: ReportTable, part: Part) -> None:
+        if table.csv:
+            frame = marked(table.frame, self.report.synthetic)
+            part.files[f"{TABLES}/{table.csv}.csv"] = spreadsheet_bytes(frame)
+        part.items.append(table)
+
+
+class Order(NamedTuple):
+    """Figures for a helper to draw."""
+
+    folder: Path  # of their target
+    maker: Maker
+    explanation: Explanation | None  # once it is known, so that it is worked out only once
+
+
+_helpers_drafts: dict[Path, Draft] = {}  # a helper serves one report, and reads each folder once
+
+
+def draw_figures(order: Order, request: Request) -> Part:
+    if order.folder not in _helpers_drafts:
+        _helpers_drafts[order.folder] = Draft(Run(order.folder), request)
+    draft = _helpers_drafts[order.folder]
+    if order.explanation:
+        draft.report.explanation = order.explanation
+    with np.errstate(all="ignore"):
+        return draft.make(order.maker)
+
+
+@contextmanager
+def noting(what: str, failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except PluginMissing as error:
+        failures.append(f"{WITHOUT_PLUGIN} {error}")
+    except Exception as error:
+        speaks_for_itself = isinstance(error, OSError | UserError)
+        cause = error if speaks_for_itself else f"{type(error).__name__}: {error}"
+        failures.append(f"{OWN_NOTICE}{what} could not be made ({cause}).")
+
+
+def _compact_svg(svg: bytes) -> bytes:
+    """A third smaller: no indents, and places to a hundredth of a point. Text is left as it is."""
+
+    def shorten_numbers(attribute: re.Match[bytes]) -> bytes:
+        return re.sub(rb"(\.\d\d)\d+", rb"\1", attribute[0]).replace(b" \n", b" ")
+
+    def shorten_coordinates(tag: re.Match[bytes]) -> bytes:
+        return re.sub(rb' [dxy]="[^"]+', shorten_numbers, tag[0])
+
+    shortened = re.sub(rb"<(?:path|use) [^>]+", shorten_coordinates, svg)
+    return re.sub(rb">\n +<", b"><", shortened)
