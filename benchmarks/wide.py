@@ -3,7 +3,7 @@
 python benchmarks/wide.py [kinds optimizers commands sites] [--rows 50 500 5000] [--inputs 5 100]
 The tables are synthetic, from a law that no default was chosen on. Every run has --jobs 1. Kinds and
 optimizers get two folds; commands and functions work on a default `models: auto` run, and those of `sites`
-on one with sites, blanks and two targets. Whatever reads a table gets the whole table again.
+on one with sites, blanks and two targets. Whatever reads a table gets one as long as the first.
 """
 
 import argparse
@@ -28,9 +28,9 @@ ROWS_A_SITE = 10
 BLANK_SHARE = 0.15
 
 
-def write_table(rows: int, inputs: int, path: Path) -> None:
+def write_table(rows: int, inputs: int, path: Path, seed: int = 0) -> None:
     """A strength from five of the inputs, with 5 % scatter."""
-    rng = np.random.default_rng(rows + inputs)
+    rng = np.random.default_rng(rows + inputs + seed)
     X = rng.uniform(1, 10, (rows, inputs)).round(3)
     a, b, c, d, e = X.T[:5]
     law = 12 * a**0.8 / (1 + b / 4) * (1 - np.exp(-c / 3)) + 0.3 * (d - 5) ** 2 + 2 * np.minimum(e, 6)
@@ -68,7 +68,7 @@ def timed_commands(lines: dict[str, list[object]]) -> Timings:
 
 
 def commands(folder: Path) -> Timings:
-    table = folder / "lab.csv"
+    table = folder / "new.csv"
     done = run(folder)
     yield "run", done
     saved = done.stdout.strip()
@@ -121,7 +121,7 @@ def functions(folder: Path, saved: str) -> Timings:
         "Regressor.fit, ridge": [regressor],
         f"Regressor.fit and {SINGLE_ROWS} single rows": [regressor, one_by_one],
     }
-    opening = ["import geoml, pandas", "frame = pandas.read_csv('lab.csv')", "X = frame.drop(columns='y')"]
+    opening = ["import geoml, pandas", "frame = pandas.read_csv('new.csv')", "X = frame.drop(columns='y')"]
     for name, lines in programs.items():
         yield name, measure([sys.executable, "-c", "\n".join([*opening, *lines])], cwd=folder)
 
@@ -169,6 +169,7 @@ def main() -> None:
             folder = (options.keep or Path(scratch)).resolve() / f"{group}_{rows}x{inputs}"
             folder.mkdir(parents=True)
             write_table(rows, inputs, folder / "lab.csv")
+            write_table(rows, inputs, folder / "new.csv", seed=1)
             for name, took in groups[group](folder):
                 cells.setdefault(name, []).append(f"{took.cpu:.1f} ({took.peak_mb:.0f})")
                 print(f"{rows} x {inputs}, {name}: {cells[name][-1]}", file=sys.stderr)
