@@ -1,6 +1,6 @@
-"""The example studies on real tables: the figures of docs/studies.md and docs/optimizers.md.
+"""The example studies on real tables: the figures of docs/studies.md.
 
-python benchmarks/studies.py DATA [grout concrete soil gsi]
+python benchmarks/studies.py DATA [grout soil gsi]
 DATA is a folder that holds suite/ and curves/.
 """
 
@@ -38,13 +38,11 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 
 def over_seeds(name: str, path: Path, columns: list[str], seeds: int = 5) -> None:
-    spec = config(name)
-    own = spec["dataset"] | {"path": str(path)}
-    spec["dataset"] = own if name == path.stem else dataset(path)
+    spec = config(name) | {"dataset": dataset(path)}
     runs = [tables(spec | {"seed": seed}, "leaderboard", "optimizers") for seed in range(seeds)]
     leaderboards, searches = (pd.concat(each) for each in zip(*runs, strict=True))
-    scores = leaderboards.groupby("model")[columns].agg(["first", "mean", "min", "max"])
-    show(f"{name} on {path.name}: seed 0 (first), and seeds 0 to {seeds - 1}", scores)
+    scores = leaderboards.groupby("model")[columns].agg(["mean", "min", "max"])
+    show(f"{name} on {path.name}: seeds 0 to {seeds - 1}", scores)
     if len(jellyfish := searches[searches.optimizer == "js"]):
         print(f"Worst gap of the jellyfish weights to the exact optimum: {jellyfish.gap.max():.1e}")
 
@@ -54,13 +52,9 @@ def grout(data: Path) -> None:
     over_seeds("grout_wae_js", CONCRETE, ["test_r2", "test_rmse"], seeds=3)
 
 
-def concrete(data: Path) -> None:
-    over_seeds("concrete", CONCRETE, ["test_r2", "test_rmse"], seeds=3)
-
-
 def soil(data: Path) -> None:
     path = data / "suite" / "soil-lime-cement.csv"
-    over_seeds("soil_nb_hybrids", path, ["cv_nse", "test_pearson_r2", "test_nse", "test_rmse"])
+    over_seeds("soil_nb_hybrids", path, ["test_pearson_r2", "test_nse", "test_rmse"])
 
 
 def gsi(data: Path) -> None:
@@ -73,7 +67,7 @@ def gsi(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (grout, concrete, soil, gsi)}
+    studies = {study.__name__: study for study in (grout, soil, gsi)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("studies", nargs="*", default=list(studies))

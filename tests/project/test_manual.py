@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 from geoml.cli.app import app
 from geoml.evaluation.metrics import METRICS
 from geoml.spec.load import read_document, validate
+from geoml.spec.targets import by_target
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+RUN_WHOLE = ("plugins.md", "tutorial-mixes.md")  # their examples are run by tests of their own
 
 
 def text_of(path):
@@ -62,8 +65,14 @@ def test_every_metric_is_defined():
     assert all(f"`{name}`" in text_of(DOCS / "methods.md") for name in METRICS)
 
 
-def test_the_spec_page_opens_with_a_valid_spec(tmp_path):
-    (tmp_path / "example.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", text_of(DOCS / "spec.md"), re.S)[1]
-    )
-    assert len(validate(read_document(tmp_path / "example.yaml")).entries) == 4
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name not in RUN_WHOLE], ids=lambda page: page.name
+)
+def test_the_examples_of_settings_are_valid(page, tmp_path):
+    """Most show only some keys, so each is given the two that a spec requires."""
+    for example in re.findall(r"```yaml\n(.*?)```", text_of(page), re.S):
+        spec = yaml.safe_load(example)
+        spec["dataset"] = {"path": "lab.xlsx", "target": "UCS"} | spec.get("dataset", {})
+        (tmp_path / "example.yaml").write_text(yaml.safe_dump(spec), encoding="utf-8")
+        for target in by_target(read_document(tmp_path / "example.yaml")):
+            validate(target.document)
