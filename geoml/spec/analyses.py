@@ -7,6 +7,8 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from geoml.settings import OneOrMore, Settings
 
 Names = Annotated[OneOrMore[str], Field(min_length=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Shares = Annotated[OneOrMore[Share], Field(min_length=1, max_length=20)]
 
 
 class Ablation(Settings):
@@ -33,11 +35,9 @@ class Ablation(Settings):
 
 
 class LearningCurve(Settings):
-    shares: Annotated[OneOrMore[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=20)] = (
-        Field(
-            (0.125, 0.25, 0.5, 0.75),
-            description="The shares of the training rows to fit on, besides all of them.",
-        )
+    shares: Shares = Field(
+        (0.125, 0.25, 0.5, 0.75),
+        description="The shares of the training rows to fit on, besides all of them.",
     )
     draws: int = Field(3, ge=1, le=100, description="The number of random samples at each share.")
 

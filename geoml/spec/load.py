@@ -11,7 +11,6 @@ import pandas as pd
 from pydantic import ValidationError
 
 from geoml.errors import UserError
-from geoml.models.base import Shape
 from geoml.spec.document import Document, Key, in_full
 from geoml.spec.entries import entry_problems, with_defaults
 from geoml.spec.messages import Problem, explain
@@ -178,22 +177,3 @@ def located(document: Document, problems: Iterable[Problem]) -> list[str]:
         return int(match[1]) if match else 0
 
     return sorted(dict.fromkeys(messages), key=line)
-
-
-def with_portfolio(spec: Spec, shape: Shape) -> Spec:
-    """`models: auto`, written out for a training part of this size."""
-    from geoml.models.portfolio import SHRINK, SHRINK_AT_SITES, formulas_for_few_rows, portfolio
-
-    entries = {
-        label: with_defaults(Entry.model_validate({"kind": label} | entry))
-        for label, entry in portfolio(shape, bool(spec.dataset.site), bool(spec.dataset.trends)).items()
-    }
-    ensemble = spec.ensemble
-    if ensemble:
-        shrink = SHRINK_AT_SITES if spec.dataset.site else SHRINK
-        defaults: dict[str, Any] = {"shrink": shrink, "always": False}
-        if formulas_for_few_rows(shape):  # a blend would have no bounds
-            defaults["method"] = "none"
-        unset = {key: value for key, value in defaults.items() if key not in ensemble.model_fields_set}
-        ensemble = ensemble.model_copy(update=unset)
-    return spec.model_copy(update={"models": entries, "ensemble": ensemble})

@@ -1,13 +1,13 @@
-"""What settings demand of one another, and the defaults that follow from other settings."""
+"""What settings demand of one another."""
 
 from collections.abc import Collection, Iterator
 
 from geoml.errors import suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
-from geoml.spec.candidates import total_candidates, tuning_optimizer
+from geoml.spec.candidates import total_candidates
 from geoml.spec.messages import Problem
-from geoml.spec.schema import MOST_CANDIDATES, EnsembleSettings, Ranking, Spec, SplitSettings
+from geoml.spec.schema import MOST_CANDIDATES, Spec, SplitSettings
 
 _HOW_TO_GET = {"cv": "split.folds", "validation": "split.validation", "test": "split.test or split.outer"}
 _NEEDS_HELD_OUT = "needs out-of-sample predictions. Set split.folds or split.validation"
@@ -118,19 +118,3 @@ def interval_parts(parts: Collection[str]) -> list[str]:
 def out_of_sample_part(parts: Collection[str]) -> str:
     """The predictions that tuning, weights and intervals learn from."""
     return next(part for part in ("cv", "validation", "train") if part in parts)
-
-
-def with_part_defaults(spec: Spec, parts: Collection[str]) -> Spec:
-    """`spec` with the defaults that depend on which parts exist."""
-    rated = spec.ranking.parts or [part for part in ("cv", "validation") if part in parts] or ["train"]
-    ensemble = spec.ensemble or EnsembleSettings(method="none")
-    if spec.blend:
-        ensemble = ensemble.model_copy(update={"part": ensemble.part or out_of_sample_part(parts)})
-    models = dict(spec.entries)
-    for label, entry in spec.entries.items():
-        if entry.tune:
-            models[label] = entry.model_copy(update={"optimizer": tuning_optimizer(entry, spec.optimizer)})
-    ranks_its_own_way = spec.ranking.parts or spec.ranking.metrics
-    tuned = spec.ranking.tuned or ("frm" if ranks_its_own_way else "best")
-    ranking = Ranking.model_validate({"parts": rated, "metrics": spec.rated_metrics, "tuned": tuned})
-    return spec.model_copy(update={"ranking": ranking, "ensemble": ensemble, "models": models})

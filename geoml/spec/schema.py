@@ -241,13 +241,6 @@ class Spec(Settings):
     @property
     def scored_metrics(self) -> tuple[str, ...]:
         """Those asked for, those that checks read, and the two of the closing line."""
-        checked = [figure_of(Check.parse(line).column) for line in self.checks]
+        checked = [Check.parse(line).figure for line in self.checks]
         metrics = [figure for figure in checked if figure in METRICS]
         return _distinct((*self.metrics, *self.rated_metrics, *metrics, "rmse", "r2"))
-
-
-def figure_of(column: str) -> str:
-    """`rmse` from the leaderboard's `test_rmse` or `test_rmse_high`."""
-    figure = column.partition("_")[2]
-    stem, _, suffix = figure.rpartition("_")
-    return stem if suffix in ("low", "high", "mean", "sd") else figure

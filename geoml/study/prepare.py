@@ -13,15 +13,16 @@ from geoml.errors import UserError
 from geoml.models.base import Shape
 from geoml.settings import Settings
 from geoml.spec.candidates import TuningBox, grid_points, kind_of, params_at
+from geoml.spec.defaults import with_log_defaults, with_part_defaults, with_portfolio
 from geoml.spec.document import Document
-from geoml.spec.load import SpecError, SpecSource, located, read_document, validate, with_portfolio
+from geoml.spec.load import SpecError, SpecSource, located, read_document, validate
 from geoml.spec.messages import Problem
-from geoml.spec.rules import out_of_sample_part, part_problems, with_part_defaults
+from geoml.spec.rules import out_of_sample_part, part_problems
 from geoml.spec.schema import Entry, Spec
 from geoml.study.left_out_inputs import analysis_problems
 from geoml.study.limits import search_problem, work_problems
 from geoml.study.partition import Partition, partition_table
-from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale, with_log_defaults
+from geoml.study.scaling import resolve_scale, scale_problems, table_on_scale
 
 _LEAST_WEIGHTING_ROWS = 3
 

@@ -9,8 +9,6 @@ from geoml.data.table import Table
 from geoml.errors import listed
 from geoml.evaluation.checks import Check
 from geoml.scale import Scale
-from geoml.spec.candidates import kind_of
-from geoml.spec.document import Document
 from geoml.spec.messages import Problem
 from geoml.spec.schema import Spec
 
@@ -72,17 +70,3 @@ def table_on_scale(table: Table, scale: Scale) -> Table:
         copy_settings=table.copy_settings.model_copy(update=resolved),
         notices=notices,
     )
-
-
-def with_log_defaults(spec: Spec, document: Document) -> Spec:
-    """`spec` with each kind's defaults for a logarithmic scale, where the user wrote no value."""
-    entries = {}
-    for label, entry in spec.entries.items():
-        written = document.content.get("models", {}).get(label, {}).get("params", {})
-        defaults = {
-            name: value
-            for name, value in kind_of(entry).log_defaults.items()
-            if name not in written and not all(name in grid for grid in entry.grid or [{}])
-        }
-        entries[label] = entry.model_copy(update={"params": entry.params | defaults})
-    return spec.model_copy(update={"models": entries})
