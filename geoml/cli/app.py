@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli import chart, check, evaluate, predict, report, run, solve, start, update
+from geoml.cli import chart, check, evaluate, init, predict, report, run, solve, update
 from geoml.cli.endings import exit_status
 from geoml.cli.plugins import taking_plugins
 from geoml.engine import signals
@@ -22,7 +22,7 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 for command in (
-    start.init,
+    init.init,
     check.check,
     run.run,
     run.resume,
@@ -36,7 +36,7 @@ for command in (
     report.compare,
     check.schema,
 ):
-    needs_no_model = command in (start.init, report.compare, check.schema)
+    needs_no_model = command in (init.init, report.compare, check.schema)
     app.command()(command if needs_no_model else taking_plugins(command))
 
 

@@ -15,7 +15,9 @@ Sheets = Annotated[
     list[str] | None,
     typer.Option("--sheet", metavar="NAME", help="A sheet or an AGS4 group. Repeat it to name several."),
 ]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")]
+TextEncoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1250.")
+]
 CsvOutput = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write a .csv or an .xlsx, not to standard output.")
 ]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from geoml.cli.arguments import DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets, Target
+from geoml.cli.arguments import DesignOf, Force, Level, Model, RunFolder, Sheets, Target, TextEncoding
 from geoml.cli.solve import Fixes
 from geoml.errors import UserError
 
@@ -34,7 +34,7 @@ def chart(
     target: Target = None,
     model: Model = None,
     sheets: Sheets = None,
-    encoding: Encoding = None,
+    encoding: TextEncoding = None,
     output: Annotated[
         Path | None,
         typer.Option(

@@ -17,7 +17,7 @@ def check(spec: SpecFile, overrides: Overrides = None) -> None:
             show_heading(study.table.schema.target.label)
         show_table(console, study.table)
         show_plan(study)
-        show_notices(notice for notice in data_notices(study) if notice not in study.table.notices)
+        show_notices(data_notices(study))
     console.print(f"{spec} is ready to run.", soft_wrap=True)
 
 

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, Encoding, Force, Level, Model, RunFolder, Sheets, TableFile, Target
+from geoml.cli.arguments import (
+    CsvOutput,
+    Force,
+    Level,
+    Model,
+    RunFolder,
+    Sheets,
+    TableFile,
+    Target,
+    TextEncoding,
+)
 from geoml.cli.endings import NOT_MET
 from geoml.errors import UserError, suggest
 
@@ -31,11 +41,12 @@ def evaluate(
     model: Model = None,
     level: Level = 0.9,
     sheets: Sheets = None,
-    encoding: Encoding = None,
+    encoding: TextEncoding = None,
 ) -> None:
     """Score a saved run on new measurements, without refitting."""
+    from geoml.cli.evaluation_view import show_evaluation
     from geoml.cli.output import Output
-    from geoml.cli.results_view import show_checks, show_evaluation
+    from geoml.cli.results_view import show_checks
     from geoml.cli.terminal import show_notices
     from geoml.runs.evaluate import evaluate_table
     from geoml.runs.synthetic import marked, with_notice

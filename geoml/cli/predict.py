@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import CsvOutput, DesignOf, Encoding, Force, Level, Model, RunFolder, Sheets, Target
+from geoml.cli.arguments import (
+    CsvOutput,
+    DesignOf,
+    Force,
+    Level,
+    Model,
+    RunFolder,
+    Sheets,
+    Target,
+    TextEncoding,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +41,7 @@ def predict(
     ] = None,
     design_of: DesignOf = "single",
     sheets: Sheets = None,
-    encoding: Encoding = None,
+    encoding: TextEncoding = None,
 ) -> None:
     """Predict new rows, with intervals and a flag for extrapolation."""
     from geoml.cli.output import Output

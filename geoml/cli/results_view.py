@@ -11,12 +11,10 @@ from geoml.cli.frm_view import pages_of, show_frm
 from geoml.cli.summary_view import are_too_long, show_summary
 from geoml.cli.terminal import console, new_table, show_hanging, show_heading, show_notices, show_titled
 from geoml.evaluation.checks import CheckResult
-from geoml.evaluation.metrics import METRICS
-from geoml.runs.evaluate import Evaluation
 from geoml.runs.folder import Run
 from geoml.runs.model import LEVEL
 from geoml.runs.targets import MultiRun
-from geoml.wording import as_factor, counted, joined, percent, rounded
+from geoml.wording import joined, percent, rounded
 
 _MOST_CANDIDATES = 3
 _MOST_EQUATIONS = 20
@@ -84,13 +82,13 @@ def _show_leaderboard(run: Run, board: pd.DataFrame, rated: list[str]) -> None:
     console.print("   ".join(legend), style="dim")
     if intervals:
         console.print(intervals, style="dim")
-    _show_scale(run)
+    show_scale(run)
     if others := run.headline.other_choices:
         text = f"Some outer folds selected {joined(others)}. The test scores at > include that."
         console.print(text, style="dim")
 
 
-def _show_scale(run: Run) -> None:
+def show_scale(run: Run) -> None:
     if logarithm := run.models.schema.scale.logarithm:
         console.print(f"Scores and widths are of {logarithm}, except shares such as MAPE.", style="dim")
 
@@ -144,45 +142,6 @@ def _show_optimizers(tests: pd.DataFrame) -> None:
         show_titled(
             "Optimizers", *(f"  {', '.join(problems)}: {text}" for text, problems in verdicts.items())
         )
-
-
-def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
-    row = evaluation.row
-    part = run.headline.part
-    own = run.table("leaderboard").set_index("model").loc[row["model"]].to_dict()
-    if level != LEVEL:
-        own |= {f"{part}_coverage": None, f"{part}_width": None}
-    table = new_table()
-    table.add_column()
-    for heading in ("new rows", "95 % interval", f"the run's {part}"):
-        table.add_column(f"  {heading}", justify="right")
-    labels = {name: METRICS[name].label for name in evaluation.metrics}
-    labels |= {"coverage": f"{100 * level:g} % coverage", "width": "mean width"}
-    for name, label in labels.items():
-        low = row.get(f"{name}_low")
-        before = own.get(f"{part}_{name}")
-        interval = "" if pd.isna(low) else f"{rounded(low)} to {rounded(row[f'{name}_high'])}"
-        table.add_row(label, rounded(row[name]), interval, "" if pd.isna(before) else rounded(before))
-    rows = counted(row["rows"], "new row")
-    show_titled(f"{run.metadata.data.target_label}: {row['model']} on {rows}", table)
-    _show_scale(run)
-    if run.models.schema.scale.log:
-        console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
-    _show_validity(evaluation)
-    console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
-    if passed := sum(check.passed for check in evaluation.checks):
-        console.print(f"Checks passed: {passed} of {len(evaluation.checks)}.")
-
-
-def _show_validity(evaluation: Evaluation) -> None:
-    symbols = {"q2": "q²", "r2": "r²", "k": "k", "k_prime": "k'", "r0": "R0²", "r0_prime": "R0'²"}
-    figures = [
-        f"{symbol} {rounded(evaluation.row[f'tropsha_{name}'], 3)}" for name, symbol in symbols.items()
-    ]
-    verdict = "are met"
-    if evaluation.unmet_criteria:
-        verdict = f"are not met: they ask for {'; '.join(evaluation.unmet_criteria)}"
-    console.print(f"Golbraikh and Tropsha's criteria {verdict} ({', '.join(figures)}).")
 
 
 def show_checks(checks: Sequence[CheckResult]) -> bool:

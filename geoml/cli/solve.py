@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from geoml.cli.arguments import CsvOutput, Force, Model, RunFolder, Target
+from geoml.cli.endings import NOT_MET
+from geoml.errors import UserError
 
 Fixes = Annotated[
     list[str] | None,
@@ -57,7 +59,6 @@ def solve(
     from geoml.design import solve as design
     from geoml.design.question import Question
     from geoml.design.requirements import read_requirements
-    from geoml.errors import UserError
     from geoml.runs.synthetic import marked, with_notice
     from geoml.runs.targets import load_any
 
@@ -89,7 +90,7 @@ def solve(
     show_answer(answer)
     show_notices(with_notice([*answer.notices, *notices], run.synthetic))
     if table.empty:
-        raise typer.Exit(3)
+        raise typer.Exit(NOT_MET)
 
 
 def suggest(

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from geoml.cli.arguments import Encoding, RunFolder, Sheets, TableFile, Target
+from geoml.cli.arguments import RunFolder, Sheets, TableFile, Target, TextEncoding
+from geoml.errors import listed
+from geoml.wording import counted, rounded
 
 if TYPE_CHECKING:
     from geoml.runs.folder import Run
@@ -24,7 +26,7 @@ def update(
     ] = None,
     target: Target = None,
     sheets: Sheets = None,
-    encoding: Encoding = None,
+    encoding: TextEncoding = None,
 ) -> None:
     """Refine a run with a site's own tests, into a new folder, and print the folder's path."""
     from geoml.cli.terminal import show_notices
@@ -43,9 +45,6 @@ def update(
 
 
 def _summary(run: "Run") -> str:
-    from geoml.errors import listed
-    from geoml.wording import counted, rounded
-
     record = run.metadata.updates[-1]
     schema = run.study_models.schema
     named = [name or "your site" for name in record.sites]

@@ -102,8 +102,9 @@ def test_mistakes_in_spec_and_table_exit_2_together_and_leave_nothing(tmp_path):
 
 
 def test_check_says_what_would_be_fitted(tmp_path):
-    checked = command("check", write_study(tmp_path), cwd=tmp_path)
+    checked = command("check", write_study(tmp_path, dataset={"where": 'soil != "caly"'}), cwd=tmp_path)
     assert checked.returncode == 0
+    assert 'No row holds "caly"' in checked.stderr
     assert "5 candidates. Split: 48 train in 5 folds, 12 test." in checked.stderr
     assert not (tmp_path / "runs").exists()
 
