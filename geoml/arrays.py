@@ -10,6 +10,8 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
+SIGNED_SEEDS = 2**31  # how many there are for a library that takes a signed 32-bit seed
+
 
 def derive_seed(*identity: object) -> int:
     """A 32-bit seed from values whose `repr` is stable: numbers, text and tuples of them."""

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from geoml.arrays import Floats
+from geoml.arrays import SIGNED_SEEDS, Floats
 from geoml.data.limits import MIN_ROWS
 from geoml.data.loading.new_rows import read_new
 from geoml.engine.threads import one_thread
@@ -25,7 +25,6 @@ from geoml.study.targets import prepare_any
 
 _TARGET = "geoml target"
 _GROUP = "geoml group"
-_SEEDS = 2**31
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -67,7 +66,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         table = inputs.assign(**{_TARGET: target.astype(float)})
         if groups is not None:
             table[_GROUP] = _group_numbers(groups)
-        options = Options(jobs=None if self.n_jobs == -1 else self.n_jobs or 1, report=False)
+        jobs = {None: 1, -1: None}.get(self.n_jobs, self.n_jobs)  # geoml's None is every core
+        options = Options(jobs, report=False)
         with TemporaryDirectory(prefix="geoml-") as folder, one_thread():
             study = prepare_any(self._spec(list(inputs.columns), grouped=groups is not None), data=table)
             run = start_any(study, Path(folder), options, Progress()).target()
@@ -125,7 +125,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         }
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(_SEEDS - 1)
+            seed = check_random_state(seed).randint(SIGNED_SEEDS - 1)
         return {"dataset": dataset, "split": {"test": 0}, "models": self.models, "seed": seed}
 
 

@@ -6,6 +6,7 @@ from geoml.formula.operators import OPERATORS
 from geoml.formula.printer import Printer
 from geoml.formula.tokens import NAME, WORDS
 from geoml.formula.tree import Apply, Formula, Name, Number, Text
+from geoml.wording import short_exponent
 
 
 def quote(name: str) -> str:
@@ -24,7 +25,7 @@ def _enclosed(text: str, mark: str) -> str:
 
 def number_text(value: float) -> str:
     """The shortest digits that read back as `value`."""
-    return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(value) + 0.0).removesuffix(".0"))
+    return short_exponent(repr(float(value) + 0.0).removesuffix(".0"))  # -0.0 + 0.0 is 0.0
 
 
 def to_text(formula: Formula) -> str:

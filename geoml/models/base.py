@@ -15,7 +15,7 @@ from geoml.records import Record
 from geoml.settings import Settings
 
 P = TypeVar("P", bound=Settings)
-Row = Mapping[str, Any]
+Row = dict[str, Any]  # of a table in the run folder
 
 
 @dataclass(frozen=True)

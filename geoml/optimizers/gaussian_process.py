@@ -53,7 +53,7 @@ class GaussianProcess:
         return self.signal * _matern(first * self.stretch, second * self.stretch)
 
 
-def fit_process(
+def fit_gaussian_process(
     points: Floats,
     y: Floats,
     stretches: Floats,

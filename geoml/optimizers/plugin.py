@@ -13,14 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import SIGNED_SEEDS, Floats
 from geoml.errors import UserError
 from geoml.optimizers.algorithm import Algorithm
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.optimizers.state import SearchState
 from geoml.plugins import registry
-
-_SEEDS = 2**31
 
 
 class _Stopped(BaseException):
@@ -83,7 +81,7 @@ class _Run:
 def search(state: SearchState, settings: OptimizerSettings) -> None:
     with redirect_stdout(sys.stderr), ExitStack() as stack:  # standard output is for the run's path
         runs = []
-        for seed in state.integers(_SEEDS, 1)[:, 0]:
+        for seed in state.integers(SIGNED_SEEDS, 1)[:, 0]:
             run = _Run(settings.name, state, int(seed))
             stack.callback(run.stop)
             run.await_request()

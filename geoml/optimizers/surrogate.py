@@ -9,7 +9,7 @@ from math import ceil
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.optimizers.gaussian_process import GaussianProcess, fit_process
+from geoml.optimizers.gaussian_process import GaussianProcess, fit_gaussian_process
 from geoml.optimizers.state import SearchState
 
 # Length scales, in sides of the box. Each round tries random steps from the last round's, in logarithms.
@@ -78,7 +78,7 @@ def _fit(x: Floats, y: Floats, lengths: Floats, steps: Floats) -> GaussianProces
     """The most probable process, with `lengths` as they are or after one of the `steps`."""
     tried = np.vstack([lengths, lengths * np.exp(steps)]).clip(_SHORTEST_LENGTH, _LONGEST_LENGTH)
     penalties = (np.log(tried / _USUAL_LENGTH) ** 2).sum(axis=1) / (2 * _LENGTH_PRIOR_VARIANCE)
-    return fit_process(x, y, 1 / tried, penalties=penalties)
+    return fit_gaussian_process(x, y, 1 / tried, penalties=penalties)
 
 
 def _most_promising(process: GaussianProcess, best: float, candidates: Floats, count: int) -> Floats:

@@ -33,9 +33,8 @@ def search(state: SearchState, settings: WhaleSettings) -> None:
         encircling = q - A * np.abs(C * q - x)
 
         turn = 2 * state.per_coordinate() - 1  # l
-        spiralling = state.best + np.abs(state.best - x) * np.exp(settings.b * turn) * np.cos(
-            2 * np.pi * turn
-        )
+        radius = np.abs(state.best - x) * np.exp(settings.b * turn)
+        spiralling = state.best + radius * np.cos(2 * np.pi * turn)
 
         x = np.where(state.per_member() < 0.5, encircling, spiralling)
         state.evaluate(x)

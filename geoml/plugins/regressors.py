@@ -14,10 +14,9 @@ from pydantic import AfterValidator, ConfigDict, create_model
 from pydantic_core import PydanticKnownError
 from sklearn.base import clone
 
-from geoml.arrays import Floats
+from geoml.arrays import SIGNED_SEEDS, Floats
 from geoml.settings import Settings
 
-_SEEDS = 2**31  # some libraries take a signed 32-bit seed
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -78,7 +77,7 @@ def fit_regressor(regressor: Any, params: Mapping[str, Any], X: Floats, y: Float
         for name, value in (defaults | changed).items()
         if name.endswith("random_state") and value is None
     ]
-    fitted.set_params(**changed | dict.fromkeys(open_states, seed % _SEEDS))
+    fitted.set_params(**changed | dict.fromkeys(open_states, seed % SIGNED_SEEDS))
     fitted.fit(X.copy(), y.copy())  # a regressor may work in place
     return fitted
 

@@ -5,13 +5,13 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
-from geoml.optimizers.gaussian_process import fit_process
+from geoml.optimizers.gaussian_process import fit_gaussian_process
 
 RNG = np.random.default_rng(0)
 POINTS, NEW = RNG.random((40, 2)), RNG.random((6, 2))
 Y = 7 + np.sin(6 * POINTS[:, 0]) + 0.1 * RNG.normal(size=40)
 STRETCHES = np.array([[0.2, 0.2], [2.0, 0.2], [0.2, 2.0], [2.0, 2.0], [20.0, 20.0]])
-PROCESS = fit_process(POINTS, Y, STRETCHES)
+PROCESS = fit_gaussian_process(POINTS, Y, STRETCHES)
 
 
 def oracle(stretch=PROCESS.stretch, signal=PROCESS.signal, noise=PROCESS.noise):
@@ -36,15 +36,15 @@ def test_no_other_stretch_signal_or_noise_is_likelier():
 
 
 def test_a_penalty_counts_in_units_of_log_likelihood():
-    other = fit_process(POINTS, Y, STRETCHES[[3]])
+    other = fit_gaussian_process(POINTS, Y, STRETCHES[[3]])
     theirs = oracle(stretch=other.stretch, signal=other.signal, noise=other.noise)
     lead = oracle().log_marginal_likelihood() - theirs.log_marginal_likelihood()
     for share, winner in [(0.99, 1), (1.01, 3)]:
-        process = fit_process(POINTS, Y, STRETCHES[[1, 3]], np.array([share * lead, 0]))
+        process = fit_gaussian_process(POINTS, Y, STRETCHES[[1, 3]], np.array([share * lead, 0]))
         assert np.array_equal(process.stretch, STRETCHES[winner])
 
 
 def test_a_constant_target_is_predicted_without_doubt():
-    mean, sd = fit_process(POINTS, np.full(40, 3.0), STRETCHES).predict(NEW)
+    mean, sd = fit_gaussian_process(POINTS, np.full(40, 3.0), STRETCHES).predict(NEW)
     assert mean.tolist() == [3.0] * 6
     assert sd.max() < 1e-50

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import Field
 
+from geoml.arrays import SIGNED_SEEDS
 from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.models.base import Fit, Kind, Sample, Shape, attempt
@@ -24,7 +25,6 @@ LeastWeight = Annotated[
 ]
 
 P = TypeVar("P", bound=Settings)
-_SEEDS = 2**31  # the libraries take a signed 32-bit seed
 
 
 class Booster(Kind[P]):
@@ -54,7 +54,7 @@ class Booster(Kind[P]):
         return trees * (2 * SECONDS_A_TREE + SECONDS_A_CELL * shape.rows * shape.columns)
 
     def fit_one(self, params: P, sample: Sample) -> Fit:
-        trees = self.trees(params, sample, sample.seed % _SEEDS)
+        trees = self.trees(params, sample, sample.seed % SIGNED_SEEDS)
         return Fit(trees, trees.leaf_count)
 
     def fit(self, group: Sequence[P], samples: Sequence[Sample]) -> list[list[Fit | FitError]]:

@@ -1,9 +1,9 @@
 """What the selected model loses without each input, or set of inputs."""
 
 from dataclasses import replace
-from typing import Any
 
 from geoml.evaluation.fold_tests import verdicts
+from geoml.models.base import Row
 from geoml.spec.analyses import Ablation
 from geoml.study.analyses.refit import Refitter
 from geoml.study.left_out_inputs import left_out_inputs
@@ -11,7 +11,7 @@ from geoml.study.left_out_inputs import left_out_inputs
 NOTHING = "(none)"
 
 
-def ablation_rows(refitter: Refitter, settings: Ablation) -> list[dict[str, Any]]:
+def ablation_rows(refitter: Refitter, settings: Ablation) -> list[Row]:
     """The model with all of its inputs comes first."""
     schema = refitter.study.table.schema
     trials = left_out_inputs(settings, schema)

@@ -1,7 +1,6 @@
 """How the selected model's error falls as it is given more rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,9 @@ from geoml.arrays import Ints, derive_seed
 from geoml.data.splits import count_blocks
 from geoml.evaluation.fold_tests import verdict
 from geoml.evaluation.learning_curve import extrapolated_rmse
+from geoml.models.base import Row
 from geoml.spec.analyses import LearningCurve
 from geoml.study.analyses.refit import Refit, Refitter, Variant
-
-Row = dict[str, Any]
 
 _LEAST_POINTS = 3  # to extrapolate from
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, fields
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.table import Exclusion, Table
 from geoml.evaluation.sensitivity import correlation, cosine_amplitude
+from geoml.models.base import Row
 from geoml.study.prepare import Study
 
 
@@ -34,7 +34,7 @@ def excluded_table(table: Table) -> pd.DataFrame:
     return pd.DataFrame(map(asdict, table.excluded), columns=[field.name for field in fields(Exclusion)])
 
 
-def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
+def summary_rows(study: Study) -> Iterator[Row]:
     table = study.table
     parts = {"all": np.arange(len(table.y))} | study.partition.main.parts
     parts.pop("cv", None)
@@ -45,10 +45,10 @@ def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
             yield {"column": column.name, "part": part, **statistics, "unit": column.unit}
 
 
-def _statistics(column: Column, values: Floats) -> dict[str, Any]:
+def _statistics(column: Column, values: Floats) -> Row:
     values = values[~np.isnan(values)]
     count = len(values)
-    figures: dict[str, Any] = dict.fromkeys(
+    figures: Row = dict.fromkeys(
         ("min", "max", "mean", "sd", "median", "q1", "q3", "skewness", "kurtosis"), np.nan
     )
     if column.levels is None and count:
@@ -62,7 +62,7 @@ def _statistics(column: Column, values: Floats) -> dict[str, Any]:
     return {"count": count} | figures | {"distinct": len(np.unique(values))}
 
 
-def sensitivity_rows(study: Study, importance: Floats) -> Iterator[dict[str, Any]]:
+def sensitivity_rows(study: Study, importance: Floats) -> Iterator[Row]:
     table = study.table
     for column, values, rise in zip(table.schema.inputs, table.X.T, importance, strict=True):
         numeric = column.levels is None

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from geoml.data.splits import count_blocks
 from geoml.evaluation.fold_tests import corrected_t_test, verdicts
 from geoml.evaluation.metrics import score
+from geoml.models.base import Row
 from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
-
-Row = dict[str, Any]
 
 
 def fold_tables(study: Study, parts: Mapping[str, Sequence[PartPredictions]]) -> dict[str, list[Row]]:
@@ -40,13 +38,8 @@ def _fold_rows(study: Study, part: str, shuffles: Sequence[PartPredictions]) -> 
                     table.schema.scale,
                     len(table.schema.inputs),
                 )
-                yield {
-                    "model": label,
-                    "part": part,
-                    "repeat": repeat,
-                    "fold": fold,
-                    "rows": held.sum(),
-                } | scores
+                row = {"model": label, "part": part, "repeat": repeat, "fold": fold, "rows": held.sum()}
+                yield row | scores
 
 
 def _pair_rows(study: Study, part: str, shuffles: Sequence[PartPredictions]) -> list[Row]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
-from geoml.arrays import Floats, Mask
+from geoml.arrays import Floats, Mask, root_mean_square
 from geoml.evaluation.metrics import interval_scores
-from geoml.models.base import Sample
+from geoml.models.base import Row, Sample
 from geoml.models.equations.by_hand import fit_hand_equation
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.runs.model import SavedModels
@@ -20,7 +19,7 @@ _LEAST_ROWS = 10
 _LEAST_NARROWING = 0.02
 
 
-def input_set_rows(study: Study, models: SavedModels, scored: PartPredictions) -> Iterator[dict[str, Any]]:
+def input_set_rows(study: Study, models: SavedModels, scored: PartPredictions) -> Iterator[Row]:
     """The commonest sets first. A set's error is that of the `scored` rows with exactly these inputs."""
     table = study.table
     known = ~np.isnan(table.X)
@@ -45,14 +44,14 @@ def _scores(y: Floats, label: str, scored: PartPredictions, own: Mask) -> dict[s
     if not own.any():
         return {"rmse": np.nan}
     measured = y[scored.rows][own]
-    scores = {"rmse": float(np.sqrt(np.mean((scored.predicted[label][own] - measured) ** 2)))}
+    scores = {"rmse": root_mean_square(scored.predicted[label][own] - measured)}
     if label in scored.intervals:
         lower, upper = scored.intervals[label]
         scores |= interval_scores(measured, lower[own], upper[own])
     return scores
 
 
-def _best_addition(models: SavedModels, row: Floats) -> dict[str, Any]:
+def _best_addition(models: SavedModels, row: Floats) -> Row:
     """The input that would narrow this row's interval most. Only that it is known counts, not its value."""
     widening = models.calibrations[models.selected].blanks
     blanks = np.flatnonzero(np.isnan(row))
@@ -69,7 +68,7 @@ def _best_addition(models: SavedModels, row: Floats) -> dict[str, Any]:
     }
 
 
-def _equation(study: Study, inputs: Mask) -> dict[str, Any]:
+def _equation(study: Study, inputs: Mask) -> Row:
     """From the training rows that have at least these inputs, so that no filled value enters it."""
     table = study.table
     train = study.partition.main.train

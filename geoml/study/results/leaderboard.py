@@ -1,19 +1,17 @@
 """The scores of each entry's winner and of the ensemble, and how sure they are."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from geoml.arrays import Floats, derive_seed
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.metrics import interval_scores, score
+from geoml.models.base import Row
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import BASELINE
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.selection.model_selection import ModelSelection
-
-Row = dict[str, Any]
 
 
 class Leaderboard:

@@ -9,6 +9,7 @@ from geoml.arrays import derive_seed
 from geoml.evaluation.checks import CheckResult, apply_checks
 from geoml.evaluation.sensitivity import PermutationImportance
 from geoml.evaluation.ties import find_ties
+from geoml.models.base import Row
 from geoml.predictors.inputs_read import inputs_read
 from geoml.runs.info import Headline
 from geoml.runs.model import SavedModels
@@ -96,7 +97,7 @@ def run_study(study: Study, workers: Workers) -> Results:
     )
 
 
-def _analysis_tables(selection: ModelSelection, workers: Workers) -> dict[str, list[tables.Row]]:
+def _analysis_tables(selection: ModelSelection, workers: Workers) -> dict[str, list[Row]]:
     asked = selection.plan.study.spec.analyses
     if not (asked.ablation or asked.learning_curve):
         return {}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoml.evaluation.optimizer_comparison import compare
 from geoml.evaluation.parsimony import simplest_within_noise
+from geoml.models.base import Row
 from geoml.optimizers.record import SearchRecord, rounding_noise
 from geoml.predictors.blend import Blend
 from geoml.spec.schema import ENSEMBLE, Entry
@@ -17,8 +18,6 @@ from geoml.study.results.front import from_folds
 from geoml.study.results.predictions import PartPredictions
 from geoml.study.selection.model_selection import EntryResults, ModelSelection
 from geoml.wording import compact
-
-Row = dict[str, Any]
 
 
 def candidate_table(study: Study, selection: ModelSelection) -> pd.DataFrame:

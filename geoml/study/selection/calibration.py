@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from geoml.arrays import Floats
 from geoml.evaluation.blanks import fit_widening
 from geoml.evaluation.domain import Domain, fit_domain
 from geoml.evaluation.error_scale import Forecast
@@ -21,7 +22,7 @@ from geoml.runs.model import SavedModels, blend_forecast
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE
 from geoml.study.fitting.candidates import Candidate
-from geoml.study.selection.model_selection import ModelSelection
+from geoml.study.selection.model_selection import BestModel, ModelSelection
 
 
 def calibrated_models(selection: ModelSelection) -> SavedModels:
@@ -66,6 +67,7 @@ def _curve_of(candidate: Candidate) -> LinearisedFit | None:
 
 
 def _calibrate(selection: ModelSelection, label: str, domain: Domain, law: Encoding | None) -> Calibration:
+    """A formula also keeps its covariance, which gives it bounds where its errors are too few to rank."""
     study = selection.plan.study
     scale = study.table.schema.scale
     uncorrected = Correction(scale, scale.log)
@@ -83,26 +85,30 @@ def _calibrate(selection: ModelSelection, label: str, domain: Domain, law: Encod
     return replace(calibration, trend_settings=TrendSettings.of(tested, study.table.schema.inputs))
 
 
+def _out_of_sample(model: BestModel, part: str) -> Floats:
+    """Where no rows are held out, each row as predicted without its block, if the kind gives that."""
+    if part != "train":
+        return model.predictions[part]
+    return np.full(len(model.predictions[part]), np.nan) if model.left_out is None else model.left_out
+
+
 def _from_errors(
     selection: ModelSelection, label: str, domain: Domain, law: Encoding | None, correction: Correction
 ) -> tuple[Calibration, Agreement]:
+    """Intervals from a model's out-of-sample errors, and how far the errors of like rows agree."""
     table = selection.plan.study.table
     split = selection.plan.split
     model = selection.best_models[label]
     part = out_of_sample_part(split.parts)
     rows = split.parts[part]
-    predicted = model.predictions[part]
-    if part == "train":
-        predicted = np.full(len(rows), np.nan) if model.left_out is None else model.left_out
-    measured = correction.to_errors(table.y[rows])
-    centres = np.where(np.isnan(measured), np.nan, correction.centre(predicted))
+    predicted = _out_of_sample(model, part)
+    y = correction.to_errors(table.y[rows])
+    centres = np.where(np.isnan(y), np.nan, correction.centre(predicted))
     forecast = Forecast(domain.used_part(table.X[rows]), centres)
     if label == ENSEMBLE and isinstance(model.predictor, Blend):
         members = [each.predictions[part] for name, each in selection.best_models.items() if name != ENSEMBLE]
-        forecast = blend_forecast(model.predictor, forecast.X, members.__getitem__)._replace(
-            predicted=predicted
-        )
-    y = correction.to_errors(table.y[rows])
+        disagreeing = blend_forecast(model.predictor, forecast.X, members.__getitem__)
+        forecast = disagreeing._replace(predicted=predicted)
     groups = None if table.groups is None else selection.plan.study.partition.blocks[rows]
     nonnegative = table.schema.scale.nonnegative and not correction.log
     blanks = None

@@ -1,19 +1,17 @@
 """The sites of a study's own table, each with the tests that correct the models there."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from geoml.models.base import Row
 from geoml.runs.model import SavedModels
 from geoml.runs.site_fitting import SiteFit
 from geoml.runs.sites import NO_FOLD, Sites
 from geoml.study.selection.model_selection import ModelSelection
 
 
-def known_sites(
-    selection: ModelSelection, models: SavedModels
-) -> tuple[Sites | None, dict[str, list[dict[str, Any]]]]:
+def known_sites(selection: ModelSelection, models: SavedModels) -> tuple[Sites | None, dict[str, list[Row]]]:
     """With the rows of the tables on them. There are none without `dataset.site`."""
     table = selection.plan.study.table
     split = selection.plan.split
