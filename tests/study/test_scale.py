@@ -183,6 +183,16 @@ def test_no_kind_is_negative_for_a_target_that_never_is(tmp_path):
         assert run.predict(far, model=model)[["predicted", "lower"]].min(axis=None) == 0
 
 
+def test_a_curves_training_predictions_are_those_of_least_squares_even_below_zero(tmp_path):
+    table = pd.DataFrame({"x": np.arange(12) / 2})
+    table["y"] = table["x"] ** 2
+    run = run_study(tmp_path, table, models=["curve"], split={"test": 0, "folds": 0})
+    line = np.polyval(np.polyfit(table["x"], table["y"], 1), table["x"])
+    assert line.min() < 0
+    np.testing.assert_allclose(run.table("predictions")["predicted"], line)
+    assert run.headline.rmse == pytest.approx(np.sqrt(np.mean((line - table["y"]) ** 2)))
+
+
 def test_nothing_passes_100_where_results_pile_up(tmp_path):
     table = pd.read_csv(FILES / "rqd.csv")
     run = run_study(tmp_path, table, models=["ridge", "equation"], ensemble="stacking")

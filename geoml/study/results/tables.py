@@ -71,13 +71,15 @@ def prediction_table(
     for label in selection.best_models:
         for part, predictions in parts.items():
             predicted = predictions.predicted[label]
+            # As they were scored: a curve's training rows may lie below the target's floor.
+            in_units = scale.back(predicted) if scale.log else predicted
             lower, upper = predictions.intervals.get(label, (np.nan, np.nan))
             columns = {
                 "model": label,
                 "part": part,
                 "row": predictions.rows,
                 "measured": study.table.measured[predictions.rows],
-                "predicted": np.where(np.isfinite(predicted), scale.back(predicted), np.nan),
+                "predicted": np.where(np.isfinite(predicted), in_units, np.nan),
                 "lower": scale.back(lower),
                 "upper": scale.back(upper),
                 "fold": np.nan if predictions.folds is None else predictions.folds,
