@@ -150,3 +150,13 @@ def test_a_dry_density_is_known_though_the_densities_differ_little(tmp_path):
     table = pd.DataFrame({"w": w.round(), "dry": dry.round(1), "bulk": (dry * (1 + w / 100)).round(1)})
     table.to_csv(tmp_path / "lab.csv", index=False)
     assert inputs(load(tmp_path / "lab.csv", "bulk")) == ["w"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_difference_of_whole_numbers_is_the_target_again(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    limits = pd.DataFrame({"LL": random.integers(40, 90, 40), "PL": random.integers(16, 32, 40)})
+    limits["PI"] = limits["LL"] - limits["PL"]
+    assert inputs(load(save_frame(tmp_path, limits), "PL")) == ["LL"]
+    limits["PI"] = random.permutation(limits["PI"])
+    assert inputs(load(save_frame(tmp_path, limits), "PL")) == ["LL", "PI"]

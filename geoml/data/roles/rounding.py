@@ -51,6 +51,11 @@ class Measured:
         return np.log(positive), self.rounding / positive
 
     @cached_property
+    def sd(self) -> float:
+        known = self.values[~np.isnan(self.values)]
+        return float(known.std()) if len(known) else 0.0
+
+    @cached_property
     def _magnitudes(self) -> Floats:
         return np.floor(np.log10(np.where(self.values == 0, np.nan, np.abs(self.values))))
 
@@ -73,13 +78,16 @@ def constant_factor(
     return float(np.exp(gap))
 
 
-def agrees(computed: Floats, column: Measured, rounding: Floats) -> bool:
-    """Whether the column holds these values, which are themselves uncertain by `rounding`."""
+def agrees(computed: Floats, column: Measured, rounding: Floats, coarse_limit: float = 0.0) -> bool:
+    """Whether the column holds these values, which are themselves uncertain by `rounding`.
+
+    Coarsely rounded numbers count too, if their rounding is below `coarse_limit`.
+    """
     gaps = computed - column.values
     known = _known_rows(gaps)
     if len(known) < LEAST_ROWS:
         return False
-    most_rounding = _MOST_ROUNDING * column.values[known].std()
+    most_rounding = max(_MOST_ROUNDING * column.values[known].std(), coarse_limit)
     return _within(gaps[known], rounding[known] + column.rounding[known], most_rounding)
 
 
@@ -91,4 +99,4 @@ def _known_rows(gaps: Floats) -> Ints:
 
 def _within(gaps: Floats, rounding: Floats, most_rounding: float) -> bool:
     fitting = np.count_nonzero(np.abs(gaps) <= rounding)
-    return fitting >= _NEARLY_ALL * len(gaps) and bool(np.median(rounding) < most_rounding)
+    return bool(fitting >= _NEARLY_ALL * len(gaps) and np.median(rounding) < most_rounding)

@@ -145,7 +145,7 @@ def _column_chance(
         width = 2 * float(column.tolerance(np.asarray(value))) / (1 - _MOSTLY)
     spread = min(float(_SAMPLE_SD(known)), column.sd) * unexplained
     if value > known.max():  # a total lies out in the tail, where specimens are rare
-        spread *= 1 + ((value - np.nanmedian(column.top)) / column.sd) ** 2
+        spread *= 1 + float((value - np.nanmedian(column.top)) / column.sd) ** 2
     return float(np.fmin(1, np.divide(width, _WIDTH_IN_SDS * spread)))
 
 

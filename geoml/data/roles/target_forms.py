@@ -16,8 +16,9 @@ from geoml.data.roles.rounding import LEAST_ROWS, Measured, agrees, constant_fac
 
 _MOST_ROWS = 5_000  # a longer table is judged on rows from all along it
 _MOST_PAIRED = 60  # columns, the last ones
-# Of the spread. Densities differ little, but chance does not also give them a factor of exactly 1.
-_MOST_ROUNDING_OF_A_DENSITY = 0.5
+# Of the spread, for a formula with no free constant, which chance seldom fits. Densities differ little,
+# and Atterberg limits are whole numbers.
+_MOST_COARSE_ROUNDING = 0.5
 _LEAST_SHARE_COPIED = 0.3
 _LEAST_SHARE_COUNTED = 0.9
 _LEAST_DIGITS_COPIED = 3
@@ -116,7 +117,7 @@ def _ratios_to_one_plus(target: Measured, columns: list[Measured]) -> Iterator[t
     for share, whole in product(columns[-_MOST_PAIRED:], (1, 100)):
         one_plus = replace(share, values=whole + share.values)
         for column, power in product(suspects, (1, -1)):
-            factor = constant_factor(target, {column: 1, one_plus: power}, _MOST_ROUNDING_OF_A_DENSITY)
+            factor = constant_factor(target, {column: 1, one_plus: power}, _MOST_COARSE_ROUNDING)
             if column is not share and factor and _is_power_of_ten(factor):
                 yield column.name, f"a ratio or a product of the target and 1 + {share.name}"
 
@@ -130,7 +131,8 @@ def _sums(target: Measured, columns: list[Measured]) -> Iterator[tuple[str, str]
         total = first.values + last.values
         difference = first.values - last.values
         sums = [difference, -difference, *(np.abs(whole - total) for whole in _WHOLES)]
-        if any(agrees(each, target, first.rounding + last.rounding) for each in sums):
+        coarse_limit = _MOST_COARSE_ROUNDING * min(target.sd, first.sd, last.sd)
+        if any(agrees(each, target, first.rounding + last.rounding, coarse_limit) for each in sums):
             yield last.name, f"a sum or a difference of the target and {first.name}"
 
 
