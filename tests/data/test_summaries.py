@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from data.tables import load
+from data.tables import load, refusal, save
 
 from geoml.errors import UserError
 
@@ -113,3 +113,17 @@ def test_codes_for_no_data(column, is_code, tmp_path):
             used_rows(table, "UCS", tmp_path)
     else:
         assert len(used_rows(table, "UCS", tmp_path)) == 7
+
+
+@pytest.mark.parametrize("label", ["Keskiarvo", "Mix {} avg"])
+def test_averages_too_coarse_to_prove_need_a_choice(label, tmp_path):
+    lines = ["Sample,cement,UCS"]
+    for mix, (cement, mean) in enumerate([(2, 5), (4, 6), (8, 8)]):
+        lines += [f"S{mix}-{each},{cement},{mean + gap}" for each, gap in enumerate([1, -1, 0])]
+        lines.append(f"{label.format(mix)},{cement},{mean}")
+    path = save(tmp_path, "\n".join(lines))
+    assert "cell A5" in refusal(path)
+    assert len(load(path, exclude={f"row {row}": "an average" for row in (5, 9, 13)}).y) == 9
+    assert len(load(path, keep_summaries=True).y) == 12
+    lines[-1] += "0"  # the name then belongs to a row that is no average
+    assert len(load(save(tmp_path, "\n".join(lines))).y) == 12

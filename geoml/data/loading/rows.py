@@ -15,7 +15,7 @@ from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import MOST_CELLS_LISTED
 from geoml.data.roles.extremes import extreme_values
 from geoml.data.roles.inputs import column_roles, label_columns
-from geoml.data.roles.summaries import called_summaries
+from geoml.data.roles.summaries import called_summaries, possible_summaries
 from geoml.errors import UserError, listed, nearest
 from geoml.wording import as_measured
 
@@ -71,17 +71,21 @@ def apply_where(
 def doubtful_summaries(
     values: Values, selection: Selection, names: list[str], used: list[str], choices: Choices
 ) -> Iterator[str]:
-    """Rows that are called an average in a column of `names`, but do not hold the means of any others."""
+    """Rows that a column of `names` marks as averages, though their numbers do not prove it."""
+    incomplete = np.any([values[column].blank for column in used], axis=0)
     for name in names:
-        called = called_summaries(values.cells(name)) & selection.rows
-        incomplete = np.any([values[column].blank for column in used], axis=0)
+        cells = values.cells(name)
+        called = called_summaries(cells)
+        possible = possible_summaries(values.sheet, cells)
         selection.leave_out(called & incomplete, "called a summary, and incomplete")
-        for row in np.flatnonzero(called & ~incomplete).tolist():
+        for row in np.flatnonzero((called | possible) & selection.rows).tolist():
             choices.summaries.append(int(values.sheet.rows[row]))
             place = values.sheet.place(values.rules.places[name], [row])
+            doubt = "but its numbers are not the means or sums of the rows above it"
+            if possible[row]:
+                doubt = "whose numbers may sum up the rows above it, or fit them by chance"
             yield (
-                f'{place}: "{text_of(values.cells(name)[row])}", but its numbers are not the means or sums '
-                "of the rows above it. List the row under "
+                f'{place}: "{text_of(cells[row])}", {doubt}. List the row under '
                 "dataset.exclude or, if it is a specimen, set dataset.keep_summaries: true."
             )
 

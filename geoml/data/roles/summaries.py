@@ -22,6 +22,7 @@ from geoml.data.roles.statistics import (
     CENTRAL,
     CENTRAL_AND_EXTREME,
     EVERY_STATISTIC,
+    Statistic,
     chance,
     number_columns,
     suspects,
@@ -69,6 +70,40 @@ def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
         return positions[sorted(found)].tolist()
 
 
+def possible_summaries(sheet: Sheet, names: Cells) -> Mask:
+    """Rows that are not named like the specimens, and hold a statistic of the specimens just above them.
+
+    Numbers as coarse as 4, 5 and 6 fit too easily to prove that, so these rows are only put to the user.
+    A name counts if all of its rows fit, and only if the rows of some such name are means or sums.
+    """
+    possible = np.zeros(len(names), bool)
+    if names.dtype != object or len(names) > _LONG_TABLE:
+        return possible
+    letters = np.array(list(map(_letters, names.tolist())))
+    [(usual, count)] = Counter(letters).most_common(1)
+    if not len(names) / 2 < count < len(names):
+        return possible
+    is_usual = letters == usual
+    sets = np.cumsum(np.diff(is_usual, prepend=False) & is_usual)  # a new one starts after each other row
+
+    def fits(row: int, statistics: list[Statistic]) -> bool:
+        over = np.flatnonzero(is_usual & (sets == sets[row]))
+        return len(over) > 1 and chance(columns, row, over, statistics) is not None
+
+    with np.errstate(all="ignore"):
+        columns = number_columns(sheet)
+        kinds = [np.flatnonzero(letters == other).tolist() for other in set(letters) - {usual}]
+        if any(all(fits(row, CENTRAL) for row in rows) for rows in kinds):
+            for rows in kinds:
+                possible[rows] = all(fits(row, EVERY_STATISTIC) for row in rows)
+    return possible
+
+
+def _letters(cell: object) -> str:
+    """What the names S1-2 and S14-3 have in common."""
+    return re.sub(r"[\W\d]", "", text_of(cell))
+
+
 def called_summaries(cells: Cells) -> Mask:
     """The names that say so. The numbers decide, and these only keep a stale average from passing unasked."""
     if cells.dtype != object:
@@ -93,8 +128,9 @@ class _Table:
         others = self.rows[~np.isin(self.rows, list(rows))]
         marked = {row for row in rows if self._lacks_a_cell(row, others)}
         for cells in self.sheet.columns if rows else ():
-            words = [re.sub(r"[\W\d]", "", text_of(cell)) for cell in cells.tolist()]
-            marked |= {row for row in rows if words[row] not in {words[other] for other in others}}
+            words = list(map(_letters, cells.tolist()))
+            usual = {words[other] for other in others}
+            marked |= {row for row in rows if words[row] not in usual}
         return marked
 
     def _following(self, rows: Ints) -> set[int]:
