@@ -142,3 +142,17 @@ def test_limits(tmp_path, monkeypatch):
     assert "501 categories" in refusal(save(tmp_path, f"kind,UCS\n{rows}"), features=["kind"])
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 100)
     assert "too large" in refusal(save(tmp_path, SOIL))
+
+
+@pytest.mark.parametrize("title", ["", "Strength by age\n"])
+@pytest.mark.parametrize("header", ["Mix,,1,3,56,90", ",,75,19,4.75,0.075"])
+def test_a_second_table_under_a_header_of_numbers_is_refused(title, header, tmp_path):
+    rows = "".join(f"M{row},Silt,{40 + row},{50 + row},{60 + 3 * row},{70 - row}\n" for row in range(4))
+    path = save(tmp_path, f"{SOIL}\n{title}{header}\n{rows}")
+    assert "a second table starts here" in refusal(path)
+    assert load(path, header_row=1).y.tolist() == UCS
+
+
+def test_a_stronger_series_after_an_empty_row_is_no_second_table(tmp_path):
+    rows = "".join(f"T{row},Silt,{20 + row},{25 + row // 2},56,{900 + row * 70}\n" for row in range(4))
+    assert len(load(save(tmp_path, f"{SOIL}\n{rows}")).y) == 10

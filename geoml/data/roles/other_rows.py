@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from geoml.arrays import Mask
+from geoml.arrays import Ints, Mask
+from geoml.data.limits import MIN_ROWS
 from geoml.data.parsing.cell_types import is_failed_number, is_numeric
 from geoml.data.parsing.cells import NO_VALUE, Cells, filled, sample, text_of
 from geoml.data.parsing.names import fold
-from geoml.data.parsing.numbers import parse_number
+from geoml.data.parsing.numbers import parse_number, read_numbers
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.summaries import summary_rows
 from geoml.errors import UserError, listed
@@ -17,6 +19,8 @@ from geoml.errors import UserError, listed
 NOTE = "a note, with no numbers"
 STRUCK = "struck through"
 _SUMMARY = "a summary of other rows"
+_LEAST_HEADINGS = 3  # any two numbers rise or fall
+_WELL_APART = 0.5  # of a column's range
 _RULE = re.compile(r"[-=_+]{2,}")
 
 
@@ -30,7 +34,7 @@ def other_rows(sheet: Sheet, reading: Reading, summaries: bool) -> tuple[Mask, d
         return blank, {}
     reasons = dict.fromkeys(np.flatnonzero(np.isin(sheet.rows, list(sheet.struck))).tolist(), STRUCK)
     reasons |= dict.fromkeys(_repeated_headers(sheet), "the header again")
-    if (start := _second_header(sheet, blank, reasons)) is not None:
+    if start := _second_header(sheet, blank, reasons) or _header_of_numbers(sheet, counts):
         _require_one_table(sheet, start, reading)
         reasons |= dict.fromkeys((start + np.flatnonzero(~blank[start:])).tolist(), "in a second table")
     sparse = np.flatnonzero(~blank & (counts <= 2) & (2 * counts < len(present))).tolist()
@@ -91,6 +95,42 @@ def _second_header(sheet: Sheet, blank: Mask, known: dict[int, str]) -> int | No
     return None
 
 
+def _header_of_numbers(sheet: Sheet, counts: Ints) -> int | None:
+    """The row, if there is one, that heads a second table with numbers such as the ages 7, 14 and 28.
+
+    It follows an empty row or a title. It is the first row whose numbers rise, or fall, from left to right.
+    Half of them lie outside the range of the column above, and well apart from the column below, unlike
+    the first row of a further series. `counts` are the filled cells of each row.
+    """
+    if not (counts[MIN_ROWS:-MIN_ROWS] <= 1).any():
+        return None
+    numeric = (
+        read_numbers(cells, sheet.notation, None).values for cells in sheet.columns if is_numeric(cells)
+    )
+    numbers = pd.DataFrame(dict(enumerate(numeric)), index=range(len(counts)))
+    known = numbers.count(axis=1)
+    steps = numbers - numbers.ffill(axis=1).shift(axis=1)
+    for in_order in (steps > 0, steps < 0):
+        ordered = np.flatnonzero((known >= _LEAST_HEADINGS) & (in_order.sum(axis=1) == known - 1))
+        row = int(ordered[0]) if len(ordered) else 0
+        if not MIN_ROWS < row < len(counts) - MIN_ROWS or known[row - 1]:
+            continue
+        headings = numbers.iloc[row].dropna()
+        is_apart = _lie_outside(headings, numbers[:row], 0) & _lie_outside(
+            headings, numbers[row + 1 :], _WELL_APART
+        )
+        if is_apart.mean() >= 0.5:
+            return row
+    return None
+
+
+def _lie_outside(row: "pd.Series[float]", others: pd.DataFrame, margin: float) -> "pd.Series[bool]":
+    """By more than `margin` times the range of each column."""
+    low = others[row.index].min()
+    high = others[row.index].max()
+    return (row < low - margin * (high - low)) | (row > high + margin * (high - low))
+
+
 def _are_words(cells: Cells) -> Mask:
     """Text with a letter first, and neither a number nor what stands in for one."""
     texts = {cell for cell in set(cells.tolist()) if isinstance(cell, str) and cell.strip()[:1].isalpha()}
@@ -105,6 +145,8 @@ def _require_one_table(sheet: Sheet, start: int, reading: Reading) -> None:
     remedy = "Give each table a file or a sheet of its own"
     if not reading.predicting:
         remedy += f", or choose one with {reading.option('header_row')}: {sheet.rows[start]} for the second"
+    if any(map(parse_number, _texts(sheet, start))):
+        remedy += ". If this is a row of the same table, close the gap above it"
     raise UserError(
         f"{sheet.place(None, [start])}: a second table starts here, with the columns "
         f"{listed(_texts(sheet, start), 6)}. {remedy}."
