@@ -90,3 +90,25 @@ def test_an_empty_column_before_unfinished_results_parts_no_table(tmp_path):
 def test_a_count_that_is_the_only_input_stays_unasked(tmp_path):
     frame = specimens()[["UCS"]].assign(z=np.arange(1, ROWS + 1))
     assert inputs(load(save_frame(tmp_path, frame))) == ["z"]
+
+
+@pytest.mark.parametrize("size", [2, 3, 6])
+def test_numbers_that_start_again_for_each_mix_are_no_input_unless_the_target_follows_them(size, tmp_path):
+    frame = specimens().assign(Qzx=np.arange(ROWS) % size + 1).drop([7, 22])
+    assert "Qzx: may be an identifier" in refusal(save_frame(tmp_path, frame))
+    frame.UCS += 150 * (frame.Qzx == 2)  # a dose with an optimum
+    assert "Qzx" in inputs(load(save_frame(tmp_path, frame)))
+
+
+def test_a_table_of_the_same_length_alongside_is_known_by_its_own_specimens(tmp_path):
+    def beside(names):
+        left = specimens()
+        left.insert(0, "Qzx", [f"S{row}" for row in range(ROWS)])
+        right = specimens(seed=2).set_axis(["sand", "PI", "CBR"], axis=1)
+        right.insert(0, "Vbk", names)
+        return save(tmp_path, side_by_side(left, right))
+
+    assert "sand, PI, CBR: may belong to a second table" in refusal(
+        beside([f"T{row}" for row in range(ROWS)])
+    )
+    assert "CBR" in inputs(load(beside([f"S{row}" for row in range(ROWS)])))

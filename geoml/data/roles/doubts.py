@@ -1,17 +1,17 @@
 """Columns whose values leave it open whether they are inputs. Only `features` can settle that."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Mask
-from geoml.data.parsing.cells import filled
+from geoml.data.parsing.cells import filled, text_of
 from geoml.data.parsing.labels import Labels
 from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import Sheet
-from geoml.data.roles.columns import RUNNING, is_unrelated, is_whole
+from geoml.data.roles.columns import NAMES, RUNNING, SOURCES, is_unrelated, is_whole
 
 IDENTIFIER = "may be an identifier"
 COUNTS_ROWS = "counts the rows, yet the target follows it as it would a depth or an age"
@@ -23,6 +23,8 @@ _FIRST_SERIAL = 100  # below it, 1, 2 and 4 are doses as often as boreholes
 _FIRST_LONG_NUMBER = 100_000
 _CHANCE_REPEATS = 5  # where this many are expected, none occurs in under 1 % of tables
 _SHARE_EXPLAINED = 0.5
+_NEARLY_ALL = 0.8  # the other steps pass over a specimen that has no result
+_SIGNIFICANCE = 0.01
 
 
 def doubtful_columns(
@@ -42,7 +44,8 @@ def doubtful_columns(
         if is_count and _explains_the_rest(values.numbers(name)[rows], y, _design(values, inputs, rows)):
             doubts[name] = COUNTS_ROWS
     if target in places:
-        beside = set(_tables_beside(values.sheet, places[target]))
+        keys = {places[name] for name in places if left_out.get(name) in (NAMES, RUNNING, SOURCES)}
+        beside = set(_tables_beside(values.sheet, places[target], keys))
         doubts |= {name: OTHER_TABLE for name in inputs if places.get(name) in beside}
     return doubts
 
@@ -52,9 +55,12 @@ def _may_be_identifier(numbers: Floats, y: Floats) -> bool:
 
     They are long and all different, or rise in blocks as boreholes 101, 102 and 105 do, or never repeat
     though n measurements spread over k whole numbers would give n (n - 1) / 2k equal pairs or more.
+    Or they go 1, 2, 3 again and again, as the specimens of each mix do.
     """
     if len(numbers) < _LEAST_ROWS or not np.isfinite(numbers + y).all() or not is_whole(numbers):
         return False
+    if _count_again_and_again(numbers):
+        return not _differs_by_number(numbers, y)
     levels = np.unique(numbers)
     if len(levels) < _LEAST_LEVELS or levels[0] < 0:
         return False
@@ -65,6 +71,30 @@ def _may_be_identifier(numbers: Floats, y: Floats) -> bool:
         steps = np.diff(numbers)
         is_given_out = levels[0] >= _FIRST_SERIAL and (steps >= 0).all() and (steps == 1).any()
     return bool(is_given_out) and is_unrelated(pd.Series(y).groupby(numbers).mean().to_numpy())
+
+
+def _count_again_and_again(numbers: Floats) -> bool:
+    """Whether nearly every number is one more than the last, or starts again from 1."""
+    starts_again = (numbers[1:] == 1) & (numbers[:-1] > 1)
+    follows = (np.diff(numbers) == 1) | starts_again
+    return bool(numbers.min() == 1 and starts_again.sum() > 1 and follows.mean() >= _NEARLY_ALL)
+
+
+def _differs_by_number(numbers: Floats, y: Floats) -> bool:
+    """The F test of the numbers' effect on y, in an analysis of variance with each count as a block.
+
+    A dose that went 1, 2, 3 would have one (Montgomery, Design and Analysis of Experiments, chapter 4).
+    """
+    from scipy.special import fdtrc
+
+    blocks = np.cumsum(np.diff(numbers, prepend=np.inf) < 0)
+    within = pd.Series(y) - pd.Series(y).groupby(blocks).transform("mean")
+    effects = within.groupby(numbers).transform("mean")
+    effect_freedom = len(np.unique(numbers)) - 1
+    error_freedom = len(y) - blocks[-1] - effect_freedom
+    with np.errstate(all="ignore"):
+        ratio = ((effects**2).sum() / effect_freedom) / (((within - effects) ** 2).sum() / error_freedom)
+    return bool(fdtrc(effect_freedom, error_freedom, ratio) < _SIGNIFICANCE)
 
 
 def _design(values: Values, inputs: Sequence[str], rows: Mask) -> Floats:
@@ -98,8 +128,11 @@ def _explains_the_rest(count: Floats, y: Floats, design: Floats) -> bool:
     return not is_exact and unexplained(np.column_stack([design, count])) < (1 - _SHARE_EXPLAINED) * without
 
 
-def _tables_beside(sheet: Sheet, target: int) -> Iterator[int]:
-    """The columns of each block, between empty columns, that has a target or a length of its own."""
+def _tables_beside(sheet: Sheet, target: int, keys: Collection[int]) -> Iterator[int]:
+    """The columns of each block, between empty columns, that has a target, rows or a length of its own.
+
+    `keys` are the columns that name or number rows.
+    """
     if sheet.moved or sheet.is_ags:
         return
     runs = groupby(range(len(sheet.headers)), sheet.is_void)
@@ -112,8 +145,16 @@ def _tables_beside(sheet: Sheet, target: int) -> Iterator[int]:
         surplus = _length(sheet, block) - _length(sheet, own)
         # Columns before the results run on where the last specimens are yet to be tested.
         runs_on_after = surplus > 0 and block[0] > target
-        if has_target or surplus < 0 or runs_on_after:
+        if has_target or surplus < 0 or runs_on_after or _name_other_rows(sheet, own[0], block[0], keys):
             yield from block
+
+
+def _name_other_rows(sheet: Sheet, first: int, second: int, keys: Collection[int]) -> bool:
+    """Whether two leading columns are both keys, or have one header, and yet differ in most rows."""
+    if not ({first, second} <= set(keys) or sheet.headers[first].name == sheet.headers[second].name):
+        return False
+    pairs = zip(sheet.columns[first].tolist(), sheet.columns[second].tolist(), strict=True)
+    return bool(np.mean([text_of(one) != text_of(other) for one, other in pairs]) > 0.5)
 
 
 def _length(sheet: Sheet, block: list[int]) -> int:
