@@ -300,3 +300,16 @@ def test_init_writes_out_what_a_run_infers(make, tmp_path):
     assert same_groups(written.groups, inferred.groups)
     assert (inputs(written), written.schema.question) == (inputs(inferred), inferred.schema.question)
     assert_copy_reads_back(inferred, tmp_path)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_boreholes_with_ordinary_names_are_known_by_their_depths(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    frame, holes = labelled(["Ely", "Rye", "Ayr", "Usk"])(random)
+    steps = pd.Series(random.uniform(0.5, 2, len(frame)))
+    logs = measured(frame.assign(**{"z (m)": steps.groupby(holes).cumsum().round(2)}), random)
+    table = load(save_frame(tmp_path, logs))
+    assert same_groups(table.groups, holes)
+    assert inputs(table) == ["w", "LL", "z (m)"]
+    strata = logs.assign(**{"z (m)": steps.cumsum().round(2)})
+    assert "origin" in inputs(load(save_frame(tmp_path, strata)))

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Mask
+from geoml.arrays import Floats, Ints, Mask
 from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.names import Header
 from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import count_of, divides, group_codes, lie_in_blocks
 from geoml.data.roles.columns import NAMES, SOURCES, header_words, is_whole
+from geoml.data.roles.soundings import is_distance
 
 PLACES = ("boreholes", "sites", "studies")
 
@@ -37,6 +38,8 @@ _LEAST_SERIAL = 5
 _LEAST_NAMES_A_STEM = 3
 _MANY = 8  # more than a scale of grades has, or a set of replicates
 _MORE_THAN_CLASSES = 20  # the Unified system has 15 classes of soil
+_LEAST_SHARE_CONTINUED = 0.65  # of the rows follow one with their label, so a hole has three or more
+_NEARLY_ALL = 0.9
 _GRADED = 0.9  # the rank correlation of grades with the target's means
 _FIRST_NUMBERS = (0, 1)  # after any hundreds
 _MOST_WITHIN = 0.5  # the target's variance within a source, over its whole variance
@@ -84,10 +87,28 @@ def names_sources(
     if plural in (*PLACES, "mixes", "batches"):
         return True
     y = values.numbers(target)[labelled]
-    if not (plural or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
+    depths = (values.numbers(other)[labelled] for other in inputs if _is_depth(values, other))
+    are_boreholes = isinstance(column.data, Labels) and any(_go_down_each(codes, depth) for depth in depths)
+    if not (plural or are_boreholes or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
         return False
     # A factor of an experiment is tried at the same settings of the other inputs.
     return not divides(codes, group_codes(values, [other for other in inputs if other != name], labelled))
+
+
+def _is_depth(values: Values, name: str) -> bool:
+    return is_distance(Header(name, values[name].unit)) and not isinstance(values[name].data, Labels)
+
+
+def _go_down_each(codes: Ints, depth: Floats) -> bool:
+    """Whether each label fills one block of rows, down which the depth grows, to start again in the next.
+
+    That is a log of boreholes, whatever they are called. The strata of one hole do not start again.
+    """
+    same_label = np.diff(codes) == 0
+    steps = np.diff(depth)
+    if not lie_in_blocks(codes) or same_label.mean() < _LEAST_SHARE_CONTINUED:
+        return False
+    return bool(np.mean(steps[same_label] > 0) >= _NEARLY_ALL and np.mean(steps[~same_label] < 0) > 0.5)
 
 
 def _look_like_sources(data: Labels | Floats, rows: Mask, y: Floats, in_blocks: bool) -> bool:
