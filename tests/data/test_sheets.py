@@ -228,3 +228,33 @@ def test_a_joined_sheet_keeps_its_notes_and_gaps_in_a_prediction(tmp_path):
     assert len(rows.frame) == len(tests)
     assert list(rows.unanswered) == [3, 4]
     assert np.array_equal(rows.X, table[FEATURES])
+
+
+def test_init_takes_no_other_result_of_the_target_s_own_test(tmp_path):
+    random = np.random.default_rng(0)
+
+    def group(name, **columns):
+        frame = pd.DataFrame({"HEADING": "DATA", "LOCA_ID": "BH1", "SAMP_TOP": np.arange(24) * 1.5} | columns)
+        return f"GROUP,{name}\n{frame.to_csv(index=False)}\n"
+
+    strain, strength, water = random.uniform(5, 90, (3, 24)).round(1)
+    cell = random.choice([100, 200, 400], 24)
+    text = group("TRIT", TRIT_CELL=cell, TRIT_STRN=strain, TRIT_CU=strength) + group("LNMC", LNMC_MC=water)
+    spec = init_from_table(save(tmp_path, text, "site.ags"), "TRIT_CU", tmp_path / "lab.yaml")
+    text = spec.read_text(encoding="utf-8")
+    assert yaml.safe_load(text)["dataset"]["features"] == ["SAMP_TOP", "TRIT_CELL", "LNMC_MC"]
+    assert "TRIT_STRN - another result" in text
+
+
+def test_stacked_sheets_keep_their_notes_and_gaps_in_a_prediction(tmp_path):
+    table = long_table(0)
+    schema = load(workbook(tmp_path, A=table), features=FEATURES).schema
+    between = pd.DataFrame({"Mix": [None, "Second series"]})
+    first = pd.concat([table[:3], between, table[3:9]])
+    second = pd.concat([table[9:12], between, table[12:]])
+    rows = read_new(workbook(tmp_path, A=first, B=second), schema, sheets=["A", "B"])
+    assert rows.frame["Sheet"].tolist() == ["A"] * len(first) + ["B"] * len(second)
+    assert list(rows.unanswered) == [3, 4, 14, 15]
+    assert rows.unanswered[14] == "the row is empty"
+    assert "Second series" in rows.unanswered[15]
+    assert np.array_equal(rows.X, table[FEATURES])

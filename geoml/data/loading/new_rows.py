@@ -22,7 +22,7 @@ from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.no_data import code_problems, plain_codes
-from geoml.data.roles.other_rows import other_rows
+from geoml.data.roles.other_rows import STRUCK, other_rows
 from geoml.data.roles.unvarying import REPEATED
 from geoml.data.table import NewRows, Schema
 from geoml.errors import NoResults, UserError, listed
@@ -138,34 +138,47 @@ def _repeats(values: Values, schema: Schema, rows: Mask) -> Mask:
 
 
 def _to_predict(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _Rows:
-    sheet = sheets[0]
-    if len(sheets) > 1:
-        leading = leading_sheets(sheets, reading)
-        # A sheet that alone gives the rows keeps its notes and gaps, since the answer goes beside it.
-        cleared = [
-            each if leading == [each] else without_other_rows(each, reading, summaries=False)[0]
-            for each in sheets
-        ]
-        sheet = combined(cleared, reading, schema.join)
-    empty, no_specimens = np.zeros(len(sheet.rows), bool), dict[int, str]()
-    if sheet.lettered:
-        empty, no_specimens = other_rows(sheet, reading, summaries=False)
-        empty = empty[: len(np.trim_zeros(~empty, "b"))]  # a file's last blank lines are no rows
-        sheet = sheet.take(np.arange(len(sheet.rows)) < len(empty))
+    sheet, no_specimens = _with_every_row(sheets, reading, schema.join)
     values = _values(sheet, schema, with_target=False)
     needed = _needed(values, schema, with_target=False)
     unanswered = _unreadable_rows(values, needed)
     # A category alone looks like a note, but may be all that the model needs.
     for row, reason in no_specimens.items():
-        if row in unanswered or _gives_nothing(values, row):
+        if row in unanswered or reason in (STRUCK, _EMPTY_ROW) or _gives_nothing(values, row):
             unanswered[row] = reason
-    unanswered |= dict.fromkeys(np.flatnonzero(empty).tolist(), _EMPTY_ROW)
-    if len(unanswered) == len(empty):
-        _refuse_faults(values, needed, ~empty)
+    every_row = np.ones(len(sheet.rows), bool)
+    if len(unanswered) == len(every_row):
+        empty = [row for row, reason in no_specimens.items() if reason == _EMPTY_ROW]
+        _refuse_faults(values, needed, ~np.isin(np.arange(len(every_row)), empty))
     notices = []
     if unanswered:
         notices.append(f"No prediction for {len(unanswered):,} of the rows: {tally(unanswered.values(), 4)}.")
-    return _Rows(values, np.ones(len(empty), bool), dict(sorted(unanswered.items())), notices)
+    return _Rows(values, every_row, dict(sorted(unanswered.items())), notices)
+
+
+def _with_every_row(
+    sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]
+) -> tuple[Sheet, dict[int, str]]:
+    """The sheets as one, and why each of its rows that is no specimen is none.
+
+    Those that give the rows keep their notes and gaps, since the answer goes beside them.
+    """
+    if not sheets[0].lettered:  # a data frame has no notes
+        return sheets[0], {}
+    leading = leading_sheets(sheets, reading)
+    parts: list[Sheet] = []
+    no_specimens: dict[int, str] = {}
+    for sheet in leading:
+        empty, reasons = other_rows(sheet, reading, summaries=False)
+        length = len(np.trim_zeros(~empty, "b"))  # a sheet's last blank lines are no rows
+        reasons |= dict.fromkeys(np.flatnonzero(empty[:length]).tolist(), _EMPTY_ROW)
+        start = sum(len(part.rows) for part in parts)
+        no_specimens |= {start + row: reason for row, reason in reasons.items()}
+        parts.append(sheet.take(np.arange(len(empty)) < length))
+    parts += [
+        without_other_rows(sheet, reading, summaries=False)[0] for sheet in sheets if sheet not in leading
+    ]
+    return combined(parts, reading, join), no_specimens
 
 
 def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:
@@ -181,9 +194,8 @@ def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:
 
 
 def _gives_nothing(values: Values, row: int) -> bool:
-    """Whether the row is struck through, or has none of the inputs, so that all would be filled in."""
-    is_struck = values.sheet.rows[row] in values.sheet.struck
-    return is_struck or all(values[name].blank[row] for name in values.rules.places)
+    """Whether the row has none of the inputs, so that all would be filled in."""
+    return all(values[name].blank[row] for name in values.rules.places)
 
 
 def _refuse_faults(values: Values, names: list[str], rows: Mask) -> None:

@@ -65,7 +65,7 @@ def read_groups(groups: Mapping[str, Lines], file: str, reading: Reading) -> lis
 
 
 def _holding(groups: Mapping[str, Lines], file: str, reading: Reading) -> list[str]:
-    headers = {name: _headers(lines) for name, lines in groups.items()}
+    headers = {name: _headers(name, lines) for name, lines in groups.items()}
     chosen: list[str] = []
     shared: list[list[str]] = []
     for column in [*reading.wanted, *reading.also_wanted]:
@@ -98,7 +98,7 @@ def _described(lines: Lines, descriptor: str) -> list[str]:
     return [text_of(field) for field in found]
 
 
-def _headers(lines: Lines) -> list[Header]:
+def _headers(group: str, lines: Lines) -> list[Header]:
     """The first column, of the descriptors, keeps its place so that cells have their usual letters."""
     names = _described(lines, "HEADING")
     units = dict(enumerate(_described(lines, "UNIT")))
@@ -106,6 +106,7 @@ def _headers(lines: Lines) -> list[Header]:
         Header(
             name,
             units.get(index) or None,
+            band=group if name.startswith(f"{group}_") else None,  # what this test reported
             is_label=bool(_RECORD_KEEPING.fullmatch(name)),
             is_site=name == LOCATION,
         )
@@ -115,7 +116,7 @@ def _headers(lines: Lines) -> list[Header]:
 
 
 def _sheet(name: str, lines: Lines, origin: str, reading: Reading) -> Sheet:
-    headers = _headers(lines)
+    headers = _headers(name, lines)
     names = _described(lines, "HEADING")
     numbers, rows = [], []
     for number, fields in lines:

@@ -193,7 +193,10 @@ def _other_results(
         for name in numeric
         if target.band and headers[name].band == target.band
     }
-    banded = results_under_band(band, values.numbers(request.target)[rows], len(numeric) - len(band))
+    causes = [name for name in numeric if name not in band]
+    if request.sheet.is_ags and not any(headers[name].band for name in causes):
+        causes = []  # every group has its depths, so only another test counts
+    banded = results_under_band(band, values.numbers(request.target)[rows], len(causes))
     named = [name for name in stated if is_mix_result(name) or is_later_result(name, request.target)]
     results = [name for name in stated if name not in asked_for and name in (*series, *banded, *named)]
     return dict.fromkeys(results, OTHER_RESULT) if len(results) < len(inputs) else {}
