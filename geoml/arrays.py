@@ -35,3 +35,8 @@ def sample_rows(count: int, most: int, seed: int = 0) -> Ints:
 
 def root_mean_square(values: Floats) -> float:
     return float(np.sqrt(np.mean(values**2)))
+
+
+def finite_or_none(value: float | np.floating) -> float | None:
+    """As JSON holds a figure that may be undefined."""
+    return float(value) if np.isfinite(value) else None

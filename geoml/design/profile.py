@@ -16,6 +16,7 @@ from geoml.data.roles.sources import plural_of
 from geoml.data.table import NewRows
 from geoml.errors import UserError, listed, suggest
 from geoml.evaluation.formula_bounds import FormulaCalibration
+from geoml.runs.added_columns import beside
 from geoml.runs.folder import Run
 from geoml.runs.prediction import PredictOptions, predict_rows
 from geoml.wording import counted
@@ -56,7 +57,7 @@ class Profile:
     def table(self) -> pd.DataFrame:
         """Every row in the table's own order, with the columns of `predict` and all else that is drawn."""
         added = {"measured": self.measured} | {f"published: {k}": v for k, v in self.published.items()}
-        return self.answer.rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
+        return beside(self.answer, added)
 
 
 def profile(

@@ -21,6 +21,7 @@ from geoml.errors import UserError, listed, suggest
 from geoml.evaluation.relations import written_decimals
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse
+from geoml.runs.added_columns import beside
 from geoml.runs.folder import Run
 from geoml.wording import compact
 
@@ -110,11 +111,8 @@ class Variables:
 
     def frame(self, V: Floats, added: Mapping[str, Any]) -> pd.DataFrame:
         """Settings as a table that `predict` can read, and then the `added` columns."""
-        table = {}
-        for index, column in enumerate(self.columns):
-            name = f"{column.name} (input)" if column.name in added else column.name
-            table[name] = self._tidy(index, V[:, index])
-        return pd.DataFrame(table | dict(added))
+        own = {column.name: self._tidy(index, V[:, index]) for index, column in enumerate(self.columns)}
+        return beside(pd.DataFrame(own), added)
 
     def text(self, index: int, value: float) -> str:
         if self.columns[index].levels is not None:

@@ -1,4 +1,7 @@
-"""Nearest neighbours on standardised inputs."""
+"""Nearest neighbours on standardised inputs.
+
+The prediction is sum of w_i y_i / sum of w_i over the k nearest rows, with w_i = 1 or 1 / distance.
+"""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -11,6 +11,7 @@ from geoml.arrays import Mask
 from geoml.data.loading.new_rows import read_new
 from geoml.data.table import NewRows
 from geoml.errors import UserError, listed
+from geoml.runs.added_columns import beside
 from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.sites import UNNAMED, Sites
@@ -58,19 +59,13 @@ def predict_table(
         raise UserError(
             "The targets have their rows on different sheets. Predict one at a time, with --target."
         )
-    return _beside(frames[0], added, run.synthetic), named_notices(notices)
+    return marked(beside(frames[0], added), run.synthetic), named_notices(notices)
 
 
 def predict_rows(run: Run, rows: NewRows, options: PredictOptions) -> tuple[pd.DataFrame, list[str]]:
     """The same for one target, and rows that are already read."""
     added, notices = _added_columns(run, rows, options)
-    return _beside(rows.frame, added, run.synthetic), notices
-
-
-def _beside(frame: pd.DataFrame, added: Columns, synthetic: bool) -> pd.DataFrame:
-    """The user's rows with geoml's columns. Their own column of such a name is kept, beside ours."""
-    renamed = frame.rename(columns={name: f"{name} (input)" for name in added})
-    return marked(renamed.assign(**added), synthetic)
+    return marked(beside(rows.frame, added), run.synthetic), notices
 
 
 def _added_columns(run: Run, rows: NewRows, options: PredictOptions) -> tuple[Columns, list[str]]:

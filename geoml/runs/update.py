@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from geoml.arrays import finite_or_none
 from geoml.data.loading.new_rows import read_new
 from geoml.data.roles.sources import PLACES, plural_of
 from geoml.data.table import Schema
@@ -106,7 +106,7 @@ def _updated(
         made=time_now(),
         tests=len(scored),
         sites=list(dict.fromkeys(scored["site"])),
-        **{name: None if np.isnan(value) else value for name, value in scores.items()},
+        **{name: finite_or_none(value) for name, value in scores.items()},
     )
     return _files(run, models, sites, scored, record), [*rows.notices, *notices]
 

@@ -35,6 +35,8 @@ def read_document(source: SpecSource, overrides: Sequence[str] = ()) -> Document
     if isinstance(source, Mapping | pd.DataFrame):
         document = Document("spec", _plain_copy(source))
         folder = Path()
+    elif not isinstance(source, str | PathLike):
+        raise UserError(f"A spec is a dict or a YAML file's path, not a {type(source).__name__}.")
     else:
         document = Document.read(Path(source))
         folder = Path(source).parent

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Ints
+from geoml.arrays import Floats, Ints
 from geoml.data.loading.load import load_table
 from geoml.data.splits import find_blocks
 from geoml.data.table import Table
 from geoml.errors import UserError
+from geoml.evaluation.metrics import score
 from geoml.models.base import Shape
 from geoml.settings import Settings
 from geoml.spec.candidates import TuningBox, grid_points, kind_of, params_at
@@ -32,6 +33,12 @@ class Study:
     spec: Spec  # with every default filled in
     table: Table
     partition: Partition
+
+    def scores(self, rows: Ints, predicted: Floats, inputs_left_out: int = 0) -> dict[str, float]:
+        """Every metric that the spec needs, for predictions of these rows."""
+        schema = self.table.schema
+        inputs = len(schema.inputs) - inputs_left_out
+        return score(self.spec.scored_metrics, self.table.y[rows], predicted, schema.scale, inputs)
 
 
 def prepare(source: SpecSource, overrides: Sequence[str] = ()) -> Study:

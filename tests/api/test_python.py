@@ -68,6 +68,13 @@ def test_results_without_inputs_are_not_taken_for_the_trained_ones(tmp_path, rec
     assert not [each for each in recwarn if "trained on" in str(each.message)]
 
 
+def test_an_answer_can_be_predicted_again_and_again(run):
+    first = run.predict(lab_table(3, seed=1)).assign(predicted=-1)
+    third = run.predict(run.predict(first))
+    assert third.columns.is_unique
+    assert list(third["predicted (input)"]) == [-1] * 3
+
+
 def test_every_method_takes_the_name_of_a_lone_target(run, tmp_path):
     new = lab_table(6, seed=1)
     pd.testing.assert_frame_equal(run.predict(new, target="ucs"), run.predict(new))
@@ -76,7 +83,9 @@ def test_every_method_takes_the_name_of_a_lone_target(run, tmp_path):
         run.suggest("ucs >= 300", target="slump")
 
 
-def test_a_wrong_argument_is_a_mistake_with_a_reason(run):
+def test_a_wrong_argument_is_a_mistake_with_a_reason(run, tmp_path):
+    with pytest.raises(UserError, match="A spec is a dict"):
+        geoml.run(["ridge"], data=lab_table(), out=tmp_path)
     with pytest.raises(UserError, match="DataFrame or a file's path, not a dict"):
         run.predict({"cement": [5], "water": [20], "soil": ["clay"]})
     with pytest.raises(UserError, match="options is 0"):

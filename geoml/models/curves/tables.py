@@ -1,10 +1,8 @@
 """What a paper needs of a fitted curve, as rows of the run's tables and as notices."""
 
-import math
-
 import numpy as np
 
-from geoml.arrays import Floats, derive_seed, root_mean_square
+from geoml.arrays import Floats, derive_seed, finite_or_none, root_mean_square
 from geoml.errors import listed
 from geoml.formula import parse, quote, to_text
 from geoml.models.base import Row
@@ -27,9 +25,9 @@ def coefficient_rows(solution: Solution, inference: Inference) -> list[Row]:
             "formula": solution.params.formula,
             "coefficient": name,
             "value": float(solution.values[index]),
-            "standard_error": _finite_or_none(inference.standard_errors[index]),
-            "lower": _finite_or_none(solution.values[index] - inference.margins[index]),
-            "upper": _finite_or_none(solution.values[index] + inference.margins[index]),
+            "standard_error": finite_or_none(inference.standard_errors[index]),
+            "lower": finite_or_none(solution.values[index] - inference.margins[index]),
+            "upper": finite_or_none(solution.values[index] + inference.margins[index]),
             "note": str(notes[index]),
         }
         for index, name in enumerate(solution.curve.coefficients)
@@ -58,7 +56,7 @@ def equation_row(solution: Solution, inference: Inference) -> Row:
         "coefficients": len(solution.values),
         "coefficient_names": ", ".join(map(quote, solution.curve.coefficients)),
         "validity": "; ".join(range_text(name, *ends) for name, ends in ranges.items()),
-        "aicc": _finite_or_none(aicc),
+        "aicc": finite_or_none(aicc),
         "loss": params.loss,
         "citation": params.citation or "",
         "published": ", ".join(f"{metric} {score:g}" for metric, score in params.published.items()),
@@ -86,10 +84,10 @@ def robustness_rows(solution: Solution) -> list[Row]:
                 "fit": fit,
                 "rows": int(count),
                 "expression": _expression(solution, values),
-                "rmse": _finite_or_none(root_mean_square(errors)),
-                "mae": _finite_or_none(np.abs(errors).mean()),
-                "bias": _finite_or_none(errors.mean()),
-                "sd": _finite_or_none(errors.std()),
+                "rmse": finite_or_none(root_mean_square(errors)),
+                "mae": finite_or_none(np.abs(errors).mean()),
+                "bias": finite_or_none(errors.mean()),
+                "sd": finite_or_none(errors.std()),
             }
         )
     return rows
@@ -141,7 +139,3 @@ def _rounded(solution: Solution) -> str:
     exact = solution.problem.predict(solution.values)
     allowed = _REPRODUCED * np.maximum(np.abs(exact), _NEAR_ZERO * np.abs(exact).mean())
     return solution.curve.text(parse(shortest(write, solution.problem.columns, exact, allowed)))
-
-
-def _finite_or_none(value: float | np.floating) -> float | None:
-    return float(value) if math.isfinite(value) else None

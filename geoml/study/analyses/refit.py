@@ -12,7 +12,6 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.data.splits import count_blocks
 from geoml.evaluation.fold_tests import FoldTest, corrected_t_test
-from geoml.evaluation.metrics import score
 from geoml.spec.candidates import kind_of
 from geoml.study.fitting.candidates import Candidate
 from geoml.study.fitting.tasks import Fold, Outcome, Task
@@ -88,14 +87,8 @@ class Refitter:
 
     def scores(self, refits: Sequence[Refit], left_out: int = 0) -> dict[str, float]:
         """Each metric's mean over these."""
-        table = self.study.table
-        metrics = self.study.spec.scored_metrics
-        inputs = len(table.schema.inputs) - left_out
-        each = [
-            score(metrics, table.y[self.train], refit.predicted, table.schema.scale, inputs)
-            for refit in refits
-        ]
-        return {name: float(np.mean([scores[name] for scores in each])) for name in metrics}
+        each = [self.study.scores(self.train, refit.predicted, left_out) for refit in refits]
+        return {name: float(np.mean([scores[name] for scores in each])) for name in each[0]}
 
     def against_reference(self, refits: Sequence[Refit]) -> FoldTest:
         """Several refits are draws on the same folds. They count as one, with their mean squared errors."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from geoml.data.splits import count_blocks
 from geoml.evaluation.fold_tests import corrected_t_test, verdicts
-from geoml.evaluation.metrics import score
 from geoml.models.base import Row
 from geoml.study.prepare import Study
 from geoml.study.results.predictions import PartPredictions
@@ -25,21 +24,13 @@ def fold_tables(study: Study, parts: Mapping[str, Sequence[PartPredictions]]) ->
 
 
 def _fold_rows(study: Study, part: str, shuffles: Sequence[PartPredictions]) -> Iterator[Row]:
-    table = study.table
     for label in shuffles[0].predicted:
         for repeat, shuffle in enumerate(shuffles):
             assert shuffle.folds is not None
             for fold in np.unique(shuffle.folds):
                 held = shuffle.folds == fold
-                scores = score(
-                    study.spec.scored_metrics,
-                    table.y[shuffle.rows[held]],
-                    shuffle.predicted[label][held],
-                    table.schema.scale,
-                    len(table.schema.inputs),
-                )
                 row = {"model": label, "part": part, "repeat": repeat, "fold": fold, "rows": held.sum()}
-                yield row | scores
+                yield row | study.scores(shuffle.rows[held], shuffle.predicted[label][held])
 
 
 def _pair_rows(study: Study, part: str, shuffles: Sequence[PartPredictions]) -> list[Row]:

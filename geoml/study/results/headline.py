@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from geoml.arrays import finite_or_none
 from geoml.evaluation.bootstrap import effective_blocks
 from geoml.runs.info import Headline
 from geoml.study.prepare import Study
@@ -32,7 +33,7 @@ def find_headline(
         rows=len(parts[part][0].rows),
         used_for_choosing=part in board.choosing_parts,
         other_choices=[label for label in choices if label != selected["model"]],
-        **{name: float(value) if np.isfinite(value) else None for name, value in figures.items()},
+        **{name: finite_or_none(value) for name, value in figures.items()},
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from geoml.arrays import Floats, derive_seed
 from geoml.evaluation.bootstrap import Bootstrap
-from geoml.evaluation.metrics import interval_scores, score
+from geoml.evaluation.metrics import interval_scores
 from geoml.models.base import Row
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import BASELINE
@@ -26,7 +26,6 @@ class Leaderboard:
         self._parts = parts
         self._metrics = study.spec.scored_metrics
         self._scale = study.table.schema.scale
-        self._inputs = len(study.table.schema.inputs)
         rows = {part: shuffles[0].rows for part, shuffles in parts.items()}
         self._measured = {part: study.table.y[own] for part, own in rows.items()}
         self._bootstraps = {
@@ -35,7 +34,7 @@ class Leaderboard:
                 study.partition.blocks[own],
                 derive_seed(study.spec.seed, part),
                 self._scale,
-                self._inputs,
+                len(study.table.schema.inputs),
             )
             for part, own in rows.items()
             if part != "train"
@@ -75,7 +74,7 @@ class Leaderboard:
         measured = self._measured[part]
         scores: dict[str, list[float]] = {}
         for shuffle, predicted in zip(self._parts[part], self._predicted(label, part), strict=True):
-            figures = score(self._metrics, measured, predicted, self._scale, self._inputs)
+            figures = self._selection.plan.study.scores(shuffle.rows, predicted)
             if label in shuffle.intervals:
                 figures |= interval_scores(measured, *shuffle.intervals[label])
             for name, value in figures.items():
