@@ -61,6 +61,12 @@ def test_the_commands_page_has_exactly_the_options_of_each_command():
     assert documented == {name: options - {"--plugin"} for name, options in actual.items()}
 
 
+def test_the_architecture_page_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", text_of(DOCS / "architecture.md"))
+    assert paths
+    assert not [path for path in paths if not ((ROOT / "geoml" / path).exists() or (ROOT / path).exists())]
+
+
 def test_every_metric_is_defined():
     assert all(f"`{name}`" in text_of(DOCS / "methods.md") for name in METRICS)
 
