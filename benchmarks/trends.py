@@ -17,8 +17,8 @@ import pandas as pd
 from suite import write_fold
 
 import geoml
+from geoml.api.runs import FinishedRun
 from geoml.columns import TRENDS as SIGNS
-from geoml.runs.folder import Run
 
 TRENDS = {
     "cement-soil-zhang": {"cement_ratio": "rises", "water_ratio": "falls", "curing_days": "rises"},
@@ -33,7 +33,7 @@ POINTS = 40  # along each sweep
 BOUNDS = ["predicted", "lower", "upper", "design"]
 
 
-def worst_reversal(run: Run, rows: pd.DataFrame, trends: dict[str, str], model: str | None) -> float:
+def worst_reversal(run: FinishedRun, rows: pd.DataFrame, trends: dict[str, str], model: str | None) -> float:
     """Of the prediction and its bounds, when each declared input crosses its range from each of the rows."""
     worst = 0.0
     for name, word in trends.items():

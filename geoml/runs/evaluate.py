@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints, derive_seed
+from geoml.arrays import Floats, derive_seed
 from geoml.data.loading.new_rows import read_new
 from geoml.data.splits import find_blocks
 from geoml.data.table import NewRows
@@ -19,7 +19,7 @@ from geoml.evaluation.metrics import METRICS, interval_scores, score
 from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL
-from geoml.runs.new_tests import are_among, were_trained_on, zero_notices
+from geoml.runs.new_tests import are_among, groups_of, were_trained_on, zero_notices
 from geoml.runs.prediction import PredictOptions, predict_rows
 from geoml.runs.targets import each_measured, named_checks, named_notices, stacked
 from geoml.scale import Scale
@@ -80,7 +80,8 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     metrics = [name for name in METRICS if f"train_{name}" in board or name == "bias"]
     inputs = rows.X.shape[1]
     figures = score(metrics, measured, predicted, scale, inputs) | _interval_scores(measured, answer, scale)
-    bootstrap = Bootstrap(measured, _blocks(run, rows), derive_seed(run.spec.seed, "test"), scale, inputs)
+    blocks = find_blocks(rows.X, groups_of(run, rows), run.spec.split.keep_replicates)
+    bootstrap = Bootstrap(measured, blocks, derive_seed(run.spec.seed, "test"), scale, inputs)
     for name, (low, high) in bootstrap.intervals(metrics, predicted).items():
         figures |= {f"{name}_low": low, f"{name}_high": high}
     if repeated := _count_trained_on(run, rows.X, rows.y):
@@ -101,15 +102,6 @@ def evaluate_run(run: Run, rows: NewRows, model: str | None, level: float) -> Ev
     unmet = unmet_criteria(validity)
     figures |= {f"tropsha_{name}": value for name, value in validity.items()} | {"tropsha_met": not unmet}
     return Evaluation(counts | figures, metrics, checks, notices, unmet, rows.y, answer)
-
-
-def _blocks(run: Run, rows: NewRows) -> Ints:
-    """The rows that belong together, by the run's own rules as far as the new table has their columns."""
-    group = list(run.spec.dataset.group or ())
-    groups = None
-    if group and set(group) <= set(rows.frame.columns):
-        groups = rows.frame.groupby(group, dropna=False).ngroup().to_numpy()
-    return find_blocks(rows.X, groups, run.spec.split.keep_replicates)
 
 
 def _interval_scores(measured: Floats, answer: pd.DataFrame, scale: Scale) -> dict[str, float]:

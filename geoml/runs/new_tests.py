@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from geoml.arrays import Floats, Ints, Mask
 from geoml.data.roles.codes import combined
+from geoml.data.splits import count_blocks, find_blocks
 from geoml.data.table import NewRows, Schema
 from geoml.errors import NoResults, UserError, listed
 from geoml.runs.folder import Run
@@ -48,7 +49,9 @@ def new_tests(run: Run, known: Sites, rows: NewRows) -> tuple[NewTests, list[str
     if repeated.any():
         notices.append(f"The run has {int(repeated.sum())} of these results already. They count once.")
     fresh = ~repeated
-    return NewTests(rows.X[fresh], y[fresh], names[fresh], _blocks(run, rows.X[fresh])), notices
+    return NewTests(
+        rows.X[fresh], y[fresh], names[fresh], _blocks(run, rows, len(set(names)))[fresh]
+    ), notices
 
 
 def _refuse_impossible(measured: Floats, schema: Schema) -> None:
@@ -97,11 +100,24 @@ def _row_keys(X: Floats, y: Floats) -> list[bytes]:
     return [row.tobytes() for row in np.nan_to_num(np.column_stack([X, y]), nan=np.inf)]
 
 
-def _blocks(run: Run, X: Floats) -> Ints:
+def groups_of(run: Run, rows: NewRows) -> Ints | None:
+    """A number for each row's group, if the run has groups and the table has their columns."""
+    group = list(run.spec.dataset.group or ())
+    if not group or not set(group) <= set(rows.frame.columns):
+        return None
+    return rows.frame.groupby(group, dropna=False).ngroup().to_numpy()
+
+
+def _blocks(run: Run, rows: NewRows, sites: int) -> Ints:
     """Replicates, and the tests of one mix, would vouch for each other."""
     group = run.spec.dataset.group or ()
     inputs = run.study_models.schema.inputs
     if not inputs:
-        return np.arange(len(X))
-    columns = [index for index, column in enumerate(inputs) if column.name in group] or range(len(inputs))
-    return combined([pd.factorize(X[:, index], use_na_sentinel=False)[0] for index in columns])
+        return np.arange(len(rows.X))
+    of_the_mix = [index for index, column in enumerate(inputs) if column.name in group]
+    groups = None if of_the_mix else groups_of(run, rows)
+    # A group that is a whole site is no block, or no test would be left to correct it.
+    if groups is not None and count_blocks(groups) > sites:
+        return find_blocks(rows.X, groups, keep_replicates=True)
+    columns = of_the_mix or range(len(inputs))
+    return combined([pd.factorize(rows.X[:, index], use_na_sentinel=False)[0] for index in columns])

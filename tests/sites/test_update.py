@@ -187,6 +187,21 @@ def test_a_slope_that_is_too_steep_within_sites_is_learnt():
     assert process.variances[[0, -1]] == pytest.approx([1, 0.01], rel=0.4)
 
 
+def test_the_ages_of_a_named_mix_do_not_vouch_for_each_other(tmp_path):
+    def mixes(count, seed):
+        frame = lab_table(count, seed).drop(columns="soil").assign(Mix=[f"{seed}/{n}" for n in range(count)])
+        ages = frame.merge(pd.DataFrame({"age": [3, 7, 28]}), how="cross")
+        return ages.assign(ucs=ages.pop("ucs") + ages["age"])
+
+    def score_after(name, group):
+        dataset = {"group": group, "features": ["cement", "water", "age"]}
+        run = run_study(tmp_path / name, mixes(30, 0), dataset, models=["ridge"], split={"test": 0})
+        return run.update(mixes(6, 1)).info["updates"][0]["rmse_after"]
+
+    by_recipe = score_after("recipe", ["cement", "water"])
+    assert score_after("name", "Mix") == pytest.approx(by_recipe, rel=0.05)
+
+
 def test_intervals_that_miss_at_the_tables_own_sites_are_stretched_and_never_shrunk():
     errors = np.random.default_rng(0).normal(size=5000)
     assert _stretch(pd.DataFrame({"error": errors, "sd": 0.5})) == pytest.approx(2, rel=0.05)
