@@ -107,7 +107,7 @@ def functions(folder: Path, saved: str) -> Timings:
     ridge = {"dataset": {"target": "y"}, "models": "ridge", "split": {"folds": 2}}
     design = "'y >= 15', minimize='x0 + x4', fix=['x2=5.5', 'x3=5.5']"
     one_by_one = f"for row in range({SINGLE_ROWS}): model.predict(X.iloc[[row % len(X)]])"
-    regressor = "model = geoml.Regressor(models='ridge', jobs=1).fit(X, frame.y)"
+    regressor = "model = geoml.Regressor(models='ridge', n_jobs=1).fit(X, frame.y)"
     load = f"model = geoml.load({saved!r})"
     programs = {
         "geoml.load": [load],

@@ -151,20 +151,40 @@ def mark_synthetic(figure: Figure) -> None:
 
 def render(figure: Figure, extension: str) -> bytes:
     """The file's content, in one of `FORMATS`. The same figure gives the same bytes."""
-    dpi = _SVG_DPI if extension == "svg" else appearance().settings.dpi
+    dpi = appearance().settings.dpi
+    match extension:
+        case "svg":
+            return _NOT_XML.sub(b" ", _saved(figure, "svg", _SVG_DPI))
+        case "eps":
+            return _eps(figure, dpi)
+        case "tiff" | "tif":  # as journals take it: compressed, and without transparency
+            content = io.BytesIO()
+            picture = Image.open(io.BytesIO(_saved(figure, "png", dpi))).convert("RGB")
+            picture.save(content, "TIFF", compression="tiff_lzw", dpi=(dpi, dpi))
+            return content.getvalue()
+    return _saved(figure, extension, dpi)
+
+
+def _saved(figure: Figure, extension: str, dpi: int) -> bytes:
     content = io.BytesIO()
-    if extension in ("tiff", "tif"):  # as journals take it: compressed, and without transparency
-        picture = Image.open(io.BytesIO(render(figure, "png"))).convert("RGB")
-        picture.save(content, "TIFF", compression="tiff_lzw", dpi=(dpi, dpi))
-        return content.getvalue()
-    if extension == "eps":
-        _make_opaque(figure)
     figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
-    if extension == "svg":
-        return _NOT_XML.sub(b" ", content.getvalue())
-    if extension == "eps":
-        return re.sub(rb"%%CreationDate: .*\n", b"", content.getvalue(), count=1)
     return content.getvalue()
+
+
+def _eps(figure: Figure, dpi: int) -> bytes:
+    from unittest.mock import patch
+
+    _make_opaque(figure)
+    # matplotlib finds a font's bounds by drawing its 6,000 glyphs, which takes a second for every figure.
+    with patch("matplotlib.backends.backend_ps._bounds", _stated_bounds, create=True):
+        content = _saved(figure, "eps", dpi)
+    return re.sub(rb"%%CreationDate: .*\n", b"", content, count=1)
+
+
+def _stated_bounds(font: Any) -> tuple[int, int, int, int]:
+    """A TrueType font's header has the box around all of its glyphs."""
+    header = font["head"]
+    return header.xMin, header.yMin, header.xMax, header.yMax
 
 
 def _make_opaque(figure: Figure) -> None:
