@@ -1,5 +1,6 @@
 """What a model knows of a column."""
 
+import re
 from dataclasses import dataclass
 
 from geoml.records import Record
@@ -33,10 +34,8 @@ class Column(Record, tag="column"):
     def label(self) -> str:
         """The title with its unit."""
         title = self.title
-        # A label may end in its unit's letter by chance, as "Maximum" does in m.
-        has_unit = (
-            f"({self.unit})" in title if self.display else title.rstrip(")] ").endswith(self.unit or "")
-        )
-        if not self.unit or has_unit:
+        if not self.unit or f"({self.unit})" in title:
             return title
-        return f"{title} ({self.unit})"
+        # A name may end in its unit, as UCS_kPa does. `Curing period` ends in d only by chance.
+        ends_in_unit = re.search(rf"(?<![^\W\d_]){re.escape(self.unit)}[)\] ]*$", title)
+        return title if ends_in_unit and not self.display else f"{title} ({self.unit})"

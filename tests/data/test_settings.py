@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from data.tables import SOIL, assert_copy_reads_back, inputs, load, refusal, save, values
 
+from geoml.columns import Column
 from geoml.data.loading.load import load_table
 from geoml.data.settings import DatasetSettings
 from geoml.errors import UserError
@@ -126,3 +127,16 @@ def test_a_mistake_is_located_in_the_spec(settings, start, part, tmp_path):
 def test_a_misspelt_word_finds_its_long_name(tmp_path):
     path = save(tmp_path, SOIL.replace("water", "natural_water_content"))
     assert "Did you mean natural_water_content?" in refusal(path, features=["watre"])
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("Curing period", "Curing period (d)"),
+        ("age_d", "age_d"),
+        ("age [d]", "age [d]"),
+        ("age (d)", "age (d)"),
+    ],
+)
+def test_a_label_gives_the_unit_once(name, label):
+    assert Column(name, "d").label == label
