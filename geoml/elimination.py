@@ -1,4 +1,4 @@
-"""Backward elimination: regress a column on others, dropping the weakest of them at each step."""
+"""Regressing a column on others, and backward elimination, which drops the weakest of them at each step."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +12,11 @@ class Regression(NamedTuple):
     columns: list[int]
     unexplained: float  # the residual sum of squares
     losses: Floats  # by how much that would grow without each column
+
+
+def residuals_of(y: Floats, terms: Floats) -> Floats:
+    """What a least-squares fit on the columns of `terms` leaves of y."""
+    return np.asarray(y - terms @ np.linalg.lstsq(terms, y, rcond=None)[0])
 
 
 def regress(gram: Floats, columns: list[int], target: int, ridge: float = 0.0) -> Regression:

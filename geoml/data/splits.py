@@ -33,8 +33,7 @@ class Split:
 
 def renumber(labels: Ints) -> Ints:
     """Labels as 0, 1, 2... in order of first appearance."""
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
+    return pd.factorize(labels)[0]
 
 
 def count_blocks(blocks: Ints) -> int:

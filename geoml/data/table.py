@@ -92,6 +92,13 @@ class Table:
         """The target in its own units."""
         return self.y if self.unscaled is None else self.unscaled
 
+    @property
+    def groups_with_blanks(self) -> list[str]:
+        """The columns of `dataset.group` whose blank rows are taken for one group."""
+        settings = self.copy_settings
+        rules = settings.missing if isinstance(settings.missing, dict) else {}
+        return [name for name in settings.group or () if rules.get(name) == "zero"]
+
     def of_rows(self, rows: Ints) -> Table:
         """Before a study puts it on its scale."""
         return replace(

@@ -8,7 +8,7 @@ import xlsxwriter
 from data.tables import inputs, load, refusal, save, values
 
 from geoml.data.parsing.cells import Quantity
-from geoml.data.readers.styles import Style, shown
+from geoml.data.readers.styles import CellStyle, shown
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ from geoml.data.readers.styles import Style, shown
     ],
 )
 def test_number_formats(value, number_format, expected):
-    assert shown(value, Style(number_format)) == expected
+    assert shown(value, CellStyle(number_format)) == expected
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ from geoml.errors import listed
 from geoml.formula import to_text
 from geoml.formula.tree import Text, walk
 
-PARTS = {
+PART_SPELLINGS = {
     spelling: part
     for part, spellings in {
         "train": ("train", "training"),
@@ -85,7 +85,7 @@ def assemble(
 
 
 def _parts(labels: Labels, rows: Mask) -> tuple[str, ...]:
-    return tuple(labels.per_row([PARTS.get(key) for key in labels.keys])[rows])
+    return tuple(labels.per_row([PART_SPELLINGS.get(key) for key in labels.keys])[rows])
 
 
 def _other_uses(request: Request, schema: Schema) -> dict[str | None, str]:

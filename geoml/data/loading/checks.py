@@ -6,18 +6,17 @@ import numpy as np
 
 from geoml.arrays import Mask
 from geoml.data.limits import MAX_CATEGORIES, MIN_ROWS
-from geoml.data.loading.assembly import PARTS
+from geoml.data.loading.assembly import PART_SPELLINGS
 from geoml.data.parsing.cell_types import is_numeric
 from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.numbers import Fault, read_numbers, stray_thousands
-from geoml.data.prepare.faults import Choices, fault_messages
+from geoml.data.prepare.faults import LONGEST_QUOTE, Choices
 from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
 from geoml.errors import UserError
 
 _MOST_PROBLEMS = 50
-_LONGEST_QUOTE = 80
 
 
 def stop_if_too_few(request: Request, selection: Selection) -> None:
@@ -41,7 +40,7 @@ def stop_if_target_is_text(request: Request, values: Values) -> None:
         place = request.sheet.place(request.rules.places[request.target], [row])
         raise UserError(
             *request.problems,
-            f'{place}: the target {request.target} holds text, such as "{fault.text[:_LONGEST_QUOTE]}". '
+            f'{place}: the target {request.target} holds text, such as "{fault.text[:LONGEST_QUOTE]}". '
             f"geoml predicts numbers: name a numeric column in {request.reading.option('target')}.",
         )
 
@@ -50,18 +49,13 @@ def thousands_problems(values: Values, used: list[str], rows: Mask, choices: Cho
     sheet = values.sheet
     if sheet.notation.stated:
         return
-    for name in used:
-        numbers = values[name].data
-        if isinstance(numbers, Labels) or name not in values.rules.places:
-            continue
+    for name, numbers in values.typed_numbers(used):
         faults = {
             int(row): Fault("two ways", f"{value:.3f}".replace(".", sheet.notation.mark or "."))
             for value in stray_thousands(numbers if rows.all() else numbers[rows])[:_MOST_PROBLEMS]
             for row in np.flatnonzero(rows & (numbers == value))
         }
-        if faults:
-            choices.faults.setdefault(name, []).extend(dict.fromkeys(faults.values()))
-            yield from fault_messages(sheet, values.rules.places[name], faults, None, in_spec=True)
+        yield from values.problems_of(name, faults, choices)
 
 
 def check_groups(request: Request, values: Values, selection: Selection, used: list[str]) -> None:
@@ -117,7 +111,7 @@ def check_parts(request: Request, values: Values, rows: Mask) -> None:
         return
     labels = values.labels(request.part)
     for key, spellings in labels.spellings(rows).items():
-        if key not in PARTS:
+        if key not in PART_SPELLINGS:
             wrong = np.flatnonzero((labels.per_row(labels.keys) == key) & rows).tolist()
             place = request.sheet.place(request.rules.places.get(request.part), wrong)
             request.problems.append(

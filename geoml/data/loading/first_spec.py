@@ -270,19 +270,15 @@ def _model_lines(choices: Choices) -> Iterator[str]:
     yield "  missing: model  # a blank was not measured: each row is predicted from the inputs that it has"
 
 
-def _labels_with_blanks(table: Table) -> list[str]:
-    settings = table.copy_settings
-    ruled = settings.missing if isinstance(settings.missing, dict) else {}
-    return [name for name in settings.group or () if name in ruled and name not in (settings.features or ())]
-
-
 def _missing_lines(choices: Choices, table: Table, doses: list[str]) -> Iterator[str]:
     target = table.schema.target.name
     # These have blanks only once `replace` has made them.
     emptied = [
         name for name, own in _example_meanings(choices).items() if '""' in own.values() and name != target
     ]
-    one_group = dict.fromkeys(_labels_with_blanks(table), "zero")
+    one_group = {
+        name: "zero" for name in table.groups_with_blanks if name not in (table.copy_settings.features or ())
+    }
     described = {name: f"{name} ({count})" for name, count in choices.blanks.items()}
     described |= {name: name for name in emptied if name not in choices.blanks}
     if described:

@@ -61,12 +61,16 @@ class ColumnMatching:
             absent,
         )
 
-    def lacking(self, name: str) -> str:
-        """That the sheet has no such column, and which of its others might be meant."""
+    def lookalike(self, name: str) -> str | None:
+        """The unused column of the sheet that may be this one, spelt in another way."""
         taken = {index for indices in self.fits.values() for index in indices}
         others = (other for index, other in enumerate(self.sheet.names) if index not in taken)
         # `Site` is spelt much like the sensitivity `St`, but names a source.
-        close = nearest(name, (other for other in others if plural_of(name) or not plural_of(other)))
+        return nearest(name, (other for other in others if plural_of(name) or not plural_of(other)))
+
+    def lacking(self, name: str) -> str:
+        """That the sheet has no such column, and which of its others might be meant."""
+        close = self.lookalike(name)
         hint = f" Is it {close}? Then rename that." if close else ""
         return f"{self.sheet.origin} has no column {self.columns[name].label}.{hint}"
 

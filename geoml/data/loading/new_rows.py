@@ -10,7 +10,7 @@ import pandas as pd
 from geoml.arrays import Floats, Mask
 from geoml.columns import Column
 from geoml.data.loading.matching import ColumnMatching
-from geoml.data.loading.specimens import combined, leading_sheets, select_specimens, without_other_rows
+from geoml.data.loading.specimens import as_one_sheet, leading_sheets, select_specimens, without_other_rows
 from geoml.data.parsing.cells import Cells, as_frame, label_key, sample, text_of
 from geoml.data.parsing.labels import Labels
 from geoml.data.parsing.names import Header
@@ -22,7 +22,7 @@ from geoml.data.prepare.values import Values
 from geoml.data.readers.files import read_sheets
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.no_data import code_problems, plain_codes
-from geoml.data.roles.other_rows import STRUCK, other_rows
+from geoml.data.roles.other_rows import STRUCK_ROW, other_rows
 from geoml.data.roles.unvarying import REPEATED
 from geoml.data.table import NewRows, Schema
 from geoml.errors import NoResults, UserError, listed
@@ -91,7 +91,7 @@ def _absent_notices(values: Values, schema: Schema) -> list[str]:
     if not values.rules.absent:
         return []
     matching = ColumnMatching(values.sheet, _columns(schema))
-    misspelt = [text for text in map(matching.lacking, values.rules.absent) if "?" in text]
+    misspelt = [matching.lacking(name) for name in values.rules.absent if matching.lookalike(name)]
     return [f"The table lacks {listed(values.rules.absent)}, so the other inputs are used alone.", *misspelt]
 
 
@@ -144,7 +144,7 @@ def _to_predict(sheets: Sequence[Sheet], reading: Reading, schema: Schema) -> _R
     unanswered = _unreadable_rows(values, needed)
     # A category alone looks like a note, but may be all that the model needs.
     for row, reason in no_specimens.items():
-        if row in unanswered or reason in (STRUCK, _EMPTY_ROW) or _gives_nothing(values, row):
+        if row in unanswered or reason in (STRUCK_ROW, _EMPTY_ROW) or _gives_nothing(values, row):
             unanswered[row] = reason
     every_row = np.ones(len(sheet.rows), bool)
     if len(unanswered) == len(every_row):
@@ -178,7 +178,7 @@ def _with_every_row(
     parts += [
         without_other_rows(sheet, reading, summaries=False)[0] for sheet in sheets if sheet not in leading
     ]
-    return combined(parts, reading, join), no_specimens
+    return as_one_sheet(parts, reading, join), no_specimens
 
 
 def _unreadable_rows(values: Values, names: list[str]) -> dict[int, str]:

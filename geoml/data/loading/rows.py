@@ -13,9 +13,9 @@ from geoml.data.prepare.request import Request
 from geoml.data.prepare.selection import Selection
 from geoml.data.prepare.values import Values
 from geoml.data.readers.sheet import MOST_CELLS_LISTED
+from geoml.data.roles.doubtful_rows import called_summaries, possible_summaries
 from geoml.data.roles.extremes import extreme_values
 from geoml.data.roles.inputs import column_roles, label_columns
-from geoml.data.roles.summaries import called_summaries, possible_summaries
 from geoml.errors import UserError, listed, nearest
 from geoml.wording import as_measured
 
@@ -101,17 +101,13 @@ def spare_rows(request: Request, values: Values, inputs: list[str]) -> Mask:
 def leave_out_extremes(values: Values, selection: Selection, names: list[str]) -> None:
     """One such cell would stretch the domain, and hide its input's effect from every smooth model."""
     before = selection.rows
-    for name in names:
-        numbers = values[name].data
-        place = values.rules.places.get(name)
-        if place is None or isinstance(numbers, Labels):
-            continue
+    for name, numbers in values.typed_numbers(names):
         extreme = extreme_values(np.where(selection.rows, numbers, np.nan))
         if not extreme.any():
             continue
         rest = numbers[selection.rows & ~extreme]
         usual = f"{as_measured(float(np.nanmin(rest)))} to {as_measured(float(np.nanmax(rest)))}"
-        cells = values.sheet.place(place, np.flatnonzero(extreme).tolist())
+        cells = values.sheet.place(values.rules.places[name], np.flatnonzero(extreme).tolist())
         typed = listed(map(as_measured, numbers[extreme]), MOST_CELLS_LISTED)
         selection.leave_out(extreme, f"{name} looks mistyped: the others are {usual}")
         selection.notices.append(

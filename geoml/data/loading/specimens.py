@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
-from geoml.data.prepare.joining import joined
+from geoml.data.prepare.joining import join_sheets
 from geoml.data.prepare.selection import LeftOut, Selection
-from geoml.data.prepare.stacking import long_form, stacked
+from geoml.data.prepare.stacking import long_form, stack_sheets
 from geoml.data.readers.sheet import Reading, Sheet
 from geoml.data.roles.other_rows import other_rows
 from geoml.errors import UserError, listed
@@ -22,7 +22,7 @@ def select_specimens(
 ) -> Selection:
     """Each sheet loses its notes and, with `summaries`, its averages, before the sheets are put together."""
     cleared = [without_other_rows(sheet, reading, summaries) for sheet in sheets]
-    sheet = combined([sheet for sheet, _ in cleared], reading, join)
+    sheet = as_one_sheet([sheet for sheet, _ in cleared], reading, join)
     if series:
         sheet = long_form(sheet, series, target)
     return Selection(sheet, [row for _, rows in cleared for row in rows])
@@ -44,7 +44,7 @@ def leading_sheets(sheets: Sequence[Sheet], reading: Reading) -> list[Sheet]:
     return holders
 
 
-def combined(sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]) -> Sheet:
+def as_one_sheet(sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]) -> Sheet:
     """The leading sheets are stacked, and the others are joined to them."""
     holders = leading_sheets(sheets, reading)
     others = [sheet for sheet in sheets if sheet not in holders]
@@ -53,7 +53,7 @@ def combined(sheets: Sequence[Sheet], reading: Reading, join: Sequence[str]) -> 
             f"{others[0].origin} has no column {reading.wanted[0]}, so it cannot be stacked. To join it to "
             f"{holders[0].name}, name the key in {reading.option('join')}.{_shared(holders[0], others[0])}"
         )
-    return reduce(partial(joined, key=join), others, stacked(holders))
+    return reduce(partial(join_sheets, key=join), others, stack_sheets(holders))
 
 
 def _shared(first: Sheet, second: Sheet) -> str:

@@ -184,7 +184,7 @@ class _Reader:
         elsewhere -= set(self._asked.rules.closure(features))
         trends = {name: trend for name, trend in self._asked.trends.items() if name not in elsewhere}
         request = self._request(features=tuple(features), trends=trends, **self._groups_of(leader))
-        for name in _groups_with_blanks(leader):
+        for name in leader.groups_with_blanks:
             request.count_blanks_as_none(name)
         selection = self._selection()
         table = table_of(request, selection, self._wanted.named, reasons)
@@ -239,13 +239,6 @@ def _idle_notices(target: str, idle: Sequence[str]) -> Iterator[str]:
             f"{target} does not change with {joined(idle)}, and is predicted without. "
             "To keep an input, list dataset.features for this target alone."
         )
-
-
-def _groups_with_blanks(table: Table) -> list[str]:
-    """The columns of labels whose blank rows were taken for one group."""
-    settings = table.copy_settings
-    rules = settings.missing if isinstance(settings.missing, dict) else {}
-    return [name for name in settings.group or () if rules.get(name) == "zero"]
 
 
 def _without_repeats(table: Table, repeated: Mask, places: Sequence[str]) -> Table:

@@ -12,6 +12,7 @@ _DATE = re.compile(
     rf"|\d\d?\.?[- ]{_MONTH}(?:[-, ]+\d{{2,4}})?"
     rf"|{_MONTH}[- ]\d\d?,? \d{{4}})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?"
 )
+_MOST_CATEGORIES = 8  # that look like numbers, as "2 layers" and "3 layers" do
 _FAILED_NUMBER = re.compile(r"n\.?[pd]\.?|n/p|non-? ?plastic|[<>≤≥~≈]=? ?[\d.,]+")
 _NEARLY_NUMBER = re.compile(r"\([\d.,]+\)|-?[\d.,]+(?:[-*]|\s*[±(].*|\s+[^\W\d].*)")
 
@@ -27,7 +28,8 @@ def is_numeric(cells: Cells) -> bool:
     numbers = {text for text in counts if parse_number(text)}
     # So many different cells such as (7.59) or 12 ± 1 are neither names nor categories.
     nearly = {text for text in counts if _NEARLY_NUMBER.fullmatch(text) and not is_date(text)}
-    numbers |= nearly if len(nearly) > 8 else set()
+    if len(nearly) > _MOST_CATEGORIES:
+        numbers |= nearly
     words = [text for text in counts if not (text in numbers or is_failed_number(text))]
     if not words:
         return bool(numbers) or any(map(is_error, counts))

@@ -27,6 +27,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", clean(text)).casefold()
 
 
+def in_small_letters(name: str) -> str:
+    """With a space where a capital began a word: `curing time` of `CuringTime`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+
+
 def _loose(text: str) -> str:
     return re.sub(r"[\s_]", "", fold(text)).replace("[", "(").replace("]", ")")
 

@@ -14,6 +14,9 @@ from geoml.data.parsing.cells import NO_VALUE, Cells, Quantity, distinct, is_err
 from geoml.data.parsing.units import is_unit, same_unit
 
 _STANDS_OUT = 100  # a number this many times the others may have a mistyped separator
+_LEAST_LARGE = 100  # among whole numbers from here up, 1.234 may be a thousand and more
+_LEAST_LARGE_COUNT = 3
+_WIDEST_RATIO = 20  # between numbers that belong together
 _OTHER_MARK = {".": ",", ",": "."}
 _TYPED = re.compile(r"([+\-−–]?)([\d.,](?:[\d.,]|[ '’](?=\d))*)([eE][+\-−]?\d{1,3})?( ?)(\D.{0,20})?")
 _PLAIN = re.compile(r"-?\d{1,20}(?:(\.)(?:\d\d?|\d{4,}))?", re.ASCII)
@@ -174,15 +177,12 @@ def _regular(cells: Cells, mark: str | None) -> Floats | None:
 
 def stray_thousands(values: Floats) -> list[float]:
     """Such as 1.234 among 535 and 870, where the decimal mark may have been typed for thousands."""
-    some = values[:: len(values) // 200 + 1]
-    if not (some >= 100).any() or (some[some >= 100] % 1).any():
+    large = values[values >= _LEAST_LARGE]
+    small = values[(values > 0) & (values < _LEAST_LARGE)]
+    if not len(small) or len(large) < _LEAST_LARGE_COUNT or (large > np.floor(large)).any():
         return []
-    small = values[(values > 0) & (values < 100)]
-    large = values[values >= 100]
-    if not len(small) or len(large) < 3 or (large % 1).any():
-        return []
-    fit = (small == small.round(3)) & (small >= 1) & (small * 1000 <= 20 * large.max())
-    apart = 20 * small.max() < large.min()
+    fit = (small == small.round(3)) & (small >= 1) & (small * 1000 <= _WIDEST_RATIO * large.max())
+    apart = _WIDEST_RATIO * small.max() < large.min()
     three_decimals = (small != small.round(2)).any()
     if fit.all() and apart and three_decimals:
         return sorted(set(small.tolist()))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from geoml.data.parsing.cells import STRUCK, UNCALCULATED
@@ -13,7 +13,7 @@ from geoml.errors import UserError, listed
 
 _MOST_VALUES = 4  # told of in one column
 _MOST_PROBLEMS = 12
-_LONGEST_QUOTE = 80
+LONGEST_QUOTE = 80
 _SPARSE_BELOW = 2 / 3  # of the rows being complete
 
 
@@ -42,6 +42,9 @@ class Choices:
             f"none) keep {every}; drop leaves the row out{kept}"
         )
 
+    def add_faults(self, name: str, faults: Iterable[Fault]) -> None:
+        self.faults[name] = list(dict.fromkeys([*self.faults.get(name, ()), *faults]))
+
     def include(self, other: "Choices") -> None:
         """Add those of another target. The counts of rows stay those of the first that has blanks."""
         if not self.blanks:
@@ -49,8 +52,7 @@ class Choices:
             self.complete_rows = other.complete_rows
         self.blanks = other.blanks | self.blanks
         for name, faults in other.faults.items():
-            own = self.faults.setdefault(name, [])
-            own += [fault for fault in faults if fault not in own]
+            self.add_faults(name, faults)
         self.columns |= other.columns
         self.summaries = sorted({*self.summaries, *other.summaries})
 
@@ -126,7 +128,7 @@ def fault_messages(
 
 
 def describe_fault(fault: Fault, name: str, unit: str | None) -> str:
-    text = f'"{fault.text[:_LONGEST_QUOTE]}"'
+    text = f'"{fault.text[:LONGEST_QUOTE]}"'
     if fault.text == UNCALCULATED:
         return f"a formula in the column {name} has never been calculated."
     if fault.text.endswith(STRUCK):
@@ -153,7 +155,7 @@ def _remedy(fault: Fault, name: str, in_spec: bool) -> str:
         return "Write it with one more decimal, or without the thousands separator."
     if not in_spec:
         return "Correct the cell, or say what it means with dataset.replace and run the study again."
-    example = f"{{{yaml_text(name)}: {{{yaml_text(fault.text[:_LONGEST_QUOTE])}: {example_meaning(fault)}}}}}"
+    example = f"{{{yaml_text(name)}: {{{yaml_text(fault.text[:LONGEST_QUOTE])}: {example_meaning(fault)}}}}}"
     remedy = f"Say what it means with dataset.replace, e.g. {example}."
     if fault.kind == "code":
         remedy += " If it was measured, replace it by itself."

@@ -12,13 +12,13 @@ from geoml.data.parsing.numbers import read_numbers
 from geoml.data.prepare.stacking import shared_notation, shared_origins
 from geoml.data.readers.ags import SAMPLE_DEPTH, SAMPLE_KEY, SPECIMEN, SPECIMEN_DEPTH
 from geoml.data.readers.sheet import NO_COLUMN, Addresses, Sheet
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed
 
 UNMATCHED = -1
-Key = tuple[str, ...]
+_KeyCells = tuple[str, ...]
 
 
-def joined(main: Sheet, other: Sheet, key: Sequence[str]) -> Sheet:
+def join_sheets(main: Sheet, other: Sheet, key: Sequence[str]) -> Sheet:
     """A row without a partner gets blanks. AGS4 groups need no `key`: they are joined by sample."""
     key = key or _ags_key(main, other)
     partners = partner_rows(main, other, key)
@@ -73,17 +73,10 @@ def _ags_key(main: Sheet, other: Sheet) -> list[str]:
 
 
 def _key_columns(sheet: Sheet, key: Sequence[str]) -> list[int]:
-    columns = []
-    for name in key:
-        found = sheet.find(name)
-        if len(found) != 1:
-            problem = "fits several columns" if found else "is not a column"
-            raise UserError(f"The key {name} {problem} of {sheet.origin}. {suggest(name, sheet.names)}")
-        columns += found
-    return columns
+    return [sheet.find_one(name, f"The key {name}") for name in key]
 
 
-def _keys(sheet: Sheet, key: Sequence[str]) -> list[Key]:
+def _keys(sheet: Sheet, key: Sequence[str]) -> list[_KeyCells]:
     columns = [
         _numbers(sheet, SAMPLE_DEPTH) if sheet.names[index] == SAMPLE_DEPTH else sheet.columns[index]
         for index in _key_columns(sheet, key)

@@ -11,13 +11,14 @@ from geoml.data.parsing.cells import Cells
 from geoml.data.parsing.names import Header
 from geoml.data.parsing.numbers import Notation
 from geoml.data.parsing.units import same_unit
+from geoml.data.prepare.replacing import number_or_text
 from geoml.data.readers.sheet import NO_COLUMN, Addresses, Sheet
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed
 
 SHEET_COLUMN = "Sheet"
 
 
-def stacked(sheets: Sequence[Sheet]) -> Sheet:
+def stack_sheets(sheets: Sequence[Sheet]) -> Sheet:
     """With a further column that names each row's sheet."""
     if len(sheets) == 1:
         return sheets[0]
@@ -60,7 +61,7 @@ def long_form(sheet: Sheet, series: Mapping[str, Mapping[str, str]], target: str
     `series` is as in the spec: `{age: {7: UCS_7d, 28: UCS_28d}}`.
     """
     [(condition, names)] = series.items()
-    wide = {value: _wide_column(sheet, name) for value, name in names.items()}
+    wide = {value: sheet.find_one(name, f"{name}, in dataset.series,") for value, name in names.items()}
     rest = [index for index in range(len(sheet.columns)) if index not in wide.values()]
     if len(set(wide.values())) < len(wide):
         raise UserError(f"dataset.series names one column for two values of {condition}.")
@@ -74,27 +75,9 @@ def long_form(sheet: Sheet, series: Mapping[str, Mapping[str, str]], target: str
     for value, index in wide.items():
         part = sheet.pick([*rest, index])
         part = replace(part, headers=[*part.headers[:-1], Header(target, unit)])
-        parts.append(_with_constant(part, Header(condition), _number_or_text(value)))
+        parts.append(_with_constant(part, Header(condition), number_or_text(value)))
     by_row = np.arange(len(wide) * len(sheet.rows)).reshape(len(wide), -1).T.ravel()
     return _concatenated(parts).take(by_row)
-
-
-def _wide_column(sheet: Sheet, name: str) -> int:
-    found = sheet.find(name)
-    if len(found) != 1:
-        problem = "fits several columns" if found else "is not a column"
-        raise UserError(
-            f"{name}, in dataset.series, {problem} of {sheet.origin}. {suggest(name, sheet.names)}"
-        )
-    return found[0]
-
-
-def _number_or_text(value: str) -> float | str:
-    """A spec's numbers have decimal points, whatever the table's have."""
-    try:
-        return float(value)
-    except ValueError:
-        return value
 
 
 def _require_one_unit(headers: Sequence[Header], origin: str) -> str | None:

@@ -1,7 +1,7 @@
 """Columns as numbers or labels, with `replace`, `missing` and `derive` applied, in training and after."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -99,6 +99,13 @@ class Values:
         data = self[name].data
         return np.where(data.blank, np.nan, data.codes) if isinstance(data, Labels) else data
 
+    def typed_numbers(self, names: Iterable[str]) -> Iterator[tuple[str, Floats]]:
+        """Those of these columns that the sheet itself gives as numbers."""
+        for name in names:
+            numbers = self[name].data
+            if name in self.rules.places and not isinstance(numbers, Labels):
+                yield name, numbers
+
     def labels(self, name: str) -> Labels:
         """Any column as labels, which no cell can be wrong for."""
         data = self._read[name].data if name in self._read else self.cells(name, as_text=True)
@@ -164,14 +171,18 @@ class Values:
         """`choices` collects what a spec could settle, and is None where there is no spec."""
         problems = []
         for name in names:
-            if faults := {row: fault for row, fault in self[name].faults.items() if rows[row]}:
-                place = self.rules.places[name]
-                problems += fault_messages(
-                    self.sheet, place, faults, self[name].unit, in_spec=choices is not None
-                )
-                if choices is not None:
-                    choices.faults[name] = list(dict.fromkeys(faults.values()))
+            faults = {row: fault for row, fault in self[name].faults.items() if rows[row]}
+            problems += self.problems_of(name, faults, choices)
         return problems
+
+    def problems_of(self, name: str, faults: Mapping[int, Fault], choices: Choices | None) -> list[str]:
+        """The messages for these cells of one column, by row. They are added to the `choices`."""
+        if not faults:
+            return []
+        if choices is not None:
+            choices.add_faults(name, faults.values())
+        place = self.rules.places[name]
+        return fault_messages(self.sheet, place, faults, self[name].unit, in_spec=choices is not None)
 
     def unsettled_blanks(self, names: Iterable[str], rows: Mask) -> dict[str, Mask]:
         """The blanks among these rows for which `missing` has no rule, by column."""

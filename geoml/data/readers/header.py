@@ -11,7 +11,7 @@ from geoml.data.parsing.names import Header, matches
 from geoml.data.parsing.numbers import parse_number
 from geoml.data.parsing.units import is_unit, means_no_unit
 from geoml.data.readers.sheet import Reading
-from geoml.data.readers.styles import Span
+from geoml.data.readers.styles import MergedCells
 from geoml.data.write import unescape
 
 _HEAD_ROWS = 100  # how far down a header is looked for
@@ -34,7 +34,7 @@ def head_length(reading: Reading) -> int:
     return max(_HEAD_ROWS, (reading.header_row or 0) + 20)
 
 
-def find_layout(head: Sequence[Row], reading: Reading, merged: Sequence[Span] = ()) -> Layout:
+def find_layout(head: Sequence[Row], reading: Reading, merged: Sequence[MergedCells] = ()) -> Layout:
     """From a table's first rows. A table without the wanted names gets its likeliest header."""
     row = _header_row(head, reading)
     if row >= len(head):
@@ -99,7 +99,7 @@ def _is_title(head: Sequence[Row], index: int) -> bool:
     return 2 * len(_filled(head[index])) <= widths[len(widths) // 2]
 
 
-def _first_line(head: Sequence[Row], row: int, merged: Sequence[Span]) -> int:
+def _first_line(head: Sequence[Row], row: int, merged: Sequence[MergedCells]) -> int:
     """In a header of several lines, a name that spans them all stands in the top one."""
     unnamed = set().union(*map(_filled, head[row + 1 : row + 6])) - _filled(head[row])
     first = row
@@ -118,7 +118,7 @@ def _first_line(head: Sequence[Row], row: int, merged: Sequence[Span]) -> int:
 
 
 def _lines_below(
-    head: Sequence[Row], first: int, row: int, merged: Sequence[Span]
+    head: Sequence[Row], first: int, row: int, merged: Sequence[MergedCells]
 ) -> tuple[list[int], list[str | None], int]:
     """The rows that hold names, the units if a row holds those, and the first row of data."""
     lines = list(range(first, row + 1))
@@ -190,7 +190,7 @@ def _is_symbols_line(texts: list[str], following: Sequence[Row]) -> bool:
 
 
 def _headers(
-    head: Sequence[Row], lines: list[int], units: list[str | None], merged: Sequence[Span]
+    head: Sequence[Row], lines: list[int], units: list[str | None], merged: Sequence[MergedCells]
 ) -> list[Header]:
     """A column's lowest name, with those above it in front where it would not do alone."""
     texts = [_texts(head[line]) for line in lines]
@@ -226,7 +226,7 @@ def _stacks(lines: list[list[str]]) -> list[list[str]]:
     return stacks
 
 
-def _bands(head: Sequence[Row], row: int, merged: Sequence[Span], width: int) -> list[str | None]:
+def _bands(head: Sequence[Row], row: int, merged: Sequence[MergedCells], width: int) -> list[str | None]:
     """Words such as Input and Output over the names, each for a run of columns. A title has no such runs."""
     texts = _texts(head[row - 1])[:width] if row else []
     if any(re.search(r"[:\d]", text) for text in texts):

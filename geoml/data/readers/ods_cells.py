@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, iterparse
 import pandas as pd
 
 from geoml.data.parsing.cells import UNCALCULATED, Cells, Quantity
-from geoml.data.readers.styles import Span, Style, shown, shown_runs
+from geoml.data.readers.styles import CellStyle, MergedCells, shown, shown_runs
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
@@ -21,7 +21,7 @@ _DURATION = "[h]"
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 
 
-def restore_ods(raw: bytes, sheet: str, grid: Cells) -> list[Span]:
+def restore_ods(raw: bytes, sheet: str, grid: Cells) -> list[MergedCells]:
     """Changes the grid to what the sheet shows, and gives the merged cells."""
     styles = _Styles()
     merged = []
@@ -51,10 +51,10 @@ class _Styles:
 
     def __init__(self) -> None:
         self._formats: dict[str, str] = {}
-        self._styles: dict[str, Style] = {}
+        self._styles: dict[str, CellStyle] = {}
 
-    def __getitem__(self, name: str | None) -> Style:
-        return self._styles.get(name or "", Style())
+    def __getitem__(self, name: str | None) -> CellStyle:
+        return self._styles.get(name or "", CellStyle())
 
     def note(self, element: Element) -> None:
         name = element.get(f"{_STYLE}name", "")
@@ -79,7 +79,7 @@ class _Styles:
                 own += "0" + "," * thousands
         return conditional + own
 
-    def _as_style(self, element: Element) -> Style:
+    def _as_style(self, element: Element) -> CellStyle:
         style = self[element.get(f"{_STYLE}parent-style-name")]
         if number_format := self._formats.get(element.get(f"{_STYLE}data-style-name", "")):
             style = replace(style, number_format=number_format)
@@ -92,7 +92,7 @@ class _Styles:
         return style
 
 
-def _runs(cell: Element, style: Style, styles: _Styles) -> Iterator[tuple[str, Style]]:
+def _runs(cell: Element, style: CellStyle, styles: _Styles) -> Iterator[tuple[str, CellStyle]]:
     for paragraph in cell.iterfind(f"{_TEXT}p"):
         yield " " + (paragraph.text or ""), style
         for span in paragraph:
@@ -102,7 +102,7 @@ def _runs(cell: Element, style: Style, styles: _Styles) -> Iterator[tuple[str, S
 
 def _cells(
     raw: bytes, sheet: str, shape: tuple[int, ...], styles: _Styles
-) -> Iterator[tuple[int, int, Element, Style]]:
+) -> Iterator[tuple[int, int, Element, CellStyle]]:
     height, width = shape
     top = 0
     column_styles: list[str | None] = []

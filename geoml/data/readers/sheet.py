@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Ints, Mask
-from geoml.data.parsing.cells import Cells, filled, sample, tidy
+from geoml.data.parsing.cells import Cells, filled, sample, text_of, tidy
 from geoml.data.parsing.names import Header, fold, matches
 from geoml.data.parsing.numbers import Notation, mostly_numbers, read_numbers
 from geoml.errors import UserError, suggest
@@ -135,6 +135,14 @@ class Sheet:
             return [self.names.index(name)]
         return matches(name, self.headers, any_unit)
 
+    def find_one(self, name: str, called: str) -> int:
+        """The one column that a name must mean. A refusal begins with `called`, as in "The key Mix"."""
+        found = self.find(name)
+        if len(found) != 1:
+            problem = "fits several columns" if found else "is not a column"
+            raise UserError(f"{called} {problem} of {self.origin}. {suggest(name, self.names)}")
+        return found[0]
+
     def shown(self, index: int) -> Cells:
         """A column to be written out again: as it was typed, but with decimal points."""
         cells = self.columns[index]
@@ -143,6 +151,10 @@ class Sheet:
             if not (numbers.faults or numbers.unit) and any("," in str(cell) for cell in cells):
                 cells = numbers.values
         return tidy(cells)
+
+    def texts(self, row: int) -> list[str]:
+        """The cells of a row that are not blank."""
+        return [text for cells in self.columns if (text := text_of(cells[row]))]
 
     def is_void(self, index: int) -> bool:
         """A margin or a gap between columns."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from geoml.data.parsing.cells import Quantity, Struck, text_of
 
-Span = tuple[tuple[int, int], tuple[int, int]]  # the first and the last (row, column) of merged cells
+MergedCells = tuple[tuple[int, int], tuple[int, int]]  # the first and the last (row, column) of merged cells
 
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]|general|e[+-]|.', re.IGNORECASE | re.DOTALL)
@@ -27,7 +27,7 @@ _DECORATION = " \u00a0()+-$€£¥"  # signs, padding and currencies leave a num
 
 
 @dataclass(frozen=True)
-class Style:
+class CellStyle:
     number_format: str = "General"
     struck: bool = False
     raised: bool = False
@@ -52,7 +52,7 @@ class _Section(NamedTuple):
         return bool(self.before or self.after or self.text or self.factor != 1)
 
 
-def shown(cell: object, style: Style) -> object:
+def shown(cell: object, style: CellStyle) -> object:
     """The cell as a reader of the sheet would take it. Rounding for display is not applied."""
     if cell is None:
         return None
@@ -63,7 +63,7 @@ def shown(cell: object, style: Style) -> object:
     return Struck(cell) if style.struck else cell
 
 
-def shown_runs(runs: list[tuple[str, Style]]) -> object:
+def shown_runs(runs: list[tuple[str, CellStyle]]) -> object:
     """Text in several fonts. A struck-out part is gone, as in a value that was corrected in its cell."""
     kept = [_superscript(text) if style.raised else text for text, style in runs if not style.struck]
     return "".join(kept).strip() or Struck("".join(text for text, _ in runs))

@@ -17,7 +17,7 @@ from geoml.data.readers.grid import as_grid, grid_sheet
 from geoml.data.readers.header import Layout, find_layout, head_length
 from geoml.data.readers.ods_cells import restore_ods
 from geoml.data.readers.sheet import Reading, Sheet, sheets_named
-from geoml.data.readers.styles import Span
+from geoml.data.readers.styles import MergedCells
 from geoml.data.readers.xlsx_cells import restore_xlsx
 from geoml.errors import UserError, listed
 
@@ -79,7 +79,7 @@ class _Book:
         rows = sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True, empty_as_none=True)
         return [[cell if type(cell) in _PLAIN else _plain(cell) for cell in row] for row in rows]
 
-    def shown(self, name: str) -> tuple[Cells, list[Span]]:
+    def shown(self, name: str) -> tuple[Cells, list[MergedCells]]:
         """The cells as the sheet shows them, and which of them are merged."""
         grid = as_grid(self.rows(name), self.origin(name))
         if self._kind == "ods":

@@ -7,7 +7,7 @@ from typing import Any
 import xlrd
 
 from geoml.data.parsing.cells import Cells
-from geoml.data.readers.styles import Style, shown, shown_runs
+from geoml.data.readers.styles import CellStyle, shown, shown_runs
 
 _SUPERSCRIPT = 1
 
@@ -27,10 +27,10 @@ def restore_xls(raw: bytes, sheet: str, grid: Cells) -> None:
                 grid[row, column] = shown(grid[row, column], telling[number])
 
 
-def _style(book: Any, font_number: int, format_key: int | None = None) -> Style:
+def _style(book: Any, font_number: int, format_key: int | None = None) -> CellStyle:
     font = book.font_list[font_number]
     number_format = getattr(book.format_map.get(format_key), "format_str", None) or "General"
-    return Style(number_format, bool(font.struck_out), font.escapement == _SUPERSCRIPT)
+    return CellStyle(number_format, bool(font.struck_out), font.escapement == _SUPERSCRIPT)
 
 
 def _rich_text(book: Any, text: str, fonts: list[tuple[int, int]]) -> object:

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from geoml.data.parsing.cells import UNCALCULATED, Cells, text_of
 from geoml.data.readers.grid import enlarged
-from geoml.data.readers.styles import Style, shown, shown_runs
+from geoml.data.readers.styles import CellStyle, shown, shown_runs
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}  # the others change no number
 _FORMULA = re.compile(rb"f>(?<=[/:]f>)")
@@ -69,7 +69,7 @@ def _related(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
     return paths
 
 
-def _styles(xml: bytes) -> dict[str, Style]:
+def _styles(xml: bytes) -> dict[str, CellStyle]:
     """Those that matter, by their number."""
     root = fromstring(xml)
     own_formats = root.iterfind("{*}numFmts/{*}numFmt")
@@ -85,12 +85,12 @@ def _styles(xml: bytes) -> dict[str, Style]:
     return styles
 
 
-def _style(font: Element | None, number_format: str = "General") -> Style:
+def _style(font: Element | None, number_format: str = "General") -> CellStyle:
     if font is None:
-        return Style(number_format)
+        return CellStyle(number_format)
     struck = any(each.get("val") not in ("0", "false") for each in font.iterfind("{*}strike"))
     raised = font.find("{*}vertAlign[@val='superscript']") is not None
-    return Style(number_format, struck, raised)
+    return CellStyle(number_format, struck, raised)
 
 
 def _rich_strings(xml: bytes) -> dict[str, Element]:
@@ -100,15 +100,15 @@ def _rich_strings(xml: bytes) -> dict[str, Element]:
     return {str(number): item for number, item in enumerate(fromstring(xml)) if item.find("{*}r") is not None}
 
 
-def _shown(value: object, cell: Element, styles: dict[str, Style], strings: dict[str, Element]) -> object:
+def _shown(value: object, cell: Element, styles: dict[str, CellStyle], strings: dict[str, Element]) -> object:
     style = styles.get(cell.get("s", "0"))
     text = strings.get(cell.findtext("{*}v", "")) if cell.get("t") == "s" else cell.find("{*}is")
     if text is not None and (runs := text.findall("{*}r")):
-        return shown_runs([_run(run, style or Style()) for run in runs])
+        return shown_runs([_run(run, style or CellStyle()) for run in runs])
     return shown(value, style) if style else value
 
 
-def _run(run: Element, cell_style: Style) -> tuple[str, Style]:
+def _run(run: Element, cell_style: CellStyle) -> tuple[str, CellStyle]:
     font = run.find("{*}rPr")
     return run.findtext("{*}t", ""), cell_style if font is None else _style(font)
 

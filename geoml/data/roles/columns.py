@@ -8,7 +8,7 @@ import numpy as np
 from geoml.arrays import Floats
 from geoml.data.parsing.cell_types import is_date, is_numeric
 from geoml.data.parsing.cells import Cells, filled, label_key, sample, text_of
-from geoml.data.parsing.names import Header
+from geoml.data.parsing.names import Header, in_small_letters
 from geoml.data.parsing.numbers import Notation, read_numbers
 from geoml.data.roles.mixes import names_condition
 
@@ -58,12 +58,7 @@ def header_words(header: Header) -> str:
     """The header in small letters and plain words. Empty if it has a unit, as no label or date does."""
     if header.unit:
         return ""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.stem)
-    return " ".join(re.split(r"[\s_.\-]+", spaced.casefold())).strip()
-
-
-def names_specimens(header: Header) -> bool:
-    return bool(_SPECIMEN_HEADER.fullmatch(header_words(header)))
+    return " ".join(re.split(r"[\s_.\-]+", in_small_letters(header.stem))).strip()
 
 
 def why_no_input(header: Header, cells: Cells, every_row: Cells, notation: Notation) -> str | None:

@@ -1,17 +1,16 @@
 """Columns whose values leave it open whether they are inputs. Only `features` can settle that."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Mask
-from geoml.data.parsing.cells import filled, text_of
 from geoml.data.parsing.labels import Labels
 from geoml.data.prepare.values import Values
-from geoml.data.readers.sheet import Sheet
 from geoml.data.roles.columns import NAMES, RUNNING, SOURCES, is_unrelated, is_whole
+from geoml.data.roles.second_table import tables_beside
+from geoml.elimination import residuals_of
 
 IDENTIFIER = "may be an identifier"
 COUNTS_ROWS = "counts the rows, yet the target follows it as it would a depth or an age"
@@ -45,7 +44,7 @@ def doubtful_columns(
             doubts[name] = COUNTS_ROWS
     if target in places:
         keys = {places[name] for name in places if left_out.get(name) in (NAMES, RUNNING, SOURCES)}
-        beside = set(_tables_beside(values.sheet, places[target], keys))
+        beside = set(tables_beside(values.sheet, places[target], keys))
         doubts |= {name: OTHER_TABLE for name in inputs if places.get(name) in beside}
     return doubts
 
@@ -120,44 +119,8 @@ def _explains_the_rest(count: Floats, y: Floats, design: Floats) -> bool:
         return False
 
     def unexplained(columns: Floats) -> float:
-        coefficients = np.linalg.lstsq(columns[known], y[known], rcond=None)[0]
-        return float(np.var(y[known] - columns[known] @ coefficients))
+        return float(np.var(residuals_of(y[known], columns[known])))
 
     without = unexplained(design)
     is_exact = np.isclose(without / np.var(y[known]), 0)
     return not is_exact and unexplained(np.column_stack([design, count])) < (1 - _SHARE_EXPLAINED) * without
-
-
-def _tables_beside(sheet: Sheet, target: int, keys: Collection[int]) -> Iterator[int]:
-    """The columns of each block, between empty columns, that has a target, rows or a length of its own.
-
-    `keys` are the columns that name or number rows.
-    """
-    if sheet.moved or sheet.is_ags:
-        return
-    runs = groupby(range(len(sheet.headers)), sheet.is_void)
-    blocks = [list(columns) for is_gap, columns in runs if not is_gap]
-    own = next(block for block in blocks if target in block)
-    for block in blocks:
-        if block is own or min(len(block), len(own)) < 2:
-            continue
-        has_target = any(sheet.headers[index].name == sheet.headers[target].name for index in block)
-        surplus = _length(sheet, block) - _length(sheet, own)
-        # Columns before the results run on where the last specimens are yet to be tested.
-        runs_on_after = surplus > 0 and block[0] > target
-        if has_target or surplus < 0 or runs_on_after or _name_other_rows(sheet, own[0], block[0], keys):
-            yield from block
-
-
-def _name_other_rows(sheet: Sheet, first: int, second: int, keys: Collection[int]) -> bool:
-    """Whether two leading columns are both keys, or have one header, and yet differ in most rows."""
-    if not ({first, second} <= set(keys) or sheet.headers[first].name == sheet.headers[second].name):
-        return False
-    pairs = zip(sheet.columns[first].tolist(), sheet.columns[second].tolist(), strict=True)
-    return bool(np.mean([text_of(one) != text_of(other) for one, other in pairs]) > 0.5)
-
-
-def _length(sheet: Sheet, block: list[int]) -> int:
-    """The number of rows down to the last that has a cell in these columns."""
-    used = np.any([filled(sheet.columns[index]) for index in block], axis=0)
-    return len(np.trim_zeros(used, "b"))

@@ -5,6 +5,8 @@ Only the name can tell: in the numbers, a slump looks like any ingredient that v
 
 import re
 
+from geoml.data.parsing.names import in_small_letters
+
 _RESULT = re.compile(
     r"\b(?:slump|workability|flowability|fluidity|flow (?:table|spread|diameter|value|time)"
     r"|^flow(?=$| mm| cm)"
@@ -40,6 +42,5 @@ def cannot_be_chosen(name: str) -> bool:
 
 
 def is_named(name: str, pattern: re.Pattern[str]) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    words = " ".join(re.findall(r"[^\W_]+", spaced.casefold().replace("₂", "2")))
+    words = " ".join(re.findall(r"[^\W_]+", in_small_letters(name).replace("₂", "2")))
     return bool(pattern.search(words)) and not _ADMIXTURE.search(words)

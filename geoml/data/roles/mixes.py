@@ -11,6 +11,7 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints
 from geoml.columns import Column
+from geoml.data.parsing.names import in_small_letters
 from geoml.data.roles.codes import combined, count_of, lie_in_blocks
 
 _LEAST_MIXES = 5  # fewer are the levels of an experiment, and say too little about a new one
@@ -80,7 +81,7 @@ def is_condition(column: Column, values: Floats) -> bool:
 
 
 def names_condition(header: str) -> bool:
-    return bool(_CONDITION_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()))
+    return bool(_CONDITION_WORD.search(in_small_letters(header)))
 
 
 def _factors(inputs: Sequence[Column], X: Floats) -> list[_Factor]:

@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from geoml.arrays import Ints, Mask
-from geoml.data.limits import MIN_ROWS
+from geoml.arrays import Mask
 from geoml.data.parsing.cell_types import is_failed_number, is_numeric
-from geoml.data.parsing.cells import NO_VALUE, Cells, filled, sample, text_of
+from geoml.data.parsing.cells import Cells, filled, sample, text_of
 from geoml.data.parsing.names import fold
-from geoml.data.parsing.numbers import parse_number, read_numbers
+from geoml.data.parsing.numbers import parse_number
 from geoml.data.readers.sheet import Reading, Sheet
-from geoml.data.roles.summaries import summary_rows
-from geoml.errors import UserError, listed
+from geoml.data.roles.second_table import table_below
+from geoml.data.roles.summaries import find_summaries
 
 NOTE = "a note, with no numbers"
-STRUCK = "struck through"
+STRUCK_ROW = "struck through"
 _SUMMARY = "a summary of other rows"
-_LEAST_HEADINGS = 3  # any two numbers rise or fall
-_WELL_APART = 0.5  # of a column's range
+_LONGEST_QUOTE = 60
+_FIRST_ROWS = 2  # that may hold symbols
+_LAST_ROWS = 19  # that may hold signatures
+_FAR_ABOVE = 5  # times a column's number
 _RULE = re.compile(r"[-=_+]{2,}")
 
 
@@ -32,29 +32,27 @@ def other_rows(sheet: Sheet, reading: Reading, summaries: bool) -> tuple[Mask, d
     blank = counts == 0
     if sheet.is_ags:  # the format marks each line of data as such
         return blank, {}
-    reasons = dict.fromkeys(np.flatnonzero(np.isin(sheet.rows, list(sheet.struck))).tolist(), STRUCK)
+    reasons = dict.fromkeys(np.flatnonzero(np.isin(sheet.rows, list(sheet.struck))).tolist(), STRUCK_ROW)
     reasons |= dict.fromkeys(_repeated_headers(sheet), "the header again")
-    if start := _second_header(sheet, blank, reasons) or _header_of_numbers(sheet, counts):
-        _require_one_table(sheet, start, reading)
+    if start := table_below(sheet, counts, reasons, reading):
         reasons |= dict.fromkeys((start + np.flatnonzero(~blank[start:])).tolist(), "in a second table")
     sparse = np.flatnonzero(~blank & (counts <= 2) & (2 * counts < len(present))).tolist()
     for row in [*sparse, *_wordy_ends(sheet, blank)]:
-        texts = _texts(sheet, row)
+        texts = sheet.texts(row)
         if not texts:
             blank[row] = True
         elif not any(map(parse_number, texts)):
-            reasons.setdefault(row, f'{NOTE}: "{texts[0][:60]}"')
+            reasons.setdefault(row, f'{NOTE}: "{texts[0][:_LONGEST_QUOTE]}"')
     if _numbers_the_columns(sheet):
         reasons[0] = "it numbers the columns"
     if summaries:
         rest = ~blank
         rest[list(reasons)] = False
-        reasons |= {row: f'{_SUMMARY}: "{_texts(sheet, row)[0][:60]}"' for row in summary_rows(sheet, rest)}
+        reasons |= {
+            row: f'{_SUMMARY}: "{sheet.texts(row)[0][:_LONGEST_QUOTE]}"'
+            for row in find_summaries(sheet, rest)
+        }
     return blank, reasons
-
-
-def _texts(sheet: Sheet, row: int) -> list[str]:
-    return [text for cells in sheet.columns if (text := text_of(cells[row]))]
 
 
 def _repeated_headers(sheet: Sheet) -> list[int]:
@@ -74,97 +72,18 @@ def _repeated_headers(sheet: Sheet) -> list[int]:
     return rows + below
 
 
-def _second_header(sheet: Sheet, blank: Mask, known: dict[int, str]) -> int | None:
-    """The first row, between rows of data, with a different word over each of the numbers that follow it."""
-    numeric = [cells for cells in sheet.columns if cells.dtype == object and is_numeric(cells)]
-    if len(numeric) < 2:
-        return None
-    words = np.array([_are_words(cells) for cells in numeric])
-    numbers = np.array([filled(cells) for cells in numeric]) & ~words
-    data = np.flatnonzero(numbers.any(axis=0) & ~blank)
-    for row in np.flatnonzero(words.sum(axis=0) >= 2).tolist():
-        following = data[data > row]
-        if row in known or not len(following) or data[0] >= row:
-            continue
-        names = [
-            text_of(cells[row]) for cells, is_word in zip(numeric, words[:, row], strict=True) if is_word
-        ]
-        heads_numbers = words[numbers[:, following[0]], row]
-        if len(set(names)) == len(names) and heads_numbers.sum() >= max(2, 0.6 * len(heads_numbers)):
-            return row
-    return None
-
-
-def _header_of_numbers(sheet: Sheet, counts: Ints) -> int | None:
-    """The row, if there is one, that heads a second table with numbers such as the ages 7, 14 and 28.
-
-    It follows an empty row or a title. It is the first row whose numbers rise, or fall, from left to right.
-    Half of them lie outside the range of the column above, and well apart from the column below, unlike
-    the first row of a further series. `counts` are the filled cells of each row.
-    """
-    if not (counts[MIN_ROWS:-MIN_ROWS] <= 1).any():
-        return None
-    numeric = (
-        read_numbers(cells, sheet.notation, None).values for cells in sheet.columns if is_numeric(cells)
-    )
-    numbers = pd.DataFrame(dict(enumerate(numeric)), index=range(len(counts)))
-    known = numbers.count(axis=1)
-    steps = numbers - numbers.ffill(axis=1).shift(axis=1)
-    for in_order in (steps > 0, steps < 0):
-        ordered = np.flatnonzero((known >= _LEAST_HEADINGS) & (in_order.sum(axis=1) == known - 1))
-        row = int(ordered[0]) if len(ordered) else 0
-        if not MIN_ROWS < row < len(counts) - MIN_ROWS or known[row - 1]:
-            continue
-        headings = numbers.iloc[row].dropna()
-        is_apart = _lie_outside(headings, numbers[:row], 0) & _lie_outside(
-            headings, numbers[row + 1 :], _WELL_APART
-        )
-        if is_apart.mean() >= 0.5:
-            return row
-    return None
-
-
-def _lie_outside(row: "pd.Series[float]", others: pd.DataFrame, margin: float) -> "pd.Series[bool]":
-    """By more than `margin` times the range of each column."""
-    low = others[row.index].min()
-    high = others[row.index].max()
-    return (row < low - margin * (high - low)) | (row > high + margin * (high - low))
-
-
-def _are_words(cells: Cells) -> Mask:
-    """Text with a letter first, and neither a number nor what stands in for one."""
-    texts = {cell for cell in set(cells.tolist()) if isinstance(cell, str) and cell.strip()[:1].isalpha()}
-    words = {text for text in texts if not is_failed_number(text_of(text)) and fold(text) not in NO_VALUE}
-    return np.array([cell in words for cell in cells.tolist()]) if words else np.zeros(len(cells), bool)
-
-
-def _require_one_table(sheet: Sheet, start: int, reading: Reading) -> None:
-    """Its numbers would be read under the first table's names. `header_row` chooses one of the two."""
-    if reading.header_row:
-        return
-    remedy = "Give each table a file or a sheet of its own"
-    if not reading.predicting:
-        remedy += f", or choose one with {reading.option('header_row')}: {sheet.rows[start]} for the second"
-    if any(map(parse_number, _texts(sheet, start))):
-        remedy += ". If this is a row of the same table, close the gap above it"
-    raise UserError(
-        f"{sheet.place(None, [start])}: a second table starts here, with the columns "
-        f"{listed(_texts(sheet, start), 6)}. {remedy}."
-    )
-
-
 def _wordy_ends(sheet: Sheet, blank: Mask) -> Iterator[int]:
     """Rows before and after all data with a different word in each numeric column: symbols, signatures.
 
     A line that is ruled with dashes counts too.
     """
     rows = np.flatnonzero(~blank)
-    for end in (rows[:2], rows[:-20:-1]):
+    for end in (rows[:_FIRST_ROWS], rows[::-1][:_LAST_ROWS]):
         for row in end.tolist():
-            if any(map(parse_number, _texts(sheet, row))):
+            if any(map(parse_number, sheet.texts(row))):
                 break
             words = {text_of(cells[row]) for cells in sheet.columns if is_numeric(cells)} - {""}
-            is_ruled = all(map(_RULE.fullmatch, _texts(sheet, row)))
+            is_ruled = all(map(_RULE.fullmatch, sheet.texts(row)))
             if is_ruled or (len(words) >= 3 and not any(map(is_failed_number, words))):
                 yield row
 
@@ -181,4 +100,4 @@ def _numbers_the_columns(sheet: Sheet) -> bool:
 
 def _far_above(number: int, cells: Cells) -> bool:
     typed = [parse_number(cell) for cell in sample(cells)]
-    return all(each is None or each.value > 5 * number for each in typed)
+    return all(each is None or each.value > _FAR_ABOVE * number for each in typed)

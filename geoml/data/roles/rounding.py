@@ -14,6 +14,7 @@ LEAST_ROWS = 8
 _ENOUGH_ROWS = 500
 _NEARLY_ALL = 0.9
 _MOST_DIGITS = 7  # what lies beyond is taken for the error of arithmetic
+_NEARLY_WHOLE = 1e-5
 _MOST_ROUNDING = 0.1  # of a column's spread: numbers rounded more coarsely could agree by chance
 
 
@@ -28,20 +29,16 @@ class Measured:
     @cached_property
     def digits(self) -> Floats:
         """How many significant digits each number shows."""
-        digits = np.full(len(self.values), float(_MOST_DIGITS))
-        for count in range(_MOST_DIGITS - 1, 0, -1):
-            shifted = self.values / 10 ** (self._magnitudes - count + 1)
-            digits[np.abs(shifted - np.rint(shifted)) < 10.0**-_MOST_DIGITS] = count
-        return np.where(np.isnan(self._magnitudes), np.nan, digits)
+        return significant_digits(self.values, _MOST_DIGITS)
 
     @cached_property
     def rounding(self) -> Floats:
         """The most by which each number was rounded, whether the column keeps decimals or digits."""
-        last_places = self._magnitudes - self.digits + 1
+        last_places = magnitude(self.values) - self.digits + 1
         if np.isnan(last_places).all():
             return np.zeros(len(self.values))
         by_decimals = np.nanquantile(last_places, 1 - _NEARLY_ALL, method="lower")
-        by_digits = self._magnitudes - np.nanquantile(self.digits, _NEARLY_ALL, method="higher") + 1
+        by_digits = magnitude(self.values) - np.nanquantile(self.digits, _NEARLY_ALL, method="higher") + 1
         return np.asarray(0.5 * 10 ** np.fmax(by_decimals, by_digits))
 
     @cached_property
@@ -55,9 +52,19 @@ class Measured:
         known = self.values[~np.isnan(self.values)]
         return float(known.std()) if len(known) else 0.0
 
-    @cached_property
-    def _magnitudes(self) -> Floats:
-        return np.floor(np.log10(np.where(self.values == 0, np.nan, np.abs(self.values))))
+
+def magnitude(values: Floats) -> Floats:
+    """The power of ten of each number's first digit. NaN for 0."""
+    return np.floor(np.log10(np.where(values == 0, np.nan, np.abs(values))))
+
+
+def significant_digits(values: Floats, most: int) -> Floats:
+    """How many each number shows, up to `most`: 3 for 3.25, 2 for 1,200, and NaN for 0."""
+    first = magnitude(values)
+    shifted = np.asarray(values)[..., None] / 10.0 ** (first[..., None] - np.arange(most))
+    is_whole = np.abs(shifted - np.rint(shifted)) < _NEARLY_WHOLE
+    is_whole[..., -1] = True
+    return np.where(np.isnan(first), np.nan, is_whole.argmax(axis=-1) + 1)
 
 
 def constant_factor(

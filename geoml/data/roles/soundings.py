@@ -8,6 +8,7 @@ import pandas as pd
 from geoml.arrays import Floats, Ints
 from geoml.data.parsing.names import Header
 from geoml.data.parsing.units import same_unit
+from geoml.elimination import residuals_of
 
 _LEAST_READINGS = 30
 _STRETCHES = 10
@@ -68,7 +69,7 @@ def _is_smooth(values: Floats, terms: Floats) -> bool:
 
     Among n unrelated residuals it is near 0, with a standard error of 1 / sqrt(n).
     """
-    residuals = values - terms @ np.linalg.lstsq(terms, values, rcond=None)[0]
+    residuals = residuals_of(values, terms)
     if residuals.std() <= _EXACT * np.abs(values).max():
         return False
     autocorrelation = residuals[1:] @ residuals[:-1] / (residuals @ residuals)

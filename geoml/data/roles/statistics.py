@@ -10,6 +10,7 @@ from geoml.arrays import Floats, Ints
 from geoml.data.parsing.cells import Cells, sample
 from geoml.data.parsing.numbers import Notation, mostly_numbers, read_numbers
 from geoml.data.readers.sheet import Sheet
+from geoml.data.roles.rounding import magnitude, significant_digits
 
 Statistic = Callable[[Floats], Any]
 
@@ -171,12 +172,7 @@ def suspects(columns: Sequence[NumberColumn], rows: Ints, longest: int) -> list[
 
 def _last_place(values: Floats) -> Floats:
     """The unit of each number's last digit: 0.01 for 3.25, 1 for 1,200, and NaN for 0."""
-    first = 10.0 ** np.floor(np.log10(np.abs(values)))
-    units = first[..., None] / 10.0 ** np.arange(_MOST_DIGITS)
-    multiples = np.asarray(values)[..., None] / units
-    is_whole = np.abs(multiples - np.rint(multiples)) < 1e-5
-    is_whole[..., -1] = True
-    return np.where(first > 0, np.minimum(first / 10.0 ** is_whole.argmax(axis=-1), 1), np.nan)
+    return np.minimum(10.0 ** (magnitude(values) - significant_digits(values, _MOST_DIGITS) + 1), 1)
 
 
 def _median(values: Floats) -> float:

@@ -15,22 +15,20 @@ from math import comb, log, prod
 import numpy as np
 
 from geoml.arrays import Ints, Mask
-from geoml.data.parsing.cells import Cells, filled, label_key, text_of
+from geoml.data.parsing.cells import filled, label_key, text_of
 from geoml.data.parsing.numbers import parse_number
 from geoml.data.readers.sheet import Sheet
 from geoml.data.roles.statistics import (
     CENTRAL,
     CENTRAL_AND_EXTREME,
     EVERY_STATISTIC,
-    Statistic,
     chance,
     number_columns,
     suspects,
 )
 
-_CALLED = re.compile(r"\n( *(?:average|mean|total)[ :]*)(?=\n)", re.IGNORECASE)
 _LONGEST_SET = 60  # of rows that one in the middle of a table may sum up
-_LONG_TABLE = 2_000  # beyond this, the middle is searched only if the top holds a summary
+LONG_TABLE = 2_000  # beyond this, the middle is searched only if the top holds a summary
 _TOP = 300
 _MOST_STATISTICS = 10  # in one block of rows
 _MOST_BETWEEN = 4  # further statistics between one set's mean and the next set
@@ -52,7 +50,7 @@ class _Kind:
     lack_a_cell: bool  # or else they share a label
 
 
-def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
+def find_summaries(sheet: Sheet, rest: Mask) -> list[int]:
     """Among the rows in `rest`, by their positions in the sheet."""
     positions = np.flatnonzero(rest)
     if len(positions) < 3:
@@ -62,7 +60,7 @@ def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
         if not table.columns:
             return []
         found: set[int] = set()
-        if len(positions) <= _LONG_TABLE or _Table(sheet.take(positions[:_TOP])).in_the_middle():
+        if len(positions) <= LONG_TABLE or _Table(sheet.take(positions[:_TOP])).in_the_middle():
             found = table.in_the_middle()
         found |= table.at_the_ends(found)
         if len(table.columns) == 1:  # one number is too easily the mean of others
@@ -70,47 +68,9 @@ def summary_rows(sheet: Sheet, rest: Mask) -> list[int]:
         return positions[sorted(found)].tolist()
 
 
-def possible_summaries(sheet: Sheet, names: Cells) -> Mask:
-    """Rows that are not named like the specimens, and hold a statistic of the specimens just above them.
-
-    Numbers as coarse as 4, 5 and 6 fit too easily to prove that, so these rows are only put to the user.
-    A name counts if all of its rows fit, and only if the rows of some such name are means or sums.
-    """
-    possible = np.zeros(len(names), bool)
-    if names.dtype != object or len(names) > _LONG_TABLE:
-        return possible
-    letters = np.array(list(map(_letters, names.tolist())))
-    [(usual, count)] = Counter(letters).most_common(1)
-    if not len(names) / 2 < count < len(names):
-        return possible
-    is_usual = letters == usual
-    sets = np.cumsum(np.diff(is_usual, prepend=False) & is_usual)  # a new one starts after each other row
-
-    def fits(row: int, statistics: list[Statistic]) -> bool:
-        over = np.flatnonzero(is_usual & (sets == sets[row]))
-        return len(over) > 1 and chance(columns, row, over, statistics) is not None
-
-    with np.errstate(all="ignore"):
-        columns = number_columns(sheet)
-        kinds = [np.flatnonzero(letters == other).tolist() for other in set(letters) - {usual}]
-        if any(all(fits(row, CENTRAL) for row in rows) for rows in kinds):
-            for rows in kinds:
-                possible[rows] = all(fits(row, EVERY_STATISTIC) for row in rows)
-    return possible
-
-
-def _letters(cell: object) -> str:
+def letters_of(cell: object) -> str:
     """What the names S1-2 and S14-3 have in common."""
     return re.sub(r"[\W\d]", "", text_of(cell))
-
-
-def called_summaries(cells: Cells) -> Mask:
-    """The names that say so. The numbers decide, and these only keep a stale average from passing unasked."""
-    if cells.dtype != object:
-        return np.zeros(len(cells), bool)
-    # One search of them all is far quicker than one of each.
-    found = _CALLED.findall("\n".join(["", *map(str, cells.tolist()), ""]))
-    return np.isin(cells, found) if found else np.zeros(len(cells), bool)
 
 
 class _Table:
@@ -128,7 +88,7 @@ class _Table:
         others = self.rows[~np.isin(self.rows, list(rows))]
         marked = {row for row in rows if self._lacks_a_cell(row, others)}
         for cells in self.sheet.columns if rows else ():
-            words = list(map(_letters, cells.tolist()))
+            words = list(map(letters_of, cells.tolist()))
             usual = {words[other] for other in others}
             marked |= {row for row in rows if words[row] not in usual}
         return marked

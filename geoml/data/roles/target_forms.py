@@ -13,6 +13,7 @@ import pandas as pd
 
 from geoml.data.parsing.units import same_unit
 from geoml.data.roles.rounding import LEAST_ROWS, Measured, agrees, constant_factor
+from geoml.elimination import residuals_of
 
 _MOST_ROWS = 5_000  # a longer table is judged on rows from all along it
 _MOST_PAIRED = 60  # columns, the last ones
@@ -225,7 +226,7 @@ def _has_other_causes(target: Measured, suspect: Measured, columns: list[Measure
     masked = np.ma.masked_invalid(causes).T
     terms = (masked - masked.mean(axis=0)).filled(0)
     centred = target.values[known] - target.values[known].mean()
-    residuals = centred - terms @ np.linalg.lstsq(terms, centred, rcond=None)[0]
+    residuals = residuals_of(centred, terms)
     return bool(residuals @ residuals / freedom <= (1 - _LEAST_EXPLAINED) * centred.var(ddof=1))
 
 
