@@ -86,7 +86,8 @@ def error_clauses(run: Run) -> Iterator[str]:
     yield f"{headline.part} {name} {_with_interval(headline.rmse, headline.rmse_low, headline.rmse_high)}"
     metric = run.spec.quoted_r2
     r2 = run.table("leaderboard").set_index("model")[f"{headline.part}_{metric}"][headline.model]
-    yield f"{METRICS[metric].label} {fixed(r2)}"
+    if run.models.schema.inputs:  # a constant explains nothing, and its R² would only alarm
+        yield f"{METRICS[metric].label} {fixed(r2)}"
     if scale.log and headline.rmse is not None:
         yield f"typically within {as_factor(headline.rmse)}"
     if data.question and headline.part != "train" and not run.spec.split.column:
