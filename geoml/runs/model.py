@@ -103,10 +103,10 @@ class SavedModels(Record, tag="models"):
             scales = scales * self.calibrations[label].widening(X)
         return np.where(np.isfinite(forecast.predicted), forecast.predicted, np.nan), scales
 
-    def interval(self, label: str, X: Floats, predicted: Floats, level: float = LEVEL) -> Floats:
+    def interval(self, label: str, X: Floats, predicted: Floats) -> Floats:
         """The lower and the upper ends around these predictions, as two rows."""
         scales = self.predict(label, X)[1]
-        return self.schema.scale.clip(self.calibrations[label].interval(predicted, scales, level))
+        return self.schema.scale.clip(self.calibrations[label].interval(predicted, scales, LEVEL))
 
     def lacks_an_input(self, label: str, X: Floats) -> Mask:
         """The rows with a blank in an input that this model reads."""

@@ -8,7 +8,7 @@ from geoml.data.table import Schema
 from geoml.evaluation.intervals import tails
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.new_tests import NewTests
-from geoml.runs.sites import NO_FOLD, Sites, site_score
+from geoml.runs.sites import NO_FOLD, Sites, site_score, tests_used
 
 _MOST_FOLDS = 10  # at one site
 
@@ -45,8 +45,8 @@ def _left_out(models: SavedModels, sites: Sites, name: str, start: int, blocks: 
     scores = np.array([0, *map(site_score, tails(LEVEL))])
     answers = np.full((len(scores), len(rows)), np.nan)
     for fold in np.unique(folds[start:]):
-        others = (folds != fold) & np.isfinite(errors)
-        if others.any():
+        others = tests_used(np.flatnonzero((folds != fold) & np.isfinite(errors)))
+        if len(others):
             posterior = sites.processes[label].given(samples.take(others), errors[others])
             held = samples.take(folds == fold)
             centre = held.predicted + posterior.correction(held)

@@ -11,7 +11,7 @@ from studies import command, lab_table, run_study
 
 import geoml
 from geoml.data.loading.new_rows import read_new
-from geoml.evaluation.site_process import Samples, fit_process
+from geoml.evaluation.site_process import Samples, SiteProcess, fit_process
 from geoml.runs.evaluate import evaluate_run
 from geoml.runs.site_fitting import _stretch
 
@@ -47,6 +47,20 @@ def test_a_few_tests_cut_the_error_and_the_intervals_hold(run, tests, most, tmp_
     assert 0.86 < coverage(after) < 0.97
     assert widths(after).mean() < widths(before).mean()
     assert (set(before["site_tests"]), set(after["site_tests"])) == ({0}, {tests})
+
+
+def test_an_update_is_scored_with_no_more_tests_than_correct_a_site(run, tmp_path, monkeypatch):
+    counts = []
+    given = SiteProcess.given
+
+    def counting(process, tests, errors):
+        counts.append(len(errors))
+        return given(process, tests, errors)
+
+    monkeypatch.setattr(SiteProcess, "given", counting)
+    monkeypatch.setattr("geoml.runs.sites._MOST_TESTS", 20)
+    run.update(NEW.head(50).assign(Site="one"), out=tmp_path)
+    assert max(counts) == 20
 
 
 def test_a_site_of_the_table_is_corrected_even_where_the_model_has_memorised_its_rows(tmp_path):
