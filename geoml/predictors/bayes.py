@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask
+from geoml.arrays import Floats, Ints, Mask, distinct_rows
 from geoml.predictors.base import Predictor, in_blocks
 
 # On more rows than this, a likelihood is tabulated at knots and interpolated.
@@ -18,7 +18,10 @@ _LEAST_EXPONENT = -340
 
 @dataclass(frozen=True, eq=False)
 class BernoulliBayes(Predictor, tag="bernoulli_bayes"):
-    """Classes of the target, told apart by which inputs are above a cut."""
+    """Classes of the target, told apart by which inputs are above a cut.
+
+    With b_j = 1 where input j is above it, ln p(class | b) = `log_base` + sum of b_j `log_odds`_j + constant.
+    """
 
     low: Floats  # (columns,) with `span`, scales an input to [0, 1]
     span: Floats
@@ -95,8 +98,8 @@ class _Likelihood:
             nearness = _softmax(-0.5 * ((block[:, None] - self._fitted) ** 2).sum(axis=2))
             return np.log(nearness @ self._shares.T)
 
-        distinct, position = np.unique(new, axis=0, return_inverse=True)
-        return in_blocks(over_rows, distinct, self._fitted.size)[position.ravel()]
+        distinct, position = distinct_rows(new)
+        return in_blocks(over_rows, distinct, self._fitted.size)[position]
 
 
 def _softmax(logs: Floats) -> Floats:

@@ -38,7 +38,8 @@ class Encoding(Record, tag="encoding"):
     def apply(self, X: Floats) -> Floats:
         Z = self.columns(X)
         Z = np.where(np.isnan(Z), self.fill, Z)
-        if self.joint and (rows := np.isnan(Z).any(axis=1)).any():
+        rows = np.isnan(Z).any(axis=1)
+        if self.joint and rows.any():
             Z[rows] = np.where(np.isnan(Z[rows]), self.joint.filled(self.evidence(X[rows])), Z[rows])
         Z[np.isnan(Z) & ~np.isnan(self.level)] = 0
         logged = ~np.isnan(self.log_shift)

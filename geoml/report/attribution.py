@@ -1,17 +1,13 @@
-"""Shapley values for every row of a lab table, by the most exact method that the model's cost allows.
-
-The budget comes from the model's size and never from a clock, so that a report is the same anywhere.
-"""
+"""Shapley values for every row of a lab table, by the most exact method that the model's cost allows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints, sample_rows
+from geoml.arrays import Floats, Ints, Mask, distinct_rows, sample_rows
 from geoml.evaluation.shapley import Predict, exact_shapley, sampled_shapley
 from geoml.evaluation.ties import Tie
 from geoml.evaluation.tree_shapley import MOST_INPUTS_ON_A_PATH, tree_shapley
@@ -19,19 +15,13 @@ from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
 from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
-from geoml.records import pack
+from geoml.report.prediction_cost import prediction_cost
 
 BUDGET = 1e9  # nanoseconds
 _LONGEST = 60e9  # which is spent instead, if that explains every row
 _TREE_BUDGET = 5e9
-_NANOSECONDS_PER_INPUT = 10  # to put a row together
-_NANOSECONDS_PER_TIED_PAIR = 25
-_NANOSECONDS_PER_STAGE = 100  # of a predictor, such as preparing its inputs
-_NANOSECONDS_PER_SPLIT = 8.0
-_NANOSECONDS_PER_PARAMETER = 2.0
 _NANOSECONDS_PER_LEAF_AND_ROW = 30
 _NANOSECONDS_TO_FIND_A_REPEAT = 2000
-_DEEPEST_USUAL_LEAF = 15
 _FEWEST_ROWS = 30
 _MOST_ROWS = 5000
 _ROWS_OF_A_LONGER_TABLE = 500
@@ -50,12 +40,17 @@ class Attribution:
     background: int
     exact: bool
 
+    @property
+    def complete(self) -> Mask:
+        """The rows that have a value for every input. An equation may have none for a mixture of rows."""
+        return np.asarray(np.isfinite(self.values).all(axis=1))
+
 
 def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie], wanted: Ints) -> Attribution:
     """For every row that the model has a value for. Of too long a table, for a sample and those `wanted`."""
     width = X.shape[1]
-    each = prediction_cost(predictor, width, ties)
-    pair_cost = each * min(2**width, 2 * width)  # of a row to explain and a background row
+    prediction = prediction_cost(predictor, width, ties)
+    pair_cost = prediction * min(2**width, 2 * width)  # of a row to explain and a background row
     row_cost = pair_cost * _FEWEST_BACKGROUND
     count = len(X)
     if count > _MOST_ROWS or count * row_cost > _LONGEST:
@@ -73,9 +68,9 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
 
     affordable = max(BUDGET / pair_cost / len(rows), _FEWEST_BACKGROUND)
     background = _representative(X[ranked(predictor, X, train)], affordable)
-    exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * each <= BUDGET
+    exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * prediction <= BUDGET
     predict: Predict = predictor.predict
-    if each > _NANOSECONDS_TO_FIND_A_REPEAT:
+    if prediction > _NANOSECONDS_TO_FIND_A_REPEAT:
         predict = partial(_once_for_repeats, predictor)
     with np.errstate(all="ignore"):
         if exact:
@@ -117,7 +112,7 @@ def _centred(found: Attribution, train: Ints) -> Attribution:
     input's values average 0 over them. Any other mean is the background's error. Taking it off is exact
     where no inputs interact.
     """
-    usable = np.isin(found.rows, train) & np.isfinite(found.values).all(axis=1)
+    usable = np.isin(found.rows, train) & found.complete
     if not usable.any():
         return found
     means = found.values[usable].mean(axis=0)
@@ -126,9 +121,8 @@ def _centred(found: Attribution, train: Ints) -> Attribution:
 
 def _once_for_repeats(predictor: Predictor, X: Floats) -> Floats:
     """Lab tables repeat their values, as a mix does at each age, so many mixtures of rows are the same."""
-    as_bytes = np.ascontiguousarray(X).view(f"V{X.itemsize * X.shape[1]}").ravel()
-    _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return predictor.predict(X[first])[inverse]
+    distinct, position = distinct_rows(X)
+    return predictor.predict(distinct)[position]
 
 
 _Member = tuple[float, Prepared, Trees]  # with its weight
@@ -166,26 +160,6 @@ def _from_trees(
     cut = ~np.isclose(base + total, predicted, rtol=1e-9, atol=0) & (total != 0)
     values[cut] *= ((predicted[cut] - base) / total[cut])[:, None]
     return Attribution(rows, predicted, values, base, len(train), exact=True)
-
-
-def prediction_cost(predictor: Predictor, width: int, ties: Sequence[Tie]) -> float:
-    """Roughly, the nanoseconds that it takes to put one row together and predict it."""
-    tied_pairs = sum(len(tie.columns) ** 2 for tie in ties)
-    return _cost(predictor) + _NANOSECONDS_PER_INPUT * width + _NANOSECONDS_PER_TIED_PAIR * tied_pairs
-
-
-def _cost(predictor: Predictor) -> float:
-    match predictor:
-        case Blend():
-            return sum(_cost(predictor.members[index]) for index in np.flatnonzero(predictor.weights))
-        case Prepared():
-            return _NANOSECONDS_PER_STAGE + _cost(predictor.inner)
-        case Trees():
-            trees = len(predictor.starts) - 1
-            return _NANOSECONDS_PER_SPLIT * trees * min(predictor.depth, _DEEPEST_USUAL_LEAF)
-    arrays: list[Any] = []
-    pack(predictor, arrays)
-    return _NANOSECONDS_PER_STAGE + _NANOSECONDS_PER_PARAMETER * sum(array.size for array in arrays)
 
 
 def ranked(predictor: Predictor, X: Floats, rows: Ints) -> Ints:

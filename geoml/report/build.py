@@ -16,7 +16,16 @@ from geoml.report.contents import Maker, is_figure
 from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
 from geoml.report.page import page
-from geoml.report.parts import FIGURES, TABLES, WITHOUT_PLUGIN, Draft, Order, Request, draw_figures, noting
+from geoml.report.parts import (
+    FIGURES,
+    REPORT_TABLES,
+    WITHOUT_PLUGIN,
+    Draft,
+    Order,
+    Request,
+    draw_figures,
+    noting,
+)
 from geoml.report.style import font_notices
 from geoml.report.workbook import workbook
 from geoml.runs.folder import Folder
@@ -137,7 +146,7 @@ def _lacks_plugin(failures: Sequence[str]) -> bool:
 
 
 def _make_folders(folder: Path) -> None:
-    for place in (folder / FIGURES, folder / TABLES):
+    for place in (folder / FIGURES, folder / REPORT_TABLES):
         if place.is_symlink():
             raise UserError(f"{place} is a link, and is not followed. Remove it, and draw the report again.")
         place.mkdir(exist_ok=True)

@@ -13,7 +13,7 @@ from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
 from geoml.report import answer, plain_words
 from geoml.report.bounds_table import BoundsTable, bounds_table
-from geoml.report.equations import ReportEquation, leading_equation
+from geoml.report.equations import MOST_EQUATIONS, ReportEquation, leading_equation
 from geoml.report.palette import RULE, WARNING
 from geoml.report.report_data import ReportData
 from geoml.report.sheets import NOTE, TITLE, Worksheet, number_format
@@ -22,7 +22,6 @@ from geoml.wording import decimals
 
 _EXAMPLES = 5
 _LINES = 20
-_MOST_EQUATIONS = 40
 _LONGEST_FORMULA = 8192  # Excel's limit
 _INSIDE = "Inside the training ranges"
 _INPUT_COLOUR = "#FFF6CC"
@@ -35,7 +34,7 @@ def write_calculator(
     """The first result is the selected model's if that has a formula, and otherwise the best equation's."""
     sheet = new_sheet("Calculator")
     leader = leading_equation(report) or equations[0]
-    equations = sorted(equations, key=lambda each: each != leader)[:_MOST_EQUATIONS]
+    equations = sorted(equations, key=lambda each: each != leader)[:MOST_EQUATIONS]
     results = dict(_results(report, equations))
     model = report.selected if _ensemble_formula(report, equations) else leader.model
     table = bounds_table(report, model)
@@ -211,9 +210,7 @@ def _drop_down(sheet: Worksheet, place: int, hidden: int, levels: list[str]) -> 
     for line, level in enumerate(levels):
         sheet.put(line, hidden, level)
     sheet.cells.set_column(hidden, hidden, None, None, {"hidden": True})
-    source = ":".join(
-        xl_rowcol_to_cell(line, hidden, row_abs=True, col_abs=True) for line in (0, len(levels) - 1)
-    )
+    source = xl_range_abs(0, hidden, len(levels) - 1, hidden)
     rule = {"validate": "list", "source": source}
     sheet.cells.data_validation(sheet.line, place, sheet.line + _LINES - 1, place, rule)
     return source

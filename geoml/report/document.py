@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from geoml.columns import Column
 from geoml.formula import Formula, parse
@@ -18,8 +17,7 @@ from geoml.report.equations import leading_equation, tied_inputs
 from geoml.report.figures import agreement, curves, inputs, intervals, sites
 from geoml.report.report_data import ReportData
 from geoml.report.style import drawing
-from geoml.report.table import ReportTable, text
-from geoml.report.tables.data import tested_range
+from geoml.report.tables.data import EXTRAPOLATION, tested_range
 from geoml.report.word_equations import EquationLines
 from geoml.report.word_file import WordFile
 from geoml.runs.model import LEVEL
@@ -82,19 +80,12 @@ class _Chapter:
     def _heading(self, title: str) -> None:
         self._file.heading(title, self._level)
 
-    def _table(
-        self, title: str, labels: Sequence[str], rows: Sequence[Sequence[str]], note: str = ""
-    ) -> None:
-        frame = pd.DataFrame(list(rows), columns=list(labels))
-        headings = [text(label, label) for label in labels]
-        self._file.table(ReportTable("", title, frame, headings, note))
-
     def _answer(self) -> None:
         report = self._report
         self._heading("The answer")
         self._file.say(" ".join(answer.sentences(report)))
         note = "The RMSE is the root of the mean squared error. An R² of 1 is a perfect fit."
-        self._table(
+        self._file.table(
             "How well the model predicts",
             ["Measure", "Value", "Remark"],
             list(answer.key_figures(report)),
@@ -125,12 +116,8 @@ class _Chapter:
         rows.append(
             (f"{target.label}, measured", tested_range(report, target), _cell(report, target, example))
         )
-        note = (
-            "Outside these ranges a prediction is extrapolation. So is an untested combination inside them."
-        )
-        self._table(
-            "The tests that the model was fitted to", ["Quantity", "Tested range", "An example"], rows, note
-        )
+        labels = ["Quantity", "Tested range", "An example"]
+        self._file.table("The tests that the model was fitted to", labels, rows, EXTRAPOLATION)
         if report.inputs:
             self._file.say(" ".join(_worked_example(report, example)))
 
@@ -160,7 +147,7 @@ class _Chapter:
             if column.name in used
         ]
         if any(symbol != title or unit != "–" for symbol, title, unit in rows):
-            self._table("Symbols", ["Symbol", "Meaning", "Unit"], rows, note)
+            self._file.table("Symbols", ["Symbol", "Meaning", "Unit"], rows, note)
         else:
             self._file.say(note)
 

@@ -13,6 +13,8 @@ from geoml.formula.tree import Apply, Name, Number, Text
 from geoml.report.report_data import ReportData
 from geoml.wording import joined, with_minus
 
+MOST_EQUATIONS = 40  # that the workbook and report.tex write out
+
 
 @dataclass(frozen=True)
 class ReportEquation:

@@ -11,7 +11,8 @@ from geoml.columns import Column
 from geoml.evaluation.ties import Tie, set_inputs, ties_with_relations
 from geoml.predictors.base import Predictor
 from geoml.predictors.inputs_read import inputs_read
-from geoml.report.attribution import BUDGET, Attribution, attribute, prediction_cost, ranked, spread
+from geoml.report.attribution import BUDGET, Attribution, attribute, ranked, spread
+from geoml.report.prediction_cost import prediction_cost
 from geoml.wording import joined
 
 _WIDE_RATIO = 1000  # of the greatest value to the least
@@ -52,14 +53,14 @@ class Explanation:
         return "; ".join(map(joined, self.tied))
 
 
-def spans_decades(values: Floats) -> bool:
+def needs_log_axis(values: Floats) -> bool:
     """Whether even steps would pass over most of the values, as they do for Q or a permeability."""
     return bool(0 < _WIDE_RATIO * np.nanmin(values) <= np.nanmax(values))
 
 
 def across(values: Floats, steps: int) -> Floats:
     """From the least value to the greatest."""
-    space = np.geomspace if spans_decades(values) else np.linspace
+    space = np.geomspace if needs_log_axis(values) else np.linspace
     return space(np.nanmin(values), np.nanmax(values), steps)
 
 

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from geoml.formula import Formula, to_latex
 from geoml.formula.tree import Name
 from geoml.report import answer, methods
-from geoml.report.equations import equations
+from geoml.report.equations import MOST_EQUATIONS, equations
 from geoml.report.latex_text import declarations, escaped
 from geoml.report.report_data import ReportData
 from geoml.report.table import Cell, Heading, ReportTable
 from geoml.typography import SUBSCRIPT, SUPERSCRIPT, Symbols
 
 _MOST_COLUMNS = 10
-_MOST_EQUATIONS = 40
 _LONGEST_CELL = 40
 _LONGEST_DISPLAY = 160  # characters of an equation that still fits one line
 _TABLES_AT_ONCE = 12  # LaTeX holds only so many tables that wait for a place
@@ -72,7 +71,7 @@ def _table(table: ReportTable, synthetic: bool) -> Iterator[str]:
 
 
 def _equations(report: ReportData) -> Iterator[str]:
-    for equation in equations(report)[:_MOST_EQUATIONS]:
+    for equation in equations(report)[:MOST_EQUATIONS]:
         name = equation.model
         if not equation.published:
             name += f", {equation.form}"

@@ -7,7 +7,8 @@ import pandas as pd
 from geoml.report import answer, plain_words
 from geoml.report.report_data import CHOOSING, ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
-from geoml.wording import joined
+from geoml.runs.model import LEVEL
+from geoml.wording import joined, percent
 
 SHEET = "Overview"
 
@@ -50,7 +51,7 @@ def _scores(reports: Sequence[ReportData]) -> ReportTable:
         text("part", "Scored on"),
         text("rmse", "RMSE"),
         Heading("r2", "R²", "fixed"),
-        Heading("coverage", "Inside 90 % intervals", "percent"),
+        Heading("coverage", f"Inside {percent(LEVEL)} intervals", "percent"),
         text("checks", "Checks"),
     ]
     note = "Each target's own part opens with what you should know before using it."

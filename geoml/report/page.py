@@ -61,14 +61,19 @@ def _typeset(text: str, symbols: Symbols) -> Markup:
     return Markup("").join(_SCRIPTS[span.script].format(span.text) for span in symbols.spans(text))
 
 
-def _template(symbols: Symbols) -> Template:
-    environment = Environment(
-        loader=PackageLoader("geoml.report", "assets"),
+def templates_in(package: str, folder: str) -> Environment:
+    """Whatever is filled in is escaped, and a name that is missing is an error."""
+    return Environment(
+        loader=PackageLoader(package, folder),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def _template(symbols: Symbols) -> Template:
+    environment = templates_in("geoml.report", "assets")
     environment.filters["typeset"] = partial(_typeset, symbols=symbols)
     environment.filters["maths"] = partial(to_html, typeset=environment.filters["typeset"])
     environment.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())

@@ -25,7 +25,7 @@ from geoml.runs.synthetic import marked
 from geoml.spec.report import ReportSettings
 
 FIGURES = "figures"
-TABLES = "report_tables"
+REPORT_TABLES = "report_tables"
 WITHOUT_PLUGIN = f"{OWN_NOTICE}the parts that need new predictions are left out."
 
 
@@ -99,7 +99,7 @@ class Draft:
     def _add_table(self, table: ReportTable, part: Part) -> None:
         if table.csv:
             frame = marked(table.frame, self.report.synthetic)
-            part.files[f"{TABLES}/{table.csv}.csv"] = spreadsheet_bytes(frame)
+            part.files[f"{REPORT_TABLES}/{table.csv}.csv"] = spreadsheet_bytes(frame)
         part.items.append(table)
 
 

@@ -164,6 +164,10 @@ class ReportData:
             return f"{words} ({self.scale.name_of(self.target.title)})"
         return f"{words} ({self.target.unit})" if self.target.unit else words
 
+    @property
+    def error_label(self) -> str:
+        return self.with_unit("Predicted − measured")
+
     def amount(self, value: float) -> str:
         """A value on the scale, to three digits. What is left of an exact fit is 0."""
         if abs(value) < _NEGLIGIBLE * np.abs(self.y).max():

@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +15,6 @@ from docx.shared import Inches, Mm, Pt
 
 from geoml.report.canvas import ReportFigure
 from geoml.report.style import render
-from geoml.report.table import ReportTable
 from geoml.typography import SUBSCRIPT, SUPERSCRIPT, Symbols
 
 _A4 = (Mm(210), Mm(297))
@@ -78,11 +78,10 @@ class WordFile:
         picture._inline.docPr.set("descr", _printable(caption))  # for a screen reader
         self._caption("Figure", caption)
 
-    def table(self, table: ReportTable) -> None:
-        self._caption("Table", table.title).paragraph_format.keep_with_next = True
-        lines = [[heading.label for heading in table.headings]]
-        lines += [[cell.text for cell in row] for row in table.rows(len(table.frame))]
-        grid = self._document.add_table(len(lines), len(table.headings), _TABLE_STYLE)
+    def table(self, title: str, labels: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> None:
+        self._caption("Table", title).paragraph_format.keep_with_next = True
+        lines = [labels, *rows]
+        grid = self._document.add_table(len(lines), len(labels), _TABLE_STYLE)
         grid.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeats on every page
         needs = [
             min(max(map(len, column)), _WIDEST_CELL) + _CELL_PADDING for column in zip(*lines, strict=True)
@@ -96,7 +95,7 @@ class WordFile:
                 paragraph.style = "Table Text"
                 paragraph.paragraph_format.keep_with_next = number == 0 or len(lines) <= _LONGEST_UNBROKEN
                 self._write(paragraph, text)
-        self.say(table.note, "Table Note")
+        self.say(note, "Table Note")
 
     def content(self) -> bytes:
         content = io.BytesIO()

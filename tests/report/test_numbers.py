@@ -162,6 +162,14 @@ def test_following_the_rules_by_hand_gives_the_trees_predictions(tmp_path, trans
         assert list(rules["predicted"][met]) == pytest.approx([specimen["predicted"]])
 
 
+@pytest.mark.parametrize(("missing", "words"), [("median", "the median"), ("model", "other inputs")])
+def test_the_rules_say_what_becomes_of_a_blank(tmp_path, missing, words):
+    frame = lab_table()
+    frame.loc[::7, "water"] = np.nan
+    run = run_study(tmp_path, frame, {"missing": missing}, models={"cart": {}})
+    assert words in next(tree_rules(ReportData(run))).note
+
+
 def test_errors_by_class_are_those_of_the_classes_rows(trees):
     table = pd.read_csv(trees.path / "report_tables" / "by_class.csv").set_index(["model", "part", "class"])
     rows = trees.table("predictions").join(trees.data()["soil"], on="row")

@@ -6,10 +6,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from geoml.report import answer, overview
 from geoml.report.browser.export import Exporter, Fields, NotInBrowser, selected_model, specimens
+from geoml.report.page import templates_in
 from geoml.report.report_data import ReportData
 from geoml.runs.folder import Run
 from geoml.runs.synthetic import SYNTHETIC
@@ -62,14 +61,8 @@ def saved_models(runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def calculator_page(runs: Sequence[Run], reports: Sequence[ReportData]) -> bytes:
-    environment = Environment(
-        loader=PackageLoader(__package__, "interface"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    html = environment.get_template("calculator.html").render(
+    template = templates_in(__package__, "interface").get_template("calculator.html")
+    html = template.render(
         title=overview.title(reports),
         info=reports[0].info,
         synthetic=SYNTHETIC if any(report.synthetic for report in reports) else None,

@@ -69,8 +69,14 @@ def _draw_parts(report: ReportData, canvas: Canvas, axes: Axes, label: str, resi
     return thinning_note(crowd)
 
 
-def draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
-    """The line of perfect predictions, in a band of constant ratio."""
+def agreement_panel(report: ReportData, canvas: Canvas, *shown: Floats) -> Axes:
+    """Predicted against measured, wide enough for these values, with the 1:1 line in a band of one ratio."""
+    target = report.target
+    log = report.scale.log
+    axes = canvas.panel(
+        f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
+    )
+    ends = np.array(padded(*shown))
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
     band = line[:, None] + np.log(_LOG_BAND) if log else np.outer(line, _BAND)
     axes.fill_between(line, *band.T, color="#F1F4F6", linewidth=0, zorder=0)
@@ -78,6 +84,15 @@ def draw_equality(canvas: Canvas, axes: Axes, ends: Floats, log: bool) -> None:
     axes.plot(ends, ends, color=INK, linewidth=0.7, zorder=1)
     canvas.key("1:1", color=INK, linewidth=0.7)
     canvas.key("a factor of 2" if log else "±20 %", **DASHED)
+    axes.set(xlim=ends, ylim=ends)
+    return axes
+
+
+def residual_panel(report: ReportData, canvas: Canvas) -> Axes:
+    x_label = f"Predicted {report.target.label}"
+    axes = canvas.panel(x_label, report.error_label, logged=report.logged(x=report.target))
+    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+    return axes
 
 
 def draw_regression(
@@ -105,17 +120,12 @@ def _distinct_parts(report: ReportData) -> list[str]:
 def _measured_against_predicted(report: ReportData, label: str) -> ReportFigure:
     model = "the selected model" if label == report.selected else label
     canvas = Canvas(f"Predictions of {model}", report.synthetic)
-    target = report.target
-    axes = canvas.panel(
-        f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
-    )
-    ends = np.array(padded(report.y, *(report.predictions(label, part).predicted for part in report.parts)))
-    draw_equality(canvas, axes, ends, report.scale.log)
+    predicted = [report.predictions(label, part).predicted for part in report.parts]
+    axes = agreement_panel(report, canvas, report.y, *predicted)
     for part in _distinct_parts(report):
         line = {"color": report.colours[label]} if part == report.part else _OTHER_LINES[part]
         draw_regression(report, canvas, axes, report.predictions(label, part), report.starred(part), line)
     remark = _draw_parts(report, canvas, axes, label, residuals=False)
-    axes.set(xlim=ends, ylim=ends)
     name = file_name("measured_predicted", report.labels.index(label) + 1, label)
     caption = f"Measured against predicted for {model}, with a regression line for each part."
     return canvas.finish(name, caption + remark, aspect=1)
@@ -165,12 +175,7 @@ def by_specimen(report: ReportData) -> Iterator[ReportFigure]:
 
 def residuals(report: ReportData) -> Iterator[ReportFigure]:
     canvas = Canvas(f"Residuals: {report.selected}", report.synthetic)
-    axes = canvas.panel(
-        f"Predicted {report.target.label}",
-        report.with_unit("Predicted − measured"),
-        logged=report.logged(x=report.target),
-    )
-    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+    axes = residual_panel(report, canvas)
     remark = _draw_parts(report, canvas, axes, report.selected, residuals=True)
     caption = (
         "Errors against the prediction. A trend is a bias, and a funnel is scatter that grows with size."
@@ -187,7 +192,7 @@ def errors_by_class(report: ReportData) -> Iterator[ReportFigure]:
     shown = largest(sizes, _MOST_CLASSES)
     canvas = Canvas(f"Errors by {report.by}: {report.selected}", report.synthetic)
     names = [f"{report.classes.categories[present[at]]} ({sizes[at]:,})" for at in shown]
-    axes = canvas.rows(names, report.with_unit("Predicted − measured"), f"{report.starred(report.part)} rows")
+    axes = canvas.rows(names, report.error_label, f"{report.starred(report.part)} rows")
     axes.axvline(0, zorder=0, **DASHED)
     for place, code in enumerate(present[shown]):
         box(axes, scored.errors[codes == code], place, report.colours[report.selected])

@@ -148,7 +148,7 @@ def robustness(report: ReportData) -> Iterator[ReportFigure]:
         if not rows:
             continue
         canvas = Canvas(f"Loss of 20 % of rows: {label}", report.synthetic)
-        axes = canvas.rows([row["formula"] for row in rows[::2]], report.with_unit("Predicted − measured"))
+        axes = canvas.rows([row["formula"] for row in rows[::2]], report.error_label)
         axes.axvline(0, zorder=0, **DASHED)
         errors = [report.scale.forward(_evaluate(row, columns)) - report.y[report.train] for row in rows]
         at = np.linspace(*padded(*errors, margin=0.15), _DENSITY_POINTS)

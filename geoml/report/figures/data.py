@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from geoml.arrays import Floats, sample_rows
 from geoml.columns import Column
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
-from geoml.report.explain import spans_decades
+from geoml.report.explain import needs_log_axis
 from geoml.report.figures.marks import PART_COLOURS, bars, bin_edges, box, class_dots, histogram, padded
 from geoml.report.lettering import width_of
 from geoml.report.palette import INK, STEEL
@@ -36,7 +36,7 @@ def _drawn(report: ReportData, column: Column) -> tuple[Floats, bool]:
     values = report.values(column)
     if column is report.target:
         return values, report.scale.log
-    is_wide = spans_decades(values)
+    is_wide = needs_log_axis(values)
     return (np.log(values) if is_wide else values), is_wide
 
 

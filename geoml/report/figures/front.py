@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from geoml.report.canvas import Canvas, ReportFigure, file_name
 from geoml.report.palette import MUTED
@@ -34,7 +33,6 @@ def fronts(report: ReportData) -> Iterator[ReportFigure]:
         delivered = rows[rows["delivered"]]
         axes.plot(delivered["size"], delivered["rmse"], **ring)
         canvas.key("delivered", **ring)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         top = np.nanmax([rows["rmse"].iloc[0], *delivered["rmse"]])
         axes.set(xlim=(0, rows["size"].max() + 2), ylim=(0, _HEADROOM * top))
         caption = "The best equation of each size, which counts its operators, functions, names and numbers."

@@ -8,7 +8,7 @@ from matplotlib.markers import TICKUP
 
 from geoml.arrays import Floats, Ints
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
-from geoml.report.figures.marks import DASHED, MOST_POINTS, bars, dots, padded, span_input
+from geoml.report.figures.marks import DASHED, MOST_POINTS, bars, dots, jitter, padded, span_input
 from geoml.report.lettering import width_of
 from geoml.report.palette import FAINT, MUTED, STEEL, tint
 from geoml.report.report_data import ReportData
@@ -19,7 +19,6 @@ from geoml.wording import fixed, rounded
 _MOST_BARS = 40
 _MOST_SWARMS = 15
 _SHORT_NAME = 0.75  # inches: two panels of such names fit a journal's column
-_JITTER = 0.28  # in rows
 _RUG_QUANTILES = np.linspace(0, 1, 21)
 THIRDS = {"low": "#1E76B0", "middle": "#B9AEB8", "high": "#C8600F"}
 
@@ -54,7 +53,7 @@ def sensitivity(report: ReportData) -> Iterator[ReportFigure]:
 
 def shapley(report: ReportData) -> Iterator[ReportFigure]:
     found = report.explanation.shapley
-    usable = np.isfinite(found.values).all(axis=1)
+    usable = found.complete
     if not usable.any():
         return
     sizes = np.abs(found.values[usable]).mean(axis=0)
@@ -75,7 +74,7 @@ def _beeswarm(report: ReportData, rows: Ints, shown: Ints, values: Floats) -> Re
     canvas = Canvas(f"Shapley values: {report.explained}", report.synthetic)
     axes = canvas.rows([column.title for column in columns], report.with_unit("Shapley value"))
     axes.axvline(0, zorder=0, **DASHED)
-    y = np.arange(len(shown)) + np.random.default_rng(0).uniform(-_JITTER, _JITTER, (len(rows), 1))
+    y = np.arange(len(shown)) + jitter(len(rows))[:, None]
     thirds = thirds_of(report.X[rows][:, shown])
     thirds[:, [column.levels is not None for column in columns]] = np.nan
     groups = [(f"{name} input", colour, thirds == at) for at, (name, colour) in enumerate(THIRDS.items())]

@@ -6,11 +6,7 @@ import numpy as np
 
 from geoml.arrays import sample_rows
 from geoml.report.canvas import Canvas, ReportFigure
-from geoml.report.figures.marks import (
-    DASHED,
-    bars,
-    dots,
-)
+from geoml.report.figures.marks import DASHED, bars, dots
 from geoml.report.palette import INK, tint
 from geoml.report.report_data import Predictions, ReportData
 from geoml.report.style import SMALL, Style

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.report.canvas import Canvas
-from geoml.report.explain import spans_decades
+from geoml.report.explain import needs_log_axis
 from geoml.report.palette import FAINT, INK, MUTED, palette, tint
 from geoml.report.report_data import ReportData
 from geoml.report.style import SMALL, Style
@@ -33,7 +33,11 @@ _LEAST_COUNT_AXIS = 3.2  # a shorter one would be numbered in halves
 HEADROOM = 1.08
 _WHISKER = 1.5  # in lengths of the box (Tukey's rule)
 _MOST_OUTLIERS = 60
+# In rows of a panel.
+_BOX_THICKNESS = 0.56
 BAR_THICKNESS = 0.66
+_JITTER = 0.28
+ON_WHITE: Style = {"facecolor": "white", "linewidth": 0, "pad": 0.5}  # behind text that lies over lines
 
 
 def dots(axes: Axes, x: Floats, y: Floats, crowd: int = 0, **style: Any) -> None:
@@ -44,6 +48,11 @@ def dots(axes: Axes, x: Floats, y: Floats, crowd: int = 0, **style: Any) -> None
     style = _DOT | style
     style["markersize"] *= np.clip((_ROOMY_CROWD / max(crowd, 1)) ** _SHRINKING, _SMALLEST_DOT, 1)
     axes.plot(x[kept], y[kept], linestyle="none", rasterized=crowd > _MOST_VECTORS, **style)
+
+
+def jitter(count: int) -> Floats:
+    """Offsets that spread dots across their row, the same in every drawing."""
+    return np.random.default_rng(0).uniform(-_JITTER, _JITTER, count)
 
 
 def thinning_note(points: int) -> str:
@@ -75,7 +84,9 @@ def class_dots(
     names = report.classes.categories
     codes = report.classes.codes[rows]
     colours = palette()
-    most = len(colours) - 1 if len(names) > len(colours) else len(colours)
+    most = len(colours)
+    if len(names) > most:
+        most -= 1  # the rest take the last place in the key
     coloured = largest(np.bincount(report.classes.codes), most)
     classes = [(str(names[code]), colours[place], codes == code) for place, code in enumerate(coloured)]
     if len(names) > most:
@@ -114,7 +125,7 @@ def padded(*arrays: Floats, margin: float = 0.05) -> tuple[float, float]:
 
 def span_input(axes: Axes, values: Floats) -> None:
     """Sets the x axis to show an input's values."""
-    if spans_decades(values):
+    if needs_log_axis(values):
         axes.set(xscale="log", xlim=np.exp(padded(np.log(values))))
     else:
         axes.set_xlim(padded(values))
@@ -138,14 +149,14 @@ def within_fences(values: Floats, reach: float) -> Mask:
     return np.abs(values - (first + third) / 2) <= (reach + 0.5) * (third - first)
 
 
-def box(axes: Axes, values: Floats, at: float, colour: str, thickness: float = 0.56) -> None:
+def box(axes: Axes, values: Floats, at: float, colour: str) -> None:
     """A horizontal box plot: quartiles, whiskers to 1.5 times their distance, and the values beyond."""
     values = values[np.isfinite(values)]
     if not len(values):
         return
     first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
     inside = within_fences(values, _WHISKER)
-    top, bottom = at - thickness / 2, at + thickness / 2
+    top, bottom = at - _BOX_THICKNESS / 2, at + _BOX_THICKNESS / 2
     axes.fill([first, third, third, first], [top, top, bottom, bottom], fc=tint(colour, 0.45), ec=colour)
     low = min(first, values[inside].min())
     high = max(third, values[inside].max())

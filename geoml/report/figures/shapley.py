@@ -9,7 +9,17 @@ from geoml.columns import Column
 from geoml.errors import UserError
 from geoml.report.canvas import Canvas, ReportFigure, file_name, in_batches
 from geoml.report.figures.inputs import THIRDS, predicted_label, thirds_of, tied_note
-from geoml.report.figures.marks import BAR_THICKNESS, DASHED, MOST_POINTS, dots, largest, padded, span_input
+from geoml.report.figures.marks import (
+    BAR_THICKNESS,
+    DASHED,
+    MOST_POINTS,
+    ON_WHITE,
+    dots,
+    jitter,
+    largest,
+    padded,
+    span_input,
+)
 from geoml.report.palette import INK, MUTED
 from geoml.report.report_data import ReportData
 from geoml.report.style import SMALL
@@ -18,7 +28,6 @@ from geoml.wording import as_measured, counted, rounded
 _MOST_DEPENDENCES = 16
 _MOST_LEVELS = 12
 _MOST_STEPS = 12
-_JITTER = 0.28  # in rows
 _BINS = 10
 _PANELS_CROWD = 4  # a panel has a quarter of a figure's room for its dots
 _LEAST_CORRELATION = 0.3  # at which another input is taken to explain a panel's scatter
@@ -28,7 +37,7 @@ _LABEL_ROOM = 0.25  # as a share of the waterfall's width
 
 def dependence(report: ReportData) -> Iterator[ReportFigure]:
     found = report.explanation.shapley
-    usable = np.isfinite(found.values).all(axis=1)
+    usable = found.complete
     if not usable.any():
         return
     X = report.X[found.rows[usable]]
@@ -108,8 +117,7 @@ def _category_panel(
     )
     axes.axvline(0, zorder=0, **DASHED)
     members = np.isin(codes, shown)
-    jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, members.sum())
-    places = np.searchsorted(shown, codes[members]) + jitter
+    places = np.searchsorted(shown, codes[members]) + jitter(members.sum())
     dots(axes, values[members], places, color=report.colours[report.explained])
     axes.set_xlim(padded(values))
 
@@ -117,7 +125,7 @@ def _category_panel(
 def waterfall(report: ReportData) -> Iterator[ReportFigure]:
     """Of the specimen that was asked for, or else the one with the highest prediction."""
     found = report.explanation.shapley
-    usable = np.isfinite(found.values).all(axis=1)
+    usable = found.complete
     if report.specimen is not None:
         usable &= found.rows == report.specimen
         if not usable.any():
@@ -139,9 +147,8 @@ def waterfall(report: ReportData) -> Iterator[ReportFigure]:
     axes.vlines(ends[:-1], between, between + 1, color=MUTED, linewidth=0.5, zorder=0.5)
     for at, (step, right) in enumerate(zip(steps, np.maximum(starts, ends), strict=True)):
         label = _step_text(report, step)
-        white = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
         axes.annotate(
-            label, (right, at), (3, 0), textcoords="offset points", va="center", size=SMALL, bbox=white
+            label, (right, at), (3, 0), textcoords="offset points", va="center", size=SMALL, bbox=ON_WHITE
         )
     marks = {"typical": (found.base, DASHED), "predicted": (ends[-1], {"color": INK, "linewidth": 0.7})}
     for name, (value, style) in marks.items():

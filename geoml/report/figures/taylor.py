@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 
 from geoml.arrays import Floats, Mask
 from geoml.report.canvas import Canvas, ReportFigure
-from geoml.report.figures.marks import DASHED, MARKERS, padded
+from geoml.report.figures.marks import DASHED, MARKERS, ON_WHITE, padded
 from geoml.report.palette import INK, MUTED, RULE
 from geoml.report.report_data import ReportData
 from geoml.report.style import COLUMN, PAGE, SMALL, Style
@@ -134,8 +134,7 @@ def _draw_rms_ring(axes: Axes, rms: float, label: str, radius: float, reference:
     axes.plot(x, y, **_RMS)
     if len(x) > _LEAST_LABELLED_RING:
         place = len(x) * 2 // 5
-        blank = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-        axes.text(x[place], y[place], label, size=6, color="#4E7A5B", bbox=blank, **_CENTRED)
+        axes.text(x[place], y[place], label, size=6, color="#4E7A5B", bbox=ON_WHITE, **_CENTRED)
 
 
 def _draw_correlations(axes: Axes, radius: float, half: bool) -> None:

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from geoml.arrays import Floats, Mask
 from geoml.report.appearance import Appearance, appearing
 from geoml.report.canvas import Canvas, ReportFigure
-from geoml.report.figures.agreement import draw_equality, draw_regression
+from geoml.report.figures.agreement import agreement_panel, draw_regression, residual_panel
 from geoml.report.figures.errors import draw_errors
 from geoml.report.figures.intervals import draw_intervals
-from geoml.report.figures.marks import dots, padded, thinning_note
-from geoml.report.palette import INK, WARNING, tint
+from geoml.report.figures.marks import dots, thinning_note
+from geoml.report.palette import WARNING, tint
 from geoml.report.report_data import Predictions, ReportData
 from geoml.report.style import Style, drawing, render
 from geoml.runs.folder import Run
@@ -69,16 +69,10 @@ def _draw_tests(
 
 
 def _measured_against_predicted(report: ReportData, new: NewResults) -> ReportFigure:
-    target = report.target
     canvas = Canvas(f"Predictions of {counted(len(new.outside), 'new test')}", report.synthetic)
-    axes = canvas.panel(
-        f"Measured {target.label}", f"Predicted {target.label}", logged=report.logged(target, target)
-    )
-    ends = np.array(padded(new.scored.measured, new.scored.predicted))
-    draw_equality(canvas, axes, ends, report.scale.log)
+    axes = agreement_panel(report, canvas, new.scored.measured, new.scored.predicted)
     draw_regression(report, canvas, axes, new.scored, "regression", {"color": report.colours[new.model]})
     _draw_tests(report, canvas, axes, new, new.scored.measured, new.scored.predicted)
-    axes.set(xlim=ends, ylim=ends)
     r2 = report.spec.quoted_r2
     canvas.note = (
         f"{new.model}: {report.metric_label('rmse')} {report.amount(new.scores['rmse'])}, "
@@ -89,10 +83,6 @@ def _measured_against_predicted(report: ReportData, new: NewResults) -> ReportFi
 
 def _residuals(report: ReportData, new: NewResults) -> ReportFigure:
     canvas = Canvas("Residuals of the new tests", report.synthetic)
-    x_label = f"Predicted {report.target.label}"
-    axes = canvas.panel(
-        x_label, report.with_unit("Predicted − measured"), logged=report.logged(report.target)
-    )
-    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+    axes = residual_panel(report, canvas)
     _draw_tests(report, canvas, axes, new, new.scored.predicted, new.scored.errors)
     return canvas.finish("validation_residuals", "Errors against the prediction.")

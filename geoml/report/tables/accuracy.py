@@ -12,10 +12,12 @@ from geoml.evaluation.metrics import score
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.report.tables.ranking import baseline_note, metric_format, with_fallbacks
-from geoml.wording import counted, rounded
+from geoml.runs.model import LEVEL
+from geoml.wording import counted, percent, rounded
 
 _MODEL = text("model", "Model")
 _PART = text("part", "Part")
+_INTERVALS = f"{percent(LEVEL)} prediction intervals"
 _FACTOR = [
     Heading("model_factor_mean", "mean", "fixed", "Model factor"),
     Heading("model_factor_cov", "COV", "fixed", "Model factor"),
@@ -61,8 +63,8 @@ def scores(report: ReportData) -> Iterator[ReportTable]:
             Heading(f"{part}_rmse_high", "to", group="RMSE, 95 % interval"),
             Heading(f"{part}_rmse_mean", "mean", group="RMSE over shuffles"),
             Heading(f"{part}_rmse_sd", "SD", group="RMSE over shuffles"),
-            Heading(f"{part}_coverage", "coverage", "percent", "90 % prediction intervals"),
-            Heading(f"{part}_width", report.with_unit("width"), group="90 % prediction intervals"),
+            Heading(f"{part}_coverage", "coverage", "percent", _INTERVALS),
+            Heading(f"{part}_width", report.with_unit("width"), group=_INTERVALS),
         ]
         headings = [
             _MODEL,

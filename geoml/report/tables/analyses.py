@@ -6,12 +6,11 @@ import pandas as pd
 
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
-from geoml.report.tables.ranking import metric_format
+from geoml.report.tables.ranking import VERDICT, difference_headings, metric_format
 from geoml.wording import percent
 
 _MOST_FOLDS_ACROSS = 10
 _PAIRS_SHOWN = 60
-_VERDICT = text("verdict", "It is")
 _TEST = "Nadeau and Bengio's corrected t test, which allows for the rows that the folds' fits share"
 
 
@@ -34,14 +33,6 @@ def fold_scores(report: ReportData) -> Iterator[ReportTable]:
     yield ReportTable("Tests", title, table, headings, note, paper=True)
 
 
-def _difference(report: ReportData, label: str) -> list[Heading]:
-    return [
-        Heading("rmse_difference", report.with_unit(label)),
-        Heading("low", "from", group="95 % interval"),
-        Heading("high", "to", group="95 % interval"),
-    ]
-
-
 def model_tests(report: ReportData) -> Iterator[ReportTable]:
     frame = report.table("model_tests")
     if frame.empty:
@@ -50,11 +41,11 @@ def model_tests(report: ReportData) -> Iterator[ReportTable]:
     headings = [
         text("model", "Model"),
         text("other", "Against"),
-        *_difference(report, "Difference in RMSE"),
+        *difference_headings(report),
         Heading("t", "t", "fixed"),
         Heading("p", "alone", "fixed", "p"),
         Heading("p_holm", "Holm", "fixed", "p"),
-        _VERDICT,
+        VERDICT,
     ]
     note = (
         f"By {_TEST}. The verdict is at 5 %, after Holm's correction for all pairs; the interval is for one "
@@ -92,9 +83,9 @@ def ablation(report: ReportData) -> Iterator[ReportTable]:
     headings = [
         text("left_out", "Left out"),
         *_scores(report, frame),
-        *_difference(report, "Rise in RMSE"),
+        *difference_headings(report, "Rise in RMSE"),
         Heading("p_holm", "p (Holm)", "fixed"),
-        _VERDICT,
+        VERDICT,
     ]
     note = (
         f"Fitted again on the same folds, with the same parameters, and judged by {_TEST}. An input takes "
@@ -137,7 +128,7 @@ def learning_curve(report: ReportData) -> Iterator[ReportTable]:
         count("rows", "Rows fitted"),
         *_scores(report, frame),
         Heading("train_rmse", report.with_unit("RMSE of the fitted rows")),
-        *filled(frame, _difference(report, "RMSE above the largest fit")),
+        *filled(frame, difference_headings(report, "RMSE above the largest fit")),
         text("how", "It is"),
     ]
     title = f"Learning curve of {report.selected}"

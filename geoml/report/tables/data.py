@@ -11,6 +11,9 @@ from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
 from geoml.wording import as_measured, joined
 
+EXTRAPOLATION = (
+    "Outside these ranges a prediction is extrapolation. Inside them, an untested combination can be too."
+)
 _MOST_LEVELS = 20
 _MOST_NAMED = 6  # of the rows that one rule left out
 
@@ -26,8 +29,7 @@ def validity(report: ReportData) -> Iterator[ReportTable]:
         "Range of validity",
         pd.DataFrame(rows),
         [text("column", "Column"), text("range", "In the training rows")],
-        "Outside these ranges a prediction is extrapolation. Inside them, an untested combination can be "
-        "too.",
+        EXTRAPOLATION,
     )
 
 
@@ -35,9 +37,8 @@ def tested_range(report: ReportData, column: Column) -> str:
     cells = pd.Series(report.cells(column)[report.train]).dropna()
     if column.levels is not None:
         levels = [level or "(blank)" for level in sorted(set(cells))]
-        if any(
-            "," in level or " and " in level for level in levels
-        ):  # or the list would hide where each ends
+        hides_where_each_ends = any("," in level or " and " in level for level in levels)
+        if hides_where_each_ends:
             levels = [f"“{level}”" for level in levels]
         return joined(levels, _MOST_LEVELS)
     if cells.empty:

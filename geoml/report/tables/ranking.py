@@ -9,6 +9,7 @@ from geoml.evaluation.metrics import METRICS
 from geoml.report.report_data import ReportData
 from geoml.report.table import CellFormat, Heading, ReportTable, filled, text
 
+VERDICT = text("verdict", "It is")
 _SHADING = "A darker cell has a higher rate, and FRM is the sum of the rates."
 _BEST_SHOWN = 15
 _MODELS_SHOWN = 50
@@ -89,14 +90,16 @@ def weights(report: ReportData) -> Iterator[ReportTable]:
     yield ReportTable("Summary", "Weights of the ensemble", frame, headings, note, paper=True)
 
 
-def comparisons(report: ReportData) -> Iterator[ReportTable]:
-    headings = [
-        text("other", "Against"),
-        Heading("rmse_difference", report.with_unit("Difference in RMSE")),
+def difference_headings(report: ReportData, label: str = "Difference in RMSE") -> list[Heading]:
+    return [
+        Heading("rmse_difference", report.with_unit(label)),
         Heading("low", "from", group="95 % interval"),
         Heading("high", "to", group="95 % interval"),
-        text("verdict", "It is"),
     ]
+
+
+def comparisons(report: ReportData) -> Iterator[ReportTable]:
+    headings = [text("other", "Against"), *difference_headings(report), VERDICT]
     note = f"A negative difference favours the selected model. {baseline_note(report)}"
     title = f"The selected model against the others, on the same {report.starred(report.part)} rows"
     yield ReportTable(

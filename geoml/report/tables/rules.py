@@ -33,8 +33,7 @@ def tree_rules(report: ReportData) -> Iterator[ReportTable]:
         if len(frame) > _SHOWN:
             frame = frame.sort_values("rows", ascending=False, kind="stable")
             note += " Those with the most training rows come first."
-        if np.isnan(report.X).any():
-            note += " A blank counts as the median of the training rows."
+        note += _blanks_note(report)
         headings = [
             text("rule", "If"),
             Heading("predicted", f"then {report.target.label} is"),
@@ -44,6 +43,13 @@ def tree_rules(report: ReportData) -> Iterator[ReportTable]:
         yield ReportTable(
             "Tree rules", f"The tree of {label}, as rules", frame, headings, note, shown=_SHOWN, csv=csv
         )
+
+
+def _blanks_note(report: ReportData) -> str:
+    blank = np.isnan(report.X)
+    if blank[:, list(report.models.schema.filled_by("model"))].any():
+        return " The rules need every input: geoml predict fills a blank from the row's other inputs."
+    return " A blank counts as the median of the training rows." if blank.any() else ""
 
 
 def _leaves(report: ReportData, model: Prepared, tree: Trees) -> pd.DataFrame:

@@ -10,11 +10,14 @@ from geoml.arrays import Ints
 from geoml.columns import Column
 from geoml.report.report_data import ReportData
 from geoml.report.table import Heading, ReportTable, count, filled, text
+from geoml.runs.model import LEVEL
+from geoml.wording import percent
 
 _WORST = 10
 _INPUTS_SHOWN = 10
 _MOST_SHOWN_WHOLE = 60  # rows; the page has only the start of a longer table
 _START_SHOWN = 25
+_INTERVAL = f"{percent(LEVEL)} interval"
 _PART = text("part", "Part")
 
 
@@ -53,9 +56,7 @@ def _specimen_table(
         Heading("measured", "measured", "measured", report.target.label),
         Heading("predicted", "predicted", report.target_format, report.target.label),
         Heading("error", "error of ln" if report.scale.log else "error", group=report.target.label),
-        *filled(
-            frame, [Heading(key, key, report.target_format, "90 % interval") for key in ("lower", "upper")]
-        ),
+        *filled(frame, [Heading(key, key, report.target_format, _INTERVAL) for key in ("lower", "upper")]),
     ]
     keys = len(headings) - len(report.inputs)
     headings[keys:keys] = results

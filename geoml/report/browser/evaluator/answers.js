@@ -1,4 +1,4 @@
-// The columns of `geoml predict`: the twins of geoml/runs/model.py, site_answers.py and targets.py.
+// The columns of `geoml predict`: the twins of geoml/runs/model.py and prediction.py.
 
 import { isBlank, pick, range } from "./arithmetic.js";
 import { CellFault, decimalMark, hasNoValue, labelKey, Refusal, textOf } from "./cells.js";

@@ -1,6 +1,7 @@
 // A model as a site's own tests correct it: the twins of geoml/evaluation/site_process.py and runs/sites.py.
 
 import { dot, greatest, isBlank, orZero, range, squaredDistance, sum, whitener } from "./arithmetic.js";
+import { tails } from "./intervals.js";
 import { normalQuantile, studentQuantile } from "./quantiles.js";
 import { RECORDS } from "./records.js";
 
@@ -161,11 +162,8 @@ export class SiteModel {
       const offset = siteScore(probability) * Math.sqrt(variance);
       return this.calibration.floored(correction.toStudy(correction.toErrors(predicted) + offset), predicted);
     };
-    const bounds = {
-      predicted,
-      lower: bound((1 - level) / 2, shared + noise),
-      upper: bound((1 + level) / 2, shared + noise),
-    };
+    const [lower, upper] = tails(level).map((probability) => bound(probability, shared + noise));
+    const bounds = { predicted, lower, upper };
     if (design !== null) bounds.design = bound(design, designOf === "mean" ? shared : shared + noise);
     return bounds;
   }
