@@ -313,3 +313,5 @@ def test_boreholes_with_ordinary_names_are_known_by_their_depths(seed, tmp_path)
     assert inputs(table) == ["w", "LL", "z (m)"]
     strata = logs.assign(**{"z (m)": steps.cumsum().round(2)})
     assert "origin" in inputs(load(save_frame(tmp_path, strata)))
+    sorted_by_rock = logs.assign(Borehole=random.choice(["North", "East", "South"], len(logs)))
+    assert "origin" in inputs(load(save_frame(tmp_path, sorted_by_rock)))

@@ -87,16 +87,21 @@ def names_sources(
     if plural in (*PLACES, "mixes", "batches"):
         return True
     y = values.numbers(target)[labelled]
-    depths = (values.numbers(other)[labelled] for other in inputs if _is_depth(values, other))
-    are_boreholes = isinstance(column.data, Labels) and any(_go_down_each(codes, depth) for depth in depths)
+    are_boreholes = isinstance(column.data, Labels) and _are_boreholes(values, codes, inputs, labelled)
     if not (plural or are_boreholes or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
         return False
     # A factor of an experiment is tried at the same settings of the other inputs.
     return not divides(codes, group_codes(values, [other for other in inputs if other != name], labelled))
 
 
-def _is_depth(values: Values, name: str) -> bool:
-    return is_distance(Header(name, values[name].unit)) and not isinstance(values[name].data, Labels)
+def _are_boreholes(values: Values, codes: Ints, inputs: Sequence[str], rows: Mask) -> bool:
+    """Beside a column that is headed as the places, such labels are strata by which the table was sorted."""
+    if any(plural_of(name) in PLACES for name in values.rules.places):
+        return False
+    return any(
+        is_distance(Header(name, values[name].unit)) and _go_down_each(codes, numbers[rows])
+        for name, numbers in values.typed_numbers(inputs)
+    )
 
 
 def _go_down_each(codes: Ints, depth: Floats) -> bool:
