@@ -139,7 +139,8 @@ def sites(folder: Path) -> Timings:
     yield "run, sites and two targets", done
     saved = done.stdout.strip()
     further = folder / "further.csv"
-    frame.head(ROWS_A_SITE).assign(site="a new site").to_csv(further, index=False)
+    new = pd.read_csv(folder / "new.csv", nrows=ROWS_A_SITE)
+    new.assign(z=frame.z, site="a new site").to_csv(further, index=False)
     design = [saved, "--require", "y >= 12", "--require", "z >= 25", "--minimize", "x0 + x4"]
     yield from timed_commands(
         {
