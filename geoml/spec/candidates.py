@@ -12,6 +12,7 @@ from geoml.models.base import Kind
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.settings import Settings
+from geoml.spec.document import Key
 from geoml.spec.schema import TUNING_EVALUATIONS, Entry, Range, Spec
 from geoml.wording import significant
 
@@ -93,3 +94,18 @@ def candidate_count(entry: Entry, top_level: OptimizerSettings) -> int:
 
 def total_candidates(spec: Spec) -> int:
     return sum(candidate_count(entry, spec.optimizer) for entry in spec.entries.values())
+
+
+def named_optimizers(spec: Spec) -> Iterator[tuple[Key, OptimizerSettings]]:
+    """Each optimizer that the spec states, with its key."""
+    yield ("optimizer",), spec.optimizer
+    if spec.blend and spec.blend.optimizer:
+        yield ("ensemble", "optimizer"), spec.blend.optimizer
+    for label, entry in spec.entries.items():
+        if entry.optimizer:
+            yield ("models", label, "optimizer"), entry.optimizer
+
+
+def libraries_of(spec: Spec) -> list[str]:
+    """What its kinds import to fit."""
+    return [name for entry in spec.entries.values() for name in kind_of(entry).libraries]

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from geoml.data.splits import Split
 from geoml.optimizers import ALGORITHMS
-from geoml.optimizers.settings import OptimizerSettings
-from geoml.spec.candidates import total_candidates
-from geoml.spec.document import Key
+from geoml.spec.candidates import named_optimizers, total_candidates
 from geoml.spec.messages import Problem, dotted
 from geoml.spec.schema import MOST_FOLDS, Spec
 
@@ -53,7 +51,7 @@ def work_problems(spec: Spec, splits: Sequence[Split], rows: int) -> Iterator[Pr
         text = f"Candidates x (folds + 1) x rows is {held:,}; the limit is {_MOST_PREDICTIONS:,}."
         yield ("models",), f"{text} Use fewer candidates or folds."
     side_by_side = max(MOST_FOLDS_A_TASK, splits[0].fold_count + 1 if spec.blend else 0)
-    for key, optimizer in _optimizers(spec):
+    for key, optimizer in named_optimizers(spec):
         budget = ALGORITHMS[optimizer.name].budget(optimizer)
         points = budget.population * optimizer.repeats
         evaluations = budget.evaluations * optimizer.repeats
@@ -80,12 +78,3 @@ def splits_at_once(spec: Spec, main: Split, rows: int) -> int:
 
 def _predictions_held(spec: Spec, split: Split, rows: int) -> int:
     return total_candidates(spec) * (split.fold_count + 1) * rows
-
-
-def _optimizers(spec: Spec) -> Iterator[tuple[Key, OptimizerSettings]]:
-    yield ("optimizer",), spec.optimizer
-    if spec.blend and spec.blend.optimizer:
-        yield ("ensemble", "optimizer"), spec.blend.optimizer
-    for label, entry in spec.entries.items():
-        if entry.optimizer:
-            yield ("models", label, "optimizer"), entry.optimizer

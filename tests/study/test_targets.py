@@ -206,6 +206,9 @@ def test_resuming_gives_the_tables_of_an_unbroken_run(run, tmp_path, monkeypatch
     (tmp_path / "lab.csv").unlink()
     (folder,) = (tmp_path / "runs").iterdir()
     assert open_any(folder).status == "interrupted"
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="Resume it with that release"):
+        patch.setattr("geoml.study.lifecycle.opening.FORMAT", open_any(folder).metadata.format + 1)
+        resume_any(folder, Options(1, False), Progress())
     resumed = resume_any(folder / "targets" / "2_slump", Options(1, False), Progress())
     assert resumed.status == "complete" and results(resumed) == results(run)
 

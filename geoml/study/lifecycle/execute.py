@@ -18,7 +18,7 @@ from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
 from geoml.runs.writer import new_folder, remove_folder
-from geoml.spec.candidates import kind_of
+from geoml.spec.candidates import libraries_of
 from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import Progress
 from geoml.study.fitting.tasks import WorkerTable
@@ -83,7 +83,7 @@ def run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progr
     seconds = estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
     engine = open_engine(
-        _worker_table(study), seconds, options.jobs, cores, options.scheduler, _libraries(study)
+        _worker_table(study), seconds, options.jobs, cores, options.scheduler, libraries_of(study.spec)
     )
     with ExitStack() as lock, ExitStack() as sessions, closing(engine):
         # A signal waits until there is a folder in which it can be recorded.
@@ -122,7 +122,3 @@ def _plugin_names(study: Study) -> set[str]:
     kinds = {str(entry.kind) for entry in entries}
     optimizers = {(entry.optimizer or study.spec.optimizer).name for entry in entries}
     return (kinds - KINDS.keys()) | (optimizers - ALGORITHMS.keys())
-
-
-def _libraries(study: Study) -> list[str]:
-    return [name for entry in study.spec.entries.values() for name in kind_of(entry).libraries]

@@ -7,7 +7,7 @@ import numpy as np
 from geoml.data.write import csv_bytes
 from geoml.errors import UserError
 from geoml.runs.checksums import changed_files
-from geoml.runs.folder import Run
+from geoml.runs.folder import Folder, Run
 from geoml.runs.layout import DATA, FORMAT, SPEC, TABLES, Matrix
 from geoml.runs.writer import Files, record_files, spec_bytes, table_file
 from geoml.shell import quoted
@@ -33,12 +33,7 @@ def opening_files(study: Study) -> Files:
 
 
 def saved_study(run: Run) -> Study:
-    if run.metadata.format < FORMAT:
-        raise UserError(
-            f"{run.path} was begun by geoml {run.metadata.versions['geoml']}, whose fits and defaults differ "
-            "from this release's, so the two cannot share a run.",
-            f"Resume it with that release, or start anew: geoml run {quoted(run.path / SPEC)}",
-        )
+    refuse_older_format(run)
     refuse_changes(run)
     return same_study(run, prepare(run.path / SPEC))
 
@@ -56,6 +51,15 @@ def same_study(run: Run, study: Study) -> Study:
     # Only the user's own file knew where its rows stood.
     file_rows = run.table("rows")["file_row"].to_numpy()
     return replace(study, table=replace(table, file_rows=file_rows))
+
+
+def refuse_older_format(run: Folder) -> None:
+    if run.metadata.format < FORMAT:
+        raise UserError(
+            f"{run.path} was begun by geoml {run.metadata.versions['geoml']}, whose fits and defaults differ "
+            "from this release's, so the two cannot share a run.",
+            f"Resume it with that release, or start anew: geoml run {quoted(run.path / SPEC)}",
+        )
 
 
 def refuse_changes(run: Run) -> None:

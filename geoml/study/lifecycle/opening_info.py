@@ -1,16 +1,14 @@
 """What run.json says of a study before it starts."""
 
-from datetime import datetime
 from pathlib import Path
 
 from geoml.engine.allocation import slurm_job
 from geoml.engine.versions import library_versions
 from geoml.optimizers import ALGORITHMS
-from geoml.runs.info import DataInfo, KindInfo, RunInfo
+from geoml.runs.info import DataInfo, KindInfo, RunInfo, time_now
 from geoml.runs.layout import DATA, FORMAT
 from geoml.runs.writer import Files, checksums
-from geoml.spec.candidates import kind_of
-from geoml.spec.schema import Spec
+from geoml.spec.candidates import kind_of, libraries_of, named_optimizers
 from geoml.study.lifecycle.opening import OPENING_TABLES
 from geoml.study.prepare import Study
 from geoml.study.results.notices import data_notices
@@ -19,16 +17,15 @@ from geoml.study.results.notices import data_notices
 def opening_info(study: Study, files: Files, report: bool) -> RunInfo:
     """`files` are the folder's first, and `report` says whether one is asked for."""
     recorded = checksums(files)
-    libraries = [name for entry in study.spec.entries.values() for name in kind_of(entry).libraries]
     return RunInfo(
         format=FORMAT,
         status="running",
         name=study.spec.name,
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        versions=library_versions(libraries),
+        started=time_now(),
+        versions=library_versions(libraries_of(study.spec)),
         data=_data_info(study, recorded[DATA]),
         kinds=_kinds(study),
-        optimizers=_optimizer_titles(study.spec),
+        optimizers={each.name: ALGORITHMS[each.name].title for _, each in named_optimizers(study.spec)},
         notices=list(data_notices(study)),
         checksums=recorded,
         tables=list(OPENING_TABLES),
@@ -66,10 +63,3 @@ def _kinds(study: Study) -> dict[str, KindInfo]:
         label: KindInfo(title=kind.title, final=kind.final if has_folds else "refit")
         for label, kind in kinds.items()
     }
-
-
-def _optimizer_titles(spec: Spec) -> dict[str, str]:
-    of_ensemble = spec.blend.optimizer if spec.blend else None
-    of_entries = [entry.optimizer for entry in spec.entries.values()]
-    named = [each for each in (spec.optimizer, of_ensemble, *of_entries) if each]
-    return {each.name: ALGORITHMS[each.name].title for each in named}

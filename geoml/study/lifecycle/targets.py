@@ -19,7 +19,7 @@ from geoml.runs.writer import Files, RunWriter, checksums, new_folder, remove_fo
 from geoml.shell import quoted
 from geoml.study.fitting.progress import LOG, Progress
 from geoml.study.lifecycle.execute import Options, resume, run_in_folder, start
-from geoml.study.lifecycle.opening import opening_files, refuse_changes, same_study
+from geoml.study.lifecycle.opening import opening_files, refuse_changes, refuse_older_format, same_study
 from geoml.study.lifecycle.opening_info import opening_info
 from geoml.study.lifecycle.requeue import reclaim
 from geoml.study.prepare import Study
@@ -47,6 +47,7 @@ def resume_any(folder: Path, options: Options, progress: Progress) -> Run | Mult
         progress.opened(run.path)
         progress.warn("The run is complete already: there is nothing to resume.")
         return run
+    refuse_older_format(run)
     for file in changed_files(run.path, run.metadata.checksums):
         raise UserError(f"{file} was edited or removed after the run began. Put it back, or start anew.")
     studies = prepare_any(run.path / SPEC)

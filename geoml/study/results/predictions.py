@@ -1,7 +1,8 @@
 """Each leaderboard model's predictions of each part, with intervals where held-out rows can judge them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,23 @@ class PartPredictions:
     intervals: dict[str, Floats] = field(default_factory=dict)  # (2, rows), by label
     folds: Ints | None = None
     choices: list[str] = field(default_factory=list)  # under `outer`, the model that each fold selected
+
+
+def predictions_by_part(
+    main: ModelSelection,
+    models: SavedModels,
+    outer: Iterator[ModelSelection],
+    importance: PermutationImportance,
+) -> dict[str, list[PartPredictions]]:
+    """One set for each part, but for `test` one for each shuffle of the `outer` folds.
+
+    Those folds are not kept, so the first shuffle's add to `importance` as they pass.
+    """
+    parts = {part: [own] for part, own in part_predictions(main, models).items()}
+    for number, splits in enumerate(main.plan.study.partition.outer):
+        pooled = outer_predictions(main, islice(outer, len(splits)), importance if number == 0 else None)
+        parts.setdefault("test", []).append(pooled)
+    return parts
 
 
 def part_predictions(selection: ModelSelection, models: SavedModels) -> dict[str, PartPredictions]:

@@ -1,7 +1,6 @@
 """From a prepared study to all that its run folder holds."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import pandas as pd
 
@@ -26,7 +25,7 @@ from geoml.study.results.headline import find_headline
 from geoml.study.results.input_sets import input_set_rows
 from geoml.study.results.leaderboard import Leaderboard
 from geoml.study.results.notices import fit_notices, score_notices
-from geoml.study.results.predictions import outer_predictions, part_predictions
+from geoml.study.results.predictions import predictions_by_part
 from geoml.study.results.too_good import too_good_fit
 from geoml.study.selection.calibration import calibrated_models
 from geoml.study.selection.model_selection import ModelSelection, select_models
@@ -49,12 +48,8 @@ def run_study(study: Study, workers: Workers) -> Results:
     selections = select_models(study, workers)
     selection = next(selections)
     models = calibrated_models(selection)
-    parts = {part: [own] for part, own in part_predictions(selection, models).items()}
     importance = _main_importance(selection)
-    for number, splits in enumerate(study.partition.outer):
-        folds = islice(selections, len(splits))
-        pooled = outer_predictions(selection, folds, importance if number == 0 else None)
-        parts.setdefault("test", []).append(pooled)
+    parts = predictions_by_part(selection, models, selections, importance)
     first_shuffle = {part: shuffles[0] for part, shuffles in parts.items()}
     board = Leaderboard(selection, parts)
     headline = find_headline(study, board, parts)
