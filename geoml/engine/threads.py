@@ -28,13 +28,13 @@ _limits = ExitStack()
 _users = 0  # blocks of `one_thread` that are under way
 
 
-def map_in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
-    """For work that is nearly all in numpy's loops, which run side by side."""
-    if len(pieces) == 1:
-        return [function(pieces[0])]
+def map_in_threads(function: Callable[[T], R], pieces: Sequence[T], cores: int | None = None) -> list[R]:
+    """For work that is nearly all in numpy's loops, which run side by side. By default on every core."""
+    if len(pieces) == 1 or cores == 1:
+        return list(map(function, pieces))
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(allowed_cores(), _MOST_THREADS)) as threads:
+    with ThreadPoolExecutor(min(cores or allowed_cores(), _MOST_THREADS)) as threads:
         return list(threads.map(function, pieces))
 
 

@@ -26,8 +26,11 @@ class Encoding(Record, tag="encoding"):
 
     def columns(self, X: Floats) -> Floats:
         """Before any filling or logarithm. The indicators of a blank category are NaN."""
-        Z = X[:, self.source]
-        return np.where(np.isnan(self.level) | np.isnan(Z), Z, self.level == Z)
+        Z = X.take(self.source, axis=1)
+        indicators = ~np.isnan(self.level)
+        codes = Z[:, indicators]
+        Z[:, indicators] = np.where(np.isnan(codes), np.nan, codes == self.level[indicators])
+        return Z
 
     def evidence(self, X: Floats) -> Floats:
         """The columns that the joint law may go by."""
@@ -37,14 +40,19 @@ class Encoding(Record, tag="encoding"):
 
     def apply(self, X: Floats) -> Floats:
         Z = self.columns(X)
+        if np.isnan(Z).any():
+            Z = self._filled(Z, X)
+        logged = ~np.isnan(self.log_shift)
+        Z[:, logged] = np.log(np.maximum(Z[:, logged] + self.log_shift[logged], self.log_floor[logged]))
+        return Z
+
+    def _filled(self, Z: Floats, X: Floats) -> Floats:
         Z = np.where(np.isnan(Z), self.fill, Z)
         rows = np.isnan(Z).any(axis=1)
         if self.joint and rows.any():
             Z[rows] = np.where(np.isnan(Z[rows]), self.joint.filled(self.evidence(X[rows])), Z[rows])
         Z[np.isnan(Z) & ~np.isnan(self.level)] = 0
-        logged = ~np.isnan(self.log_shift)
-        Z[:, logged] = np.log(np.maximum(Z[:, logged] + self.log_shift[logged], self.log_floor[logged]))
-        return np.ascontiguousarray(Z)
+        return Z
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geoml.arrays import Floats, Ints, Mask, distinct_rows, sample_rows
+from geoml.engine.threads import map_in_threads
 from geoml.evaluation.shapley import Predict, exact_shapley, sampled_shapley
 from geoml.evaluation.ties import Tie
 from geoml.evaluation.tree_shapley import MOST_INPUTS_ON_A_PATH, tree_shapley
@@ -22,6 +23,7 @@ _LONGEST = 60e9  # which is spent instead, if that explains every row
 _TREE_BUDGET = 5e9
 _NANOSECONDS_PER_LEAF_AND_ROW = 30
 _NANOSECONDS_TO_FIND_A_REPEAT = 2000
+_ROWS_A_PIECE = 1024  # however many cores there are, so that they change no digit
 _FEWEST_ROWS = 30
 _MOST_ROWS = 5000
 _ROWS_OF_A_LONGER_TABLE = 500
@@ -46,7 +48,9 @@ class Attribution:
         return np.asarray(np.isfinite(self.values).all(axis=1))
 
 
-def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie], wanted: Ints) -> Attribution:
+def attribute(
+    predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie], wanted: Ints, cores: int = 1
+) -> Attribution:
     """For every row that the model has a value for. Of too long a table, for a sample and those `wanted`."""
     width = X.shape[1]
     prediction = prediction_cost(predictor, width, ties)
@@ -71,7 +75,7 @@ def attribute(predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie],
     exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * prediction <= BUDGET
     predict: Predict = predictor.predict
     if prediction > _NANOSECONDS_TO_FIND_A_REPEAT:
-        predict = partial(_once_for_repeats, predictor)
+        predict = partial(_predict_costly, predictor, cores)
     with np.errstate(all="ignore"):
         if exact:
             values = exact_shapley(predict, X[rows], background, ties)
@@ -119,10 +123,11 @@ def _centred(found: Attribution, train: Ints) -> Attribution:
     return replace(found, values=found.values - means, base=found.base + float(means.sum()))
 
 
-def _once_for_repeats(predictor: Predictor, X: Floats) -> Floats:
-    """Lab tables repeat their values, as a mix does at each age, so many mixtures of rows are the same."""
+def _predict_costly(predictor: Predictor, cores: int, X: Floats) -> Floats:
+    """On several cores, and each distinct row once: a mix recurs at each age, and so do its mixtures."""
     distinct, position = distinct_rows(X)
-    return predictor.predict(distinct)[position]
+    pieces = np.split(distinct, range(_ROWS_A_PIECE, len(distinct), _ROWS_A_PIECE))
+    return np.concatenate(map_in_threads(predictor.predict, pieces, cores))[position]
 
 
 _Member = tuple[float, Prepared, Trees]  # with its weight

@@ -74,7 +74,7 @@ def draw_report(
     folder.
     """
     files = files or ReportFiles(run.path)
-    request = Request([name for name in formats if name != WORD], settings, explained, specimen)
+    request = Request([name for name in formats if name != WORD], settings, explained, specimen, cores)
     failures: list[str] = []
     with threadpool_limits(1), np.errstate(all="ignore"):
         drafts = [Draft(own, request) for own in run.targets.values()]

@@ -71,6 +71,7 @@ def explain(
     inputs: Sequence[Column],
     varied: Sequence[Column],
     specimen: int | None = None,
+    cores: int = 1,
 ) -> Explanation:
     """Shapley values, and the responses to the inputs `varied`. The row `specimen` is always explained."""
     width = X.shape[1]
@@ -85,7 +86,7 @@ def explain(
     sample = X[spread(ranked(predictor, X, train), np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))]
     wanted = np.array([] if specimen is None else [specimen], dtype=int)
     return Explanation(
-        shapley=attribute(predictor, X, train, shapley_ties, wanted),
+        shapley=attribute(predictor, X, train, shapley_ties, wanted, cores),
         responses=[_response(predictor, sample, X[train], inputs.index(each), each, ties) for each in varied],
         tied=[[inputs[index].name for index in tie.columns] for tie in ties],
     )

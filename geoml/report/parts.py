@@ -36,6 +36,7 @@ class Request(NamedTuple):
     settings: ReportSettings | None  # in place of the run's own
     explained: str | None
     specimen: str | None
+    cores: int
 
 
 class Part(NamedTuple):
@@ -54,7 +55,7 @@ class Draft:
         self._formats = request.formats
         self._appearance = Appearance.of(run, request.settings)
         with appearing(self._appearance):
-            self.report = ReportData(run, request.explained, request.specimen)
+            self.report = ReportData(run, request.explained, request.specimen, request.cores)
         self._sections = dict(SECTIONS)
         if not self.report.inputs:
             self._sections.pop(SENSITIVITY, None)

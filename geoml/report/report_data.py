@@ -46,8 +46,11 @@ class Predictions(NamedTuple):
 
 
 class ReportData:
-    def __init__(self, run: Run, explained: str | None = None, specimen: str | None = None) -> None:
+    def __init__(
+        self, run: Run, explained: str | None = None, specimen: str | None = None, cores: int = 1
+    ) -> None:
         """Shapley values and responses are of the model `explained`, and the waterfall of `specimen`."""
+        self._cores = cores
         self.info = run.metadata
         self.spec = run.spec
         self.synthetic = run.synthetic
@@ -255,4 +258,4 @@ class ReportData:
     def explanation(self) -> Explanation:
         varied = self.most_important(Explanation.MOST_RESPONSES)
         predictor = self.models.predictors[self.explained]
-        return explain(predictor, self.X, self.train, self.inputs, varied, self.specimen)
+        return explain(predictor, self.X, self.train, self.inputs, varied, self.specimen, self._cores)
