@@ -109,6 +109,8 @@ class DesignSearch:
         tried = self.tried
         margin = goal.margin(tried)
         left = np.lexsort([-margin, np.where(margin >= 0, goal.price(tried), np.inf)])
+        if count == 1:
+            return tried.take(left[:1])
         points = space.place(tried.V) * np.isin(space.owners, self._influential)
         chosen: list[int] = []
         while len(left) and len(chosen) < count:

@@ -1,10 +1,12 @@
 """One BLAS thread, since more would change the last digits. Cores share the work in whole pieces instead."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from geoml.engine.allocation import allowed_cores
 
@@ -55,12 +57,18 @@ def one_thread() -> Iterator[None]:
                 _limits.close()
 
 
+@lru_cache(maxsize=1)
+def _libraries(_modules_imported: int) -> list[Any]:
+    """Those with threads. The search costs as much as predicting a row, and only an import brings more."""
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().lib_controllers)
+
+
 @contextmanager
 def _limited() -> Iterator[None]:
     """threadpoolctl reaches the libraries that are loaded, and the environment those that load later."""
-    from threadpoolctl import ThreadpoolController
-
-    loaded = {each.filepath: each for each in ThreadpoolController().lib_controllers}
+    loaded = {each.filepath: each for each in _libraries(len(sys.modules))}
     threads = {path: each.num_threads for path, each in loaded.items()}
     environment = {name: os.environ.get(name) for name in ONE_THREAD}
     os.environ.update(ONE_THREAD)
@@ -77,5 +85,5 @@ def _limited() -> Iterator[None]:
         # The caller's program goes on, so a library that loaded meanwhile gets what the others had.
         usual = max(threads.values(), default=1)
         if usual > 1:
-            for library in ThreadpoolController().lib_controllers:
+            for library in _libraries(len(sys.modules)):
                 library.set_num_threads(threads.get(library.filepath, usual))

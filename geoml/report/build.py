@@ -6,9 +6,9 @@ from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from geoml.engine.helpers import Helpers
+from geoml.engine.threads import one_thread
 from geoml.errors import UserError
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.browser.page import calculator_page
@@ -76,7 +76,7 @@ def draw_report(
     files = files or ReportFiles(run.path)
     request = Request([name for name in formats if name != WORD], settings, explained, specimen, cores)
     failures: list[str] = []
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         drafts = [Draft(own, request) for own in run.targets.values()]
         for draft in drafts:
             _make_folders(draft.run.path)
