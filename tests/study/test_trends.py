@@ -67,6 +67,21 @@ def test_a_process_loses_little_to_a_true_trend(tmp_path):
     assert not [notice for notice in run.metadata.notices if "contradict" in notice]
 
 
+def test_a_process_follows_effects_that_multiply(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(1, 5, (300, 4)), columns=["cement", "water", "age", "fines"])
+    law = frame.eval("cement * age / water * (2 + sin(2 * fines))")
+    frame["ucs"] = law + rng.normal(0, 0.1, len(frame))
+    models = {"gp": {"params": {"warp_target": False}}}
+    errors = []
+    for trends in ({}, TRENDS | {"age": "rises"}):
+        run = run_study(
+            tmp_path, frame[:150], {"trends": trends}, models=models, split={"test": 0, "folds": 2}
+        )
+        errors.append(np.linalg.norm(run.predict(frame.iloc[150:, :-1])["predicted"] - law[150:]))
+    assert errors[1] < 1.1 * errors[0]
+
+
 @pytest.mark.filterwarnings("ignore:The ")
 def test_students_bounds_obey_a_weak_trend(tmp_path):
     frame = pd.DataFrame({"cement": range(1, 9), "ucs": [50, 58, 44, 57, 45, 59, 46, 54]})
