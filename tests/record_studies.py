@@ -51,7 +51,7 @@ def kernels(folder):
 
 
 def trends(folder):
-    models = {"gp": {}, "gbm": {"params": FEW_TREES}}
+    models = {"gp": {}, "gbm": {"params": FEW_TREES, "transform": {"detrend": True}}}
     return run_study(folder, lab_table(40), {"trends": {"cement": "rises"}}, models=models, split=TWO_FOLDS)
 
 

@@ -14,6 +14,7 @@ SHRINK = 60.0
 SHRINK_AT_SITES = 10.0
 
 _ONE_TERM: Entries = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
+_ON_A_TREND: dict[str, str | bool] = {"target": "auto", "detrend": True}
 _LEAST_ROWS_FOR_A_BEND = 11
 _BEAM = 1  # the equation's usual search would take longer than all the other entries together
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
@@ -64,7 +65,7 @@ def formulas_for_few_rows(shape: Shape) -> Entries:
     return {}
 
 
-def _entry(kind: str, params: dict[str, Any], **transform: str) -> dict[str, Any]:
+def _entry(kind: str, params: dict[str, Any], **transform: str | bool) -> dict[str, Any]:
     return {"kind": kind, "params": params, "transform": {**transform, "nonnegative": True}}
 
 
@@ -97,9 +98,9 @@ def _trees(shape: Shape) -> Entries:
     trees = 600 if long and shape.rows * shape.columns <= _MANY_CELLS else 300
     entries = {}
     if shape.rows <= _MOST_ROWS_RANDOM:
-        entries["boosting"] = _entry("gbm", {"ntree": trees, "splits": "random"}, target="auto")
+        entries["boosting"] = _entry("gbm", {"ntree": trees, "splits": "random"}, **_ON_A_TREND)
     if long:
         binned = {"ntree": trees, "splits": "histogram", "max_depth": 5, "min_leaf": 10}
-        entries["boosting_binned"] = _entry("gbm", binned, target="auto")
-    entries["extra_trees"] = _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1})
+        entries["boosting_binned"] = _entry("gbm", binned, **_ON_A_TREND)
+    entries["extra_trees"] = _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1}, **_ON_A_TREND)
     return entries

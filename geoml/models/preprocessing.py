@@ -12,7 +12,7 @@ from geoml.columns import Column
 from geoml.errors import FitError
 from geoml.models.joint import fit_joint
 from geoml.predictors.prepared import Encoding, TargetScale
-from geoml.predictors.standard import standardised
+from geoml.predictors.standard import Standard
 from geoml.settings import Settings
 
 # Inputs are logged under `inputs: auto` from this skewness up.
@@ -30,6 +30,11 @@ class Transform(Settings):
     target: Literal["none", "sqrt", "log", "auto"] = Field(
         "none",
         description="The scale on which the model is fitted. `auto` is `sqrt` unless a result is negative.",
+    )
+    detrend: bool = Field(
+        False,
+        description="Fit a ridge regression first. The model learns its residuals, and gets its prediction"
+        " as a further input.",
     )
     nonnegative: bool = Field(
         False, description="Never predict a negative value, unless a training result is negative."
@@ -90,8 +95,12 @@ def _is_logged(known: Floats, transform: Transform) -> bool:
         return False
     if transform.inputs == "log":
         return bool(known.min() > 0)
-    skewness = np.mean(standardised(known)[0] ** 3)
-    return bool(skewness >= _SKEWED)
+    return bool(skewness(known[:, None])[0] >= _SKEWED)
+
+
+def skewness(X: Floats) -> Floats:
+    """Of each column: the mean cube of its standardised values."""
+    return np.mean(Standard.of(X).apply(X) ** 3, axis=0)
 
 
 def fit_target_scale(y: Floats, transform: Transform) -> TargetScale:

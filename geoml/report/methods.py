@@ -164,6 +164,8 @@ def _entry(report: ReportData, label: str) -> str:
     transform = entry.transform
     transforms = {"inputs": transform.inputs, "target": transform.target}
     words += [f"{key} transform {name}" for key, name in transforms.items() if name != "none"]
+    if transform.detrend:
+        words.append("fitted to the residuals of a ridge regression and given its prediction as an input")
     if not winners:
         words.append("which could not be fitted")
     elif len(candidates) > 1:

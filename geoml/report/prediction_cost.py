@@ -11,6 +11,7 @@ import numpy as np
 from geoml.evaluation.ties import Tie
 from geoml.predictors.base import Predictor
 from geoml.predictors.blend import Blend
+from geoml.predictors.detrended import Detrended
 from geoml.predictors.prepared import Prepared
 from geoml.predictors.trees import Trees
 from geoml.records import pack
@@ -33,7 +34,7 @@ def _cost(predictor: Predictor) -> float:
     match predictor:
         case Blend():
             return sum(_cost(predictor.members[index]) for index in np.flatnonzero(predictor.weights))
-        case Prepared():
+        case Prepared() | Detrended():
             return _NANOSECONDS_PER_STAGE + _cost(predictor.inner)
         case Trees():
             trees = len(predictor.starts) - 1

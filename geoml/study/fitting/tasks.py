@@ -15,6 +15,7 @@ from geoml.columns import Column
 from geoml.errors import FitError, UserError
 from geoml.models import kind_named
 from geoml.models.base import Fit, Sample
+from geoml.models.detrending import fit_detrended
 from geoml.models.preprocessing import (
     Transform,
     filling_from,
@@ -144,11 +145,18 @@ class _Preprocessed(NamedTuple):
 
 def _fit_and_predict(task: Task, table: WorkerTable) -> tuple[tuple[Outcome, ...], ...]:
     folds = [_preprocess(task, table, fold, seed) for fold, seed in zip(task.folds, task.seeds, strict=True)]
-    fits = kind_named(task.kind).fit(task.group, [_sample(task, table, fold) for fold in folds])
+    fits = _fit(task, [_sample(task, table, fold) for fold in folds])
     return tuple(
         tuple(_outcome(task, table, fold, fit, keep_bytes) for fold, fit in zip(folds, by_fold, strict=True))
         for by_fold, keep_bytes in zip(fits, task.keep_bytes, strict=True)
     )
+
+
+def _fit(task: Task, samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
+    kind = kind_named(task.kind)
+    if task.transform.detrend:
+        return fit_detrended(kind, task.group, samples)
+    return kind.fit(task.group, samples)
 
 
 def _preprocess(task: Task, table: WorkerTable, fold: Fold, seed: int) -> _Preprocessed:

@@ -1,6 +1,6 @@
 // The twins of geoml/predictors/, but for the kernels. Each has `predict(x)`.
 
-import { clip, dot, greatest, least, pick, range, squaredDistance, sum, times } from "./arithmetic.js";
+import { clip, dot, greatest, isBlank, least, pick, range, squaredDistance, sum, times } from "./arithmetic.js";
 import { evaluate } from "./formula.js";
 import { RECORDS } from "./records.js";
 
@@ -35,6 +35,24 @@ RECORDS.blend = class {
 RECORDS.linear = class {
   predict(x) {
     return dot(x, this.slopes) + this.intercept;
+  }
+};
+
+RECORDS.linear_trend = class {
+  predict(x) {
+    const logged = x.map((value, column) => {
+      const inside = clip(value, this.low[column], this.high[column]);
+      const shift = this.log_shifts[column];
+      return isBlank(shift) ? inside : Math.log(inside + shift);
+    });
+    return this.line.predict(logged);
+  }
+};
+
+RECORDS.detrended = class {
+  predict(x) {
+    const trend = this.trend.predict(x);
+    return trend + this.inner.predict([...x, trend]);
   }
 };
 
