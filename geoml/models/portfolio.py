@@ -38,7 +38,8 @@ def portfolio(shape: Shape, sites: bool = False, trends: bool = False) -> Entrie
     entries: Entries = {"equation": {"kind": "equation", "params": {"beam": _BEAM}}}
     if shape.columns > _MANY_COLUMNS:
         entries["ridge"] = _entry("ridge", {}, inputs="auto")
-    entries |= _for_sites(shape) if sites else _processes(shape) | _trees(shape)
+    trees = _monotone_trees(shape) if trends else _trees(shape)
+    entries |= _for_sites(shape) if sites else _processes(shape) | trees
     if not trends:
         return entries
     return {label: entry for label, entry in entries.items() if kind_named(entry["kind"]).obeys_trends}
@@ -104,3 +105,15 @@ def _trees(shape: Shape) -> Entries:
         entries["boosting_binned"] = _entry("gbm", binned, **_ON_A_TREND)
     entries["extra_trees"] = _entry("extra_trees", {"ntree": 50, "min_leaf": 3 if long else 1}, **_ON_A_TREND)
     return entries
+
+
+def _monotone_trees(shape: Shape) -> Entries:
+    """Under declared trends a tree can only add to a slope, and never take from it.
+
+    So no line goes first, and the trees are shallow, since each split bounds the values of all below it.
+    Thresholds are chosen, because a random one that goes against a trend is lost.
+    """
+    params: dict[str, Any] = {"ntree": 300, "splits": "best", "max_depth": 4}
+    if shape.rows > _LONG:
+        params |= {"splits": "histogram", "max_depth": 5, "min_leaf": 10}
+    return {"boosting": _entry("gbm", params, target="auto")}
