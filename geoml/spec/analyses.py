@@ -8,7 +8,7 @@ from geoml.settings import OneOrMore, Settings
 
 Names = Annotated[OneOrMore[str], Field(min_length=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-Shares = Annotated[OneOrMore[Share], Field(min_length=1, max_length=20)]
+RowShares = Annotated[OneOrMore[Share], Field(min_length=1, max_length=20)]
 
 
 class Ablation(Settings):
@@ -35,7 +35,7 @@ class Ablation(Settings):
 
 
 class LearningCurve(Settings):
-    shares: Shares = Field(
+    shares: RowShares = Field(
         (0.125, 0.25, 0.5, 0.75),
         description="The shares of the training rows to fit on, besides all of them.",
     )

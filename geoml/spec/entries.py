@@ -21,11 +21,11 @@ from geoml.spec.candidates import (
     takes_whole_numbers,
 )
 from geoml.spec.document import Key
-from geoml.spec.messages import Problem, dotted, explain
+from geoml.spec.messages import SpecProblem, dotted, explain
 from geoml.spec.schema import BASELINE, ENSEMBLE, MOST_CANDIDATES, Entry
 
 
-def entry_problems(label: str, entry: Entry) -> list[Problem]:
+def entry_problems(label: str, entry: Entry) -> list[SpecProblem]:
     at = ("models", label)
     if label in (ENSEMBLE, BASELINE) or not label.strip():
         return [(at, f'"{label}" cannot label an entry: the tables need another name for it.')]
@@ -51,7 +51,7 @@ def entry_problems(label: str, entry: Entry) -> list[Problem]:
     return list(dict.fromkeys(problems))
 
 
-def _clashes(entry: Entry, at: Key) -> Iterator[Problem]:
+def _clashes(entry: Entry, at: Key) -> Iterator[SpecProblem]:
     """Values that would be passed over in silence."""
     for name, span in entry.tune.items():
         place = (*at, "tune", name)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from geoml.errors import UserError
 from geoml.spec.document import Document, Key, in_full
 from geoml.spec.entries import entry_problems, with_defaults
-from geoml.spec.messages import Problem, explain
+from geoml.spec.messages import SpecProblem, explain
 from geoml.spec.overrides import drop_rivals
 from geoml.spec.report import ReportSettings
 from geoml.spec.rules import part_problems, planned_parts, size_problems, split_problems
@@ -131,7 +131,7 @@ def _spelt_out(label: str, entry: Any) -> Any:
 def validate(document: Document) -> Spec:
     """Each sound section is checked against the others, even when some are faulty."""
     content = dict(document.content)
-    problems: list[Problem] = []
+    problems: list[SpecProblem] = []
     try:
         Spec.model_validate(content)
     except ValidationError as error:
@@ -153,10 +153,10 @@ def validate(document: Document) -> Spec:
     return spec
 
 
-def _sound_entries(models: Any, faulty: set[Key]) -> tuple[dict[str, Entry], list[Problem]]:
+def _sound_entries(models: Any, faulty: set[Key]) -> tuple[dict[str, Entry], list[SpecProblem]]:
     """The entries that suit their kinds, with their defaults, and what is wrong with the others."""
     entries: dict[str, Entry] = {}
-    problems: list[Problem] = []
+    problems: list[SpecProblem] = []
     if not isinstance(models, dict):
         return entries, problems
     for label, written in models.items():
@@ -170,7 +170,7 @@ def _sound_entries(models: Any, faulty: set[Key]) -> tuple[dict[str, Entry], lis
     return entries, problems
 
 
-def located(document: Document, problems: Iterable[Problem]) -> list[str]:
+def located(document: Document, problems: Iterable[SpecProblem]) -> list[str]:
     """The messages, each behind its file and line, in the file's order."""
     messages = [*document.problems, *(document.locate(key) + text for key, text in problems)]
 

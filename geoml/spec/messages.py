@@ -12,7 +12,7 @@ from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.spec.document import Key
 
-Problem = tuple[Key, str]
+SpecProblem = tuple[Key, str]  # where it is, and a sentence for the user
 
 _EXPECTED = {
     "int": "a whole number",
@@ -31,7 +31,7 @@ _MOST_CHARACTERS_SHOWN = 60
 
 def explain(
     error: ValidationError, model: type[BaseModel], content: Any, in_spec: Callable[[Key], Key]
-) -> list[Problem]:
+) -> list[SpecProblem]:
     """One sentence for each faulty key of `content`. `in_spec` gives that key's place in the whole spec."""
     details = error.errors(include_url=False)
     keys = [_key(detail, content) for detail in details]

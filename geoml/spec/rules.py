@@ -6,14 +6,14 @@ from geoml.errors import suggest
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
 from geoml.spec.candidates import total_candidates
-from geoml.spec.messages import Problem
+from geoml.spec.messages import SpecProblem
 from geoml.spec.schema import MOST_CANDIDATES, Spec, SplitSettings
 
 _HOW_TO_GET = {"cv": "split.folds", "validation": "split.validation", "test": "split.test or split.outer"}
 _NEEDS_HELD_OUT = "needs out-of-sample predictions. Set split.folds or split.validation"
 
 
-def split_problems(spec: Spec) -> Iterator[Problem]:
+def split_problems(spec: Spec) -> Iterator[SpecProblem]:
     split = spec.split
     for share in ("test", "validation"):
         if split.column and getattr(split, share):
@@ -33,7 +33,7 @@ def split_problems(spec: Spec) -> Iterator[Problem]:
         )
 
 
-def size_problems(spec: Spec) -> Iterator[Problem]:
+def size_problems(spec: Spec) -> Iterator[SpecProblem]:
     count = total_candidates(spec)
     if count > MOST_CANDIDATES:
         yield (
@@ -53,14 +53,14 @@ def planned_parts(split: SplitSettings) -> list[str]:
     return [part for part, exists in asked.items() if exists]
 
 
-def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
+def part_problems(spec: Spec, parts: Collection[str]) -> Iterator[SpecProblem]:
     """Settings that need a part which the split does not give."""
     yield from _ranking_problems(spec, parts)
     yield from _held_out_problems(spec, parts)
     yield from _check_problems(spec, parts)
 
 
-def _ranking_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
+def _ranking_problems(spec: Spec, parts: Collection[str]) -> Iterator[SpecProblem]:
     for part in spec.ranking.parts or ():
         if part not in parts:
             yield ("ranking", "parts"), f"ranking.parts: {_lacking(part)}"
@@ -68,7 +68,7 @@ def _ranking_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
             yield ("ranking", "parts"), "ranking.parts: under split.outer, test rows cannot choose a model."
 
 
-def _held_out_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
+def _held_out_problems(spec: Spec, parts: Collection[str]) -> Iterator[SpecProblem]:
     held_out = "cv" in parts or "validation" in parts
     if spec.blend and spec.blend.part:
         if spec.blend.part not in parts:
@@ -82,7 +82,7 @@ def _held_out_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
             yield ("models", label, "tune"), f"models.{label}.tune {_NEEDS_HELD_OUT}."
 
 
-def _check_problems(spec: Spec, parts: Collection[str]) -> Iterator[Problem]:
+def _check_problems(spec: Spec, parts: Collection[str]) -> Iterator[SpecProblem]:
     columns = list(_leaderboard_columns(spec, parts))
     for index, line in enumerate(spec.checks):
         column = Check.parse(line).column

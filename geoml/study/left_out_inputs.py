@@ -7,13 +7,13 @@ from geoml.data.splits import Split
 from geoml.data.table import Schema
 from geoml.errors import suggest
 from geoml.spec.analyses import Ablation
-from geoml.spec.messages import Problem
+from geoml.spec.messages import SpecProblem
 from geoml.spec.schema import Spec
 
 _MOST_REFITS = 20_000
 
 
-def analysis_problems(spec: Spec, schema: Schema, split: Split) -> Iterator[Problem]:
+def analysis_problems(spec: Spec, schema: Schema, split: Split) -> Iterator[SpecProblem]:
     rounds = spec.analyses.rounds(len(schema.inputs))
     if rounds and not split.fold_count:
         yield ("analyses",), "analyses fit the selected model again on its folds, so they need split.folds."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from geoml.data.splits import Split
 from geoml.optimizers import ALGORITHMS
 from geoml.spec.candidates import named_optimizers, total_candidates
-from geoml.spec.messages import Problem, dotted
+from geoml.spec.messages import SpecProblem, dotted
 from geoml.spec.schema import MOST_FOLDS, Spec
 
 # The row numbers of every outer split are held throughout.
@@ -38,7 +38,7 @@ def outer_problem(folds: int, repeats: int, rows: int) -> str | None:
     )
 
 
-def work_problems(spec: Spec, splits: Sequence[Split], rows: int) -> Iterator[Problem]:
+def work_problems(spec: Spec, splits: Sequence[Split], rows: int) -> Iterator[SpecProblem]:
     """`splits` starts with the one that is delivered."""
     candidates = total_candidates(spec)
     fits = candidates * sum(split.fold_count + 1 for split in splits)

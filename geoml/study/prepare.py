@@ -17,7 +17,7 @@ from geoml.spec.candidates import TuningBox, grid_points, kind_of, params_at
 from geoml.spec.defaults import with_log_defaults, with_part_defaults, with_portfolio
 from geoml.spec.document import Document
 from geoml.spec.load import SpecError, SpecSource, located, read_document, validate
-from geoml.spec.messages import Problem
+from geoml.spec.messages import SpecProblem
 from geoml.spec.rules import out_of_sample_part, part_problems
 from geoml.spec.schema import Entry, Spec
 from geoml.study.left_out_inputs import analysis_problems
@@ -118,7 +118,7 @@ def _table_problems(spec: Spec | None, document: Document) -> tuple[str, ...]:
     return ()
 
 
-def _weight_problems(spec: Spec, partition: Partition) -> Iterator[Problem]:
+def _weight_problems(spec: Spec, partition: Partition) -> Iterator[SpecProblem]:
     if not spec.blend or spec.blend.method == "mean":
         return
     part = spec.blend.part or out_of_sample_part(partition.parts)
@@ -128,7 +128,7 @@ def _weight_problems(spec: Spec, partition: Partition) -> Iterator[Problem]:
         yield ("split", "validation"), f"{text} Hold out more, or weight it on folds."
 
 
-def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[Problem]:
+def _entry_problems(spec: Spec, table: Table, partition: Partition) -> Iterator[SpecProblem]:
     rows = min(len(split.train) for split in partition.splits)
     least = max(kind_of(entry).least_rows for entry in spec.entries.values())
     if rows < least:

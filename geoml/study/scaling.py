@@ -9,7 +9,7 @@ from geoml.data.table import Table
 from geoml.errors import listed
 from geoml.evaluation.checks import Check
 from geoml.scale import Scale
-from geoml.spec.messages import Problem
+from geoml.spec.messages import SpecProblem
 from geoml.spec.schema import Spec
 
 # The figures whose size, unlike that of R² or a coverage, means nothing without the scale.
@@ -27,7 +27,7 @@ def resolve_scale(spec: Spec, table: Table, train: Ints) -> Scale:
     return Scale(log, low, high, zero=float(y[y > 0].min()) / 2, logarithm=f"ln {table.schema.target.name}")
 
 
-def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Iterator[Problem]:
+def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Iterator[SpecProblem]:
     y = table.y[train]
     rows = table.file_rows[train]
     target = table.schema.target.name
@@ -42,7 +42,7 @@ def scale_problems(spec: Spec, table: Table, train: Ints, scale: Scale) -> Itera
         yield from _ambiguous_checks(spec, target)
 
 
-def _ambiguous_checks(spec: Spec, target: str) -> Iterator[Problem]:
+def _ambiguous_checks(spec: Spec, target: str) -> Iterator[SpecProblem]:
     """A limit that was meant in the target's units could pass on the logarithm, whatever the model."""
     for index, line in enumerate(spec.checks):
         if Check.parse(line).figure in _SIZED_FIGURES:
