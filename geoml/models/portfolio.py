@@ -9,7 +9,7 @@ from geoml.models.base import Shape
 Entries = dict[str, dict[str, Any]]
 
 # The default of `ensemble.shrink` under `models: auto`.
-SHRINK = 60.0
+SHRINK = 200.0
 # With sites, only some members allow for them, so equal weights are a poorer first guess.
 SHRINK_AT_SITES = 10.0
 
@@ -71,14 +71,17 @@ def _entry(kind: str, params: dict[str, Any], **transform: str | bool) -> dict[s
 
 
 def _processes(shape: Shape) -> Entries:
-    """They differ in what they assume of the law and of its scatter, so that their errors differ too."""
+    """They differ in what they assume of the law, so that their errors differ too.
+
+    None takes the scatter as constant: it would follow the noise of the soft clays or the strongest mixes.
+    """
     many = shape.columns > _MANY_COLUMNS
     wide = shape.columns > _WIDE
     assumptions: Entries = {
         "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
-        "gp_directions": {"kernel": "rbf", "directions": 2},
+        "gp_directions": {"kernel": "rbf", "directions": 2, "noise": "varying"},
         "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False},
-        "gp_plain": {"kernel": "matern32", "warp_target": False, "rough": not wide},
+        "gp_plain": {"kernel": "matern32", "warp_target": False, "noise": "varying", "rough": not wide},
     }
     kept = min(max(shape.rows // _ROWS_A_KEPT_COLUMN, _LEAST_KEPT), _MOST_KEPT)
     if many:
