@@ -9,7 +9,7 @@ from geoml.design.goal import Goal, Tried
 from geoml.design.question import Outcome, Question
 from geoml.design.region import Region
 from geoml.errors import UserError
-from geoml.evaluation.domain import Domain
+from geoml.evaluation.domain import Domain, fit_domain
 
 
 class Assessor:
@@ -38,8 +38,11 @@ class Assessor:
             confidence=confidence,
         )
         variables = question.variables
-        self._bands = find_bands(variables.space.numbers(variables.training))
+        variables.check_can_search()
+        self._bands = find_bands(variables.space.numbers(variables.complete))
         own_domains = self._domains(Outcome(question.base, variables))
+        if variables.is_sparse:  # the run's own domain then asks for no tested row nearby
+            own_domains.append(fit_domain(variables.inputs(variables.complete), variables.schema.inputs))
         self.region = Region(variables, own_domains, question.limits, conditions=question.conditions)
         self._other_domains = [
             (outcome, domain)

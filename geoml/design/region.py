@@ -56,7 +56,8 @@ class Region:
         self.derived = [index for index, column in enumerate(variables.columns) if column.formula]
         self.numeric = [index for index in stated if not variables.space.categorical[index]]
         self.steps = 10.0**-variables.decimals
-        self.relations = find_relations(variables.training, self.numeric, self.steps)
+        rows = variables.training if variables.has_few_complete_rows else variables.complete
+        self.relations = find_relations(rows, self.numeric, self.steps)
         self.pins = [i for i in self.derived if i in driven or (limits[i].given and limits[i].fixed)]
         adjustable = [index for index in stated if not limits[index].fixed and index not in driven]
         self.followers = self._choose_followers([index for index in adjustable if index in self.numeric])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, Mask
 from geoml.columns import Column
 from geoml.data.loading.new_rows import read_new
 from geoml.data.parsing.cells import Cells
@@ -27,6 +27,7 @@ from geoml.wording import compact
 
 _STATED_DIGITS = 8
 _DERIVED_DIGITS = 4
+_ROWS_PER_INPUT = 4  # that show how the inputs go together
 _LARGEST_WHOLE = 1e15  # that a float holds exactly
 
 
@@ -57,6 +58,37 @@ class Variables:
     @cached_property
     def training(self) -> Floats:
         return self.tested[self.training_rows]
+
+    @cached_property
+    def complete(self) -> Floats:
+        """The training rows that have every number. Only they show which whole settings exist."""
+        return self.training[~self._blanks.any(axis=1)]
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether most training rows have a blank."""
+        return 2 * len(self.complete) < len(self.training)
+
+    @property
+    def has_few_complete_rows(self) -> bool:
+        return self.is_sparse and len(self.complete) < _ROWS_PER_INPUT * len(self.columns)
+
+    def check_can_search(self) -> None:
+        """Inputs that were seldom measured together would be set to values that no material can have."""
+        if not self.has_few_complete_rows:
+            return
+        counts = self._blanks.sum(axis=0)
+        emptiest = [self.columns[index].name for index in np.argsort(-counts, kind="stable") if counts[index]]
+        raise UserError(
+            f"A search sets every input, but only {len(self.complete)} of {len(self.training):,} rows have "
+            "them all, which is too few to show what combinations are possible. "
+            f"The most often blank: {listed(emptiest)}. Run the study again with fewer dataset.features, "
+            "or give `geoml predict` or `geoml suggest --from` a table of real candidates."
+        )
+
+    @cached_property
+    def _blanks(self) -> Mask:
+        return np.isnan(self.training) & ~self.space.categorical
 
     @cached_property
     def space(self) -> Space:

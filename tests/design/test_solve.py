@@ -157,6 +157,33 @@ def test_blanks_a_constant_input_and_everything_fixed(tmp_path, geoml_command):
     assert geoml_command("solve", run, "--at-least", 300, *fixes).table["cement"].tolist() == [9.125]
 
 
+def sparse_soils(folder, complete):
+    """Synthetic. Effective stress is total stress less pore pressure, and most rows lack one of the three."""
+    rng = np.random.default_rng(0)
+    total = rng.uniform(50, 400, 200).round()
+    pore = (total * rng.uniform(0.2, 0.6, 200)).round()
+    frame = pd.DataFrame({"total": total, "pore": pore, "effective": total - pore})
+    frame["su"] = (10 + 0.3 * frame["effective"] + rng.normal(0, 2, 200)).round(1)
+    frame.loc[complete:, "pore"] = np.nan
+    frame.loc[complete::2, "total"] = np.nan
+    return run_study(folder, frame, {"missing": "model"}, models={"ridge": {}}, split={"test": 0})
+
+
+def test_in_a_sparse_table_the_complete_rows_say_what_is_possible(tmp_path):
+    run = sparse_soils(tmp_path, complete=40)
+    for soils in (run.solve("su >= 40", minimize="total"), run.suggest("su >= 40", minimize="total")):
+        assert len(soils)
+        assert (soils["total"] - soils["pore"] == soils["effective"]).all()
+
+
+@pytest.mark.parametrize("command", ["solve", "suggest"])
+def test_a_search_is_refused_where_hardly_any_row_has_every_input(tmp_path, geoml_command, command):
+    outcome = geoml_command(command, sparse_soils(tmp_path, complete=5), "--require", "su >= 40")
+    assert outcome.status == 2
+    assert "only 5 of 200 rows have them all" in outcome.said
+    assert "blank: pore, total." in outcome.said
+
+
 def test_a_fixed_name_or_category_may_hold_an_equals_sign(tmp_path):
     frame = lab_table(60).rename(columns={"cement": "fines <=75"})
     frame["soil"] = np.resize(["PI<=7", "PI>7"], 60)
