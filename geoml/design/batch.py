@@ -4,7 +4,7 @@ Both measures rest on the joint posterior of each target's Gaussian process. A m
 little to either, which keeps the batch varied.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from geoml.arrays import Floats
 from geoml.design.question import Outcome, Question
 from geoml.design.reference_gp import ReferenceGP
-from geoml.design.requirements import AT_LEAST, AT_MOST
+from geoml.design.requirements import AT_LEAST, AT_MOST, Requirement
 from geoml.wording import percent, rounded
 
 _DRAWS = 256
@@ -52,8 +52,19 @@ class _Belief:
     def in_units(self, z: Floats) -> Floats:
         return self.outcome.run.models.schema.scale.back(self.process.power.back(z))
 
-    def from_units(self, value: float) -> Floats:
-        return self.process.power.forward(self.outcome.run.models.schema.scale.forward(value))
+    def margins(self, requirement: Requirement, z: Floats) -> Floats:
+        """As (sides, draws, mixes): by how much these values of the law meet each of its limits."""
+        scale = self.outcome.run.models.schema.scale
+        limits = requirement.limits.items()
+        return np.array([side * (z - self.process.power.forward(scale.forward(at))) for side, at in limits])
+
+    def chance_of(self, requirement: Requirement, mean: Floats, sd: Floats | float) -> Floats:
+        """That a normal value of the law meets it."""
+        margins = self.margins(requirement, mean) / sd
+        chance = ndtr(margins.min(axis=0))
+        if len(margins) == 2:
+            chance -= ndtr(-margins.max(axis=0))
+        return np.asarray(chance)
 
 
 class _Prospect(NamedTuple):
@@ -116,31 +127,52 @@ class Improvement:
         expected = (prospect.passes * np.maximum(prospect.gain, 0)).mean(axis=0)
         if (expected > _TINY).all():
             return np.log(expected)
-        laws = [(belief.given_draws(V)[0], 1.0) for belief in self._constraint_beliefs]
-        shortfall = sum(np.maximum(-margins, 0).sum(axis=0).mean(axis=0) for margins in self._margins(laws))
+        shortfall = np.zeros(len(V))
+        for requirement, belief in zip(self._requirements, self._constraint_beliefs, strict=True):
+            margins = belief.margins(requirement, belief.given_draws(V)[0])
+            shortfall += np.maximum(-margins, 0).sum(axis=0).mean(axis=0)
+        # The arctangent keeps the order, and puts a mix that passes above one that fails, yet below any gain.
         nearness = np.where(shortfall, -shortfall, np.pi + np.arctan(prospect.gain.max(axis=0)))
         return np.where(expected > _TINY, np.log(expected + _TINY), np.log(_TINY) - 2 * np.pi + nearness)
 
     def reason(self, mix: Floats) -> str:
-        prospect = self._prospect(mix, self._best_tested)
-        chance = _chance_text(float((prospect.passes * (prospect.gain > 0)).mean()))
         question = self._question
         outcomes = zip(question.requirements, question.outcomes, strict=True)
         figures = [f"{requirement.name} {self._expected(outcome, mix)}" for requirement, outcome in outcomes]
-        if not question.cost_formula:
-            aim = f"beats the best mix tested on {question.requirements[0].name}"
-        else:
-            aim = (
-                "costs less than any mix tested that does"
-                if self._requirements
-                else "costs less than any mix tested"
-            )
+        if question.cost_formula:
             costs = self._cost(mix, [belief.draws(mix) for belief in self._objective_beliefs])
             figures.append(f"cost {rounded(float(np.median(costs)))}")
-        passes = "passes and " if self._requirements else ""
+        return f"{self._chances(mix)}. Expected: {'; '.join(figures)}."
+
+    def _chances(self, mix: Floats) -> str:
+        """Of meeting every requirement, and of doing better than the tested mixes if any is a rival."""
+        question = self._question
+        prospect = self._prospect(mix, self._best_tested)
+        passes = prospect.passes
+        if not question.cost_formula:  # the first requirement is then improved, and not held
+            first = self._objective_beliefs[0]
+            passes = passes * first.chance_of(question.requirements[0], *first.given_draws(mix))
+        chances = {"passes": passes} if question.requirements else {}
+        if len(self._tested) or not chances:
+            chances[self._aim()] = prospect.passes * (prospect.gain > 0)
+        text = ", and ".join(
+            f"{_chance_text(each.mean())} chance that it {aim}" for aim, each in chances.items()
+        )
+        return text[0].upper() + text[1:]
+
+    def _aim(self) -> str:
+        question = self._question
+        if question.cost_formula and self._requirements:
+            aim = "also costs less than any tested mix that does"
+        elif question.cost_formula:
+            aim = "costs less than any tested mix"
+        else:
+            aim = f"beats the best mix tested on {question.requirements[0].name}"
+            if self._requirements:
+                aim += " while it meets the rest"
         if question.conditions or any(limit.given for limit in question.limits):
             aim += ", within your limits on the inputs"  # the mixes outside them are no rivals
-        return f"{chance} chance that it {passes}{aim}. Expected: {'; '.join(figures)}."
+        return aim
 
     def _expected(self, outcome: Outcome, mix: Floats) -> str:
         belief = _Belief(outcome, self._processes[outcome.target], mix, seed=0)
@@ -163,20 +195,9 @@ class Improvement:
 
     def _passes(self, laws: Sequence[tuple[Floats, Floats | float]]) -> Floats:
         passes = np.ones(1)
-        for margins in self._margins(laws):
-            own = ndtr(margins.min(axis=0))
-            if len(margins) == 2:
-                own -= ndtr(-margins.max(axis=0))
-            passes = passes * own
+        for requirement, belief, law in zip(self._requirements, self._constraint_beliefs, laws, strict=True):
+            passes = passes * belief.chance_of(requirement, *law)
         return passes
-
-    def _margins(self, laws: Sequence[tuple[Floats, Floats | float]]) -> Iterator[Floats]:
-        """For each requirement, as (sides, draws, mixes): by how many SDs the law meets its limits."""
-        for requirement, belief, (mean, sd) in zip(
-            self._requirements, self._constraint_beliefs, laws, strict=True
-        ):
-            limits = requirement.limits.items()
-            yield np.array([side * (mean - belief.from_units(value)) / sd for side, value in limits])
 
     def _cost(self, V: Floats, draws: Sequence[Floats]) -> Floats:
         """For each mix, and for each draw too if it depends on a result."""
@@ -195,8 +216,8 @@ class Improvement:
 def _chance_text(chance: float) -> str:
     """The draws are too few to promise, or to rule out, anything."""
     if chance < 0.01:
-        return "Under 1 %"
-    return "Over 99 %" if chance > 0.99 else percent(chance)
+        return "under 1 %"
+    return "over 99 %" if chance > 0.99 else percent(chance)
 
 
 class Learning:

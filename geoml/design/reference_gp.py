@@ -1,4 +1,4 @@
-"""A Gaussian process on a run's training rows, which knows how sure it is at each setting.
+"""A Gaussian process on a run's rows, held-out ones too, which knows how sure it is at each setting.
 
 It is the kind `gp` with its whole posterior kept. On a power z of the target, standardised,
 
@@ -6,6 +6,10 @@ It is the kind `gp` with its whole posterior kept. On a power z of the target, s
 
 where f is the law, b is shared by the rows of one mix or group, and e is a specimen's own scatter. Equation
 numbers are those of Rasmussen and Williams (2006), Gaussian Processes for Machine Learning.
+
+Rows that lie on a line make a process sure of that line far beyond them, though no row can show that the law
+goes on. So past each end of each input, f has a further term c d^2, where d is the distance in tested ranges
+and c is standard normal: one range out, the law may have bent away by one SD of the results.
 """
 
 from dataclasses import dataclass
@@ -24,17 +28,18 @@ from geoml.optimizers.settings import OptimizerSettings
 from geoml.predictors.kernel import Points
 from geoml.runs.folder import Run
 
-MOST_ROWS = 800  # the cost is cubic
+_MOST_ROWS = 800  # the cost is cubic
 _PARAMS = GaussianParams(kernel="matern52", rough=False)
 
 
-class Posterior(NamedTuple):
+class LawPosterior(NamedTuple):
     """Of the law f at some settings."""
 
     mean: Floats
     variance: Floats
     points: Points
     explained: Floats  # (settings, rows): L^-1 c, where L L' = K and c is the covariance with the rows
+    bends: Floats  # (settings, ends of the inputs): d^2
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,12 @@ class ReferenceGP:
         from scipy.linalg import solve_triangular
 
         schema = run.models.schema
-        X, measured, rows = run.training()
-        seen = sample_rows(len(X), MOST_ROWS)
+        X, measured = run.matrix.X, run.matrix.y
+        seen = sample_rows(len(X), _MOST_ROWS)
         self._encoding = fit_encoding(X[seen], schema.inputs, Transform())
         Z = self._encoding.apply(X[seen])
         y = schema.scale.forward(measured[seen]) + run.site_correction(label, X[seen])
-        blocks = run.table("rows")["block"].to_numpy()[rows[seen]]
+        blocks = run.table("rows")["block"].to_numpy()[seen]
         varying = np.flatnonzero(np.ptp(Z, axis=0))
         if not len(varying) or not np.ptp(y):
             raise UserError(f"No input is seen to move {schema.target.name}, so there is nothing to choose.")
@@ -82,20 +87,27 @@ class ReferenceGP:
         K[blocks[:, None] == blocks] += learned.block_variance
         self._whitener = solve_triangular(np.linalg.cholesky(K), np.eye(len(K)), lower=True).T
         self._whitened = self.power.forward(y) @ self._whitener
-        self.units = len(np.unique(blocks))
+        self._varying = varying
+        self._low = Z[:, varying].min(axis=0)
+        self._span = np.ptp(Z[:, varying], axis=0)
 
-    def posterior(self, X: Floats) -> Posterior:
+    def posterior(self, X: Floats) -> LawPosterior:
         """The mean is c' K^-1 z, and the variance is the prior's less c' K^-1 c (2.25 and 2.26)."""
         prior = self._prior
-        points = prior.points(self._encoding.apply(X))
+        Z = self._encoding.apply(X)
+        points = prior.points(Z)
         explained = prior.between(points, self._rows) @ self._whitener
         prior_variance = 1 + prior.smooth_variance + prior.linear_variance * (points.warped**2).sum(axis=1)
         variance = np.maximum(prior_variance - (explained**2).sum(axis=1), JITTER)
-        return Posterior(explained @ self._whitened, variance, points, explained)
+        shares = (Z[:, self._varying] - self._low) / self._span
+        bends = np.maximum(np.hstack([-shares, shares - 1]), 0) ** 2
+        variance += (bends**2).sum(axis=1)
+        return LawPosterior(explained @ self._whitened, variance, points, explained, bends)
 
-    def covariance(self, first: Posterior, second: Posterior) -> Floats:
+    def covariance(self, first: LawPosterior, second: LawPosterior) -> Floats:
         """Of the law between two sets of settings (2.24)."""
-        return self._prior.between(first.points, second.points) - first.explained @ second.explained.T
+        prior = self._prior.between(first.points, second.points) + first.bends @ second.bends.T
+        return prior - first.explained @ second.explained.T
 
     def place(self, X: Floats) -> Floats:
         """Rows as points, which are the farther apart the more their results may differ."""

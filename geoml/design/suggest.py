@@ -1,6 +1,7 @@
 """The next batch to test, as rows for the user's own table."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -113,6 +114,7 @@ class _Search:
 
     def __init__(self, question: Question) -> None:
         variables = question.variables
+        variables.check_can_search()
         space = variables.space
         beyond = [
             index
@@ -125,7 +127,7 @@ class _Search:
             if isinstance(rule, KnownBlends | KnownMaterials) and not np.isin(rule.columns, beyond).any()
         ]
         self.region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
-        self._bands = None if beyond else find_bands(space.numbers(variables.training))
+        self._bands = None if beyond else find_bands(space.numbers(variables.complete))
         self._ingredients = list(_ingredients_by_category(question))
         self.notices: list[str] = []
         V, faults = self._complete(first_shares(self.region))
@@ -274,10 +276,13 @@ def _read_candidates(question: Question, source: Path | pd.DataFrame) -> _Candid
         answered = ~np.isin(np.arange(len(rows.frame)), list(rows.unanswered))
         return _Candidates(_at_the_required_age(question, V), rows.frame[answered], list(rows.notices))
 
-    try:
-        return read([index for index in stated if index in needed or index not in question.staged])
-    except UserError:
-        return read(needed)
+    def is_in_table(index: int) -> bool:
+        with suppress(UserError):
+            return bool(read([index]))
+        return False
+
+    optional = [index for index in stated if index not in needed and index not in question.staged]
+    return read(sorted([*needed, *filter(is_in_table, optional)]))
 
 
 def _constants(question: Question) -> Iterator[tuple[str, Any]]:

@@ -54,8 +54,41 @@ def test_a_range_goes_beyond_the_data_and_conditions_hold(dozen, geoml_command):
     assert batch["cement"].between(501, 600).all()
     assert (batch["cement"] + batch["slag"] == 720).all()
     assert (batch["water"] / batch["cement"] >= 0.27).all()
-    assert "chance that it beats the best mix tested" in batch["reason"][0]
+    assert "chance that it passes." in batch["reason"][0]
     assert "Mix 3" in outcome.said
+
+
+@pytest.mark.parametrize("ranges", [(), "cement=550..600"])
+def test_a_requirement_that_is_being_improved_counts_in_the_chance_of_passing(dozen, ranges):
+    batch = dozen.suggest(["fc >= 200 at age=28", "slump >= 2"], ranges=ranges, count=1)
+    assert "Mix 1: Under 1 % chance that it passes" in batch["reason"][0]
+    assert ("beats the best mix tested" in batch["reason"][0]) == (not ranges)
+
+
+def test_a_line_is_not_sure_to_go_on_far_beyond_its_rows(tmp_path):
+    lime = np.linspace(2, 8, 20).round(1)
+    frame = pd.DataFrame({"lime": lime, "y": 100 + 50 * lime + np.random.default_rng(0).normal(0, 5, 20)})
+    run = run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
+    near, far = (
+        run.suggest(f"y >= {least}", minimize="lime", ranges=f"lime={dose}..{dose}", count=1)["reason"][0]
+        for dose, least in ((8.5, 450), (20, 900))
+    )
+    assert "Over 99 % chance that it passes" in near
+    assert 50 < int(far.split()[2]) < 85
+
+
+@pytest.mark.parametrize("split", [None, {"test": 0.25}])
+def test_every_row_informs_the_batch_however_the_run_was_split(tmp_path, split):
+    table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "fc"]]
+    candidates = random_concretes(40, seed=1)
+    runs = [run_study(tmp_path, table, models=RIDGE, split=each) for each in (split, {"test": 0})]
+    pd.testing.assert_frame_equal(*(run.suggest("fc >= 60", candidates=candidates) for run in runs))
+
+
+def test_a_candidate_breaks_one_fix_though_its_table_lacks_the_input_of_another(dozen):
+    candidates = pd.DataFrame({"cement": [300, 480], "slag": [100, 150]})
+    batch = dozen.suggest("fc >= 60 at age=28", fix=["slag=100", "water=170"], candidates=candidates, count=1)
+    assert batch[DOSES].to_numpy().tolist() == [[300, 100, 170]]
 
 
 def test_without_a_goal_the_batch_fills_the_gap_and_is_spread_out(tmp_path):
