@@ -48,7 +48,7 @@ def chart(
     from geoml.cli.terminal import show_notices
     from geoml.data.loading.new_rows import read_new
     from geoml.data.write import spreadsheet_bytes
-    from geoml.design.figure import draw
+    from geoml.design.figure import draw_chart
     from geoml.design.profile import profile
     from geoml.design.profile_figure import draw_profile
     from geoml.design.sweep import sweep
@@ -76,7 +76,7 @@ def chart(
     else:
         swept = sweep(run, x, by, y, fixes or (), design, model, design_of)
         with appearing(Appearance.of(run)):
-            drawing = draw(swept, extension, run.synthetic)
+            drawing = draw_chart(swept, extension, run.synthetic)
         numbers = marked(swept.table(), run.synthetic)
         notices = swept.notices
     Output("chart", force, [run], table).write({picture: drawing, table_file: spreadsheet_bytes(numbers)})

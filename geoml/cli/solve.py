@@ -79,7 +79,7 @@ def solve(
         trade = trading.trade_off(answer.search)
         answer = design.best_of(answer.search, options, answer.obstacles)
         if len(trade.levels):
-            drawing = trading.draw(trade, picture.suffix[1:].lower(), run.synthetic)
+            drawing = trading.draw_trade_off(trade, picture.suffix[1:].lower(), run.synthetic)
             numbers = spreadsheet_bytes(marked(trade.table(), run.synthetic))
             destination.write({picture: drawing, table_file: numbers})
             notices.append(f"The trade-off is in {picture} and {table_file}.")

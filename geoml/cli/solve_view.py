@@ -9,7 +9,7 @@ from rich.table import Table
 from geoml.arrays import Floats
 from geoml.cli.terminal import console, new_table, show_titled
 from geoml.design.solve import Answer, Proposals
-from geoml.design.suggest import Batch
+from geoml.design.suggest import Suggestion
 from geoml.design.variables import Variables
 from geoml.wording import fixed, joined, rounded
 
@@ -36,7 +36,7 @@ def show_answer(answer: Answer) -> None:
     )
 
 
-def show_batch(batch: Batch) -> None:
+def show_batch(batch: Suggestion) -> None:
     variables = batch.question.variables
     columns = [[[f"Mix {place + 1}", *_cells(variables, mix)]] for place, mix in enumerate(batch.V)]
     show_titled("The next batch", _tables([column.label for column in variables.columns], columns))

@@ -6,7 +6,7 @@ from geoml.arrays import Floats
 from geoml.design.bands import find_bands
 from geoml.design.bound import Distribution, ResultModel
 from geoml.design.goal import Goal, Tried
-from geoml.design.question import Outcome, Question
+from geoml.design.question import Question, TargetOutcome
 from geoml.design.region import Region
 from geoml.errors import UserError
 from geoml.evaluation.domain import Domain, fit_domain
@@ -40,7 +40,7 @@ class Assessor:
         variables = question.variables
         variables.check_can_search()
         self._bands = find_bands(variables.space.numbers(variables.complete))
-        own_domains = self._domains(Outcome(question.base, variables))
+        own_domains = self._domains(TargetOutcome(question.base, variables))
         if variables.is_sparse:  # the run's own domain then asks for no tested row nearby
             own_domains.append(fit_domain(variables.inputs(variables.complete), variables.schema.inputs))
         self.region = Region(variables, own_domains, question.limits, conditions=question.conditions)
@@ -84,7 +84,7 @@ class Assessor:
             results.append(models.schema.scale.back(predicted))
         return self.question.cost(V, results)
 
-    def _domains(self, outcome: Outcome) -> list[Domain]:
+    def _domains(self, outcome: TargetOutcome) -> list[Domain]:
         """A mix is made of all its inputs, whichever of them the model reads."""
         models = outcome.run.models
         return list(dict.fromkeys([models.domain, models.domain_of(models.label(self._model))]))

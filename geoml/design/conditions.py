@@ -24,7 +24,7 @@ _ARITHMETIC = 1e-9  # the relative error that floating point may leave
 
 
 @dataclass(frozen=True, eq=False)
-class Condition:
+class InputCondition:
     """One comparison, or conditions joined by `or` or `not`."""
 
     variables: Variables
@@ -85,14 +85,14 @@ def read_formula(variables: Variables, text: str, option: str) -> Formula:
     return formula
 
 
-def read_conditions(variables: Variables, texts: Sequence[str]) -> list[Condition]:
+def read_conditions(variables: Variables, texts: Sequence[str]) -> list[InputCondition]:
     conditions = []
     for text in texts:
         doubled = _LONE_EQUALS.sub(lambda found: found[1] or "==", text)
         for part in _joined_by_and(read_formula(variables, doubled, "--where").root):
             if not isinstance(part, Apply) or part.operator not in (*COMPARISONS, "or", "not"):
                 raise UserError(f'--where {text} is no condition. Write one as "water/cement <= 0.5".')
-            conditions.append(Condition(variables, part))
+            conditions.append(InputCondition(variables, part))
     return conditions
 
 

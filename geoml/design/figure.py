@@ -29,7 +29,7 @@ _NEAR_A_CURVE = 0.05  # of the second input's range
 DESIGN_LINE: Style = {"linewidth": 1, "linestyle": (0, (4, 2))}
 
 
-def draw(sweep: Sweep, extension: str, synthetic: bool) -> bytes:
+def draw_chart(sweep: Sweep, extension: str, synthetic: bool) -> bytes:
     with drawing():
         return render(_figure(sweep, synthetic).figure, extension)
 

@@ -19,7 +19,7 @@ from geoml.wording import joined
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TargetOutcome:
     """A target of a setting, perhaps at an age of its own."""
 
     run: Run  # the target's
@@ -81,7 +81,7 @@ class Question:
         self.variables = Variables.of(self.base)
         _refuse_results_as_inputs(self.variables)
         self.outcomes = [
-            Outcome(own, self.variables, self._held(requirement, own, ranges))
+            TargetOutcome(own, self.variables, self._held(requirement, own, ranges))
             for requirement, own in zip(requirements, runs, strict=True)
         ]
         self.requirements = [
@@ -106,12 +106,12 @@ class Question:
 
     def _read_cost(self, text: str | None) -> None:
         self.cost_formula = None
-        self.cost_outcomes: list[Outcome] = []
+        self.cost_outcomes: list[TargetOutcome] = []
         if text is None:
             return
         self.cost_formula = read_formula(_widened(self.variables, self.targets), text, "--minimize")
         named = [run for run in self.targets if run.models.schema.target.name in self.cost_formula.names]
-        self.cost_outcomes = [Outcome(run, self.variables) for run in named]
+        self.cost_outcomes = [TargetOutcome(run, self.variables) for run in named]
         self._with_targets = _widened(self.variables, named)
 
     def _held(self, requirement: Requirement, run: Run, ranges: Sequence[str]) -> dict[int, float]:

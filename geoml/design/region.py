@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from geoml.arrays import Floats, Mask
-from geoml.design.conditions import Condition
+from geoml.design.conditions import InputCondition
 from geoml.design.limits import Limit
 from geoml.design.variables import Variables
 from geoml.evaluation.domain import Domain
@@ -41,7 +41,7 @@ class Region:
         domains: Collection[Domain],
         limits: Sequence[Limit],
         driven: Collection[int] = (),
-        conditions: Sequence[Condition] = (),
+        conditions: Sequence[InputCondition] = (),
         rules: Sequence[DomainRule] = (),
     ) -> None:
         self.variables = variables

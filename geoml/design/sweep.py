@@ -1,6 +1,6 @@
 """The numbers of a design chart: predictions over one or two inputs, with the others held or tied to them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Mask, sample_rows
+from geoml.arrays import Floats, Mask
 from geoml.columns import Column
+from geoml.design.chart_layout import ChartLayout
 from geoml.design.limits import Limit, read_limits
 from geoml.design.region import Region, is_allowed
 from geoml.design.variables import Variables
 from geoml.errors import UserError, listed
-from geoml.evaluation.ties import find_ties, set_inputs
-from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.folder import Run
 
 COLUMNS = ("predicted", "design")
@@ -24,11 +23,6 @@ _DIGITS = 4  # of an axis's range, to which its points are rounded
 _MOST_CURVES = 8
 _CURVE_QUANTILES = (0.1, 0.37, 0.63, 0.9)  # of an input without levels
 _CURVE_DIGITS = 3
-_MOST_ROWS = 2000  # among which a base is sought
-_BASES = 20  # specimens like the median, and as many others
-_COARSE_POINTS = 20  # along x, at which bases are compared
-_COARSE_CURVES = 10
-_ENOUGH_TO_DRAW = 0.7  # of what the best base leaves
 _ROUNDING = 1e-9  # of the largest value drawn
 _CLOSE = 0.1  # of an input's range: a specimen this near to every held value belongs on the chart
 
@@ -99,7 +93,7 @@ def sweep(
     shape = len(across), len(along)
 
     def drawn(follow_axes: bool) -> _Drawn:
-        layout = _Layout(region, axes, follow_axes)
+        layout = ChartLayout(region, axes, follow_axes)
         with np.errstate(all="ignore"):
             V, faults = layout.settings(layout.best_base(along, across), along, across)
         allowed = is_allowed(faults)
@@ -112,18 +106,9 @@ def sweep(
         values[:, allowed] = predicted, design
         return _Drawn(V, allowed, models.schema.scale.back(values).reshape(2, *shape), assumptions)
 
-    axis_columns = [variables.columns[axis] for axis in axes]
-    chart = drawn(follow_axes=True)
-    if chart.against_trends(axis_columns):
-        with suppress(UserError):  # the axes cannot move alone
-            alone = drawn(follow_axes=False)
-            chart = alone if alone.allowed.reshape(shape).sum(axis=1).max() > 1 else chart
-    if against := chart.against_trends(axis_columns):
-        notices.append(
-            f"The chart goes against the trend of {listed(against)}, because other inputs must move with it. "
-            "Choose which with --fix."
-        )
-    V, allowed, values, assumptions = chart
+    V, allowed, values, assumptions = _obeying_trends(
+        drawn, [variables.columns[axis] for axis in axes], notices
+    )
     calibration = models.calibrations[label]
     if shortfall := calibration.shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
@@ -165,6 +150,22 @@ class _Drawn(NamedTuple):
             if (np.fmax.accumulate(heights, axis=dimension) - heights > rounding).any():
                 names.append(column.name)
         return names
+
+
+def _obeying_trends(drawn: Callable[[bool], _Drawn], axes: Sequence[Column], notices: list[str]) -> _Drawn:
+    """Tied inputs follow the axes, unless that reverses a trend and the axes can move alone."""
+    chart = drawn(True)
+    if chart.against_trends(axes):
+        with suppress(UserError):  # nothing is left to draw
+            alone = drawn(False)
+            if alone.allowed.reshape(alone.values.shape[1:]).sum(axis=1).max() > 1:
+                chart = alone
+    if against := chart.against_trends(axes):
+        notices.append(
+            f"The chart goes against the trend of {listed(against)}, because other inputs must move with it. "
+            "Choose which with --fix."
+        )
+    return chart
 
 
 def _axes(variables: Variables, limits: Sequence[Limit], names: dict[str, str | None]) -> list[int]:
@@ -215,55 +216,3 @@ def _curve_levels(variables: Variables, index: int, limit: Limit, notices: list[
         name = variables.columns[index].name
         notices.append(f"{name} has {len(levels)} levels: the {_MOST_CURVES} tested most are drawn.")
     return np.sort(levels[np.argsort(-counts, kind="stable")[:_MOST_CURVES]])
-
-
-class _Layout:
-    """A chart's settings, from a base row whose other inputs stay unless they are tied to what is set."""
-
-    def __init__(self, region: Region, axes: list[int], follow_axes: bool) -> None:
-        self.region = region
-        self.axes = axes
-        self.is_set = np.array([limit.fixed for limit in region.limits])
-        self.is_set[axes] = True
-        ties = find_ties(region.variables.training, region.numeric)
-        if not follow_axes:
-            ties = [tie for tie in ties if not np.isin(tie.columns, axes).any()]
-        self.ties = [tie for tie in ties if self.is_set[tie.columns].any()]
-        tied = {index for tie in self.ties for index in tie.columns}
-        self.staying = [index for index in region.free if index not in tied]
-        swept = [tie for tie in self.ties if np.isin(tie.columns, axes).any()]
-        self.in_proportion = [
-            index for tie in swept for index in tie.columns[tie.logged] if index in region.free
-        ]
-
-    def settings(self, base: Floats, along: Floats, across: Floats) -> tuple[Floats, Floats]:
-        """A row for each point, and its faults."""
-        wanted = self.region.start(np.tile(base, (len(across) * len(along), 1)))
-        for index, values in zip(self.axes, np.meshgrid(along, across), strict=False):
-            wanted[:, index] = values.ravel()
-        # Where the axes are highest, so that an addition that cannot go with them is left out all along.
-        held = self.region.nearest_allowed(wanted[-1:])[0]
-        start = base.copy()
-        start[self.staying] = held[self.staying]
-        V, faults = self.region.complete(set_inputs(start, wanted, self.is_set, self.ties), rounded=False)
-        # The chart ends where a tied input does. Beyond that, the axis would be moving alone.
-        for index in self.in_proportion:
-            limit = self.region.limits[index]
-            if limit.levels is None:
-                faults[:, -1] += np.isin(V[:, index], [limit.low, limit.high])
-        return V, faults
-
-    def best_base(self, along: Floats, across: Floats) -> Floats:
-        """The medians, unless a specimen's values leave much more to draw."""
-        space = self.region.variables.space
-        training = self.region.variables.training
-        rows = space.filled(training[sample_rows(len(training), _MOST_ROWS)])
-        median = self.region.start(space.typical[None])
-        but_for_axes = rows.copy()
-        but_for_axes[:, self.axes] = median[0, self.axes]
-        nearest = nearest_rows(space.place(median), space.place(but_for_axes), _BASES)[1][0]
-        bases = np.vstack([space.typical, rows[nearest], rows[sample_rows(len(rows), _BASES)]])
-        along = along[:: 1 + len(along) // _COARSE_POINTS]
-        across = across[:: 1 + len(across) // _COARSE_CURVES]
-        drawn = np.array([is_allowed(self.settings(base, along, across)[1]).sum() for base in bases])
-        return bases[np.argmax(drawn >= _ENOUGH_TO_DRAW * drawn.max())]

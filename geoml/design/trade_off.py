@@ -72,7 +72,7 @@ def _round_levels(ends: Floats, log: bool) -> Floats:
     return levels[levels > 0] if log else levels
 
 
-def draw(trade: TradeOff, extension: str, synthetic: bool) -> bytes:
+def draw_trade_off(trade: TradeOff, extension: str, synthetic: bool) -> bytes:
     assessor = trade.front.assessor
     question = assessor.question
     assert question.cost_formula

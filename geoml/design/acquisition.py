@@ -1,4 +1,4 @@
-"""What testing one more mix is worth, given those tested and those already in the batch.
+"""Acquisition functions: what testing one more mix is worth, given those tested and those in the batch.
 
 Both measures rest on the joint posterior of each target's Gaussian process. A mix near one of the batch adds
 little to either, which keeps the batch varied.
@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from geoml.arrays import Floats
-from geoml.design.question import Outcome, Question
+from geoml.design.question import Question, TargetOutcome
 from geoml.design.reference_gp import ReferenceGP
 from geoml.design.requirements import AT_LEAST, AT_MOST, Requirement
 from geoml.wording import percent, rounded
@@ -25,7 +25,7 @@ _TINY = 1e-300
 class _Belief:
     """One outcome, in joint draws of its law at some known mixes, and at any other mix given each draw."""
 
-    def __init__(self, outcome: Outcome, process: ReferenceGP, known: Floats, seed: int) -> None:
+    def __init__(self, outcome: TargetOutcome, process: ReferenceGP, known: Floats, seed: int) -> None:
         self.outcome = outcome
         self.process = process
         self._known = process.posterior(outcome.inputs(known))
@@ -174,7 +174,7 @@ class Improvement:
             aim += ", within your limits on the inputs"  # the mixes outside them are no rivals
         return aim
 
-    def _expected(self, outcome: Outcome, mix: Floats) -> str:
+    def _expected(self, outcome: TargetOutcome, mix: Floats) -> str:
         belief = _Belief(outcome, self._processes[outcome.target], mix, seed=0)
         low, median, high = np.quantile(belief.in_units(belief.at_known), [0.05, 0.5, 0.95])
         return f"{rounded(median, 3)} ({rounded(low, 3)} to {rounded(high, 3)})"
@@ -227,7 +227,9 @@ class Learning:
     tests of the batch can be counted before they are made. The targets count alike.
     """
 
-    def __init__(self, outcomes: Sequence[Outcome], processes: dict[str, ReferenceGP], pool: Floats) -> None:
+    def __init__(
+        self, outcomes: Sequence[TargetOutcome], processes: dict[str, ReferenceGP], pool: Floats
+    ) -> None:
         self._outcomes = outcomes
         self._processes = [processes[outcome.target] for outcome in outcomes]
         self._everywhere = [
@@ -267,3 +269,6 @@ class Learning:
                 (covariance**2).sum(axis=0) / (variance + process.scatter) / everywhere.variance.sum()
             )
         return np.array(shares)
+
+
+Acquisition = Improvement | Learning
