@@ -15,7 +15,7 @@ from geoml.columns import UNSEEN, Column
 from geoml.evaluation.domain_rules import DomainRule
 from geoml.evaluation.known_cells import KnownCells
 from geoml.evaluation.rule_finding import find_rules
-from geoml.evaluation.space import Space, fit_space
+from geoml.evaluation.space import Space, blanked, fit_space
 from geoml.predictors.base import in_blocks
 from geoml.predictors.neighbours import nearest_rows
 from geoml.predictors.prepared import Encoding
@@ -58,7 +58,7 @@ class Domain(Record, tag="domain"):
     known_cells: KnownCells | None = None  # without it, a blank counts as its input's median
 
     def used_part(self, X: Floats) -> Floats:
-        return _blanked(X, self.unused)
+        return blanked(X, self.unused)
 
     def reasons(self, X: Floats) -> list[str]:
         """Why each row is outside the domain, by the plainest tests that it fails; "" for a row inside."""
@@ -121,7 +121,7 @@ def fit_domain(
     `law` is their joint law, in a run that fills blanks.
     """
     unused = tuple(sorted(unused))
-    X = _blanked(X, unused)
+    X = blanked(X, unused)
     space = fit_space(X, inputs)
     distinct = np.unique(space.filled(X), axis=0)
     references = distinct[sample_rows(len(distinct), _MOST_REFERENCES)]
@@ -145,10 +145,6 @@ def fit_domain(
 
 def _incomplete(X: Floats, unused: Sequence[int]) -> Mask:
     return np.isnan(np.delete(X, list(unused), axis=1)).sum(axis=1) > 0
-
-
-def _blanked(X: Floats, columns: Sequence[int]) -> Floats:
-    return np.where(np.isin(np.arange(X.shape[1]), columns), np.nan, X)
 
 
 def _radius(points: Floats) -> float:

@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask, sample_rows
-from geoml.evaluation.space import Space
+from geoml.arrays import Floats, Ints, Mask, root_mean_square, sample_rows
+from geoml.evaluation.space import Space, blanked
 from geoml.predictors.base import in_blocks
 from geoml.predictors.neighbours import nearest_rows
 from geoml.records import Record
@@ -117,7 +117,7 @@ class ErrorScale(Record, tag="error_scale"):
     def for_logarithms(self, space: Space, y: Floats, errors: Floats) -> "ErrorScale":
         """With a limit, if any input needs one. It goes by the prediction, and so could reverse a trend."""
         known = np.isfinite(errors)
-        rate = _GROWTH * _NORMAL_MARGIN * float(np.sqrt(np.mean(errors[known] ** 2)))
+        rate = _GROWTH * _NORMAL_MARGIN * root_mean_square(errors[known])
         with np.errstate(all="ignore"):
             rises = np.ptp(y[known]) / np.log(space.high / space.low)
             is_limited = (space.low > 0) & ~space.categorical & (rises / space.high < rate / space.span)
@@ -132,10 +132,10 @@ class ErrorScale(Record, tag="error_scale"):
         there, so the rate is a convention. So is the last factor: for a target that is never negative,
         the error of a prediction over twice the largest seen grows in proportion to it.
         """
-        references = _place(space, self.references, self.trended)
+        references = space.place(blanked(self.references, self.trended))
 
         def measure(rows: Floats) -> Floats:
-            points = _place(space, rows, self.trended)
+            points = space.place(blanked(rows, self.trended))
             return np.column_stack([_surroundings(points, references, self.errors), _past_range(space, rows)])
 
         gap, local, past_range = in_blocks(measure, forecast.X, references.shape[1]).T
@@ -176,7 +176,7 @@ def fit_error_scale(
     """
     count = len(errors)
     sizes = np.abs(errors) / np.abs(errors).mean() if errors.any() else np.ones(count)
-    points = _place(space, forecast.X, trended)
+    points = space.place(blanked(forecast.X, trended))
     if trended:
         forecast = forecast._replace(disagreement=None)
     kept = sample_rows(count, _MOST_REFERENCES)
@@ -222,10 +222,6 @@ def fit_error_scale(
 def _past_range(space: Space, X: Floats) -> Floats:
     numbers = space.numbers(X)
     return np.asarray(np.linalg.norm(numbers - numbers.clip(0, 1), axis=1))
-
-
-def _place(space: Space, X: Floats, trended: tuple[int, ...]) -> Floats:
-    return space.place(np.where(np.isin(np.arange(X.shape[1]), trended), np.nan, X))
 
 
 def _surroundings(points: Floats, references: Floats, errors: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, root_mean_square
 from geoml.evaluation.bootstrap import SLIGHT_DIFFERENCE
 from geoml.evaluation.rank_tests import holm
 
@@ -45,7 +45,7 @@ def corrected_t_test(first: Floats, second: Floats, folds: Ints, blocks: int) ->
     error = np.sqrt((1 / differences.size + tested_to_fitted) * differences.var(ddof=1))
     freedom = min(differences.size, blocks) - 1
     reach = float(stdtrit(freedom, 1 - SIGNIFICANCE / 2) * error)
-    if abs(value) <= SLIGHT_DIFFERENCE * np.sqrt(np.mean(second**2)):
+    if abs(value) <= SLIGHT_DIFFERENCE * root_mean_square(second):
         t = 0.0
     else:
         with np.errstate(divide="ignore"):

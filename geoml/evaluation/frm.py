@@ -3,13 +3,14 @@
 import numpy as np
 
 from geoml.arrays import Floats
+from geoml.wording import significant
 
 _DIGITS = 6
 
 
-def significant(values: Floats) -> Floats:
+def without_last_digits(values: Floats) -> Floats:
     """Rounded, so that converged optimizers tie instead of being ranked on noise."""
-    return np.array([float(f"{value:.{_DIGITS}g}") for value in values])
+    return np.array([significant(value, _DIGITS) for value in values])
 
 
 def rates(merits: Floats) -> Floats:
@@ -20,10 +21,10 @@ def rates(merits: Floats) -> Floats:
     """
     if np.isnan(merits).any():
         return np.full(len(merits), np.nan)
-    _, places = np.unique(-significant(merits), return_inverse=True)
+    _, places = np.unique(-without_last_digits(merits), return_inverse=True)
     return (len(merits) - places).astype(float)
 
 
 def best_rated(frm: Floats, parameters: Floats, rmse: Floats) -> int:
     """The highest FRM; ties go to fewer fitted parameters, then lower RMSE, then the first."""
-    return int(np.lexsort((significant(rmse), significant(parameters), -frm))[0])
+    return int(np.lexsort((without_last_digits(rmse), without_last_digits(parameters), -frm))[0])

@@ -21,9 +21,8 @@ class KnownCells(Record, tag="known_cells"):
     """
 
     law: Encoding
-    every_row: (
-        bool  # most training rows have blanks, so that complete rows have no neighbours to be judged by
-    )
+    # Most training rows have blanks, so that complete rows have no neighbours to be judged by.
+    every_row: bool
     stretch: float = 1.0  # so that no training row is outside
 
     @classmethod

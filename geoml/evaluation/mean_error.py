@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, sample_rows
+from geoml.arrays import Floats, Ints, root_mean_square, sample_rows
 from geoml.predictors.neighbours import nearest_rows
 
 _MOST_ROWS = 3000
@@ -69,7 +69,7 @@ def mean_leverage(fitted_errors: Floats, held_out_errors: Floats) -> float:
     fitted, held_out = (errors[np.isfinite(errors)] for errors in (fitted_errors, held_out_errors))
     if not held_out.any():
         return 1.0
-    return float(1 - np.sqrt(np.mean(fitted**2) / np.mean(held_out**2)))
+    return 1 - root_mean_square(fitted) / root_mean_square(held_out)
 
 
 def _nearest(points: Floats) -> Ints:

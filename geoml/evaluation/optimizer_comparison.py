@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from geoml.arrays import Floats, Mask
+from geoml.evaluation.fold_tests import SIGNIFICANCE
+from geoml.evaluation.frm import without_last_digits
 from geoml.evaluation.rank_tests import friedman, holm, wilcoxon
 from geoml.optimizers.record import REACHED, SearchRecord, reaches, rounding_noise
+from geoml.wording import joined
 
 Row = dict[str, Any]
 
-_LEVEL = 0.05
 _FEWEST_REPEATS = 6  # with fewer, no outcome of the Wilcoxon test reaches that level
 
 
@@ -101,7 +103,7 @@ def _tests(problem: _Problem) -> list[Row]:
             "statistic": statistic,
             "p_value": p_value,
             "p_holm": corrected,
-            "differ": decisive < _LEVEL,
+            "differ": decisive < SIGNIFICANCE,
             "verdict": _verdict(names, values[list(members)], decisive, problem.optimum),
         }
 
@@ -116,7 +118,7 @@ def _without_noise(problem: _Problem) -> Floats:
     """(optimizers, repeats), in which all that reach the optimum tie, and the rest keep six digits."""
     repeats = min(len(record.objectives) for _, record in problem.repeated)
     values = np.array([record.objectives[:repeats] for _, record in problem.repeated])
-    rounded = np.char.mod("%.5e", values).astype(float)
+    rounded = np.array([without_last_digits(row) for row in values])
     # A failed search ranks last, by a difference that is larger than any other.
     largest = np.abs(rounded[np.isfinite(rounded)]).max(initial=0)
     rounded[np.isinf(rounded)] = 2 * largest + 1
@@ -132,14 +134,14 @@ def _ends_lower(first: Floats, second: Floats) -> bool:
 
 
 def _verdict(names: list[str], values: Floats, p_value: float, optimum: float) -> str:
-    everyone = f"{', '.join(names[:-1])} and {names[-1]}"
+    everyone = joined(names)
     if (values == optimum).all():
         return f"{everyone} do not differ: every repeat ends within {100 * REACHED:g} % of the optimum."
     repeats = values.shape[1]
     evidence = f"(p = {p_value:.2g})"
-    if p_value >= _LEVEL and repeats < _FEWEST_REPEATS:
+    if p_value >= SIGNIFICANCE and repeats < _FEWEST_REPEATS:
         return f"{repeats} repeats are too few to tell whether {everyone} differ {evidence}."
-    if p_value >= _LEVEL:
+    if p_value >= SIGNIFICANCE:
         return f"{everyone} do not differ by more than chance in {repeats} repeats {evidence}."
     if len(names) > 2:
         return f"{everyone} are not all alike {evidence}; the Wilcoxon tests compare each pair."

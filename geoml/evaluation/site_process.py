@@ -33,6 +33,7 @@ _UNKNOWN = 6
 # The same for a run without sites. Its error is all noise, and a new site is taken to add as much again.
 _SHARES_WITHOUT_SITES = np.array([1.0, 0.25, 0.1, 0.25, 0.02, 0.5, 1.0, 1.0])
 _PRIOR_SD = 1.5  # of the logarithm of each variance
+_REACH = np.array([-8, 4])  # of the search for each, in those SDs
 _DRIFT_PRIOR = 20.0  # rows, one SD from the mean of their site, that show no drift
 _POWERS = (0.0, 0.5, 1.0)  # of the prediction, for `level`
 _LEAST_LEVEL = 0.1  # of the mean prediction
@@ -47,8 +48,9 @@ _LN_STRAYING, _LN_SCATTER = (
 )
 _FACTORS = np.exp(np.column_stack([_LN_STRAYING, _LN_SCATTER]))  # a and b
 _NEGLIGIBLE = 1e-12  # a grid point's probability
-# ln a follows Student's law on 3 degrees of freedom, and ln b the normal one. Both have a scale of 0.7.
-_LN_PRIOR = -2 * np.log1p((_LN_STRAYING / 0.7) ** 2 / 3) - (_LN_SCATTER / 0.7) ** 2 / 2
+# ln a follows Student's law on 3 degrees of freedom, and ln b the normal one. Both have this scale.
+_FACTOR_SCALE = 0.7
+_LN_PRIOR = -2 * np.log1p((_LN_STRAYING / _FACTOR_SCALE) ** 2 / 3) - (_LN_SCATTER / _FACTOR_SCALE) ** 2 / 2
 
 
 class Samples(NamedTuple):
@@ -280,5 +282,5 @@ def _fit_shares(process: SiteProcess, rows: Samples, errors: Floats, pieces: Int
         slopes = np.exp(logs) * np.tensordot(terms, inverse - solved[:, :, None] * solved[:, None, :], 3)
         return value / 2, slopes / 2 + strain / _PRIOR_SD
 
-    reach = [(each - 8 * _PRIOR_SD, each + 4 * _PRIOR_SD) for each in prior]
+    reach = prior[:, None] + _PRIOR_SD * _REACH
     return np.exp(minimize(loss, prior, jac=True, bounds=reach, options={"maxiter": _MOST_STEPS}).x)

@@ -86,3 +86,8 @@ def fit_space(X: Floats, inputs: Sequence[Column]) -> Space:
 def nearest_level(values: Floats, levels: Floats) -> Floats:
     midpoints = (levels[1:] + levels[:-1]) / 2
     return levels[np.searchsorted(midpoints, values)]
+
+
+def blanked(X: Floats, columns: Sequence[int]) -> Floats:
+    """Blanks all stand at one place, so these columns then add nothing to a distance."""
+    return np.where(np.isin(np.arange(X.shape[1]), columns), np.nan, X)
