@@ -1,22 +1,23 @@
-"""Two workers against one, what a kill and the checkpoint cost, and an estimate for 16 to 256 workers.
+"""Two workers against one, what a kill and the checkpoint cost, and an estimate for 16 to 128 workers.
 
-python benchmarks/scaling.py [--repeats 1]
-python benchmarks/scaling.py --estimate RUN
-The first takes about three minutes and needs two idle cores. The second reads a run of your own.
+python benchmarks/scaling.py [--repeats 2]
+python benchmarks/scaling.py --estimate [SPEC or RUN]
+The first takes about five minutes. The second makes only the estimate, for this study or one of your own.
+Both need Linux and two idle cores. `replay.py` says how the estimate is made.
 """
 
 import argparse
-import heapq
 import json
+import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import yaml
 from kills import info_of, kill_after, results_of
-from measure import GEOML, ROOT, measure
+from measure import GEOML, ROOT, Measured, measure
 
-WORKERS = (1, 2, 16, 32, 64, 128, 256)
+WORKERS = (16, 32, 64, 128)
+REPLAY = ROOT / "benchmarks" / "replay.py"
 
 
 def write_study(folder: Path, repeats: int) -> Path:
@@ -30,28 +31,26 @@ def write_study(folder: Path, repeats: int) -> Path:
     return folder / "study.json"
 
 
-def batch_seconds(batch: pd.DataFrame, workers: int) -> float:
-    """As geoml deals them out: the longest by its estimate goes to the first worker that is free."""
-    free = [0.0] * workers
-    for seconds in batch.sort_values("estimate", ascending=False)["seconds"]:
-        heapq.heapreplace(free, free[0] + seconds)
-    return max(free)
+def show_estimate(spec: Path, place: Path) -> None:
+    """One worker's CPU time, against the wall time of whole runs whose workers pause for each job's time."""
+    jobs = place / "jobs"
+
+    def run(mode: str, workers: int) -> tuple[Measured, float]:
+        options = ["--jobs", workers, "--no-report", "--quiet", "--out", place / "replays"]
+        measured = measure([sys.executable, REPLAY, mode, jobs, "run", spec, *options])
+        return measured, float(jobs.with_suffix(".seconds").read_text())
+
+    recorded, own_seconds = run("record", 1)
+    one_worker = recorded.cpu - own_seconds
+    print(f"An ESTIMATE, from replaying the {one_worker:.1f} s of one worker:")
+    for workers in WORKERS:
+        replayed, own_seconds = run("replay", workers)
+        seconds = replayed.wall - own_seconds
+        print(f"{workers} workers: {seconds:.1f} s, {one_worker / seconds:.1f} times as fast")
 
 
-def show_estimate(folder: Path, start_up: float = 0.0) -> None:
-    tasks, timings = pd.read_csv(folder / "timings.csv"), info_of(folder)["timings"]
-    serial = start_up + timings["study_seconds"] - timings["fitting_seconds"]
-    batches = [batch for _, batch in tasks.groupby("batch")]
-    seconds = pd.Series({n: serial + sum(batch_seconds(batch, n) for batch in batches) for n in WORKERS})
-    print(f"\nAn ESTIMATE from {len(tasks):,} measured tasks in {len(batches)} batches, with free transfers:")
-    table = pd.DataFrame({"seconds": seconds, "speed_up": seconds[1] / seconds})
-    print(table.round(1).rename_axis("workers").reset_index().to_string(index=False))
-    longest = sum(batch["seconds"].max() for batch in batches)
-    print(f"Its floor: {serial:.1f} s outside the fits, and {longest:.1f} s for each batch's longest task.")
-
-
-def measure_all(place: Path, repeats: int) -> None:
-    run = [GEOML, "run", write_study(place, repeats), "--no-report", "--quiet"]
+def measure_two_workers(spec: Path, place: Path) -> None:
+    run = [GEOML, "run", spec, "--no-report", "--quiet"]
     one, two = (measure([*run, "--jobs", jobs, "--out", place], cores=2) for jobs in (1, 2))
     folders = [Path(each.stdout.strip()) for each in (one, two)]
     for name, each, folder in zip(("One worker", "Two workers"), (one, two), folders, strict=True):
@@ -63,19 +62,20 @@ def measure_all(place: Path, repeats: int) -> None:
     rest = measure([GEOML, "resume", killed, "--jobs", 2, "--quiet"], cores=2)
     print(f"Killed at 60 %, resuming took {rest.wall / two.wall:.0%} ({rest.cpu / two.cpu:.0%} by CPU time)")
     print(f"Identical tables: {results_of(folders[0]) == results_of(folders[1]) == results_of(killed)}")
-    show_estimate(folders[0], one.wall - info_of(folders[0])["timings"]["study_seconds"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--repeats", type=int, default=1, help="of the outer folds, for a longer study")
-    parser.add_argument("--estimate", type=Path, metavar="RUN")
+    parser.add_argument("--repeats", type=int, default=2, help="of the outer folds, for a longer study")
+    parser.add_argument("--estimate", type=Path, nargs="*", metavar="SPEC or RUN")
     arguments = parser.parse_args()
-    if arguments.estimate:
-        show_estimate(arguments.estimate)
-    else:
-        with tempfile.TemporaryDirectory() as place:
-            measure_all(Path(place), arguments.repeats)
+    with tempfile.TemporaryDirectory() as folder:
+        place = Path(folder)
+        for source in arguments.estimate or [write_study(place, arguments.repeats)]:
+            spec = source / "spec.yaml" if source.is_dir() else source
+            if arguments.estimate is None:
+                measure_two_workers(spec, place)
+            show_estimate(spec, place)
 
 
 if __name__ == "__main__":

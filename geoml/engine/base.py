@@ -1,10 +1,11 @@
 """What every way of running work has in common, and the simplest: in this process."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from geoml.wording import counted
 
+T = TypeVar("T")
 # Called with one item and with what all items share. Workers import it by name.
 Work = Callable[[Any, Any], Any]
 
@@ -18,6 +19,7 @@ class Engine:
 
     name = "process"
     workers = 1  # the most that it has had
+    side_by_side = False  # whether the parts of a run wait for the workers at the same time
 
     def __init__(self, work: Work, shared: Any) -> None:
         self._work = work
@@ -31,6 +33,10 @@ class Engine:
     def map(self, items: Sequence[Any]) -> Iterator[Any]:
         """Starts the items in their order, and gives the answers as they come."""
         return (self._work(item, self._shared) for item in items)
+
+    def together(self, parts: Sequence[Callable[[], T]], most: int | None = None) -> list[T]:
+        """The results of parts of a run that need nothing of each other, with `most` under way at once."""
+        return [part() for part in parts]
 
     def close(self) -> None:
         """Stop at once, whatever is under way."""

@@ -1,24 +1,26 @@
-"""Workers of a Dask scheduler, through joblib's backend. Importing this needs the extra `cluster`."""
+"""Workers of a Dask scheduler. Importing this needs the extra `cluster`."""
 
+import asyncio
 import json
 import logging
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import Any
 from uuid import uuid4
 
 from dask.utils import parse_timedelta
-from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
+from distributed.comm.core import CommClosedError
 
-from geoml.engine.base import Engine, MachineError, Work
-from geoml.engine.dispatch import dispatch
+from geoml.engine.base import MachineError, Work
+from geoml.engine.parallel import ParallelEngine
 from geoml.engine.threads import one_thread
 from geoml.engine.ticker import ticking
 from geoml.engine.versions import library_versions, version_changes
@@ -33,21 +35,22 @@ _FILE_POLL_SECONDS = 0.1
 _ANSWER_SECONDS = 2  # a frozen scheduler must not keep a run from stopping
 # Warning filters, BLAS limits and imports belong to the whole process, so a worker's threads take turns.
 _ONE_FIT_AT_A_TIME = Lock()
+_SCHEDULER_LOST = "The Dask scheduler was lost. Start another, or resume without one."
 
 
-class Cluster(Engine):
+class Cluster(ParallelEngine):
     name = "dask"
 
     def __init__(self, work: Work, shared: Any, scheduler: str) -> None:
         super().__init__(work, shared)
         self.workers = 0
         self._present = 0
+        self._priorities = count(0, -1)  # so that items start in the order in which they came
         self._plugin = f"geoml-{uuid4().hex}"
         self._versions = library_versions()
         with ExitStack() as stack:
             self._client = _connect(scheduler)
             stack.callback(_disconnect, self._client)
-            self._backend = _DaskBackend(self._client)
             stack.callback(self._withdraw)
             self._share()
             self._count_workers()
@@ -59,21 +62,33 @@ class Cluster(Engine):
             return "Waiting for Dask workers"
         return f"Fitting with {counted(self._present, 'Dask worker')}"
 
-    def map(self, items: Sequence[Any]) -> Iterator[Any]:
-        calls = [(self._plugin, item) for item in items]
+    def submit(self, item: Any, receive: Callable[[Any], None]) -> None:
+        if self._client.status != "running":
+            raise MachineError(_SCHEDULER_LOST)
+        future = self._client.submit(
+            _perform, self._plugin, item, pure=False, priority=next(self._priorities)
+        )
+        assert self._client.loop
+        self._client.loop.add_callback(self._fetch, future, receive)
+
+    async def _fetch(self, future: Future[Any], receive: Callable[[Any], None]) -> None:
+        """On the client's event loop, which fetches many answers in one exchange."""
         try:
-            for answer, versions in dispatch(self._backend, _perform, calls):
-                if changes := version_changes(self._versions, versions):
-                    self._notice(f"A Dask worker has {changes}, so its fits can differ from this machine's.")
-                self.workers = max(self.workers, 1)
-                yield answer
+            answer, versions = await self._client.gather(future, asynchronous=True)
         except KilledWorker:
-            raise MachineError(
+            answer = MachineError(
                 "One fit was tried on several Dask workers, and each died, most likely for lack of memory. "
                 "Give the workers more."
-            ) from None
-        except CancelledError:
-            raise MachineError("The Dask scheduler was lost. Start another, or resume without one.") from None
+            )
+        except (CancelledError, asyncio.CancelledError, CommClosedError):
+            answer = MachineError(_SCHEDULER_LOST)
+        except Exception as error:
+            answer = error
+        else:
+            if changes := version_changes(self._versions, versions):
+                self._notice(f"A Dask worker has {changes}, so its fits can differ from this machine's.")
+            self.workers = max(self.workers, 1)
+        receive(answer)
 
     def close(self) -> None:
         self._stack.close()
@@ -96,7 +111,7 @@ class Cluster(Engine):
     def _count_workers(self) -> None:
         """They come and go."""
         if self._client.status != "running":
-            self._backend.fail(CancelledError())
+            self.fail(MachineError(_SCHEDULER_LOST))
             return
         try:
             threads = self._client.nthreads(callback_timeout=_ANSWER_SECONDS)
@@ -131,40 +146,6 @@ def _perform(plugin: str, item: Any) -> tuple[Any, dict[str, str]]:
     data: Any = get_worker().plugins[plugin]
     with _ONE_FIT_AT_A_TIME, one_thread():
         return data.work(item, data.shared), data.versions
-
-
-class _DaskBackend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's own would wait for ever on a task that Dask gave up, or on a scheduler that is gone."""
-
-    def __init__(self, client: Client) -> None:
-        # With no window, the scheduler keeps the order in which tasks were submitted.
-        super().__init__(client=client, fifo_timeout="0 ms")
-        self._unanswered: set[Callable[[Any], None]] = set()
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """Told of no worker, joblib gives up; told of one, it does the work itself."""
-        return 2
-
-    def submit(self, func: Any, callback: Any = None) -> "Future[Any]":
-        def report(done: "Future[Any]") -> None:
-            self._unanswered.discard(callback)
-            if error := done.exception():
-                callback(error)
-
-        self._unanswered.add(callback)
-        future = super().submit(func, callback)
-        future.add_done_callback(report)
-        return future
-
-    def fail(self, error: BaseException) -> None:
-        """Make the call that is under way raise `error`."""
-        for callback in self._unanswered.copy():
-            callback(error)
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, BaseException):
-            raise out
-        return super().retrieve_result_callback(out)
 
 
 class _Client(Client):

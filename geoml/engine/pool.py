@@ -1,4 +1,4 @@
-"""Worker processes on this machine, as a backend of joblib.
+"""Worker processes on this machine.
 
 Each has a pipe of its own. joblib's stock pools share a queue and named semaphores, which a SIGKILL
 leaves behind or half written, and their workers outlive a killed parent.
@@ -9,36 +9,29 @@ import multiprocessing.resource_tracker
 import os
 import pickle
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from joblib.externals.loky.backend import get_context, resource_tracker
-from joblib.parallel import ParallelBackendBase
-
 from geoml.engine.allocation import can_fork
-from geoml.engine.base import Engine, MachineError, Work
-from geoml.engine.dispatch import dispatch
+from geoml.engine.base import MachineError, Work
+from geoml.engine.parallel import ParallelEngine
 from geoml.engine.signals import STOPPING, children_shielded, deferred
 from geoml.engine.threads import one_thread
 
 _KILLED = -9  # the exit code of a process that SIGKILL ended
 
-# In a worker: the work, and what all its items share.
-_assignment: list[Any] = []
 
-
-class Pool(Engine):
+class Pool(ParallelEngine):
     name = "processes"
 
     def __init__(self, work: Work, shared: Any, workers: int) -> None:
         super().__init__(work, shared)
         self.workers = workers
-        self._backend = _PipeBackend()
+        self._calls: SimpleQueue[tuple[Any, Callable[[Any], None]] | None] = SimpleQueue()
         self._processes: dict[Connection, Any] = {}
         self._relay_threads: list[Thread] = []
         self._forks = can_fork()
@@ -62,12 +55,8 @@ class Pool(Engine):
         finally:
             lifeline.close()
 
-    def map(self, items: Sequence[Any]) -> Iterator[Any]:
-        return dispatch(self._backend, _perform, [(item,) for item in items])
-
     def submit(self, item: Any, receive: Callable[[Any], None]) -> None:
-        """Returns at once. Another thread calls `receive` with the answer, or with the exception."""
-        self._backend.submit(partial(_perform, item), receive)
+        self._calls.put((item, receive))
 
     def close(self) -> None:
         self._lifeline_end.close()
@@ -76,7 +65,7 @@ class Pool(Engine):
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         for _ in self._relay_threads:
-            self._backend.calls.put(None)
+            self._calls.put(None)
         for thread in filter(Thread.is_alive, self._relay_threads):
             thread.join()
         for pipe, process in self._processes.items():
@@ -84,15 +73,10 @@ class Pool(Engine):
             pipe.close()
 
     def _start(self, lifeline: Connection) -> None:
-        # Unlike `spawn`, loky does not run the caller's script again in each worker.
-        context: Any = multiprocessing.get_context("fork") if self._forks else get_context("loky")
+        context: Any = multiprocessing.get_context("fork") if self._forks else _fresh_context()
         ours, theirs = multiprocessing.Pipe()
         inherited = [self._lifeline_end] if self._forks else []
         process = context.Process(target=_serve, args=(theirs, lifeline, inherited))
-        if not self._forks and os.name == "posix":
-            # These helpers start with the first worker otherwise, and lift the shield as they do.
-            resource_tracker.ensure_running()
-            multiprocessing.resource_tracker.ensure_running()
         with theirs, children_shielded():
             process.start()
         self._processes[ours] = process
@@ -101,16 +85,16 @@ class Pool(Engine):
         """Takes calls to one worker and its answers back, until that worker is gone."""
         with suppress(OSError):  # a worker that is gone already shows at its first call
             pipe.send_bytes(pickled_work)
-        for call, callback in iter(self._backend.calls.get, None):
+        for item, receive in iter(self._calls.get, None):
             try:
-                pipe.send(call)
+                pipe.send(item)
                 answer = pipe.recv()
             except (EOFError, OSError):
-                callback(self._lost_worker(pipe))
+                receive(self._lost_worker(pipe))
                 return
             except Exception as error:  # such as no memory for the answer
                 answer = error
-            callback(answer)
+            receive(answer)
 
     def _lost_worker(self, pipe: Connection) -> MachineError:
         process = self._processes[pipe]
@@ -123,29 +107,15 @@ class Pool(Engine):
         return MachineError(f"A worker ended unexpectedly, with status {process.exitcode}.")
 
 
-class _PipeBackend(ParallelBackendBase):  # type: ignore[misc]
-    supports_retrieve_callback = True
+def _fresh_context() -> Any:
+    """Unlike `spawn`, loky does not run the caller's script again in each worker."""
+    from joblib.externals.loky.backend import get_context, resource_tracker
 
-    def __init__(self) -> None:
-        super().__init__(nesting_level=0)
-        self.calls: SimpleQueue[tuple[Any, Callable[[Any], None]] | None] = SimpleQueue()
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """Told of one worker, joblib does the work itself."""
-        return 2
-
-    def submit(self, func: Any, callback: Any = None) -> None:
-        self.calls.put((func, callback))
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, BaseException):
-            raise out
-        return out
-
-
-def _perform(item: Any) -> Any:
-    work, shared = _assignment
-    return work(item, shared)
+    if os.name == "posix":
+        # These helpers start with the first worker otherwise, and lift its shield against signals as they do.
+        resource_tracker.ensure_running()
+        multiprocessing.resource_tracker.ensure_running()
+    return get_context("loky")
 
 
 def _serve(pipe: Connection, lifeline: Connection, inherited: list[Connection]) -> None:
@@ -156,11 +126,11 @@ def _serve(pipe: Connection, lifeline: Connection, inherited: list[Connection]) 
         end.close()
     Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     with suppress(EOFError, OSError), one_thread():
-        _assignment.extend(pipe.recv())
+        work, shared = pipe.recv()
         while True:
-            call = pipe.recv()
+            item = pipe.recv()
             try:
-                pipe.send(call())
+                pipe.send(work(item, shared))
             except Exception as error:
                 pipe.send(error)
 

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Event
+from threading import Event, current_thread, main_thread
 
 # Schedulers warn of a time limit with USR1, USR2 or XCPU. BREAK is Ctrl-Break on Windows.
 _NAMES = ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
@@ -46,6 +46,9 @@ def listen() -> None:
 @contextmanager
 def deferred() -> Iterator[None]:
     """A signal that comes during the block is raised as it ends."""
+    if current_thread() is not main_thread():  # no signal is raised here
+        yield
+        return
     _deferring.set()
     try:
         yield

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,30 @@ def correlation(x: Floats, y: Floats) -> float:
     return cosine_amplitude(x - x.mean(), y - y.mean())
 
 
+class Draw(NamedTuple):
+    """Held-out rows, and for each the row that lends it an input."""
+
+    rows: Ints
+    donors: Ints
+
+
+def squared_errors(
+    predict: Callable[[Floats], Floats], X: Floats, y: Floats, draw: Draw, ties: Sequence[Tie]
+) -> Floats:
+    """Their sum over the drawn rows with nothing replaced, and then with each input replaced."""
+
+    def squares(column: int | None) -> float:
+        rows = X[draw.rows]
+        if column is not None:
+            own_ties = [tie for tie in ties if column in tie.columns]
+            rows = set_inputs(rows, X[draw.donors], np.arange(X.shape[1]) == column, own_ties)
+        return float(np.sum((predict(rows) - y[draw.rows]) ** 2))
+
+    # The baseline goes through the same arithmetic, so that an unused input scores exactly 0.
+    with np.errstate(all="ignore"):
+        return np.array([squares(column) for column in (None, *range(X.shape[1]))])
+
+
 class PermutationImportance:
     """The rise in RMSE when an input is replaced by its value in another row (Breiman 2001).
 
@@ -39,10 +64,9 @@ class PermutationImportance:
     Inputs that are tied to the replaced one follow it, so each of them shows about their joint importance.
     """
 
-    def __init__(self, X: Floats, y: Floats, held_out: int, seed: int, ties: Sequence[Tie] = ()) -> None:
+    def __init__(self, X: Floats, y: Floats, held_out: int, seed: int) -> None:
         self._X = X
         self._y = y
-        self._ties = ties
         self._rng = np.random.default_rng(seed)
         share = _PREDICTIONS_IN_ALL // max(X.shape[1], 1)
         budget = min(_PREDICTIONS_PER_INPUT, max(_LEAST_PREDICTIONS, share))
@@ -50,22 +74,20 @@ class PermutationImportance:
         self._squares = np.zeros(1 + X.shape[1])  # with nothing replaced, and then with each input
         self._count = 0
 
-    def add(self, predict: Callable[[Floats], Floats], rows: Ints) -> None:
+    def add(self, predict: Callable[[Floats], Floats], rows: Ints, ties: Sequence[Tie] = ()) -> None:
+        draw = self.draw(rows)
+        self.pool(squared_errors(predict, self._X, self._y, draw, ties), draw)
+
+    def draw(self, rows: Ints) -> Draw:
         count = math.ceil(self._draws_a_row * len(rows))
         drawn = np.resize(self._rng.permutation(rows), count)
-        donors = self._rng.integers(len(self._y), size=count)
+        return Draw(drawn, self._rng.integers(len(self._y), size=count))
 
-        def squares(column: int | None) -> float:
-            X = self._X[drawn]
-            if column is not None:
-                own_ties = [tie for tie in self._ties if column in tie.columns]
-                X = set_inputs(X, self._X[donors], np.arange(X.shape[1]) == column, own_ties)
-            return float(np.sum((predict(X) - self._y[drawn]) ** 2))
-
-        # The baseline goes through the same arithmetic, so that an unused input scores exactly 0.
+    def pool(self, squares: Floats, draw: Draw) -> None:
+        """Takes in the `squared_errors` of a draw."""
         with np.errstate(all="ignore"):
-            self._squares += [squares(column) for column in (None, *range(self._X.shape[1]))]
-        self._count += count
+            self._squares += squares
+        self._count += len(draw.rows)
 
     def rises(self) -> Floats:
         """For each input; NaN if no rows were held out."""

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 from filelock import FileLock, Timeout
 
@@ -14,6 +15,7 @@ LOCK = ".lock"
 # A process that was killed a moment ago may not be gone yet.
 _PATIENCE_SECONDS = 0.5
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
+_FILTERS_IN_USE = Lock()  # warning filters are the whole process's, and several targets lock at once
 
 
 @contextmanager
@@ -21,7 +23,7 @@ def locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / LOCK, timeout=_PATIENCE_SECONDS)
     try:
         # Where flock is not implemented, filelock warns and lets the file's existence be the lock.
-        with warnings.catch_warnings(action="ignore"):
+        with _FILTERS_IN_USE, warnings.catch_warnings(action="ignore"):
             lock.acquire()
     except Timeout:
         raise UserError(

@@ -16,6 +16,9 @@ _MOST_FITS = 500_000
 _MOST_PREDICTIONS = 200_000_000
 # Enough for the study and ten outer folds, whose fits are shared.
 _MOST_SPLITS_AT_ONCE = 11
+# Enough of those sets of splits, and of targets, to keep a cluster busy while each waits for its last fit.
+_MOST_BATCHES_AT_ONCE = 4
+_MOST_STUDIES_AT_ONCE = 8
 # A kind that takes many folds in one call gets this many at most: all 16 of five shared folds.
 MOST_FOLDS_A_TASK = 16
 # The points that a search moves in step: population x repeats x the folds that it solves at once.
@@ -74,6 +77,19 @@ def search_problem(searches: int) -> str | None:
 def splits_at_once(spec: Spec, main: Split, rows: int) -> int:
     """How many splits can have their candidates fitted in one batch."""
     return max(1, min(_MOST_SPLITS_AT_ONCE, _MOST_PREDICTIONS // _predictions_held(spec, main, rows)))
+
+
+def batches_at_once(spec: Spec, main: Split, rows: int) -> int:
+    """How many such batches can be under way together."""
+    room = _MOST_PREDICTIONS // (_MOST_SPLITS_AT_ONCE * _predictions_held(spec, main, rows))
+    return max(1, min(_MOST_BATCHES_AT_ONCE, room))
+
+
+def studies_at_once(spec: Spec, main: Split, rows: int) -> int:
+    """How many studies of this size, each of another target, can be under way together."""
+    splits = _MOST_BATCHES_AT_ONCE * _MOST_SPLITS_AT_ONCE
+    room = _MOST_PREDICTIONS // (splits * _predictions_held(spec, main, rows))
+    return max(1, min(_MOST_STUDIES_AT_ONCE, room))
 
 
 def _predictions_held(spec: Spec, split: Split, rows: int) -> int:

@@ -53,8 +53,8 @@ def test_capacity_does_not_seem_to_fall_with_length(piles):
 
 def test_shuffling_one_tied_input_asks_about_no_impossible_pile(piles):
     y = CAPACITY.predict(piles)
-    importance = PermutationImportance(piles, y, len(y), 0, find_ties(piles, range(3)))
-    importance.add(CAPACITY.predict, np.arange(len(y)))
+    importance = PermutationImportance(piles, y, len(y), 0)
+    importance.add(CAPACITY.predict, np.arange(len(y)), find_ties(piles, range(3)))
     # The difference of two random piles has sqrt(2) times their SD.
     assert importance.rises()[:2] == pytest.approx([2**0.5 * 100 * piles[:, 0].std()] * 2, rel=0.2)
 

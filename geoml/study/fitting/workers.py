@@ -3,19 +3,25 @@
 import math
 import multiprocessing
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import count
+from threading import Lock
 from typing import Any
 
 from geoml.engine import signals
 from geoml.engine.allocation import can_fork
-from geoml.engine.base import Engine
+from geoml.engine.base import Engine, T
 from geoml.errors import UserError
 from geoml.records import as_saved
 from geoml.runs.checkpoint import Checkpoint
 from geoml.study.fitting.progress import Journal
 from geoml.study.fitting.tasks import Task, TaskResult, WorkerTable, perform
+
+Tables = Mapping[str, WorkerTable]  # by target
 
 # The estimated work for which a worker is worth starting: one that is forked, and one that imports anew.
 _FORKED_SECONDS = 0.04
@@ -27,7 +33,7 @@ _BUNDLES_A_WORKER = 4
 
 
 def open_engine(
-    table: WorkerTable,
+    tables: Tables,
     seconds: float,
     jobs: int | None,
     cores: int,
@@ -42,55 +48,83 @@ def open_engine(
             )
         from geoml.engine.cluster import Cluster
 
-        return Cluster(_perform_all, table, scheduler)
+        return Cluster(_work, tables, scheduler)
     worth_a_worker = _FORKED_SECONDS if can_fork() else _FRESH_SECONDS
-    count = jobs or min(cores, math.ceil(seconds / worth_a_worker))
+    processes = jobs or min(cores, math.ceil(seconds / worth_a_worker))
     # A worker of the caller's own multiprocessing pool may start no process.
-    if count > 1 and not multiprocessing.current_process().daemon:
+    if processes > 1 and not multiprocessing.current_process().daemon:
         from geoml.engine.pool import Pool
 
         if can_fork():
             for library in libraries:
                 import_module(library)
-        return Pool(_perform_all, table, count)
-    return Engine(_perform_all, table)
+        return Pool(_work, tables, processes)
+    return Engine(_work, tables)
 
 
 class Workers:
-    def __init__(self, engine: Engine, checkpoint: Checkpoint, journal: Journal) -> None:
+    """One study's use of an engine. The parts that `together` runs may call it at the same time."""
+
+    def __init__(self, engine: Engine, target: str, checkpoint: Checkpoint, journal: Journal) -> None:
         self._engine = engine
+        self._target = target
         self._checkpoint = checkpoint
         self._journal = journal
-        self._batch = 0
+        self._batches = count()
+        self._lock = Lock()
+        self._waiting = 0  # calls that are under way
+        self._waiting_since = 0.0
         self.timings: list[dict[str, Any]] = []  # a row for each task
-        self.seconds = 0.0  # spent in `run`; the rest of a study's time is this process's own work
+        self.seconds = 0.0  # during which some part of the study waited for fits
+
+    def together(self, parts: Sequence[Callable[[], T]], most: int | None = None) -> list[T]:
+        return self._engine.together(parts, most)
+
+    def call(self, function: Callable[[], T]) -> T:
+        """On a worker, if other parts of the study can go on meanwhile. Its result is not checkpointed."""
+        if not self._engine.side_by_side:
+            return function()
+        (result,) = self._engine.map([partial(_without_tables, function)])
+        return result
 
     def run(self, tasks: Sequence[Task]) -> list[TaskResult]:
         """The results, in the order of `tasks`."""
-        began = time.perf_counter()
+        if not tasks:
+            return []
+        batch = next(self._batches)
         by_key = {task.key: task for task in tasks}
-        results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
-        for key, result in results.items():
-            self._count(by_key[key], result, restored=True)
-        bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
-        finished = self._engine.map(bundles) if bundles else ()
-        for done in finished:
-            # A fit that a signal cut short could pass for a failed candidate.
-            signals.check()
-            for key, result in done:
-                results[key] = result
-                self._checkpoint.add(key, result, result.seconds)
-                self._count(by_key[key], result, restored=False)
-        if tasks:
-            self._batch += 1
-        self.seconds += time.perf_counter() - began
+        with self._timed():
+            with self._lock:
+                results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
+            for key, result in results.items():
+                self._count(batch, by_key[key], result, restored=True)
+            bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
+            for done in self._engine.map([partial(_perform_all, each, self._target) for each in bundles]):
+                # A fit that a signal cut short could pass for a failed candidate.
+                signals.check()
+                for key, result in done:
+                    results[key] = result
+                    self._checkpoint.add(key, result, result.seconds)
+                    self._count(batch, by_key[key], result, restored=False)
         return [results[task.key] for task in tasks]
 
-    def _count(self, task: Task, result: TaskResult, restored: bool) -> None:
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        with self._lock:
+            if not self._waiting:
+                self._waiting_since = time.perf_counter()
+            self._waiting += 1
+        yield
+        with self._lock:
+            self._waiting -= 1
+            if not self._waiting:
+                self.seconds += time.perf_counter() - self._waiting_since
+
+    def _count(self, batch: int, task: Task, result: TaskResult, restored: bool) -> None:
         self._journal.advance(task.seconds, restored)
         self.timings.append(
             {
-                "batch": self._batch,
+                "batch": batch,
                 "model": task.label,
                 "fits": len(task.group) * len(task.folds),
                 "estimate": round(task.seconds, 5),
@@ -115,6 +149,14 @@ def _bundles(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
     return bundles
 
 
-def _perform_all(bundle: list[Task], table: WorkerTable) -> list[tuple[str, TaskResult]]:
+def _work(item: Callable[[Tables], Any], tables: Tables) -> Any:
+    return item(tables)
+
+
+def _without_tables(function: Callable[[], T], _: Tables) -> T:
+    return function()
+
+
+def _perform_all(bundle: list[Task], target: str, tables: Tables) -> list[tuple[str, TaskResult]]:
     # As the checkpoint would give them back, and without what predictors cache as they predict.
-    return [(task.key, as_saved(perform(task, table))[0]) for task in bundle]
+    return [(task.key, as_saved(perform(task, tables[target]))[0]) for task in bundle]

@@ -3,13 +3,14 @@
 The caller keeps BLAS to one thread.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from geoml.engine import signals
 from geoml.engine.allocation import allowed_cores
+from geoml.engine.base import Engine
 from geoml.errors import UserError
 from geoml.models import KINDS
 from geoml.optimizers import ALGORITHMS
@@ -18,7 +19,7 @@ from geoml.runs.folder import Run
 from geoml.runs.layout import INFO
 from geoml.runs.lock import locked
 from geoml.runs.writer import new_folder, remove_folder
-from geoml.spec.candidates import libraries_of
+from geoml.spec.candidates import libraries_of, named_optimizers
 from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import Progress
 from geoml.study.fitting.tasks import WorkerTable
@@ -61,7 +62,7 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
             raise
         return folder, True
 
-    return run_in_folder(study, lock_folder, options, progress)
+    return _run_alone(study, lock_folder, options, progress)
 
 
 def resume(folder: Path, options: Options, progress: Progress) -> Run:
@@ -75,17 +76,36 @@ def resume(folder: Path, options: Options, progress: Progress) -> Run:
         lock.enter_context(locked(folder))
         return folder, False
 
-    return run_in_folder(saved_study(run), lock_folder, options, progress)
+    return _run_alone(saved_study(run), lock_folder, options, progress)
 
 
-def run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:
-    cores = options.jobs or allowed_cores()
+def _run_alone(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:
     seconds = estimated_seconds(study)
     # Before the folder: a scheduler that does not answer leaves none, and no worker inherits its lock.
-    engine = open_engine(
-        _worker_table(study), seconds, options.jobs, cores, options.scheduler, libraries_of(study.spec)
-    )
-    with ExitStack() as lock, ExitStack() as sessions, closing(engine):
+    with closing(engine_for([study], seconds, options)) as engine:
+        return run_in_folder(study, lock_folder, engine, seconds, options, progress)
+
+
+def engine_for(studies: Sequence[Study], seconds: float, options: Options) -> Engine:
+    """`seconds` is the estimate for all of their fits."""
+    tables = {study.table.schema.target.name: _worker_table(study) for study in studies}
+    libraries = [library for study in studies for library in libraries_of(study.spec)]
+    cores = options.jobs or allowed_cores()
+    engine = open_engine(tables, seconds, options.jobs, cores, options.scheduler, libraries)
+    if any(map(_plugin_names, studies)):
+        engine.side_by_side = False  # a user's code is not known to be safe in threads
+    return engine
+
+
+def run_in_folder(
+    study: Study,
+    lock_folder: LockFolder,
+    engine: Engine,
+    seconds: float,
+    options: Options,
+    progress: Progress,
+) -> Run:
+    with ExitStack() as lock, ExitStack() as sessions:
         # A signal waits until there is a folder in which it can be recorded.
         with signals.deferred():
             folder, new = lock_folder(lock)
@@ -94,8 +114,9 @@ def run_in_folder(study: Study, lock_folder: LockFolder, options: Options, progr
         if session.begin():
             if not session.fitted:
                 session.fit(study, engine, seconds)
-            engine.close()
-            session.finish(options.report, cores)
+            if options.report:
+                engine.close()  # the report has helpers of its own
+            session.finish(options.report, options.jobs or allowed_cores())
     return Run(folder)
 
 
@@ -118,7 +139,6 @@ def _worker_table(study: Study) -> WorkerTable:
 
 
 def _plugin_names(study: Study) -> set[str]:
-    entries = study.spec.entries.values()
-    kinds = {str(entry.kind) for entry in entries}
-    optimizers = {(entry.optimizer or study.spec.optimizer).name for entry in entries}
+    kinds = {str(entry.kind) for entry in study.spec.entries.values()}
+    optimizers = {optimizer.name for _, optimizer in named_optimizers(study.spec)}
     return (kinds - KINDS.keys()) | (optimizers - ALGORITHMS.keys())

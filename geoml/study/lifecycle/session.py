@@ -97,7 +97,7 @@ class RunSession:
     def fit(self, study: Study, engine: Engine, estimated_seconds: float) -> None:
         began = time.perf_counter()
         checkpoint = Checkpoint(self._writer.path, self._writer.info.stamp)
-        workers = Workers(engine, checkpoint, self._journal)
+        workers = Workers(engine, study.table.schema.target.name, checkpoint, self._journal)
         with checkpoint.saving(), self._journal.following(estimated_seconds, engine.describe):
             results = run_study(study, workers)
             signals.check()

@@ -1,7 +1,7 @@
-"""Starting and resuming a run of several targets: each study in turn, in a run folder of its own."""
+"""Starting and resuming a run of several targets: each study in a run folder of its own."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,11 +17,13 @@ from geoml.runs.lock import locked
 from geoml.runs.targets import MultiRun, enclosing_run, open_any, target_folders
 from geoml.runs.writer import Files, RunWriter, checksums, new_folder, remove_folder, spec_bytes, within
 from geoml.shell import quoted
+from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import LOG, Progress
-from geoml.study.lifecycle.execute import Options, resume, run_in_folder, start
+from geoml.study.lifecycle.execute import Options, engine_for, resume, run_in_folder, start
 from geoml.study.lifecycle.opening import opening_files, refuse_changes, refuse_older_format, same_study
 from geoml.study.lifecycle.opening_info import opening_info
 from geoml.study.lifecycle.requeue import reclaim
+from geoml.study.limits import studies_at_once
 from geoml.study.prepare import Study
 from geoml.study.targets import Studies, prepare_any
 
@@ -84,22 +86,39 @@ def _opening(studies: Studies, report: bool) -> tuple[Files, TargetsInfo]:
 def _run_each(
     run: MultiRun, studies: Mapping[str, Study], options: Options, progress: Progress, new: bool
 ) -> MultiRun:
-    """Each study locks its own folder, so a second process is refused at the one that is being fitted."""
-
-    def lock_folder(folder: Path, lock: ExitStack) -> tuple[Path, bool]:
-        lock.enter_context(locked(folder))
-        return folder, new
-
     progress.opened(run.path)
     with _recording_failure(run, new):
-        for name, own in run.targets.items():
-            if own.status != "complete":
-                labelled = _TargetProgress(progress, name)
-                run_in_folder(
-                    studies[name], partial(lock_folder, own.path), replace(options, report=False), labelled
-                )
+        unfinished = {name: studies[name] for name, own in run.targets.items() if own.status != "complete"}
+        if unfinished:
+            _fit_together(run, unfinished, replace(options, report=False), progress, new)
         _finish(MultiRun(run.path), options.report and run.metadata.report, options, progress)
     return MultiRun(run.path)
+
+
+def _fit_together(
+    run: MultiRun, studies: Mapping[str, Study], options: Options, progress: Progress, new: bool
+) -> None:
+    """Each study locks its own folder, so a second process is refused at one that is being fitted."""
+    seconds = {name: estimated_seconds(study) for name, study in studies.items()}
+    under_way: list[str] = []
+
+    def fit(name: str) -> None:
+        folder = run.targets[name].path
+
+        def lock_folder(lock: ExitStack) -> tuple[Path, bool]:
+            lock.enter_context(locked(folder))
+            return folder, new
+
+        under_way.append(name)
+        labelled = _TargetProgress(progress, name, under_way)
+        run_in_folder(studies[name], lock_folder, engine, seconds[name], options, labelled)
+        under_way.remove(name)
+
+    most = min(
+        studies_at_once(each.spec, each.partition.main, len(each.table.y)) for each in studies.values()
+    )
+    with closing(engine_for(list(studies.values()), sum(seconds.values()), options)) as engine:
+        engine.together([partial(fit, name) for name in studies], most)
 
 
 def _finish(run: MultiRun, report: bool, options: Options, progress: Progress) -> None:
@@ -142,14 +161,16 @@ def _is_refused(run: MultiRun) -> bool:
 
 
 class _TargetProgress(Progress):
-    """Passes one study's progress on, under its target's name."""
+    """Passes one study's progress on, under its target's name. The bar follows the first one under way."""
 
-    def __init__(self, progress: Progress, target: str) -> None:
+    def __init__(self, progress: Progress, target: str, under_way: list[str]) -> None:
+        self._under_way = under_way
         self._progress = progress
         self._target = target
 
     def show(self, stage: str, share: float, left: str) -> None:
-        self._progress.show(f"{self._target}: {stage}", share, left)
+        if self._under_way[:1] == [self._target]:
+            self._progress.show(f"{self._target}: {stage}", share, left)
 
     def line(self, text: str) -> None:
         self._progress.line(f"{text} [{self._target}]")

@@ -1,16 +1,13 @@
 """Each leaderboard model's predictions of each part, with intervals where held-out rows can judge them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 
 from geoml.arrays import Floats, Ints
-from geoml.evaluation.sensitivity import PermutationImportance
 from geoml.runs.model import SavedModels
 from geoml.spec.rules import interval_parts
-from geoml.study.selection.calibration import calibrated_models
 from geoml.study.selection.model_selection import ModelSelection
 
 
@@ -24,20 +21,23 @@ class PartPredictions:
     choices: list[str] = field(default_factory=list)  # under `outer`, the model that each fold selected
 
 
-def predictions_by_part(
-    main: ModelSelection,
-    models: SavedModels,
-    outer: Iterator[ModelSelection],
-    importance: PermutationImportance,
-) -> dict[str, list[PartPredictions]]:
-    """One set for each part, but for `test` one for each shuffle of the `outer` folds.
+@dataclass(frozen=True)
+class OuterFold:
+    """All that is kept of the study without one outer fold."""
 
-    Those folds are not kept, so the first shuffle's add to `importance` as they pass.
-    """
+    selected: str
+    test: PartPredictions
+    squared_errors: Floats | None  # of the selected model, for the importance of the inputs
+
+
+def predictions_by_part(
+    main: ModelSelection, models: SavedModels, outer: Sequence[OuterFold]
+) -> dict[str, list[PartPredictions]]:
+    """One set for each part, but for `test` one for each shuffle of the `outer` folds."""
     parts = {part: [own] for part, own in part_predictions(main, models).items()}
-    for number, splits in enumerate(main.plan.study.partition.outer):
-        pooled = outer_predictions(main, islice(outer, len(splits)), importance if number == 0 else None)
-        parts.setdefault("test", []).append(pooled)
+    folds = iter(outer)
+    for splits in main.plan.study.partition.outer:
+        parts.setdefault("test", []).append(outer_predictions(main, [next(folds) for _ in splits]))
     return parts
 
 
@@ -61,9 +61,7 @@ def part_predictions(selection: ModelSelection, models: SavedModels) -> dict[str
     return parts
 
 
-def outer_predictions(
-    main: ModelSelection, outer: Iterable[ModelSelection], importance: PermutationImportance | None
-) -> PartPredictions:
+def outer_predictions(main: ModelSelection, outer: Sequence[OuterFold]) -> PartPredictions:
     """The test rows of one shuffle's outer folds, pooled. An entry that fails in a fold leaves its rows NaN.
 
     The selected model was chosen with every row in view. So that its score pays for the luck of that choice,
@@ -78,16 +76,14 @@ def outer_predictions(
         intervals={label: np.full((2, count), np.nan) for label in main.best_models},
         folds=folds,
     )
-    for fold, selection in enumerate(outer):
-        test = part_predictions(selection, calibrated_models(selection))["test"]
-        folds[test.rows] = fold
+    for number, fold in enumerate(outer):
+        test = fold.test
+        folds[test.rows] = number
         pooled.mean[test.rows] = test.mean
-        pooled.choices.append(selection.selected)
+        pooled.choices.append(fold.selected)
         for label in main.best_models:
-            source = selection.selected if label == main.selected else label
+            source = fold.selected if label == main.selected else label
             if source in test.predicted:
                 pooled.predicted[label][test.rows] = test.predicted[source]
                 pooled.intervals[label][:, test.rows] = test.intervals[source]
-        if importance:
-            importance.add(selection.best_models[selection.selected].predictor.predict, test.rows)
     return pooled

@@ -1,7 +1,8 @@
 """One split's study: fit every candidate, pick each entry's winner, blend, and select."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from geoml.arrays import Floats, derive_seed
 from geoml.errors import UserError
@@ -12,10 +13,10 @@ from geoml.predictors.blend import Blend
 from geoml.spec.rules import out_of_sample_part
 from geoml.spec.schema import ENSEMBLE, Spec
 from geoml.study.fitting.candidates import Candidate, Scores, fit_candidates, recover_predictors, score_parts
-from geoml.study.fitting.planning import SplitPlan, split_batches
+from geoml.study.fitting.planning import SplitPlan
 from geoml.study.fitting.tuning import Tuner
 from geoml.study.fitting.workers import Workers
-from geoml.study.prepare import Study, typical_params
+from geoml.study.prepare import typical_params
 from geoml.study.selection.ensemble import FittedEnsemble, fit_ensemble
 from geoml.study.selection.ranking import Rating, rate, scores_to_rate, selecting_parts
 
@@ -48,9 +49,17 @@ class EntryResults:
         errors = [candidate.scores[part]["rmse"] for candidate in self.fitted]
         return replace(self, rating=replace(self.rating, best=errors.index(min(errors))))
 
+    def only_winner(self) -> "EntryResults":
+        """All that selecting a model needs of an entry that has a winner."""
+        assert self.rating and self.winner
+        return EntryResults([self.winner], [self.winner], replace(self.rating, best=0), [])
+
     @property
     def winner(self) -> Candidate | None:
         return self.fitted[self.rating.best] if self.rating else None
+
+
+_BySplitAndLabel = dict[tuple[str, str], EntryResults]
 
 
 @dataclass(frozen=True)
@@ -103,41 +112,48 @@ class ModelSelection:
     searches: list[tuple[str, SearchRecord]]  # tuning and weights, by label
 
 
-def select_models(study: Study, workers: Workers) -> Iterator[ModelSelection]:
-    """The study on each of its splits: the delivered one, and then each outer fold of each shuffle."""
-    for plans in split_batches(study):
-        by_split = _fit_entries(plans, workers)
-        winners = [entry.winner for entries in by_split for entry in entries.values() if entry.winner]
-        recover_predictors(winners, workers)
-        yield from map(_select, plans, by_split)
+def fit_entries(plans: Sequence[SplitPlan], workers: Workers) -> list[dict[str, EntryResults]]:
+    """For each split, every entry's candidates, with the predictors of the winners.
 
-
-def _fit_entries(plans: Sequence[SplitPlan], workers: Workers) -> list[dict[str, EntryResults]]:
-    """The grids of all these splits go to the workers together. Tuning is a search for each split."""
+    The grids of all these splits are one batch. Beside it goes a search for each split and tuned entry.
+    """
     spec = plans[0].study.spec
-    grids = {label: typical_params(entry) for label, entry in spec.entries.items() if not entry.tune}
-    by_split = []
-    for plan, from_grids in zip(plans, fit_candidates(grids, plans, workers), strict=True):
-        entries = {}
-        for label, entry in spec.entries.items():
-            if entry.tune:
-                entries[label] = EntryResults.of(*Tuner(label, plan, workers).tune(), spec)
-                if spec.ranking.tuned == "best":
-                    entries[label] = entries[label].delivering_least_rmse(
-                        out_of_sample_part(plan.split.parts)
-                    )
-            else:
-                entries[label] = EntryResults.of([own for own in from_grids if own.label == label], [], spec)
-        by_split.append(entries)
+    tuned = [label for label, entry in spec.entries.items() if entry.tune]
+    searches = [partial(_tune, label, plan, workers) for plan in plans for label in tuned]
+    found: _BySplitAndLabel = {}
+    for results in workers.together([*searches, partial(_fit_grids, plans, workers)]):
+        found |= results
+    by_split = [{label: found[plan.name, label] for label in spec.entries} for plan in plans]
+    for entries in by_split:
+        if not any(entry.winner for entry in entries.values()):
+            raise _nothing_fitted([candidate for entry in entries.values() for candidate in entry.candidates])
+    winners = [entry.winner for entries in by_split for entry in entries.values() if entry.winner]
+    recover_predictors(winners, workers)
     return by_split
 
 
-def _select(plan: SplitPlan, entries: dict[str, EntryResults]) -> ModelSelection:
+def _fit_grids(plans: Sequence[SplitPlan], workers: Workers) -> _BySplitAndLabel:
+    spec = plans[0].study.spec
+    grids = {label: typical_params(entry) for label, entry in spec.entries.items() if not entry.tune}
+    return {
+        (plan.name, label): EntryResults.of([own for own in candidates if own.label == label], [], spec)
+        for plan, candidates in zip(plans, fit_candidates(grids, plans, workers), strict=True)
+        for label in grids
+    }
+
+
+def _tune(label: str, plan: SplitPlan, workers: Workers) -> _BySplitAndLabel:
+    spec = plan.study.spec
+    results = EntryResults.of(*Tuner(label, plan, workers).tune(), spec)
+    if spec.ranking.tuned == "best":
+        results = results.delivering_least_rmse(out_of_sample_part(plan.split.parts))
+    return {(plan.name, label): results}
+
+
+def select_model(plan: SplitPlan, entries: dict[str, EntryResults]) -> ModelSelection:
     spec = plan.study.spec
     parts = spec.ranking.parts or ()
     winners = [entry.winner for entry in entries.values() if entry.winner]
-    if not winners:
-        raise _nothing_fitted([candidate for entry in entries.values() for candidate in entry.candidates])
     models = {winner.label: BestModel.of(winner) for winner in winners}
     searches = _tuning_records(entries)
     scores = scores_to_rate(winners, spec)
