@@ -19,10 +19,10 @@ _CUSP = 1e-6  # nearer than this, the derivative of `matern12` is taken as 0
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
     """|a - b|^2 = |a|^2 - 2 a.b + |b|^2, for each row a of `A` and b of `B`."""
-    squared = (-2 * A) @ B.T
-    squared += np.einsum("ij,ij->i", A, A)[:, None]
-    squared += np.einsum("ij,ij->i", B, B)
-    return np.maximum(squared, 0, out=squared)
+    left = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
+    right = np.column_stack([-2 * B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
+    squared = left @ right.T
+    return np.abs(squared, out=squared)  # rounding can leave one just below 0
 
 
 def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
@@ -31,17 +31,25 @@ def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
     `rbf` is exp(-d^2 / 2). With r = sqrt(2 nu) d, the Matern kernels of nu = 1/2, 3/2 and 5/2 are exp(-r),
     (1 + r) exp(-r) and (1 + r + r^2 / 3) exp(-r) (Rasmussen and Williams 2006, 4.2.1).
     """
+    # In place where it can be, since these passes are much of a fit's time.
     if kernel == "rbf":
-        value = np.exp(-0.5 * squared)
+        value = -0.5 * squared
+        np.exp(value, out=value)
         return value, value
-    r = np.sqrt(TWICE_NU[kernel] * squared)
-    decay = np.exp(-r)
+    r = TWICE_NU[kernel] * squared
+    np.sqrt(r, out=r)
+    decay = np.negative(r)
+    np.exp(decay, out=decay)
     if kernel == "matern12":
         return decay, decay / np.where(r < _CUSP, np.inf, r)
-    value = (1 + r) * decay
+    value = np.multiply(r, decay, out=r)
+    value += decay
     if kernel == "matern32":
-        return value, 3 * decay
-    return value + 5 / 3 * squared * decay, 5 / 3 * value
+        decay *= 3
+        return value, decay
+    decay *= squared
+    decay *= 5 / 3
+    return np.add(value, decay, out=decay), np.multiply(value, 5 / 3, out=value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from geoml.predictors.kernel import correlation, smooth_coordinates, squared_dis
 JITTER = 1e-7
 _HOPELESS = 1e12  # the loss where K cannot be inverted
 _MOST_NOISE_TREND = 12  # in the logarithm of a variance
+_MOST_ROWS_UNSPLIT = 64  # of a triangle that LAPACK inverts whole
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Likelihood:
         gradient: Hyperparameters,
     ) -> float:
         """The patch's negative log likelihood. Its derivatives are added to `gradient`."""
+        from scipy.linalg.blas import dgemm, dger
+
         rows = patch.rows
         Z = inputs.values[rows]
         z = target.values[rows, 0]
@@ -105,8 +108,10 @@ class Likelihood:
         linear = np.exp(values["linear_variance"])
         shared = np.exp(values["block_variance"]).sum()
 
-        K = (linear * Z) @ Z.T + 1
-        K += smooth.variance * smooth.correlation
+        # BLAS updates a symmetric matrix in place through its transpose.
+        features = np.column_stack([np.sqrt(linear) * Z, np.ones(len(Z))])
+        K = smooth.variance * smooth.correlation
+        K = dgemm(1.0, features.T, features.T, beta=1.0, c=K.T, trans_a=True, overwrite_c=True).T
         if rough:
             K += rough.covariance.reshape(K.shape)
         K[patch.same_block] += shared
@@ -118,7 +123,7 @@ class Likelihood:
         W, half_log_determinant = inverted
         a = W @ z
         self.left_out_errors[rows] = a / W.diagonal()
-        W -= np.outer(a, a)
+        W = dger(-1.0, a, a, a=W.T, overwrite_a=True).T
         by_noise = W.diagonal() * noise / 2
         self.noise_squares[rows] = noise * (1 - 2 * by_noise)
 
@@ -172,20 +177,41 @@ class _RoughPart:
         self.covariance = np.exp(float(values["rough_variance"][0]) - self.scales @ gaps)
 
     def add_gradient(self, W: Floats, gradient: Hyperparameters) -> None:
-        weighted = W.ravel() * self.covariance
+        weighted = W.ravel().astype(self.gaps.dtype)
+        weighted *= self.covariance
         gradient["rough_variance"] += weighted.sum() / 2
-        gradient["rough_scales"] -= (self.gaps @ weighted.astype(self.gaps.dtype)) * self.scales / 2
+        gradient["rough_scales"] -= (self.gaps @ weighted) * self.scales / 2
 
 
 def _invert(K: Floats) -> tuple[Floats, float] | None:
     """K^-1 and half of ln det K, overwriting K; None if rounding has left it indefinite."""
-    from scipy.linalg.lapack import dpotrf, dpotri
+    from scipy.linalg.lapack import dlauum, dpotrf
 
     root, failed = dpotrf(K.T, lower=True, overwrite_a=True)
     if failed:
         return None
     half_log_determinant = float(np.log(root.diagonal()).sum())
-    triangle = dpotri(root, lower=True, overwrite_c=True)[0]
+    triangle = dlauum(_invert_triangle(root), lower=True, overwrite_c=True)[0]
     inverse = np.add(triangle, triangle.T, order="C")
     inverse.flat[:: len(K) + 1] /= 2
     return inverse, half_log_determinant
+
+
+def _invert_triangle(L: Floats) -> Floats:
+    """The inverse of [A 0; B C] is [A^-1 0; -C^-1 B A^-1, C^-1]. It overwrites the lower triangular `L`.
+
+    By halves the work is in matrix products, which at a patch's size are faster than LAPACK's own loop.
+    """
+    from scipy.linalg.blas import dtrmm
+    from scipy.linalg.lapack import dtrtri
+
+    if len(L) <= _MOST_ROWS_UNSPLIT:
+        return dtrtri(L, lower=True)[0]
+    half = len(L) // 2
+    first = _invert_triangle(L[:half, :half])
+    second = _invert_triangle(L[half:, half:])
+    corner = dtrmm(1.0, first, L[half:, :half], side=1, lower=True)
+    L[half:, :half] = dtrmm(-1.0, second, corner, lower=True, overwrite_b=True)
+    L[:half, :half] = first
+    L[half:, half:] = second
+    return L
