@@ -172,6 +172,14 @@ def test_independent_rows_get_no_groups_and_lose_no_input(make, seed, tmp_path):
     assert inputs(table) == list(frame)
 
 
+def test_sources_that_share_values_of_a_coarse_input_by_chance_are_groups(tmp_path):
+    random = np.random.default_rng(0)
+    known = np.arange(300) // 10
+    frame = pd.DataFrame({"zqx": [f"R{number}" for number in known], "RMR": random.integers(20, 80, 300)})
+    frame["UCS"] = (frame["RMR"] + random.normal(0, 8, 30)[known] + random.normal(0, 4, 300)).round(1)
+    assert same_groups(load(save_frame(tmp_path, frame)).groups, known)
+
+
 def test_numbered_grades_that_the_target_follows_stay_a_category(tmp_path):
     random = np.random.default_rng(0)
     frame, grades = labelled([f"W{number}" for number in range(1, 7)])(random)

@@ -38,7 +38,7 @@ def lie_in_blocks(codes: Ints) -> bool:
     return bool(runs <= _MOST_RUNS_A_CODE * count_of(codes))
 
 
-def divides(labels: Ints, sets: Ints) -> bool:
-    """Whether most rows lie in a set that has several labels."""
+def divides(labels: Ints, sets: Ints, share: float = 0.0) -> bool:
+    """Whether most rows lie in a set that has several labels, and over this `share` of them all."""
     labels_of_set = pd.Series(labels).groupby(sets).transform("nunique")
-    return bool(labels_of_set.median() > 1)
+    return bool(labels_of_set.median() > max(1, share * count_of(labels)))

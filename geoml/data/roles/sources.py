@@ -41,6 +41,7 @@ _MORE_THAN_CLASSES = 20  # the Unified system has 15 classes of soil
 _LEAST_SHARE_CONTINUED = 0.65  # of the rows follow one with their label, so a hole has three or more
 _NEARLY_ALL = 0.9
 _GRADED = 0.9  # the rank correlation of grades with the target's means
+_CROSSED = 1 / 3  # the share of a factor's levels that are tried at one setting
 _FIRST_NUMBERS = (0, 1)  # after any hundreds
 _MOST_WITHIN = 0.5  # the target's variance within a source, over its whole variance
 
@@ -90,8 +91,10 @@ def names_sources(
     are_boreholes = isinstance(column.data, Labels) and _are_boreholes(values, codes, inputs, labelled)
     if not (plural or are_boreholes or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
         return False
-    # A factor of an experiment is tried at the same settings of the other inputs.
-    return not divides(codes, group_codes(values, [other for other in inputs if other != name], labelled))
+    # A factor of an experiment is tried at the same settings of the other inputs. Sources share a setting
+    # only by chance, and so only a few of them at a time.
+    settings = group_codes(values, [other for other in inputs if other != name], labelled)
+    return not divides(codes, settings, _CROSSED)
 
 
 def _are_boreholes(values: Values, codes: Ints, inputs: Sequence[str], rows: Mask) -> bool:
