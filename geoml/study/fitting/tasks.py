@@ -15,7 +15,7 @@ from geoml.columns import Column
 from geoml.errors import FitError, UserError
 from geoml.models import kind_named
 from geoml.models.base import Fit, Sample
-from geoml.models.detrending import fit_detrended
+from geoml.models.linear.detrending import fit_detrended
 from geoml.models.preprocessing import (
     Transform,
     filling_from,
