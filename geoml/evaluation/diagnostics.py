@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.evaluation.sensitivity import correlation
+from geoml.evaluation.sensitivity import pearson_r
 
 
 class Taylor(NamedTuple):
@@ -25,9 +25,7 @@ class ModelFactor(NamedTuple):
 
 
 def taylor(measured: Floats, predicted: Floats) -> Taylor:
-    return Taylor(
-        float(predicted.std()), correlation(measured, predicted), float((predicted - measured).std())
-    )
+    return Taylor(float(predicted.std()), pearson_r(measured, predicted), float((predicted - measured).std()))
 
 
 def rec_curve(errors: Floats, limit: float) -> tuple[Floats, Floats]:

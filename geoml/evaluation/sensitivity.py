@@ -23,7 +23,7 @@ def cosine_amplitude(x: Floats, y: Floats) -> float:
     return float(x @ y / scale) if scale else np.nan
 
 
-def correlation(x: Floats, y: Floats) -> float:
+def pearson_r(x: Floats, y: Floats) -> float:
     """Pearson's r, over the rows where x is known."""
     known = ~np.isnan(x)
     x, y = x[known], y[known]
@@ -94,10 +94,3 @@ class PermutationImportance:
         with np.errstate(all="ignore"):
             rmse = np.sqrt(self._squares / self._count)
             return rmse[1:] - rmse[0]
-
-
-def permutation_importance(predict: Callable[[Floats], Floats], X: Floats, y: Floats, seed: int) -> Floats:
-    """Of one model, on all of these rows."""
-    importance = PermutationImportance(X, y, len(y), seed)
-    importance.add(predict, np.arange(len(y)))
-    return importance.rises()

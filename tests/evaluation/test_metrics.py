@@ -8,7 +8,7 @@ from geoml.evaluation.bootstrap import Bootstrap
 from geoml.evaluation.checks import apply_checks
 from geoml.evaluation.frm import best_rated, rates
 from geoml.evaluation.metrics import METRICS, score, weighted_scores
-from geoml.evaluation.sensitivity import correlation, cosine_amplitude, permutation_importance
+from geoml.evaluation.sensitivity import PermutationImportance, cosine_amplitude, pearson_r
 from geoml.evaluation.validity import golbraikh_tropsha, unmet_criteria
 
 MEASURED = np.array([10.0, 20, 30, 40, 50])
@@ -136,11 +136,12 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
 
 def test_sensitivity_measures():
     assert cosine_amplitude(MEASURED, PREDICTED) == pytest.approx(0.996640063)
-    assert correlation(MEASURED, PREDICTED) == pytest.approx(stats.pearsonr(MEASURED, PREDICTED)[0])
+    assert pearson_r(MEASURED, PREDICTED) == pytest.approx(stats.pearsonr(MEASURED, PREDICTED)[0])
     X = np.random.default_rng(3).normal(size=(500, 3))
     slopes = np.array([3.0, 1, 0])
-    rise = permutation_importance(lambda rows: rows @ slopes, X, X @ slopes, 0)
-    assert rise == pytest.approx(np.sqrt(2) * slopes, rel=0.12)
+    importance = PermutationImportance(X, X @ slopes, held_out=500, seed=0)
+    importance.add(lambda rows: rows @ slopes, np.arange(500))
+    assert importance.rises() == pytest.approx(np.sqrt(2) * slopes, rel=0.12)
 
 
 def test_an_undefined_value_fails_its_check():

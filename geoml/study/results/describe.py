@@ -9,7 +9,7 @@ import pandas as pd
 from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.table import Exclusion, Table
-from geoml.evaluation.sensitivity import correlation, cosine_amplitude
+from geoml.evaluation.sensitivity import cosine_amplitude, pearson_r
 from geoml.models.base import Row
 from geoml.study.prepare import Study
 
@@ -69,7 +69,7 @@ def sensitivity_rows(study: Study, importance: Floats) -> Iterator[Row]:
         yield {
             "feature": column.name,
             "cosine_amplitude": cosine_amplitude(values, table.measured) if numeric else np.nan,
-            "pearson": correlation(values, table.y) if numeric else np.nan,
+            "pearson": pearson_r(values, table.y) if numeric else np.nan,
             "permutation_importance": rise,
             "part": study.partition.importance_part,
         }

@@ -8,7 +8,7 @@ import pandas as pd
 from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.roles.mix_results import is_tally
-from geoml.evaluation.sensitivity import correlation
+from geoml.evaluation.sensitivity import pearson_r
 from geoml.runs.info import Headline
 from geoml.study.prepare import Study
 from geoml.wording import joined
@@ -43,10 +43,10 @@ def _association(column: Column, x: Floats, y: Floats) -> float:
     """The greater of Pearson's and Spearman's correlation or, for categories, the correlation ratio."""
     if column.levels is None:
         ranks = [pd.Series(values).rank().to_numpy() for values in (x, y)]
-        return max(abs(correlation(x, y)), abs(correlation(*ranks)))
+        return max(abs(pearson_r(x, y)), abs(pearson_r(*ranks)))
     if len(x) < _LEAST_ROWS_A_CATEGORY * len(np.unique(x)):
         return 0.0
-    return correlation(pd.Series(y).groupby(x).transform("mean").to_numpy(), y)
+    return pearson_r(pd.Series(y).groupby(x).transform("mean").to_numpy(), y)
 
 
 def too_good_fit(study: Study, headline: Headline, sensitivity: pd.DataFrame) -> Iterator[str]:
