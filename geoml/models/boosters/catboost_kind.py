@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from geoml.errors import FitError
-from geoml.models.base import Sample
+from geoml.models.base import Sample, Shape
 from geoml.models.boosters.kind import L2, Booster
 from geoml.models.trees.scaled import Nodes, Scaled
 from geoml.predictors.trees import Trees
@@ -48,11 +49,13 @@ class CatBoostParams(Settings):
 
 
 class CatBoost(Booster[CatBoostParams]):
-    """Its default learning rate depends on the number of trees, so candidates share no fit."""
-
     Params = CatBoostParams
     title = "CatBoost (Prokhorenkova et al. 2018)"
     libraries = ("catboost",)
+
+    def share_key(self, params: CatBoostParams, shape: Shape) -> Hashable:
+        """Its default learning rate depends on the number of trees, so candidates share no fit."""
+        return params.model_dump_json()
 
     def tree_count(self, params: CatBoostParams) -> int:
         return params.iterations or params.n_estimators or _DEFAULT_TREES

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from importlib.util import find_spec
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -31,14 +31,12 @@ class Booster(Kind[P]):
     """The library gets the rows unscaled, so its model is the one that a script would get."""
 
     obeys_trends = True
-    # The parameter that only says where to stop adding trees, so that one fit answers all of its values.
-    stops_at: ClassVar[str | None] = None
 
     def trees(self, params: P, sample: Sample, seed: int) -> Trees:
         raise NotImplementedError
 
     def tree_count(self, params: P) -> int:
-        return int(getattr(params, str(self.stops_at)))
+        raise NotImplementedError
 
     def problems(self, params: P, inputs: Sequence[Column], target: Column) -> list[str]:
         [library] = self.libraries
@@ -47,7 +45,8 @@ class Booster(Kind[P]):
         return [f"{library} is not installed. Run `pip install {library}`, or install geoml with [boosters]."]
 
     def share_key(self, params: P, shape: Shape) -> Hashable:
-        return params.model_dump_json(exclude={str(self.stops_at)})
+        """`n_estimators` only says where to stop adding trees, so one fit answers all of its values."""
+        return params.model_dump_json(exclude={"n_estimators"})
 
     def seconds(self, group: Sequence[P], shape: Shape) -> float:
         trees = max(map(self.tree_count, group))

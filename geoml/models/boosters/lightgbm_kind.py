@@ -46,7 +46,9 @@ class LightGBM(Booster[LightGBMParams]):
     Params = LightGBMParams
     title = "LightGBM (Ke et al. 2017)"
     libraries = ("lightgbm",)
-    stops_at = "n_estimators"
+
+    def tree_count(self, params: LightGBMParams) -> int:
+        return params.n_estimators
 
     def trees(self, params: LightGBMParams, sample: Sample, seed: int) -> Trees:
         import lightgbm

@@ -1,14 +1,11 @@
 """XGBoost. It compares in float32, and a row goes left if it is below the threshold, not at it."""
 
-import json
-import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
+from pydantic_core import from_json
 
-from geoml.errors import FitError
 from geoml.models.base import Sample
 from geoml.models.boosters.kind import (
     L1,
@@ -25,7 +22,6 @@ from geoml.models.trees.scaled import Nodes, Scaled
 from geoml.predictors.trees import Trees
 from geoml.settings import Settings
 
-_UBJSON_TYPES = {b"l": np.int32, b"L": np.int64, b"d": np.float32}
 _LOWEST = np.float32(-np.inf)
 
 
@@ -46,7 +42,9 @@ class XGBoost(Booster[XGBoostParams]):
     Params = XGBoostParams
     title = "XGBoost (Chen and Guestrin 2016)"
     libraries = ("xgboost",)
-    stops_at = "n_estimators"
+
+    def tree_count(self, params: XGBoostParams) -> int:
+        return params.n_estimators
 
     def trees(self, params: XGBoostParams, sample: Sample, seed: int) -> Trees:
         import xgboost
@@ -55,35 +53,30 @@ class XGBoost(Booster[XGBoostParams]):
         if any(sample.trends):
             settings["monotone_constraints"] = sample.trends
         rows = xgboost.QuantileDMatrix(sample.X, sample.y, max_bin=params.max_bin, nthread=1)
-        return converted(xgboost.train(settings, rows, params.n_estimators), sample)
+        # As `xgboost.train` does, less its callbacks, which take an eighth of the time on a short table.
+        booster = xgboost.Booster(settings, [rows])
+        for iteration in range(params.n_estimators):
+            booster.update(rows, iteration)
+        return converted(booster, sample)
 
 
 def converted(booster: Any, sample: Sample) -> Trees:
-    # As text, the model takes nearly as long to write and parse as it did to fit.
-    raw = bytes(booster.save_raw("ubj"))
-    columns = [_arrays(raw, key) for key in (b"left_children", b"right_children", b"split_indices")]
-    trees = [
-        # One array holds each split's threshold and each leaf's value.
-        Nodes(
-            left, right, feature, np.nextafter(numbers, _LOWEST), numbers.astype(float), depth=len(left) // 2
-        )
-        for left, right, feature, numbers in zip(*columns, _arrays(raw, b"split_conditions"), strict=True)
-    ]
-    if len(trees) != booster.num_boosted_rounds():
-        raise FitError("this version of xgboost writes its trees in a form that geoml does not know")
-    base = json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"]
-    # From XGBoost 3.1 on it is written as a list.
-    return Scaled.unchanged(sample.X, sample.y).predictor(trees, float(np.float32(base.strip("[]"))))
+    learner = from_json(booster.save_raw("json"))["learner"]  # in half the time of `json`
+    trees = [_nodes(tree) for tree in learner["gradient_booster"]["model"]["trees"]]
+    base = learner["learner_model_param"]["base_score"].strip("[]")  # a list from XGBoost 3.1 on
+    return Scaled.unchanged(sample.X, sample.y).predictor(trees, float(np.float32(base)))
 
 
-def _arrays(raw: bytes, key: bytes) -> list[NDArray[Any]]:
-    """Each tree's array of that name. In UBJSON it is `[$`, a type, `#L`, a count, and big-endian numbers."""
-    arrays = []
-    for found in re.finditer(key + rb"\[\$(.)#L(.{8})", raw, re.DOTALL):
-        dtype = np.dtype(_UBJSON_TYPES[found[1]])
-        count = int.from_bytes(found[2], "big")
-        arrays.append(np.frombuffer(raw, dtype.newbyteorder(">"), count, found.end()).astype(dtype))
-    return arrays
+def _nodes(tree: dict[str, Any]) -> Nodes:
+    numbers = np.array(tree["split_conditions"], np.float32)  # each split's threshold and each leaf's value
+    return Nodes(
+        left=np.array(tree["left_children"]),
+        right=np.array(tree["right_children"]),
+        feature=np.array(tree["split_indices"]),
+        threshold=np.nextafter(numbers, _LOWEST),
+        value=numbers.astype(float),
+        depth=len(numbers) // 2,  # at most
+    )
 
 
 KIND = XGBoost()
