@@ -1,8 +1,9 @@
 """Two workers against one, what a kill and the checkpoint cost, and an estimate for 16 to 128 workers.
 
-python benchmarks/scaling.py [--repeats 2]
+python benchmarks/scaling.py [--study grids|tuning] [--repeats 2]
 python benchmarks/scaling.py --estimate [SPEC or RUN]
-The first takes about five minutes. The second makes only the estimate, for this study or one of your own.
+The first takes five minutes, or half an hour for tuning. The second makes only the estimate, for this study
+or one of your own.
 Both need Linux and two idle cores. `replay.py` says how the estimate is made.
 """
 
@@ -17,18 +18,34 @@ from kills import info_of, kill_after, results_of
 from measure import GEOML, ROOT, Measured, measure
 
 WORKERS = (16, 32, 64, 128)
+CONCRETE = {"path": str(ROOT / "data" / "concrete.csv"), "target": "compressive_strength"}
 REPLAY = ROOT / "benchmarks" / "replay.py"
 
 
-def write_study(folder: Path, repeats: int) -> Path:
+def write_grids(folder: Path, repeats: int) -> Path:
     """The grout study's 64 candidates on the concrete table, in five outer folds."""
     spec = yaml.safe_load((ROOT / "configs" / "grout_wae_js.yaml").read_text(encoding="utf-8"))
-    spec["dataset"] = {"path": str(ROOT / "data" / "concrete.csv"), "target": "compressive_strength"}
+    spec["dataset"] = CONCRETE
     spec["split"] = {"outer": 5, "folds": 5, "repeats": repeats}
     for network in ("mlp", "gff", "br"):
         spec["models"][network]["params"] = {"epochs": 55, "patience": 0}
     (folder / "study.json").write_text(json.dumps(spec))
     return folder / "study.json"
+
+
+def write_tuning(folder: Path, repeats: int) -> Path:
+    """Boosting on the concrete table, tuned by three optimizers in each of five outer folds."""
+    ranges = {"max_depth": [3, 8], "learning_rate": [0.02, 0.3], "subsample": [0.5, 1.0]}
+    models = {
+        name: {"kind": "gbm", "tune": ranges, "optimizer": {"name": name, "population": 10, "iterations": 7}}
+        for name in ("gwo", "pso", "de")
+    }
+    spec = {"dataset": CONCRETE, "split": {"outer": 5, "folds": 5, "repeats": repeats}, "models": models}
+    (folder / "study.json").write_text(json.dumps(spec))
+    return folder / "study.json"
+
+
+STUDIES = {"grids": write_grids, "tuning": write_tuning}
 
 
 def show_estimate(spec: Path, place: Path) -> None:
@@ -66,12 +83,13 @@ def measure_two_workers(spec: Path, place: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--study", choices=STUDIES, default="grids")
     parser.add_argument("--repeats", type=int, default=2, help="of the outer folds, for a longer study")
     parser.add_argument("--estimate", type=Path, nargs="*", metavar="SPEC or RUN")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         place = Path(folder)
-        for source in arguments.estimate or [write_study(place, arguments.repeats)]:
+        for source in arguments.estimate or [STUDIES[arguments.study](place, arguments.repeats)]:
             spec = source / "spec.yaml" if source.is_dir() else source
             if arguments.estimate is None:
                 measure_two_workers(spec, place)
