@@ -1,6 +1,7 @@
 """What this job was given, and which job it is."""
 
 import math
+import multiprocessing
 import os
 import socket
 from collections import Counter
@@ -39,6 +40,11 @@ def slurm_job() -> Job | None:
     names = ("SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_ARRAY_TASK_ID")
     parts = [os.environ[name] for name in names if name in os.environ]
     return Job(id="/".join(parts), restart=_count("SLURM_RESTART_COUNT"))
+
+
+def can_start_processes() -> bool:
+    """A worker of the caller's own multiprocessing pool may start none."""
+    return not multiprocessing.current_process().daemon
 
 
 def can_fork() -> bool:

@@ -1,12 +1,11 @@
 """Spare cores for work that this process would otherwise do itself, and is never made to wait for."""
 
-import multiprocessing
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from geoml.engine.allocation import can_fork
+from geoml.engine.allocation import can_fork, can_start_processes
 from geoml.engine.base import Work
 
 if TYPE_CHECKING:
@@ -25,8 +24,7 @@ class Helpers:
         self._pool: Pool | None = None
         # A helper that is not forked spends about as long on imports as one alone would save.
         fewest = 1 if can_fork() else 2
-        # A worker of the caller's own multiprocessing pool may start no process.
-        if count >= fewest and not multiprocessing.current_process().daemon:
+        if count >= fewest and can_start_processes():
             from geoml.engine import pool
 
             with suppress(OSError):  # such as a limit on processes

@@ -17,7 +17,7 @@ from geoml.predictors.network import Architecture, Network
 from geoml.settings import OneOrMore, Settings
 
 # Each step factors a matrix of up to this many rows and columns.
-MAX_WEIGHTS = 5000
+_MOST_WEIGHTS = 5000
 _HELD_SHARE = 0.15
 # Above this many rows the time goes into BLAS, not Python, and folds are better shared among workers.
 _MOST_ROWS_BATCHED = 200
@@ -149,11 +149,11 @@ class NetworkKind(Kind[N]):
 
 
 def _too_large(architecture: Architecture) -> list[str]:
-    if architecture.size <= MAX_WEIGHTS:
+    if architecture.size <= _MOST_WEIGHTS:
         return []
     return [
         f"hidden: {list(architecture.hidden)} on {architecture.inputs} input columns "
-        f"makes {architecture.size:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+        f"makes {architecture.size:,} weights, and the limit is {_MOST_WEIGHTS:,}. "
         "Use fewer nodes or fewer inputs."
     ]
 

@@ -3,7 +3,6 @@
 Its parameters, its seeds and an ensemble's weights stay as the study found them.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +13,7 @@ from geoml.data.splits import count_blocks
 from geoml.evaluation.fold_tests import FoldTest, corrected_t_test
 from geoml.spec.candidates import kind_of
 from geoml.study.fitting.candidates import Candidate
-from geoml.study.fitting.tasks import Fold, Outcome, Task
+from geoml.study.fitting.tasks import Fold, Outcome, Task, task_key
 from geoml.study.fitting.workers import Workers
 from geoml.study.selection.model_selection import ModelSelection
 
@@ -100,11 +99,10 @@ class Refitter:
     def _task(self, variant: Variant, fold: int, member: Candidate) -> Task:
         first = next(each for each in member.results if each.fold.number == fold)
         rows = Fold(fold, variant.fitted[fold], self.train, delivered=False, keep=False)
-        identity = repr(("analysis", member.label, fold, rows.key, variant.left_out))
         share = len(rows.fitted) / len(first.fold.fitted)
         return replace(
             first.task,
-            key=hashlib.blake2b(identity.encode(), digest_size=10).hexdigest(),
+            key=task_key("analysis", member.label, fold, rows.key, variant.left_out),
             group=(member.params,),
             folds=(rows,),
             seeds=(first.task.seeds[first.position],),

@@ -1,6 +1,5 @@
 """From an entry's candidates to tasks. Candidates share work as their kind says, and splits share fits."""
 
-import hashlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,8 @@ from geoml.arrays import derive_seed
 from geoml.data.splits import Split
 from geoml.settings import Settings
 from geoml.spec.candidates import candidate_count, grid_size, kind_of
-from geoml.study.fitting.tasks import Fold, Task
+from geoml.spec.schema import Entry
+from geoml.study.fitting.tasks import Fold, Task, task_key
 from geoml.study.limits import MOST_FOLDS_A_TASK, splits_at_once
 from geoml.study.prepare import Study, shape_of, typical_params
 
@@ -73,8 +73,7 @@ def plan_tasks(plans: Sequence[SplitPlan], label: str, candidates: Sequence[Sett
     groups: dict[Hashable, list[Settings]] = {}
     for params in candidates:
         groups.setdefault(kind.share_key(params, shape), []).append(params)
-    count = candidate_count(entry, study.spec.optimizer)
-    keep_bytes = np.inf if count == 1 else _KEEP_BYTES / count / len(plans)
+    keep_bytes = _keep_bytes(entry, plans)
     folds = _distinct_folds(plans, kind.final == "average")
     step = MOST_FOLDS_A_TASK if kind.batches_folds(shape) else 1
     tasks = []
@@ -83,10 +82,9 @@ def plan_tasks(plans: Sequence[SplitPlan], label: str, candidates: Sequence[Sett
         settings = [params.model_dump_json() for params in group]
         for start in range(0, len(folds), step):
             numbers, batch = zip(*folds[start : start + step], strict=True)
-            identity = repr((plans[0].name, label, settings, [fold.key for fold in batch]))
             tasks.append(
                 Task(
-                    key=hashlib.blake2b(identity.encode(), digest_size=10).hexdigest(),
+                    key=task_key(plans[0].name, label, settings, [fold.key for fold in batch]),
                     label=label,
                     kind=str(entry.kind),
                     group=tuple(group),
@@ -99,6 +97,17 @@ def plan_tasks(plans: Sequence[SplitPlan], label: str, candidates: Sequence[Sett
                 )
             )
     return tasks
+
+
+def _keep_bytes(entry: Entry, plans: Sequence[SplitPlan]) -> float:
+    """The size up to which each candidate's predictor is held."""
+    study = plans[0].study
+    count = candidate_count(entry, study.spec.optimizer)
+    if count == 1:
+        return np.inf
+    if entry.tune and plans[0].split is not study.partition.main:
+        return 0  # the searches of many outer folds are under way at once
+    return _KEEP_BYTES / count / len(plans)
 
 
 def _distinct_folds(plans: Sequence[SplitPlan], averaged: bool) -> list[tuple[int | None, Fold]]:

@@ -49,9 +49,20 @@ class WorkerTable:
     modelled: tuple[int, ...] = ()  # the inputs under `missing: model`
     plugins: Mapping[str, Any] = field(default_factory=dict)  # those that the spec names
     _laws: dict[str, Encoding] = field(default_factory=dict)
+    _encodings: dict[tuple[str, Transform], Encoding] = field(default_factory=dict)
 
-    def joint_law(self, fold: "Fold") -> Encoding:
-        """Fitted once for all the entries that a worker fits on these rows."""
+    def encoding(self, fold: "Fold", transform: Transform) -> Encoding:
+        """Fitted once for all the candidates that a worker fits on these rows."""
+        key = fold.key, transform
+        if key not in self._encodings:
+            encoding = fit_encoding(self.X[fold.fitted], self.inputs, transform)
+            if self.modelled:
+                encoding = filling_from(encoding, self._joint_law(fold), self.modelled)
+            self._encodings[key] = encoding
+        return self._encodings[key]
+
+    def _joint_law(self, fold: "Fold") -> Encoding:
+        """The same for every transform."""
         if fold.key not in self._laws:
             rows = fold.fitted
             groups = self.blocks[rows] if self.grouped else None
@@ -67,6 +78,7 @@ class WorkerTable:
             inputs=tuple(self.inputs[index] for index in kept),
             modelled=tuple(place for place, index in enumerate(kept) if index in self.modelled),
             _laws={},
+            _encodings={},
         )
 
 
@@ -83,7 +95,16 @@ class Fold:
     @cached_property
     def key(self) -> str:
         """Equal for fits on the same rows, in whichever split."""
-        return hashlib.blake2b(self.fitted.tobytes(), digest_size=10).hexdigest()
+        return _digest(self.fitted.tobytes())
+
+
+def task_key(*identity: object) -> str:
+    """From values whose `repr` is the same in every process."""
+    return _digest(repr(identity).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=10).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -160,10 +181,7 @@ def _fit(task: Task, samples: Sequence[Sample]) -> list[list[Fit | FitError]]:
 
 
 def _preprocess(task: Task, table: WorkerTable, fold: Fold, seed: int) -> _Preprocessed:
-    encoding = fit_encoding(table.X[fold.fitted], table.inputs, task.transform)
-    if table.modelled:
-        encoding = filling_from(encoding, table.joint_law(fold), table.modelled)
-    return _Preprocessed(fold, seed, encoding, _target_scale(task, table, fold))
+    return _Preprocessed(fold, seed, table.encoding(fold, task.transform), _target_scale(task, table, fold))
 
 
 def _in_units(task: Task) -> bool:

@@ -1,7 +1,6 @@
 """Every fit goes through here: to the checkpoint if it is there, or else to an engine, longest first."""
 
 import math
-import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from threading import Lock
 from typing import Any
 
 from geoml.engine import signals
-from geoml.engine.allocation import can_fork
+from geoml.engine.allocation import can_fork, can_start_processes
 from geoml.engine.base import Engine, T
 from geoml.errors import UserError
 from geoml.records import as_saved
@@ -51,8 +50,7 @@ def open_engine(
         return Cluster(_work, tables, scheduler)
     worth_a_worker = _FORKED_SECONDS if can_fork() else _FRESH_SECONDS
     processes = jobs or min(cores, math.ceil(seconds / worth_a_worker))
-    # A worker of the caller's own multiprocessing pool may start no process.
-    if processes > 1 and not multiprocessing.current_process().daemon:
+    if processes > 1 and can_start_processes():
         from geoml.engine.pool import Pool
 
         if can_fork():
