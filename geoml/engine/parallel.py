@@ -1,7 +1,8 @@
 """What local and Dask workers have in common: several parts of a run can wait for them at once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -29,24 +30,32 @@ class ParallelEngine(Engine):
         return (self._next_answer(answers) for _ in items)
 
     def together(self, parts: Sequence[Callable[[], T]], most: int | None = None) -> list[T]:
-        """Each part has a thread, so its items join the others' in the workers' queue."""
+        """Each part has a thread, so its items join the others' in the workers' queue.
+
+        The first keeps the caller's thread, since a signal interrupts only the main one at once.
+        """
         count = min(len(parts), most or len(parts))
         if count <= 1 or not self.side_by_side:
             return super().together(parts)
-        threads = ThreadPoolExecutor(count)
+        with ThreadPoolExecutor(count - 1) as threads, self._failing_together():
+            others = [threads.submit(self._run_part, part) for part in parts[1:]]
+            first = parts[0]()
+            while wait(others, _WAIT_SECONDS).not_done:
+                self._raise_failure()
+            return [first, *(future.result() for future in others)]
+
+    def _run_part(self, part: Callable[[], T]) -> T:
+        self._raise_failure()
+        with self._failing_together():
+            return part()
+
+    @contextmanager
+    def _failing_together(self) -> Iterator[None]:
         try:
-            futures = [threads.submit(part) for part in parts]
-            unfinished = set(futures)
-            while unfinished:
-                finished, unfinished = wait(unfinished, _WAIT_SECONDS, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
+            yield
         except BaseException as error:
             self.fail(error)
             raise
-        finally:
-            threads.shutdown(cancel_futures=True)
-        return [future.result() for future in futures]
 
     def fail(self, error: BaseException) -> None:
         """From now on, whatever waits for the workers raises `error`."""

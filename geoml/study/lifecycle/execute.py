@@ -6,6 +6,7 @@ The caller keeps BLAS to one thread.
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from geoml.engine import signals
@@ -68,15 +69,19 @@ def start(study: Study, out: Path, options: Options, progress: Progress) -> Run:
 def resume(folder: Path, options: Options, progress: Progress) -> Run:
     run = Run(folder)
     if run.status == "complete":
-        progress.opened(folder)
-        progress.warn("The run is complete already: there is nothing to resume.")
+        say_complete(folder, progress)
         return run
+    return _run_alone(saved_study(run), partial(lock_existing, folder, False), options, progress)
 
-    def lock_folder(lock: ExitStack) -> tuple[Path, bool]:
-        lock.enter_context(locked(folder))
-        return folder, False
 
-    return _run_alone(saved_study(run), lock_folder, options, progress)
+def say_complete(folder: Path, progress: Progress) -> None:
+    progress.opened(folder)
+    progress.warn("The run is complete already: there is nothing to resume.")
+
+
+def lock_existing(folder: Path, new: bool, lock: ExitStack) -> tuple[Path, bool]:
+    lock.enter_context(locked(folder))
+    return folder, new
 
 
 def _run_alone(study: Study, lock_folder: LockFolder, options: Options, progress: Progress) -> Run:

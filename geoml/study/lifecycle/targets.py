@@ -19,7 +19,15 @@ from geoml.runs.writer import Files, RunWriter, checksums, new_folder, remove_fo
 from geoml.shell import quoted
 from geoml.study.fitting.planning import estimated_seconds
 from geoml.study.fitting.progress import LOG, Progress
-from geoml.study.lifecycle.execute import Options, engine_for, resume, run_in_folder, start
+from geoml.study.lifecycle.execute import (
+    Options,
+    engine_for,
+    lock_existing,
+    resume,
+    run_in_folder,
+    say_complete,
+    start,
+)
 from geoml.study.lifecycle.opening import opening_files, refuse_changes, refuse_older_format, same_study
 from geoml.study.lifecycle.opening_info import opening_info
 from geoml.study.lifecycle.requeue import reclaim
@@ -46,8 +54,7 @@ def resume_any(folder: Path, options: Options, progress: Progress) -> Run | Mult
     if isinstance(run, Run):
         return resume(folder, options, progress)
     if run.status == "complete":
-        progress.opened(run.path)
-        progress.warn("The run is complete already: there is nothing to resume.")
+        say_complete(run.path, progress)
         return run
     refuse_older_format(run)
     for file in changed_files(run.path, run.metadata.checksums):
@@ -103,12 +110,7 @@ def _fit_together(
     under_way: list[str] = []
 
     def fit(name: str) -> None:
-        folder = run.targets[name].path
-
-        def lock_folder(lock: ExitStack) -> tuple[Path, bool]:
-            lock.enter_context(locked(folder))
-            return folder, new
-
+        lock_folder = partial(lock_existing, run.targets[name].path, new)
         under_way.append(name)
         labelled = _TargetProgress(progress, name, under_way)
         run_in_folder(studies[name], lock_folder, engine, seconds[name], options, labelled)
