@@ -1,6 +1,8 @@
 """Array types, and seeds that depend on what is being done and never on order or worker."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
 SIGNED_SEEDS = 2**31  # how many there are for a library that takes a signed 32-bit seed
+_LEAST_BUFFER = 16
 
 
 def derive_seed(*identity: object) -> int:
@@ -40,3 +43,11 @@ def root_mean_square(values: Floats) -> float:
 def finite_or_none(value: float | np.floating) -> float | None:
     """As JSON holds a figure that may be undefined."""
     return float(value) if np.isfinite(value) else None
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """For broadcasting. numpy copies rows shorter than its buffer into it, which can triple the time."""
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(_LEAST_BUFFER)
+        yield

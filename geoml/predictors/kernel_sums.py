@@ -6,15 +6,13 @@ that fits the processor's cache. `kernel.Covariance.between` is the plain statem
 
 import numpy as np
 
-from geoml.arrays import Floats, distinct_rows
+from geoml.arrays import Floats, distinct_rows, unbuffered
 from geoml.predictors.base import in_blocks
 
 CELLS_PER_PAIR = 10  # counting a pair as so many cells keeps a block of them in the cache
 TWICE_NU = {"matern12": 1, "matern32": 3, "matern52": 5}
 # A Matern kernel is exp(s) (1 + c1 s + c2 s^2) at s = -sqrt(2 nu) d. These are c1 and c2.
 _MATERN_TERMS = {"matern12": (), "matern32": (-1,), "matern52": (-1, 1 / 3)}
-# numpy copies rows shorter than its buffer into it, which takes three times as long as subtracting them.
-_LEAST_BUFFER = 16
 _MOST_LEVELS = 40  # beyond it, sharing a column's levels costs about as much as it saves
 
 
@@ -77,8 +75,7 @@ def rough_correlation(a: Floats, b: Floats) -> Floats:
     """exp(-sum of |p - q|) for each point of `a` and of `b`, which are both (columns, points)."""
     exponent = np.zeros((a.shape[1], b.shape[1]))
     gaps = np.empty_like(exponent)
-    with np.errstate():  # which restores the buffer's size
-        np.setbufsize(_LEAST_BUFFER)
+    with unbuffered():
         for p, q in zip(a, np.ascontiguousarray(b), strict=True):
             np.subtract(p[:, None], q, out=gaps)
             exponent -= np.abs(gaps, out=gaps)

@@ -9,10 +9,14 @@ from numpy.typing import DTypeLike
 
 from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor
+from geoml.predictors.tree_tops import TreeTops
 
 # A block's rows, nodes and work arrays together fit a core's cache.
 _ROWS_AT_ONCE = 2048
 _PATHS_AT_ONCE = 32_768
+_TOP_LEVELS = 6  # each doubles the work of `TreeTops`, and a seventh would cost more than it saves
+_TOPS_AT_ONCE = 32
+_LEAST_ROWS_FOR_TOPS = 700
 _STEPS_BETWEEN_CHECKS = 3
 _MOST_STILL_MOVING = 2 / 3  # below this share, dropping the paths that have arrived pays
 
@@ -84,13 +88,11 @@ class Trees(Predictor, tag="trees"):
 
     def predict(self, X: Floats) -> Floats:
         total = np.zeros(len(X))
-        roots = self.starts[:-1]
         for start in range(0, len(X), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
             Z = as_compared(X[block], self.shift, self.scale, self.threshold.dtype)
-            step = _PATHS_AT_ONCE // len(Z)
-            for tree in range(0, len(roots), step):
-                values = self.value.take(self._leaves(Z, roots[tree : tree + step])).reshape(-1, len(Z))
+            for steps, nodes in self._first_steps(Z):
+                values = self.value.take(self._leaves(Z, nodes.ravel(), steps)).reshape(nodes.shape)
                 values[0] += total[block]  # one running sum, so that rounding is alike for any block size
                 total[block] = values.sum(axis=0)
         return self.intercept + self.weight * total
@@ -100,17 +102,36 @@ class Trees(Predictor, tag="trees"):
         """`feature` and `left` are saved in few bytes, which numpy would widen at every step."""
         return self.feature.astype(np.intp), self.left.astype(np.intp)
 
-    def _leaves(self, Z: Floats, roots: Ints) -> Ints:
-        """The leaf of each row in each tree, flat, tree by tree."""
+    @cached_property
+    def _tops(self) -> list[TreeTops]:
+        feature, left = self._wide_indices
+        levels = int(np.clip(self.depth, 1, _TOP_LEVELS))
+        batches = np.split(self.starts[:-1], range(_TOPS_AT_ONCE, len(self.starts) - 1, _TOPS_AT_ONCE))
+        return [TreeTops(roots, feature, self.threshold, left, levels) for roots in batches]
+
+    def _first_steps(self, Z: Floats) -> Iterator[tuple[int, Ints]]:
+        """For a few trees at a time, the steps that whole columns decide, and the (trees, rows) reached."""
+        columns = np.ascontiguousarray(Z.T)
+        if len(Z) >= _LEAST_ROWS_FOR_TOPS:
+            yield from ((tops.levels, tops.reached(columns)) for tops in self._tops)
+            return
+        feature, left = self._wide_indices
+        count = _PATHS_AT_ONCE // len(Z)
+        for first in range(0, len(self.starts) - 1, count):
+            roots = self.starts[:-1][first : first + count]
+            yield 1, left[roots, None] + (columns[feature[roots]] > self.threshold[roots, None])
+
+    def _leaves(self, Z: Floats, node: Ints, steps: int) -> Ints:
+        """The leaf of each row in each tree, from its `node` after so many steps. Both go tree by tree."""
+        depth = min(self.depth, len(self.left))
+        if steps >= depth:
+            return node
         feature, left = self._wide_indices
         cells = Z.ravel()
-        row_start = np.tile(np.arange(0, Z.size, Z.shape[1]), len(roots))
-        # All rows start at the root, so its step compares whole columns.
-        node = (left[roots, None] + (Z.T[feature[roots]] > self.threshold[roots, None])).ravel()
+        row_start = np.tile(np.arange(0, Z.size, Z.shape[1]), len(node) // len(Z))
         leaves = node
         path = np.arange(len(node))  # the places in `leaves` of those still followed
-        depth = min(self.depth, len(left))
-        for step in range(2, depth + 1):
+        for step in range(steps + 1, depth + 1):
             asked = feature.take(node)
             asked += row_start
             above = cells.take(asked) > self.threshold.take(node)

@@ -27,6 +27,17 @@ def test_the_rough_sum_is_the_same_however_many_columns_have_few_levels(levels):
     assert RoughSum(centres, weights).at(points) == pytest.approx(expected, abs=1e-11)
 
 
+@pytest.mark.parametrize("depth", [1, 4, 6, 12])
+def test_trees_give_a_long_table_the_very_digits_that_they_give_its_pieces(depth):
+    X, y = friedman(200)
+    forest = fitted("rf", X, y, ntree=35, max_depth=depth)
+    rows = np.random.default_rng(0).uniform(X.min(axis=0), X.max(axis=0), (1001, X.shape[1]))
+    rows[: len(X)] = X
+    rows[-3:, 0] = np.nan, np.inf, -np.inf
+    in_pieces = np.concatenate([forest.predict(piece) for piece in np.split(rows, 7)])
+    assert np.array_equal(forest.predict(rows), in_pieces)
+
+
 @pytest.mark.parametrize("kernel", ["rbf", *TWICE_NU])
 def test_a_gaussian_mean_is_its_covariance_times_its_weights(kernel):
     X, y = friedman(60)
