@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,13 @@ _LONGEST = 60e9  # which is spent instead, if that explains every row
 _TREE_BUDGET = 5e9
 _NANOSECONDS_PER_LEAF_AND_ROW = 30
 _NANOSECONDS_TO_FIND_A_REPEAT = 2000
-_ROWS_A_PIECE = 1024  # however many cores there are, so that they change no digit
+_ROWS_A_PIECE = 2048  # however many cores there are, so that they change no digit
 _FEWEST_ROWS = 30
 _MOST_ROWS = 5000
 _ROWS_OF_A_LONGER_TABLE = 500
 _FEWEST_BACKGROUND = 6
 _MOST_BACKGROUND = 1000
+_SHARED_BACKGROUND = 16  # shared among the members of an ensemble, these do as well as the fewest do for each
 _BALANCING_ROUNDS = 3
 _ALWAYS_EXACT = 3  # with so few inputs, all sets take no more predictions than an order and its reverse
 
@@ -70,20 +72,53 @@ def attribute(
     if members and tree_cost <= max(_TREE_BUDGET, row_cost * len(rows)):
         return _from_trees(predictor, members, X, rows, np.intersect1d(rows, train), predicted)
 
-    affordable = max(BUDGET / pair_cost / len(rows), _FEWEST_BACKGROUND)
-    background = _representative(X[ranked(predictor, X, train)], affordable)
-    exact = width <= _ALWAYS_EXACT or len(rows) * len(background) * 2**width * prediction <= BUDGET
-    predict: Predict = predictor.predict
-    if prediction > _NANOSECONDS_TO_FIND_A_REPEAT:
-        predict = partial(_predict_costly, predictor, cores)
-    with np.errstate(all="ignore"):
-        if exact:
-            values = exact_shapley(predict, X[rows], background, ties)
-        else:
-            values = sampled_shapley(predict, X[rows], background, seed=0, ties=ties)
-    base = float(predictor.predict(background).mean())
-    found = Attribution(rows, predicted, values, base, len(background), exact)
-    return _centred(found, train) if len(background) < len(train) else found
+    intercept, terms = _terms(predictor, X[ranked(predictor, X, train)], BUDGET / pair_cost / len(rows))
+    background = sum(len(term.background) for term in terms)
+    exact = width <= _ALWAYS_EXACT or len(rows) * background * 2**width * prediction <= BUDGET
+    values: Floats = np.zeros((len(rows), width))
+    base = intercept
+    for seed, term in enumerate(terms):
+        predict: Predict = term.predictor.predict
+        if prediction > _NANOSECONDS_TO_FIND_A_REPEAT:
+            predict = partial(_predict_costly, term.predictor, cores)
+        with np.errstate(all="ignore"):
+            if exact:
+                values += term.weight * exact_shapley(predict, X[rows], term.background, ties)
+            else:
+                values += term.weight * sampled_shapley(predict, X[rows], term.background, seed, ties)
+        base += term.weight * float(term.predictor.predict(term.background).mean())
+    if len(terms) > 1:
+        values = _adding_up(values, base, predicted)
+    found = Attribution(rows, predicted, values, base, background, exact)
+    return _centred(found, train) if background < len(train) else found
+
+
+class _Term(NamedTuple):
+    weight: float
+    predictor: Predictor
+    background: Floats
+
+
+def _terms(predictor: Predictor, by_prediction: Floats, affordable: float) -> tuple[float, list[_Term]]:
+    """The model as a constant and weighted terms, each with the rows that it is compared with.
+
+    A weighted sum has the weighted sum of its members' values. The members of an ensemble are much alike, so
+    to compare them all with the same rows is to learn the same thing several times. Where predictions are
+    short, each gets rows of its own instead, as many as its weight deserves.
+    """
+    if isinstance(predictor, Blend) and affordable < _FEWEST_BACKGROUND and predictor.weights.min() >= 0:
+        used = np.flatnonzero(predictor.weights)
+        weights = predictor.weights[used]
+        counts = np.round(_SHARED_BACKGROUND * weights / weights.sum()).clip(1).astype(int)
+        if counts.sum() < min(_FEWEST_BACKGROUND * len(used), len(by_prediction)):
+            background = _representative(by_prediction, counts.sum())
+            # Dealt so that each member's rows spread evenly from low predictions to high.
+            places = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
+            owners = np.repeat(used, counts)[np.argsort(places, kind="stable")]
+            return predictor.intercept, [
+                _Term(predictor.weights[at], predictor.members[at], background[owners == at]) for at in used
+            ]
+    return 0.0, [_Term(1.0, predictor, _representative(by_prediction, max(affordable, _FEWEST_BACKGROUND)))]
 
 
 def _representative(by_prediction: Floats, most: float) -> Floats:
@@ -153,7 +188,6 @@ def _tree_members(predictor: Predictor, X: Floats) -> list[_Member]:
 def _from_trees(
     predictor: Predictor, members: Sequence[_Member], X: Floats, rows: Ints, train: Ints, predicted: Floats
 ) -> Attribution:
-    """Where a limit cuts a prediction off, the row's values shrink in proportion, so that they add up."""
     background = np.searchsorted(rows, train)
     values = np.zeros((len(rows), X.shape[1]))
     base = predictor.intercept if isinstance(predictor, Blend) else 0.0
@@ -161,10 +195,14 @@ def _from_trees(
         Z = member.encoding.apply(X[rows])
         values += weight * tree_shapley(trees, Z, background, member.encoding.source, X.shape[1])
         base += weight * float(trees.predict(Z[background]).mean() + member.scale.centre)
+    return Attribution(rows, predicted, _adding_up(values, base, predicted), base, len(train), exact=True)
+
+
+def _adding_up(values: Floats, base: float, predicted: Floats) -> Floats:
+    """Where a limit cuts a prediction off, the row's values shrink in proportion, so that they add up."""
     total = values.sum(axis=1)
-    cut = ~np.isclose(base + total, predicted, rtol=1e-9, atol=0) & (total != 0)
-    values[cut] *= ((predicted[cut] - base) / total[cut])[:, None]
-    return Attribution(rows, predicted, values, base, len(train), exact=True)
+    cut = ~np.isclose(base + total, predicted, rtol=1e-9, atol=0) & (np.abs(total) > 0)
+    return values * np.divide(predicted - base, total, out=np.ones(len(total)), where=cut)[:, None]
 
 
 def ranked(predictor: Predictor, X: Floats, rows: Ints) -> Ints:

@@ -7,6 +7,7 @@ from studies import lab_table, run_study
 
 from geoml.errors import UserError
 from geoml.evaluation.shapley import exact_shapley
+from geoml.predictors.blend import Blend
 from geoml.report import attribution
 from geoml.report.build import draw_report
 from geoml.report.figures.shapley import dependence, waterfall
@@ -61,6 +62,20 @@ def test_a_costly_model_has_values_for_every_row_against_all_training_rows(tmp_p
     assert (len(found.rows), found.background) == (300, 6)
     assert found.values[:5] == pytest.approx(exact_shapley(predict, report.X[:5], report.X[report.train]))
     assert found.base == pytest.approx(predict(report.X[report.train]).mean())
+
+
+def test_the_members_of_a_costly_ensemble_share_its_background(tmp_path, monkeypatch):
+    monkeypatch.setattr(attribution, "BUDGET", 1)
+    report = ReportData(
+        run_study(tmp_path, tangled_table(100, 4), models=MODELS, ensemble={"method": "none"})
+    )
+    members = tuple(report.models.predictors.values())
+    blend = Blend(members, np.array([0.5, 0.2, 0.3]), intercept=2.0)
+    found = attribution.attribute(blend, report.X, report.train, [], np.array([], int))
+    expected = exact_shapley(blend.predict, report.X[:20], report.X[report.train])
+    assert found.background == 16
+    assert np.std(found.values[:20] - expected) < 0.1 * expected.std()
+    assert found.base + found.values.sum(axis=1) == pytest.approx(blend.predict(report.X))
 
 
 def test_values_add_up_to_a_prediction_that_a_limit_cut_off(tmp_path):
