@@ -1,6 +1,6 @@
 """The kind `equation` against Operon on real tables, and on synthetic tables from ten classical laws.
 
-python benchmarks/equations.py [FOLDER] [--tables NAME...] [--beam N] [--operon PYTHON] [--seeds N]
+python benchmarks/equations.py [FOLDER] [--tables NAME...] [--beam N] [--operon PYTHON] [--seeds N...]
 FOLDER holds CSV tables whose first column is `fold` and whose last is the target. Operon's figures come from
 equation-peers.tsv beside FOLDER, or with --operon are measured afresh. PYTHON is an interpreter with
 peers/requirements-operon.txt installed. Without FOLDER, the laws and pure noise are run.
@@ -9,11 +9,13 @@ peers/requirements-operon.txt installed. Without FOLDER, the laws and pure noise
 import argparse
 import subprocess
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from geoml.arrays import root_mean_square
 from geoml.formula import parse
 from geoml.models.base import Fit, Sample
 from geoml.models.equations.kind import KIND, EquationParams
@@ -22,6 +24,7 @@ from geoml.optimizers.settings import OptimizerSettings
 PEER = Path(__file__).parent / "peers" / "operon_fit.py"
 ROWS = 100
 NOISE = 0.05
+NOISE_TABLES = 10  # for each seed
 IDLE = {"idle_1": (1, 10), "idle_2": (20, 80)}
 # Each law with the range of each input.
 LAWS = {
@@ -61,10 +64,6 @@ def by_hand(fitted: Fit, inputs: pd.DataFrame) -> np.ndarray:
     return np.broadcast_to(formula.evaluate({name: inputs[name].to_numpy() for name in inputs}), len(inputs))
 
 
-def rms(values: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(values**2)))
-
-
 def score_table(path: Path, params: EquationParams) -> dict[str, float]:
     table = pd.read_csv(path)
     inputs = table.iloc[:, 1:-1]
@@ -79,7 +78,7 @@ def score_table(path: Path, params: EquationParams) -> dict[str, float]:
         sizes.append(fitted.tables["equations"][0]["size"])
     seconds = (time.process_time() - start) / len(sizes)
     print(f"{path.stem}: {fit(inputs, y, params).tables['equations'][0]['equation']}")
-    return {"rmse": rms(predicted - y), "size": float(np.mean(sizes)), "cpu_s": seconds}
+    return {"rmse": root_mean_square(predicted - y), "size": float(np.mean(sizes)), "cpu_s": seconds}
 
 
 def run_suite(folder: Path, names: list[str] | None, params: EquationParams, operon: Path | None) -> None:
@@ -113,23 +112,22 @@ def recovers(name: str, proportional: bool, seed: int, params: EquationParams) -
     truth = parse(text).evaluate(dict(new))
     scatter = NOISE * (exact if proportional else exact.std())
     fitted = fit(inputs, exact + scatter * generator.normal(size=ROWS), params)
-    error = rms(by_hand(fitted, new) - truth) / rms(scatter)
-    if seed == 0:
-        print(f"  {name:14} {error:.2f} of the noise  {fitted.tables['equations'][0]['equation']}")
+    error = root_mean_square(by_hand(fitted, new) - truth) / root_mean_square(scatter)
+    print(f"  {name:14} {error:.2f} of the noise  {fitted.tables['equations'][0]['equation']}")
     return error < 0.5 and not set(fitted.chosen_inputs) & set(IDLE)
 
 
-def run_laws(params: EquationParams, seeds: int) -> None:
+def run_laws(params: EquationParams, seeds: list[int]) -> None:
     for proportional in (True, False):
         print(f"Synthetic laws, with noise of {NOISE:.0%} of {'each result' if proportional else 'their SD'}")
-        counts = [sum(recovers(name, proportional, seed, params) for name in LAWS) for seed in range(seeds)]
+        counts = [sum(recovers(name, proportional, seed, params) for name in LAWS) for seed in seeds]
         print(f"Recovered, of {len(LAWS)}, for each seed: {counts}")
     constants = 0
-    for seed in range(10 * seeds):
+    for seed in product(seeds, range(NOISE_TABLES)):
         generator = np.random.default_rng(seed)
         inputs = draw(LAWS["Mohr-Coulomb"][1], ROWS, generator)
         constants += not fit(inputs, generator.normal(10, 1, ROWS), params).chosen_inputs
-    print(f"Pure noise gives a constant {constants} times of {10 * seeds}")
+    print(f"Pure noise gives a constant {constants} times of {NOISE_TABLES * len(seeds)}")
 
 
 def main() -> None:
@@ -138,7 +136,7 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", metavar="NAME", help="default: every table")
     parser.add_argument("--beam", type=int, default=EquationParams().beam)
     parser.add_argument("--operon", type=Path, metavar="PYTHON")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     options = parser.parse_args()
     params = EquationParams(beam=options.beam)
     if options.folder:

@@ -1,6 +1,7 @@
 """The search for an equation's form, on synthetic tables whose laws are known."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,11 @@ from studies import run_study
 from geoml.errors import UserError
 from geoml.formula import parse
 from geoml.models.equations.finishing import problem_of
+from geoml.models.equations.fitting import Rows
+from geoml.models.equations.inputs import Inputs
 from geoml.models.equations.kind import KIND, EquationParams
 from geoml.models.equations.search import search
+from geoml.models.equations.synthetic import with_synthetic_rows
 from geoml.models.equations.writing import write
 
 
@@ -111,19 +115,27 @@ def test_inputs_that_move_together_get_no_opposite_terms(rows):
 
 
 def test_an_input_that_only_offsets_a_related_one_needs_more_evidence():
-    X, noise = uniform(60, 2)
+    X, noise = uniform(600, 2)
     X[:, 1] += X[:, 0]
-    weak = 50 + 9 * X[:, 0] - 0.7 * X[:, 1] + 4 * noise
+    design = np.column_stack([X, np.ones(600)])
+    noise -= design @ np.linalg.lstsq(design, noise)[0]
+    # x1 takes 2.5 % off the squared error: plain in so many rows, but too little for such a sign.
+    weak = 50 + 9 * X[:, 0] - 0.7 * X[:, 1] + 10 * noise
     assert discover(X, weak)[0].chosen_inputs == ("x0",)
     assert discover(X, weak, {"trends": (0, -1)})[0].chosen_inputs == ("x0", "x1")
-    assert discover(X, weak - 3 * X[:, 1])[0].chosen_inputs == ("x0", "x1")
+    strong, _ = discover(X, weak - 2 * X[:, 1])
+    assert strong.chosen_inputs == ("x0", "x1")
+    (notice,) = strong.notices
+    assert notice.startswith("Check the sign of x1.")
+    assert not discover(X, weak - 2 * X[:, 1], {"trends": (0, -1)})[0].notices
 
 
 def test_terms_cancel_in_an_input_only_where_that_is_plainly_the_law():
     X, noise = uniform(100, 2)
     y = 60 + X[:, 0] * X[:, 1] - 3 * X[:, 0]
     assert discover(X, y + 0.3 * noise)[1]["expression"].endswith("x0*x1 - 3*x0")
-    assert discover(X, y + 4 * noise)[1]["expression"].count("x0") == 1
+    terms = re.split(r" [-+] (?![^(]*\))", discover(X, y + 4 * noise)[1]["expression"])
+    assert sum("x0" in term for term in terms) == 1
 
 
 def test_an_optimum_is_found():
@@ -153,6 +165,22 @@ def test_a_steep_end_does_not_plunge_just_past_the_data():
     X, noise = uniform(60, 1)
     y = 60 + 4 * X[:, 0] + 3 * noise - 45 * np.exp(1.2 * (X[:, 0] - 9))
     assert discover(X, y)[0].predictor.predict(np.array([[11.0]]))[0] > y.min() - 3 * np.ptp(y)
+
+
+def test_a_few_high_rows_do_not_buy_a_term_that_explodes_past_them():
+    for seed in range(4):
+        X, noise = uniform(60, 2, seed)
+        y = 20 + 4 * X[:, 0] + 3 * noise + 12 * (X[:, 1] > np.sort(X[:, 1])[-4])
+        assert discover(X, y)[0].predictor.predict(np.array([[5.0, 17]]))[0] < y.max() + 2 * np.ptp(y)
+
+
+def test_synthetic_rows_lie_among_the_measured_ones_and_follow_the_law_more_closely():
+    X, noise = uniform(60, 2)
+    inputs = Inputs(sample_of(X, noise), np.arange(60))
+    measured = Rows(X[:, 0] + np.sqrt(X[:, 1]) + noise, 1, np.ones(60), np.ones(60, dtype=int))
+    synthetic = with_synthetic_rows(measured, inputs, 0.2).y[60:]
+    assert np.isin(inputs.nearby, X).all()
+    assert np.std(synthetic - inputs.nearby[:, 0] - np.sqrt(inputs.nearby[:, 1])) < 0.5 * noise.std()
 
 
 def test_a_new_zero_has_a_prediction():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geoml.arrays import root_mean_square
 from geoml.evaluation.covariance import Decomposition
 from geoml.evaluation.left_out import can_spare_every_block
 from geoml.models.base import Sample
@@ -30,6 +31,6 @@ def fit_hand_equation(sample: Sample) -> HandEquation | None:
         design = np.column_stack([np.ones(len(sample.y)), law.encoding.apply(sample.X)])
         if can_spare_every_block(Decomposition.of(design).basis, sample.blocks):
             errors = np.log(law.left_out / sample.y) if sample.log else law.left_out - sample.y
-            rmse = float(np.sqrt(np.mean(errors**2)))
+            rmse = root_mean_square(errors)
             return HandEquation(printed(law, sample), rmse, validity(sample, law.encoding.source.tolist()))
     return None

@@ -14,7 +14,7 @@ from geoml.formula.text import number_text, quote_text
 from geoml.models.base import Fit, Row, Sample
 from geoml.models.equation_text import EXACT_DIGITS, shortest, without_leading_minus
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
-from geoml.models.equations.inputs import Inputs, breaks_rules
+from geoml.models.equations.inputs import Inputs
 from geoml.models.equations.laws import Law, fit_log_line, fit_products, fit_sum
 from geoml.models.equations.writing import STEEP
 from geoml.wording import significant
@@ -47,11 +47,12 @@ def best_law(sample: Sample, form: str, most: int, avoids_cancelling: bool) -> L
     inputs = Inputs(sample, np.arange(len(sample.y)))
     while True:
         law = min(_laws(sample, form, most), key=partial(_left_out_error, sample=sample))
-        rises = np.zeros((len(law.line.slopes), sample.X.shape[1]))
-        rises[np.arange(len(rises)), law.encoding.source] = law.line.slopes
-        broken = breaks_rules(rises, inputs.trends, np.zeros((rises.shape[1],) * 2))
+        columns = np.arange(sample.X.shape[1])
+        rises = np.isin(columns, law.encoding.source[law.line.slopes > 0])
+        falls = np.isin(columns, law.encoding.source[law.line.slopes < 0])
+        broken = np.flatnonzero(inputs.against_trends(rises, falls))
         if not len(broken) and avoids_cancelling:
-            broken = breaks_rules(rises, inputs.trends, inputs.ties)
+            broken = np.flatnonzero(inputs.against_ties(rises, falls))
         if not len(broken):
             return law
         X = sample.X.copy()

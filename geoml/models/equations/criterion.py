@@ -7,40 +7,41 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
 from geoml.models.equations.features import Library
-from geoml.models.equations.fitting import Fitted, Rows
-from geoml.models.equations.form import features_of, is_sum, rarity_of, size_of
-from geoml.models.equations.inputs import breaks_rules
+from geoml.models.equations.fitting import Fits, Rows
+from geoml.models.equations.form import Directions
+from geoml.models.equations.inputs import PROBES_AN_END
 
-# Prices in deviance, which `strictness` multiplies.
-_PRICE_OF_SIZE = 0.25
-_PRICE_OF_INPUT = 0.6  # times ln(columns)
-_FEW_COLUMNS = 10  # beyond these, an input also pays what the luckiest of the further ones would gain
-# Room is scarce, so while searching each unit of size must also take this share off the squared error.
-_THRIFT = 0.005
 EXACT = 1e-14  # of the target's variance: what is left below this is rounding
-_REVERSAL = 16  # the size that is charged for an input that acts both ways, or only offsets another
-# What looks like a patch on a misfit costs this much for each unit, so it must take about a fifth off the
-# squared error. A law such as (stress - u)*tan(phi) does so with ease.
-_PRICE_OF_PATCH = 0.25
+# Prices in deviance. `strictness` multiplies the first two.
+_PRICE_OF_SIZE = 0.1
+_PRICE_OF_INPUT = 0.6  # times ln(columns)
+_PRICE_OF_ABSURDITY = 3.0
+_FEW_COLUMNS = 10  # beyond these, an input also pays what the luckiest of the further ones would gain
+# What a reader would query must take about this share off the squared error, however many rows there are.
+_SHARE_FOR_REVERSAL = 0.03
+_SHARE_FOR_PATCH = 0.2  # a law such as (stress - u)*tan(phi) does so with ease
+_SHARE_FOR_SIZE = 0.003  # only while searching, when room is scarce
 _MOST_SWING = 3.0  # a term whose SD is more times the target's is there to cancel another
 # How far a probe's prediction may lie beyond the results, in multiples of their range. A law for a
 # positive quantity may well climb fast, but none plunges.
 _FARTHEST_ABOVE = 5.0
-_FARTHEST_BELOW = 0.75
+_FARTHEST_BELOW = 0.75  # times `strictness`, up to the next
+_EVER_BELOW = 3.0
 _LARGEST_LOG = 500  # floats end near exp(700)
 
 
-class Found(NamedTuple):
-    fitted: Fitted
-    size: int
-    error: float  # the mean squared left-out residual
-    score: float
-    searching_score: float
+class Scores(NamedTuple):
+    """Of each form in a batch. One that is not admitted has infinite scores."""
+
+    size: Ints
+    error: Floats  # the mean squared left-out residual
+    score: Floats
+    searching_score: Floats
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """score = units * ln(error) + the price of the size, of each input and of any patch. Less is better."""
+    """score = units * ln(error) + the price of the size, of each input and of each flaw. Less is better."""
 
     library: Library
     rows: Rows
@@ -49,131 +50,111 @@ class Criterion:
     log: bool
     units: float  # the number of independent rows that the sample is worth
     strictness: float = 1.0
-    patch_price: float = _PRICE_OF_PATCH
+    may_be_law: bool = False  # the fit is so close that what is left is scatter
+    for_print: bool = True  # or else reversals and patches are free
 
-    def assess(self, fitted: Fitted) -> Found:
-        library = self.library
-        size = size_of(fitted.draft, library, self.log)
-        rarity = rarity_of(fitted.draft, library)
-        rises = self._rises(fitted)
-        both_ways = (rises > 0).any(axis=0) & (rises < 0).any(axis=0)
-        rarity += _REVERSAL * int(np.sum(both_ways | library.inputs.only_offsets(rises)))
-        error = max(float(fitted.left_out @ fitted.left_out) / len(fitted.left_out), EXACT)
-        score = self._deviance(fitted.left_out, error) + self._price(size, rarity, self._count_inputs(fitted))
-        patches = self._count_steep(fitted) + sum(
-            self._cancels(fitted, at) for at in np.flatnonzero(both_ways)
-        )
-        score += self.patch_price * self.units * patches
-        return Found(fitted, size, error, float(score), float(score + self._thrift(size + rarity)))
+    def assess(self, fits: Fits) -> Scores:
+        inputs = self.library.inputs
+        directions = fits.batch.directions(fits.amplitudes, fits.exponents)
+        rises, falls, _ = directions
+        used = (rises | falls).sum(axis=1)
+        size = fits.batch.sizes(self.log)
+        error = self._error(fits)
+        near, far = self._on_probes(fits)
+        score = self.units * np.log(error) + self._price(size, fits.batch.rarities(), used)
+        if not self.may_be_law:  # a true power law can run far
+            score += _PRICE_OF_ABSURDITY * self._absurdity(far)
+        if self.for_print:
+            score += self.units * self._share_for_flaws(fits, directions)
+        admitted = np.isfinite(score) & (size <= self.max_size) & (used <= self.max_inputs)
+        admitted &= ~(inputs.against_trends(rises, falls) | inputs.against_ties(rises, falls)).any(axis=1)
+        admitted &= self.stays_near(near) & self._is_readable(fits)
+        score[~admitted] = np.inf
+        return Scores(size, error, score, score + _SHARE_FOR_SIZE * self.units * size)
 
-    def promise(self, share_left: Floats, size: Ints, rarity: Ints, inputs: Floats) -> Floats:
+    def promise(self, share_left: Floats, size: Ints, rarity: Ints, inputs: Ints) -> Floats:
         """The change in the searching score from steps that add so much size and rarity, and these inputs."""
-        gain = self.units * np.log(np.maximum(share_left, EXACT))
-        return gain + self._price(size, rarity, inputs) + self._thrift(size + rarity)
+        change = np.log(np.maximum(share_left, EXACT)) + _SHARE_FOR_SIZE * size
+        return self.units * change + self._price(size, rarity, inputs)
 
-    def goes_against_trends(self, effects: Floats) -> Mask:
-        """For each feature, whether an effect of this sign is the reverse of a declared trend."""
-        wanted = self.library.directions * self.library.inputs.trends
-        return ((effects > 0) & (wanted < 0).any(axis=1)) | ((effects < 0) & (wanted > 0).any(axis=1))
+    def stays_near(self, on_probes: Floats) -> Mask:
+        y = self.rows.y
+        below = min(_FARTHEST_BELOW * self.strictness, _EVER_BELOW)
+        above = _FARTHEST_ABOVE
+        if self.log or y.min() < 0:
+            above = below = below + _FARTHEST_BELOW
+        lowest = y.min() - below * np.ptp(y)
+        highest = y.max() + above * np.ptp(y)
+        return (on_probes.min(axis=-1) >= lowest) & (on_probes.max(axis=-1) <= highest)
 
-    def admits(self, found: Found) -> bool:
-        fitted = found.fitted
-        if found.size > self.max_size or self._count_inputs(fitted) > self.max_inputs:
-            return False
-        return self._has_clear_directions(fitted) and self._is_tame(fitted) and self._can_be_written(fitted)
+    def _error(self, fits: Fits) -> Floats:
+        """The mean squared error of a new row, as the left-out and synthetic rows together estimate it."""
+        rows = self.rows
+        synthetic = fits.residuals[:, rows.measured :]
+        squares = rows.measured * self._left_out_error(fits.left_out)
+        squares += np.vecdot(synthetic, synthetic) + rows.synthetic_weight * rows.scatter
+        return np.maximum(squares / (rows.measured + rows.synthetic_weight), EXACT)
 
-    def _deviance(self, left_out: Floats, error: float) -> float:
+    def _left_out_error(self, left_out: Floats) -> Floats:
         """Few groups are judged as by a random-effects model: G ln(between) + (rows - G) ln(within).
 
         An input that varies within the groups then keeps the evidence of all its rows.
         """
-        if not self.rows.has_few_blocks:
-            return float(self.units * np.log(error))
-        means = self.rows.block_means(left_out)
-        within = max(float(np.mean((left_out - np.repeat(means, self.rows.block_sizes)) ** 2)), EXACT)
-        between = np.mean(means**2) + within * len(means) / len(left_out)
-        return float(len(means) * np.log(between) + (len(left_out) - len(means)) * np.log(within))
+        rows = self.rows
+        if not rows.has_few_blocks:
+            return np.vecdot(left_out, left_out) / rows.measured
+        means = rows.block_means(left_out)
+        share = len(rows.block_sizes) / rows.measured
+        within = np.mean((left_out - np.repeat(means, rows.block_sizes, axis=1)) ** 2, axis=1) + EXACT
+        between = np.mean(means**2, axis=1) + within * share
+        return between**share * within ** (1 - share)
 
-    def _price(self, size: Ints | int, rarity: Ints | int, inputs: Floats | int) -> Floats:
+    def _price(self, size: Ints, rarity: Ints, inputs: Ints) -> Floats:
         columns = max(len(self.library.inputs.usable), 2)
         of_input = self.strictness * _PRICE_OF_INPUT * np.log(columns)
         of_input += 2 * max(np.log(columns / _FEW_COLUMNS), 0)
         return _PRICE_OF_SIZE * (self.strictness * size + rarity) + of_input * inputs
 
-    def _thrift(self, size: Ints | int) -> Floats | float:
-        return _THRIFT * self.units * size
+    def _share_for_flaws(self, fits: Fits, directions: Directions) -> Floats:
+        """An input reverses if it has a peak within one term, or if it only offsets a related input.
 
-    def _count_inputs(self, fitted: Fitted) -> int:
-        features = self.library.features
-        return len({column for place in features_of(fitted.draft) for column in features[place].columns})
+        A patch on a misfit is an input that cancels itself in two terms, or a steep factor in one of several
+        terms, which only restates a few rows.
+        """
+        rises, falls, terms = directions
+        cancels = rises & falls & (terms > 1)
+        reverses = (rises & falls & ~cancels) | self.library.inputs.only_offsets(rises, falls)
+        places = fits.batch.places
+        steep = np.abs(fits.exponents) / self.library.spreads[places] > self.library.steep_from[places]
+        patches = cancels.sum(axis=1) + steep.sum(axis=1) * fits.batch.is_sum
+        return _SHARE_FOR_REVERSAL * reverses.sum(axis=1) + _SHARE_FOR_PATCH * patches
 
-    def _rises(self, fitted: Fitted) -> Floats:
-        """A row for each factor: positive for a column with which it raises the prediction."""
-        effects: list[float] = []
-        for (term, exponents), amplitude in zip(
-            fitted.draft.items(), fitted.amplitudes.tolist(), strict=True
-        ):
-            effects += [amplitude] * len(term.multipliers) + [amplitude * b for b in exponents]
-        return self.library.directions[list(features_of(fitted.draft))] * np.array(effects)[:, None]
-
-    def _has_clear_directions(self, fitted: Fitted) -> bool:
-        """Whether each factor acts in one direction throughout, and none breaks a trend or a tie."""
-        inputs = self.library.inputs
-        for term in fitted.draft:
-            # A multiplier that changes its sign would turn the term's other factors round.
-            if term.is_product and any(self.library.signed[at] for at in term.multipliers):
-                return False
-        return not len(breaks_rules(self._rises(fitted), inputs.trends, inputs.ties))
-
-    def _count_steep(self, fitted: Fitted) -> int:
-        """A lone term answers for every row. One of several, if steep, only restates a few."""
-        if not is_sum(fitted.draft):
-            return 0
-        return sum(
-            abs(b) / self.library.spreads[at] > self.library.steep_from(at)
-            for term, exponents in fitted.draft.items()
-            for at, b in zip(term.exponents, exponents, strict=True)
+    def _on_probes(self, fits: Fits) -> list[Floats]:
+        """The predictions a little past the inputs' ranges, and those far past them."""
+        batch = fits.batch
+        probes = slice(self.library.first_probe, None)
+        terms = batch.products(probes) * batch.powers(
+            fits.exponents, self.library.standard[batch.places, probes]
         )
+        return np.hsplit((fits.amplitudes[:, None] @ terms)[:, 0], 2)
 
-    def _cancels(self, fitted: Fitted, column: np.intp) -> bool:
-        """Of an input that acts both ways: within one term it makes a peak, and in two it cancels."""
-        reads = self.library.reads[:, column]
-        return sum(bool(reads[[*term.multipliers, *term.exponents]].any()) for term in fitted.draft) > 1
-
-    def _is_tame(self, fitted: Fitted) -> bool:
-        library = self.library
+    def _absurdity(self, far: Floats) -> Floats:
+        """ln(1 + d²) for a prediction d ranges beyond the results, summed over both ends of each input."""
         y = self.rows.y
-        terms = fitted.amplitudes[:, None] * fitted.jacobian[: len(fitted.draft)] / self.rows.root_weights
-        if terms.std(axis=1).max() > _MOST_SWING * y.std():
-            return False
-        predicted = np.zeros(library.on_probes.shape[1])
-        for (term, exponents), value in zip(fitted.draft.items(), fitted.amplitudes, strict=True):
-            for at in term.multipliers:
-                value = value * library.on_probes[at] / library.magnitudes[at]
-            for at, b in zip(term.exponents, exponents, strict=True):
-                value = value * np.exp(
-                    b * (library.on_probes[at] - library.centres[at]) / library.spreads[at]
-                )
-            predicted += value
-        return self.stays_near(predicted, y)
+        beyond = (far - far.clip(y.min(), y.max())) / np.ptp(y)
+        return np.log1p(beyond**2).sum(axis=1) / PROBES_AN_END
 
-    def _can_be_written(self, fitted: Fitted) -> bool:
-        """Without a power such as x^20, or the coefficient of 1e-400 that exp(b*year) could need."""
+    def _is_readable(self, fits: Fits) -> Mask:
         library = self.library
-        for (term, exponents), amplitude in zip(fitted.draft.items(), fitted.amplitudes, strict=True):
-            if self.log and abs(amplitude * self.rows.unit) > _LARGEST_LOG:
-                return False
-            for at, standard in zip(term.exponents, exponents, strict=True):
-                b = abs(standard) / library.spreads[at]
-                if b * abs(library.centres[at]) > _LARGEST_LOG or b > library.steepest(at):
-                    return False
-        return True
-
-    def stays_near(self, on_probes: Floats, y: Floats) -> bool:
-        below = _FARTHEST_BELOW * self.strictness
-        above = _FARTHEST_ABOVE
-        if self.log or y.min() < 0:
-            above = below = _FARTHEST_BELOW * (1 + self.strictness)
-        return bool(
-            y.min() - below * np.ptp(y) <= on_probes.min() and on_probes.max() <= y.max() + above * np.ptp(y)
-        )
+        batch = fits.batch
+        # A multiplier that changes its sign would turn the term's other factors round.
+        bad_terms = batch.is_product & library.signed[batch.multipliers].any(axis=2)
+        swings = (fits.jacobian[:, : bad_terms.shape[1]] / self.rows.root_weights).std(axis=2)
+        bad_terms |= np.abs(fits.amplitudes) * swings > _MOST_SWING * self.rows.y.std()
+        if self.log:
+            bad_terms |= np.abs(fits.amplitudes) * self.rows.unit > _LARGEST_LOG
+        # No power such as x^20, nor the coefficient of 1e-400 that exp(b*year) could need.
+        b = np.abs(fits.exponents) / library.spreads[batch.places]
+        bad_slots = b > library.steepest[batch.places]
+        bad_slots |= b * np.abs(library.centres[batch.places]) > _LARGEST_LOG
+        return np.hstack([bad_terms, bad_slots]).sum(axis=1) == 0

@@ -15,20 +15,20 @@ from geoml.formula.tree import Apply, Name, Node, Number, Text, substitute
 from geoml.models.base import Alternative, Fit, Row, Sample
 from geoml.models.curves.problem import Problem
 from geoml.models.equation_text import without_leading_minus
-from geoml.models.equations.criterion import Found
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
-from geoml.models.equations.finishing import polished, problem_of, rounded
+from geoml.models.equations.finishing import polished, problem_of, with_few_digits
+from geoml.models.equations.form import Batch
 from geoml.models.equations.laws import FLOOR_RATIO
-from geoml.models.equations.search import Front, search
+from geoml.models.equations.search import Found, Front, search
 from geoml.models.equations.writing import Written, write
 from geoml.predictors.formula import Expression
 
 
-def discover(sample: Sample, max_size: int, max_inputs: int, width: int) -> Fit:
-    front = search(sample, max_size, max_inputs, width)
+def discover(sample: Sample, max_size: int, max_inputs: int, beam: int) -> Fit:
+    front = search(sample, max_size, max_inputs, beam)
     draft = _written(front.chosen, front)
     problem = problem_of(draft, front, slice(None))
-    chosen = rounded(polished(draft, problem, front), problem)
+    chosen = with_few_digits(polished(draft, problem, front), problem)
     equations = _equations_by_size(front, chosen)
     columns = sorted(chosen.columns.values())
     least = sample.X.min(axis=0)
@@ -52,7 +52,23 @@ def discover(sample: Sample, max_size: int, max_inputs: int, width: int) -> Fit:
         "front": [_texts(each, sample) | {"delivered": each is chosen} for each in equations.values()],
         "equation_inputs": input_rows(sample, columns),
     }
-    return _with_errors(replace(fit, tables=tables), chosen, problem, sample)
+    notices = _doubtful_signs(front) if beam > 1 else ()  # a narrow search is not meant for print
+    measured = problem.take(np.arange(len(sample.y)))
+    return _with_errors(replace(fit, tables=tables, notices=notices), chosen, measured, sample)
+
+
+def _doubtful_signs(front: Front) -> tuple[str, ...]:
+    """The rows alone cannot say whether an input that offsets another has its true sign."""
+    fitted = front.chosen.fitted
+    inputs = front.criterion.library.inputs
+    batch = Batch([fitted.draft], front.criterion.library)
+    directions = batch.directions(fitted.amplitudes[None], batch.start)
+    columns = np.flatnonzero(inputs.only_offsets(directions.rises, directions.falls)).tolist()
+    return tuple(
+        f"Check the sign of {name}. It acts against its own correlation with {inputs.sample.target}, and "
+        "offsets an input that it moves with. If you know its direction, declare it in dataset.trends."
+        for name in input_names(inputs.sample, columns)
+    )
 
 
 def _written(found: Found, front: Front) -> Written:
@@ -67,11 +83,14 @@ def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
     inputs = front.criterion.library.inputs
     equations = {}
     for found in reversed(front.points):  # so that of two that tidy to one size, the simpler form stays
-        if found is not front.chosen:
-            written = _written(found, front)
-            if inputs.sample.whole:
-                written = rounded(written, problem_of(written, front, inputs.rows))
+        if found is front.chosen:
+            continue
+        written = _written(found, front)
+        if inputs.sample.whole:
+            written = with_few_digits(written, problem_of(written, front, inputs.rows))
             equations[_size(written, inputs.sample)] = written
+        else:
+            equations[found.size] = written
     equations[_size(chosen, inputs.sample)] = chosen
     return dict(sorted(equations.items()))
 

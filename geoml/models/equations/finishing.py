@@ -21,20 +21,29 @@ _MOST_SPOILED = 0.01  # of the sum of squares, by rounding
 _ATTEMPTS = 4  # at rounding, each with a tenth of the last one's allowance
 _MOST_DIGITS = 17
 _RIDGE = 1e-12
+_DIFFERENCE = 1e-6  # of a coefficient
 
 
 def problem_of(written: Written, front: Front, rows: Ints | slice) -> Problem:
-    """Each factor keeps the direction in which it was admitted, and the limit on its steepness."""
+    """Of these measured rows, and the search's synthetic ones.
+
+    Each factor keeps the direction in which it was admitted, and the limit on its steepness.
+    """
     inputs = front.criterion.library.inputs
     sample = inputs.sample
-    columns = {name: sample.X[rows, column] for name, column in written.columns.items()}
+    searched = front.criterion.rows
+    X = np.vstack([sample.X[rows], inputs.nearby[: len(searched.y) - searched.measured]])
+    columns = {name: X[:, column] for name, column in written.columns.items()}
+    synthetic = searched.y[searched.measured :] * searched.unit
+    y = np.append(sample.y[rows], np.exp(synthetic) if sample.log else synthetic)
     ends = np.sort([written.values / _LEEWAY, written.values * _LEEWAY], axis=0)
     ends = ends.clip(-written.largest, written.largest)
     ends[:, written.is_amplitude] = [[-np.inf], [np.inf]]
     weights = np.ones(len(sample.y))
     if len(inputs.rows) == len(sample.y):  # a table too long to search whole has rows to spare
-        weights[inputs.rows] = front.criterion.rows.root_weights**2
-    problem = Problem(written.root, written.names, columns, sample.y[rows], ends[0], ends[1], weights[rows])
+        weights[inputs.rows] = searched.root_weights[: searched.measured] ** 2
+    weights = np.append(weights[rows], searched.root_weights[searched.measured :] ** 2)
+    problem = Problem(written.root, written.names, columns, y, ends[0], ends[1], weights)
     return problem.in_logs() if sample.log else problem
 
 
@@ -44,18 +53,18 @@ def polished(written: Written, problem: Problem, front: Front) -> Written:
     log = inputs.sample.log
     projection = Projection(problem, written.is_amplitude & (not log))
     (values,), (cost,) = descend(projection, written.values[None], _POLISH_STEPS, _POLISH_TOLERANCE)
-    probes = {name: inputs.probes[:, column] for name, column in written.columns.items()}
+    probes = {name: inputs.probes[0, :, column] for name, column in written.columns.items()}
     on_probes = Formula(problem.root).evaluate(probes | dict(zip(written.names, values, strict=True)))
     if (
         np.isfinite(cost)
         and _same_signs(values, written)
-        and front.criterion.stays_near(on_probes, problem.y)
+        and front.criterion.stays_near(on_probes / front.criterion.rows.unit)
     ):
         return replace(written, values=values)
     return written
 
 
-def rounded(written: Written, problem: Problem) -> Written:
+def with_few_digits(written: Written, problem: Problem) -> Written:
     """With the fewest digits that move the predictions by less than the fit's own doubt.
 
     The squared changes may add up to one row's variance, which is what moving one coefficient by its
@@ -90,7 +99,7 @@ def _round(
     free = np.flatnonzero(wanted if amplitudes_only else np.ones_like(wanted))
     in_logs = written.is_factor[free]
     root_weights = np.sqrt(problem.weights)
-    jacobian = problem.jacobian(values)[:, free] * np.where(in_logs, values[free], 1) * root_weights[:, None]
+    jacobian = _slopes(problem, values, free) * np.where(in_logs, values[free], 1) * root_weights[:, None]
     lengths = np.linalg.norm(jacobian, axis=0).clip(min=np.finfo(float).tiny)
     jacobian /= lengths
     covariance = np.linalg.inv(jacobian.T @ jacobian + _RIDGE * np.eye(len(free)))
@@ -117,6 +126,13 @@ def _round(
         own += step * follow / lengths
         covariance = covariance - np.outer(follow, covariance[index])
     return values
+
+
+def _slopes(problem: Problem, values: Floats, free: Ints) -> Floats:
+    """The Jacobian by central differences, which take one evaluation where derivatives take many."""
+    steps = _DIFFERENCE * np.diag(values)[free]
+    above, below = problem.predict(np.array([values + steps, values - steps]))
+    return (above - below).T / (2 * _DIFFERENCE * values[free])
 
 
 def _same_signs(values: Floats, written: Written) -> bool:

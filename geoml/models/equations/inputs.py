@@ -12,12 +12,16 @@ from geoml.data.parsing.names import Header
 from geoml.data.roles.mixes import is_condition
 from geoml.evaluation.ties import TIED
 from geoml.models.base import Sample
-from geoml.models.linear.stepwise import forward_selection
+from geoml.models.equations.stepwise import forward_selection
 
 _MOST_OFFERED = 24
 _MOST_PAIRED = 10
-_PROBES = 400
-_BEYOND = 0.3  # of the range
+_NEARBY = 150
+_JITTER = 0.1  # the SD of a shift in rank, as a share of the rows
+PROBES_AN_END = 6
+# How far probes lie past an end: a share of the range, and at most a factor towards 0.
+_A_LITTLE_PAST = (0.3, 1.3)
+_FAR_PAST = (1.0, 5.0)
 _RELATED = 0.5  # a rank correlation, of either sign
 _ALIKE = 8  # the factor within which the medians of two amounts of one kind lie
 
@@ -69,26 +73,41 @@ class Inputs:
             [column for column in self.offered if not self.is_category[column]], _MOST_PAIRED
         )
 
-    @cached_property
-    def ties(self) -> Floats:
-        """For each pair of numeric columns: 1 if they move together, -1 if they move apart, or else 0."""
-        return self._links(TIED)
+    def against_trends(self, rises: Mask, falls: Mask) -> Mask:
+        """Of the columns with which some factor of an equation `rises` or `falls`, those that may not.
 
-    def only_offsets(self, rises: Floats) -> Mask:
+        If no factor goes against a trend, the equation nowhere does.
+        """
+        return (rises & (self.trends < 0)) | (falls & (self.trends > 0))
+
+    def against_ties(self, rises: Mask, falls: Mask) -> Mask:
+        """The columns whose effect cancels that of a column that they move with."""
+        together = self._ties > 0
+        apart = self._ties < 0
+        must_not_rise = (falls @ together) | (rises @ apart)
+        must_not_fall = (rises @ together) | (falls @ apart)
+        return (rises & must_not_rise) | (falls & must_not_fall)
+
+    def only_offsets(self, rises: Mask, falls: Mask) -> Mask:
         """The columns that act against their own correlation with the target, and against a related column.
 
         Such a suppressor (Conger 1974) has a sign that makes sense only beside the other, unless its trend
-        is declared. `rises` is as in `breaks_rules`.
+        is declared.
         """
-        direction = np.sign(np.sign(rises).sum(axis=0))
-        offsets = (self._relations * np.outer(direction, direction) < 0).any(axis=1)
+        direction = rises.astype(int) - falls
+        offsets = (direction[..., None] * self._relations * direction[..., None, :] < 0).any(axis=-1)
         return offsets & (direction * self.target_correlations < 0) & (self.trends == 0)
+
+    @cached_property
+    def _ties(self) -> Floats:
+        return self._links(TIED)
 
     @cached_property
     def _relations(self) -> Floats:
         return self._links(_RELATED)
 
     def _links(self, least: float) -> Floats:
+        """For each pair of numeric columns: 1 if they move together, -1 if they move apart, or else 0."""
         correlations = self._rank_correlations[:-1, :-1]
         numeric = np.logical_not(self.is_category)
         linked = (np.abs(correlations) >= least) & np.outer(numeric, numeric)
@@ -100,14 +119,28 @@ class Inputs:
         return self._rank_correlations[-1, :-1]
 
     @cached_property
-    def probes(self) -> Floats:
-        """Rows with one input taken a little past an end of its range, where a new row may well lie."""
+    def nearby(self) -> Floats:
+        """Rows with each number exchanged for that of a row of similar rank, as a new specimen might be."""
         generator = np.random.default_rng(0)
-        probes = self.X[generator.integers(len(self.X), size=_PROBES)]
+        count = len(self.X)
+        rows = np.resize(generator.permutation(count), _NEARBY)
+        order = self.X.argsort(axis=0, kind="stable")
+        ranks = order.argsort(axis=0)[rows] + 0.5
+        ranks += _JITTER * count * generator.normal(size=ranks.shape)
+        ranks = count - np.abs(count - np.abs(ranks))  # reflected at both ends
+        shifted = np.take_along_axis(np.sort(self.X, axis=0), ranks.astype(int).clip(0, count - 1), axis=0)
+        return np.where(self.is_category, self.X[rows], shifted)
+
+    @cached_property
+    def probes(self) -> Floats:
+        """(2, probes, columns): rows with one input a little past an end of its range, then far past."""
         numeric = [column for column in self.offered if not self.is_category[column]]
-        for turn, column in enumerate(numeric):
-            own = probes[turn :: len(numeric), column]
-            own[::2], own[1::2] = _past_the_ends(self.X[:, column])
+        rows = np.random.default_rng(0).integers(len(self.X), size=2 * PROBES_AN_END * max(len(numeric), 1))
+        probes = self.X[np.array([rows, rows])]
+        for own, past in zip(probes, (_A_LITTLE_PAST, _FAR_PAST), strict=True):
+            for turn, column in enumerate(numeric):
+                moved = own[turn :: len(numeric), column]
+                moved[::2], moved[1::2] = _past_the_ends(self.X[:, column], *past)
         return probes
 
     def can_add(self, first: int, second: int) -> bool:
@@ -138,24 +171,9 @@ class Inputs:
         return sorted(columns[index] for index in chosen)
 
 
-def _past_the_ends(values: Floats) -> tuple[float, float]:
+def _past_the_ends(values: Floats, share: float, factor: float) -> tuple[float, float]:
     """Values that are never negative stay so, and positive ones stay positive."""
     least = values.min()
-    margin = _BEYOND * np.ptp(values)
-    nearest_zero = least / (1 + _BEYOND) if least >= 0 else -np.inf
+    margin = share * np.ptp(values)
+    nearest_zero = least / factor if least >= 0 else -np.inf
     return max(least - margin, nearest_zero), values.max() + margin
-
-
-def breaks_rules(rises: Floats, trends: Floats, ties: Floats) -> Ints:
-    """The columns that go against a trend, or against a column that they are tied to.
-
-    `rises` has a row for each factor of an equation: 1 for a column with which it raises the prediction,
-    and -1 for one with which it lowers it. If no factor goes against a trend, the equation nowhere does.
-    """
-    up = (rises > 0).any(axis=0)
-    down = (rises < 0).any(axis=0)
-    together = ties > 0
-    apart = ties < 0
-    must_not_rise = (trends < 0) | (together @ down) | (apart @ up)
-    must_not_fall = (trends > 0) | (together @ up) | (apart @ down)
-    return np.flatnonzero((up & must_not_rise) | (down & must_not_fall))

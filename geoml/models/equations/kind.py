@@ -15,7 +15,7 @@ from geoml.settings import Settings
 # Rough times in seconds, which only put the longest fits first.
 _SECONDS = 0.01
 _SECONDS_PER_CELL = 1e-6
-_SECONDS_PER_BEAM = 0.03
+_SECONDS_PER_BEAM = 0.04
 
 
 class EquationParams(Settings):
@@ -32,7 +32,7 @@ class EquationParams(Settings):
     )
     max_terms: int = Field(12, ge=1, le=50, description="The most inputs and categories in the equation.")
     beam: int = Field(
-        20,
+        12,
         ge=1,
         le=100,
         description="The number of forms that the search follows at once. Its time grows in proportion.",
@@ -45,6 +45,7 @@ class EquationKind(Kind[EquationParams]):
     takes_transform = False
     obeys_trends = True
     least_rows = 2
+    libraries = ("scipy.optimize",)
 
     def seconds(self, group: Sequence[EquationParams], shape: Shape) -> float:
         search = _SECONDS_PER_BEAM * group[0].beam if group[0].form == "auto" else 0

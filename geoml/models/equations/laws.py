@@ -8,7 +8,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.evaluation.left_out import left_out_residuals
 from geoml.models.base import Sample
-from geoml.models.linear.stepwise import FEW_GROUPS, choose_columns, without_group_effects
+from geoml.models.equations.stepwise import FEW_GROUPS, choose_columns, without_group_effects
 from geoml.models.preprocessing import log_shift
 from geoml.predictors.linear import Linear
 from geoml.predictors.prepared import Encoding, Prepared, TargetScale

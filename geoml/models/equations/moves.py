@@ -5,8 +5,7 @@ u = V J'z and d = z'z - z'J u, adding z gets the coefficient g = z'e / d and tak
 squares. Taking column j out then puts back (b_j - g u_j)² / (V_jj + u_j² / d).
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,34 +13,48 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints
 from geoml.models.equations.criterion import EXACT, Criterion
-from geoml.models.equations.features import ONE, POWERS, Feature
+from geoml.models.equations.features import POWERS, UNITY, Feature
 from geoml.models.equations.fitting import Fitted
-from geoml.models.equations.form import Draft, Term, features_of, is_plain, size_of
+from geoml.models.equations.form import TERM_SIZE, Draft, Term, features_of, is_plain
 
 _REDUNDANT = 1e-7  # the share of a column's squared length that the others leave
 _FIRST_EXPONENT = 0.5  # of a new term, and the largest with which a new factor starts
-_TERM_SIZE = 2  # its sign and its a
-_MOST_OF_A_KIND = 3
+_FEW = 3
+_MOST_AT_A_SITE = 12
 _NEAR = 2.0  # standard errors
+_NO_COLUMN = -1
+_ALONE = 0  # the carrier of a multiplier that has its term to itself
 
 
-class _Added(NamedTuple):
-    """For each feature, what its product with one carrier would do as a further column."""
+class _Site(NamedTuple):
+    """Where a step puts a feature. Its column z is the feature times the carrier."""
 
-    coefficient: Floats  # g
-    shifts: Floats  # u, as (coefficients, features)
-    spare: Floats  # d
-    squares: Floats  # the sum of squares that is left
+    term: Term | None  # None for a new term
+    replaced: int  # the feature that it takes out; UNITY for none
+    carrier: int
+    column: int  # of the Jacobian, which it takes out
+    start: float | None = None  # of its exponent, if that does not follow from g
 
 
 class _Steps(NamedTuple):
-    """Steps of one kind, with an entry for each feature."""
+    """With a row for each site, and a column for each feature."""
 
-    squares: Floats
+    squares: Floats  # the sum of squares that is left
+    coefficient: Floats  # g
+    effect: Floats  # positive where the prediction would rise with the feature
     growth: Ints  # in size
     rarity: Ints  # what it adds to that
-    effect: Floats  # positive where the prediction would rise with the feature
-    make: Callable[[int], Draft]
+
+
+def _in_turn(scores: Floats) -> Iterator[tuple[int, int]]:
+    """Each site and feature with a finite score: the best few of every site by merit, then the next few."""
+    ranked = np.argsort(scores, axis=1)
+    for first in range(0, _MOST_AT_A_SITE, _FEW):
+        places = ranked[:, first : first + _FEW]
+        own = np.take_along_axis(scores, places, axis=1)
+        for index in np.argsort(own, axis=None)[: np.isfinite(own).sum()].tolist():
+            site, rank = divmod(index, places.shape[1])
+            yield site, int(places[site, rank])
 
 
 class Moves:
@@ -50,156 +63,179 @@ class Moves:
         self._library = criterion.library
         self._rows = criterion.rows
         self._criterion = criterion
-        self._values = np.array([*parent.amplitudes, *(b for own in parent.draft.values() for b in own)])
+        self._values = np.array([*parent.amplitudes, *chain(*parent.draft.values())])
         self._squares = parent.residuals @ parent.residuals
-        self._against = np.vstack([parent.jacobian, parent.residuals])
+        self._slots = [(term, place) for term in parent.draft for place in term.exponents]
 
-    def best(self) -> Iterator[Draft]:
-        """The most promising first."""
-        for child in chain(self._without_weakest_exponent(), self._with_simple_powers(), self._screened()):
+    def best(self, room: int) -> Iterator[Draft]:
+        """The most promising first. They may grow by `room` in size."""
+        for child in chain(
+            self._without_weakest_exponent(), self._with_simple_powers(), self._screened(room)
+        ):
             if all(is_plain(term, self._library) for term in child if term not in self._parent.draft):
                 yield child
 
-    def _screened(self) -> Iterator[Draft]:
-        draft = self._parent.draft
-        kinds = list(self._kinds())
-        growth = np.array([kind.growth for kind in kinds])
-        unread = ~self._library.reads[list(features_of(draft))].any(axis=0)
-        rounding = EXACT * len(self._rows.y)
-        squares = np.array([kind.squares for kind in kinds]) + rounding
-        rarities = np.array([kind.rarity for kind in kinds])
-        scores = self._criterion.promise(
-            squares / (self._squares + rounding), growth, rarities, self._library.reads @ unread
-        )
-        room = self._criterion.max_size - size_of(draft, self._library, self._criterion.log)
-        effects = np.array([kind.effect for kind in kinds])
-        scores[(growth > room) | self._criterion.goes_against_trends(effects) | np.isnan(scores)] = np.inf
-        leaders = np.argsort(scores, axis=1)[:, :_MOST_OF_A_KIND]
-        scores = np.take_along_axis(scores, leaders, axis=1)
-        for index in np.argsort(scores, axis=None)[: np.isfinite(scores).sum()]:
-            kind, rank = divmod(index, leaders.shape[1])
-            yield kinds[kind].make(int(leaders[kind, rank]))
-
     def _without_weakest_exponent(self) -> Iterator[Draft]:
         """Screening does not see that this may save the price of an input, so it is always tried."""
-        draft = self._parent.draft
-        slots = [(term, place) for term in draft for place in term.exponents]
-        if slots:
+        if self._slots:
             strengths = self._values**2 / self._parent.covariance.diagonal()
-            term, place = slots[strengths[len(draft) :].argmin()]
-            yield self._with_exponent(term, place, np.empty(0), ONE)
+            term, place = self._slots[strengths[len(self._parent.draft) :].argmin()]
+            yield self._with_exponent(term, place, UNITY, 0)
 
     def _with_simple_powers(self) -> Iterator[Draft]:
         """x^b as x, 1/x, sqrt(x) or x^2, where b is within noise of that."""
         library = self._library
-        errors = np.sqrt(self._parent.covariance.diagonal() * self._squares / len(self._rows.y))
-        slots = [(term, place) for term in self._parent.draft for place in term.exponents]
-        for slot, (term, place) in enumerate(slots, len(self._parent.draft)):
+        errors = np.sqrt(self._parent.covariance.diagonal() * self._squares / self._rows.measured)
+        for slot, (term, place) in enumerate(self._slots, len(self._parent.draft)):
             if library.features[place].function != "log":
                 continue
             for function, power in POWERS.items():
                 simple = library.places.get(Feature(function, library.features[place].columns))
                 if simple and abs(self._values[slot] - power * library.spreads[place]) < _NEAR * errors[slot]:
-                    exponents = dict(zip(term.exponents, self._parent.draft[term], strict=True))
+                    exponents = self._exponents_of(term)
                     del exponents[place]
                     yield self._replacing(term, (*term.multipliers, simple), exponents)
 
-    def _kinds(self) -> Iterator[_Steps]:
+    def _screened(self, room: int) -> Iterator[Draft]:
         library = self._library
-        draft = self._parent.draft
-        alone = self._add(self._rows.root_weights, multiplies=True)
-        yield _Steps(
-            alone.squares, library.sizes + _TERM_SIZE, library.rarities, alone.coefficient, self._new_term
-        )
-        if not self._criterion.log:
-            for sign in (1, -1):
-                make = partial(self._new_curved_term, sign * _FIRST_EXPONENT)
-                yield _Steps(
-                    alone.squares,
-                    library.exponent_sizes + _TERM_SIZE,
-                    library.rarities,
-                    alone.coefficient,
-                    make,
+        multiplier_sites, as_multipliers = self._multiplier_steps()
+        exponent_sites, as_exponents = self._exponent_steps()
+        sites = multiplier_sites + exponent_sites
+        steps = _Steps._make(map(np.vstack, zip(as_multipliers, as_exponents, strict=True)))
+        reads = library.directions != 0
+        unread = ~reads[list(features_of(self._parent.draft))].any(axis=0)
+        rounding = EXACT * len(self._rows.y)
+        share_left = (steps.squares + rounding) / (self._squares + rounding)
+        scores = self._criterion.promise(share_left, steps.growth, steps.rarity, (reads & unread).sum(axis=1))
+        scores[(steps.growth > room) | np.isnan(scores)] = np.inf
+        if library.inputs.trends.any():
+            signs = steps.effect[..., None] * library.directions
+            scores[library.inputs.against_trends(signs > 0, signs < 0).any(axis=2)] = np.inf
+        for number, place in _in_turn(scores):
+            site = sites[number]
+            if site.term is None:
+                yield self._with_term(place, site.start)
+            elif number < len(multiplier_sites):
+                yield self._with_multiplier(site.term, site.replaced, place)
+            else:
+                yield self._with_exponent(site.term, site.replaced, place, steps.coefficient[number, place])
+
+    def _open_terms(self) -> Iterator[tuple[int, Term]]:
+        """Under `log` the constant carries the target's unit, and stays as it is."""
+        for index, term in enumerate(self._parent.draft):
+            if term != Term() or not self._criterion.log:
+                yield index, term
+
+    def _multiplier_sites(self) -> tuple[list[_Site], Floats]:
+        """A new term, a further multiplier in each term, and another in the place of each; with carriers."""
+        library = self._library
+        points = slice(len(self._rows.y))
+        starts = [None] if self._criterion.log else [None, _FIRST_EXPONENT, -_FIRST_EXPONENT]
+        sites = [_Site(None, UNITY, _ALONE, _NO_COLUMN, start) for start in starts]
+        carriers = [self._rows.root_weights]
+        for index, term in self._open_terms():
+            if term == Term():
+                sites.append(_Site(term, UNITY, _ALONE, index))
+                continue
+            sites.append(_Site(term, UNITY, len(carriers), index))
+            carriers.append(self._parent.jacobian[index])
+            for place in term.multipliers:
+                kept = [other for other in term.multipliers if other != place]
+                if not kept and not term.exponents:
+                    sites.append(_Site(term, place, _ALONE, index))
+                    continue
+                logs = np.array(self._parent.draft[term]) @ library.standard[list(term.exponents), points]
+                sites.append(_Site(term, place, len(carriers), index))
+                carriers.append(
+                    self._rows.root_weights * library.scaled[kept, points].prod(axis=0) * np.exp(logs)
                 )
-        slot = len(draft)
-        for index, term in enumerate(draft):
-            if term != Term() or not self._criterion.log:  # whose constant carries the target's unit
-                yield from self._multiplier_kinds(index, term)
-                yield from self._exponent_kinds(index, term, slot)
-            slot += len(term.exponents)
+        return sites, np.array(carriers)
 
-    def _exponent_kinds(self, index: int, term: Term, first_slot: int) -> Iterator[_Steps]:
-        """A further exponent in the term, and another in the place of each."""
-        sizes = self._library.exponent_sizes
-        rarities = self._library.rarities
-        amplitude = self._values[index]
-        added = self._add(amplitude * self._parent.jacobian[index], multiplies=False)
-        make = partial(self._with_exponent, term, None, added.coefficient)
-        yield _Steps(added.squares, sizes, rarities, amplitude * added.coefficient, make)
-        for slot, place in enumerate(term.exponents, first_slot):
-            squares, coefficient = self._swap(added, slot)
-            make = partial(self._with_exponent, term, place, coefficient)
-            yield _Steps(
-                squares, sizes - sizes[place], rarities - rarities[place], amplitude * coefficient, make
-            )
-
-    def _multiplier_kinds(self, index: int, term: Term) -> Iterator[_Steps]:
-        """A further multiplier in the term, and another in the place of each."""
+    def _multiplier_steps(self) -> tuple[list[_Site], _Steps]:
         library = self._library
-        for place in (ONE, *term.multipliers):
-            kept = list(term.multipliers)
-            carrier = self._parent.jacobian[index]
-            if place != ONE:
-                kept.remove(place)
-                powers = np.array(self._parent.draft[term]) @ library.standard[list(term.exponents)]
-                carrier = self._rows.root_weights * library.scaled[kept].prod(axis=0) * np.exp(powers)
-            squares, coefficient = self._swap(self._add(carrier, multiplies=True), index)
-            growth = library.sizes - library.sizes[place]
-            make = partial(self._with_multiplier, term, kept)
-            if place == ONE:  # a term times 1 is no step, so this stands for taking the term out
-                growth[ONE] = -size_of({term: ()}, library, log=False) - 1
-                squares[ONE] = squares[ONE] if len(self._parent.draft) > 1 else np.inf
-            rarities = library.multiplier_rarities if kept or term.exponents else library.rarities
-            yield _Steps(squares, growth, rarities - rarities[place], coefficient, make)
+        sites, carriers = self._multiplier_sites()
+        squares, coefficient = self._linearised(sites, carriers, library.scaled)
+        growth = library.sizes - library.sizes[[site.replaced for site in sites], None]
+        rarity = np.empty_like(growth)
+        for row, site in enumerate(sites):
+            rarities = library.rarities if site.carrier == _ALONE else library.multiplier_rarities
+            rarity[row] = rarities - rarities[site.replaced]
+            if site.term is None:
+                growth[row] = TERM_SIZE + (library.exponent_sizes if site.start else library.sizes)
+            elif site.replaced == UNITY:  # a term times 1 is no step, so this stands for taking the term out
+                growth[row, UNITY] = -self._size_of(site.term)
+                if len(self._parent.draft) == 1:
+                    squares[row, UNITY] = np.inf
+        return sites, _Steps(squares, coefficient, coefficient, growth, rarity)
 
-    def _add(self, carrier: Floats, multiplies: bool) -> _Added:
+    def _size_of(self, term: Term) -> int:
+        of_multipliers = sum(self._library.sizes[place] for place in term.multipliers)
+        of_exponents = sum(self._library.exponent_sizes[place] for place in term.exponents)
+        return int(TERM_SIZE + of_multipliers + of_exponents)
+
+    def _exponent_steps(self) -> tuple[list[_Site], _Steps]:
+        """A further exponent in each term, and another in the place of each exponent."""
         library = self._library
-        features = library.scaled if multiplies else library.standard
-        lengths = (library.scaled_squares if multiplies else library.standard_squares) @ carrier**2
-        products = (self._against * carrier) @ features.T
-        shifts = self._parent.covariance @ products[:-1]
-        spare = lengths - np.einsum("cf,cf->f", products[:-1], shifts)
+        terms = list(self._parent.draft)
+        sites = [_Site(term, UNITY, index, _NO_COLUMN) for index, term in self._open_terms()]
+        for slot, (term, place) in enumerate(self._slots, len(terms)):
+            sites.append(_Site(term, place, terms.index(term), slot))
+        amplitudes = self._parent.amplitudes[:, None]
+        carriers = amplitudes * self._parent.jacobian[: len(terms)]
+        squares, coefficient = self._linearised(sites, carriers, library.standard)
+        replaced = [site.replaced for site in sites]
+        return sites, _Steps(
+            squares,
+            coefficient,
+            coefficient * amplitudes[[site.carrier for site in sites]],
+            library.exponent_sizes - library.exponent_sizes[replaced, None],
+            library.rarities - library.rarities[replaced, None],
+        )
+
+    def _linearised(self, sites: list[_Site], carriers: Floats, features: Floats) -> tuple[Floats, Floats]:
+        """The sum of squares after each step, and the coefficient of its new column."""
+        parent = self._parent
+        features = features[:, : len(self._rows.y)]
+        against = np.vstack([parent.jacobian, parent.residuals])
+        products = (carriers[:, None] * against).reshape(-1, against.shape[1]) @ features.T
+        products = products.reshape(len(carriers), len(against), -1)
+        lengths = carriers**2 @ (features**2).T
+        shifts = parent.covariance @ products[:, :-1]
+        spare = lengths - np.einsum("kcf,kcf->kf", products[:, :-1], shifts)
         spare[spare <= _REDUNDANT * lengths] = np.inf
-        coefficient = products[-1] / spare
-        return _Added(coefficient, shifts, spare, self._squares - coefficient * products[-1])
+        own = [site.carrier for site in sites]
+        columns = np.array([site.column for site in sites], dtype=int)
+        spare = spare[own]
+        coefficient = products[own, -1] / spare
+        squares = self._squares - coefficient * products[own, -1]
+        shift = shifts[own, columns]
+        value = self._values[columns, None] - coefficient * shift
+        value[columns == _NO_COLUMN] = 0
+        variance = parent.covariance.diagonal()[columns, None] + shift**2 / spare
+        return squares + value**2 / variance, coefficient + value * shift / spare / variance
 
-    def _swap(self, added: _Added, column: int) -> tuple[Floats, Floats]:
-        """The sum of squares once this column is taken out too, and the new column's coefficient then."""
-        shift = added.shifts[column]
-        value = self._values[column] - added.coefficient * shift
-        variance = self._parent.covariance[column, column] + shift**2 / added.spare
-        return added.squares + value**2 / variance, added.coefficient + value * shift / added.spare / variance
+    def _exponents_of(self, term: Term) -> dict[int, float]:
+        return dict(zip(term.exponents, self._parent.draft[term], strict=True))
 
-    def _new_term(self, place: int) -> Draft:
-        return {**self._parent.draft, Term(() if place == ONE else (place,)): ()}
-
-    def _new_curved_term(self, exponent: float, place: int) -> Draft:
-        if place == ONE:
-            return self._new_term(place)
+    def _with_term(self, place: int, exponent: float | None) -> Draft:
+        if place == UNITY:
+            return {**self._parent.draft, Term(): ()}
+        if exponent is None:
+            return {**self._parent.draft, Term((place,)): ()}
         return {**self._parent.draft, Term((), (place,)): (exponent,)}
 
-    def _with_exponent(self, term: Term, replaced: int | None, starts: Floats, place: int) -> Draft:
-        exponents = dict(zip(term.exponents, self._parent.draft[term], strict=True))
-        limit = _FIRST_EXPONENT + abs(exponents.pop(replaced or ONE, 0))
-        if place != ONE:
-            exponents[place] = min(max(starts[place], -limit), limit)
+    def _with_exponent(self, term: Term, replaced: int, place: int, start: float) -> Draft:
+        exponents = self._exponents_of(term)
+        limit = _FIRST_EXPONENT + abs(exponents.pop(replaced, 0))
+        if place != UNITY:
+            exponents[place] = min(max(start, -limit), limit)
         return self._replacing(term, term.multipliers, exponents)
 
-    def _with_multiplier(self, term: Term, kept: list[int], place: int) -> Draft:
-        exponents = dict(zip(term.exponents, self._parent.draft[term], strict=True))
-        if place == ONE and len(kept) == len(term.multipliers):
+    def _with_multiplier(self, term: Term, replaced: int, place: int) -> Draft:
+        if place == replaced == UNITY:
             return {other: values for other, values in self._parent.draft.items() if other != term}
-        return self._replacing(term, tuple(kept) if place == ONE else (*kept, place), exponents)
+        multipliers = tuple(each for each in (*term.multipliers, place) if each not in (replaced, UNITY))
+        return self._replacing(term, multipliers, self._exponents_of(term))
 
     def _replacing(self, old: Term, multipliers: tuple[int, ...], exponents: dict[int, float]) -> Draft:
         """The parent with another term. In that, x * x^b becomes one power."""

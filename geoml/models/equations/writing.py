@@ -8,12 +8,12 @@ import numpy as np
 from geoml.arrays import Floats, Mask
 from geoml.formula import Formula, parse
 from geoml.formula.tree import Apply, Name, Node, Number, substitute
-from geoml.models.equations.features import FUNCTIONS, Library
+from geoml.models.equations.features import BASES, Library
 from geoml.models.equations.fitting import Fitted
 from geoml.models.equations.form import Term, is_lone_log, is_sum
 from geoml.wording import significant
 
-_TEMPLATES = {name: parse(function.text).root for name, function in FUNCTIONS.items()}
+_TEMPLATES = {name: parse(function.text).root for name, function in BASES.items()}
 _ONE = Number(1.0)
 # The natural logarithm of a factor that is too large or small to work with by hand.
 STEEP = 20
@@ -98,16 +98,16 @@ class _Writer:
         below: list[Node] = []
         inside_exp = []
         for place in term.multipliers:
-            side = below if library.features[place].function == "inverse" else above
+            side = below if library.features[place].function.startswith("inverse") else above
             side.append(self._feature(place))
             self.values[own] /= library.magnitudes[place]
         for place, standard in zip(term.exponents, exponents, strict=True):
             b = standard / library.spreads[place]
             feature = library.features[place]
             self.values[own] /= np.exp(b * library.centres[place])
-            steepest = library.steepest(place)
-            if self.in_sum and abs(b) <= library.steep_from(place):  # it has not paid for being steep
-                steepest = library.steep_from(place)
+            steepest = library.steepest[place]
+            if self.in_sum and abs(b) <= library.steep_from[place]:  # it has not paid for being steep
+                steepest = library.steep_from[place]
             if feature.in_exp:
                 inside_exp.append(_times(self._coefficient(b, largest=steepest), self._feature(place)))
             elif feature.is_log:

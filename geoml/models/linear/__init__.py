@@ -1,1 +1,1 @@
-"""Linear least squares: the kind `ridge`, and a stepwise choice of columns."""
+"""Linear least squares: the kind `ridge`."""
