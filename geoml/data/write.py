@@ -15,7 +15,6 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
-from pydantic_core import to_json
 
 from geoml.errors import UserError
 
@@ -23,9 +22,6 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_AT_ONCE = 10_000
-# Between these sizes, Python and JSON both write a number without an exponent.
-_LEAST_PLAIN = 1e-4
-_MOST_PLAIN = 1e15
 _MOST_SHEET_ROWS = 1_048_575  # below the header: Excel's limit
 _COLUMN_WIDTHS = (11, 40)  # in characters
 
@@ -126,24 +122,16 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
 
 def _fields(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return _number_fields(column.to_numpy())
+        fields = list(map(repr, column.tolist()))
+        for row in np.flatnonzero(column.isna()):
+            fields[row] = ""
+        return fields
     cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
     if len(set(map(type, cells)) - {type(None)}) > 1:
         return list(map(_field, cells))
     formatted = {cell: _field(cell) for cell in set(cells)}
     return [formatted[cell] for cell in cells]
-
-
-def _number_fields(values: "np.ndarray[Any, Any]") -> list[str]:
-    """The `repr` of each, or "" for NaN. The JSON writer finds the same digits four times as fast."""
-    numbers = values.tolist()
-    fields = to_json(numbers)[1:-1].decode().split(",")
-    sizes = np.abs(values, dtype=float)
-    is_plain = (sizes == 0) | ((sizes >= _LEAST_PLAIN) & (sizes < _MOST_PLAIN))
-    for row in np.flatnonzero(~is_plain):
-        fields[row] = "" if math.isnan(numbers[row]) else repr(numbers[row])
-    return fields
 
 
 def _field(cell: object) -> str:

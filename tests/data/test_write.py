@@ -35,13 +35,6 @@ def test_the_escape_is_reversible(text):
     assert unescape(escape(text)) == text
 
 
-@settings(derandomize=True)
-@given(st.lists(st.floats(allow_nan=False) | st.floats(1e-6, 1e17), min_size=1))
-def test_numbers_are_written_as_python_writes_them(numbers):
-    write_csv(pd.DataFrame({"x": numbers}), out := io.StringIO())
-    assert out.getvalue().split() == ["x", *map(repr, numbers)]
-
-
 def test_text_columns_stay_text(tmp_path):
     write_csv(pd.DataFrame({"model": ["NA", "010", "true"]}), tmp_path / "t.csv")
     assert read_csv(tmp_path / "t.csv", text=["model"])["model"].tolist() == ["NA", "010", "true"]
