@@ -130,7 +130,7 @@ def test_a_pipe_is_written_to_and_not_replaced(runs):
 
 
 def test_report_keeps_a_file_that_was_edited(runs, capsys, monkeypatch):
-    monkeypatch.setattr("geoml.report.build.SECTIONS", dict.fromkeys(SECTIONS, ()))
+    monkeypatch.setattr("geoml.report.parts.SECTIONS", dict.fromkeys(SECTIONS, ()))
     folder = Path(shutil.copytree(runs[0], "run"))
     tex, page = folder / "report.tex", folder / "report.html"
     geoml("report", folder)
