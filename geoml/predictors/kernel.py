@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, distinct_rows
 from geoml.predictors.base import Predictor, in_blocks
 from geoml.predictors.kernel_sums import CELLS_PER_PAIR, TWICE_NU, RoughSum, SmoothSum, rough_correlation
 from geoml.predictors.prepared import TargetScale
@@ -118,6 +118,8 @@ class CovarianceSum:
     """`covariance.between(rows, centres) @ weights`, part by part, without ever forming the matrix."""
 
     def __init__(self, covariance: Covariance, centres: Floats, weights: Floats) -> None:
+        centres, position = distinct_rows(centres)
+        weights = np.bincount(position, weights).astype(float)  # replicates act as one centre
         points = covariance.points(centres)
         self._covariance = covariance
         self._constant = weights.sum()

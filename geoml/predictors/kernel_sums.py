@@ -9,7 +9,9 @@ import numpy as np
 from geoml.arrays import Floats, distinct_rows, unbuffered
 from geoml.predictors.base import in_blocks
 
-CELLS_PER_PAIR = 10  # counting a pair as so many cells keeps a block of them in the cache
+# Counting a pair as so many cells keeps a block of them in the cache. With smaller blocks, threads would
+# more often wait for the interpreter's lock.
+CELLS_PER_PAIR = 6
 TWICE_NU = {"matern12": 1, "matern32": 3, "matern52": 5}
 # A Matern kernel is exp(s) (1 + c1 s + c2 s^2) at s = -sqrt(2 nu) d. These are c1 and c2.
 _MATERN_TERMS = {"matern12": (), "matern32": (-1,), "matern52": (-1, 1 / 3)}

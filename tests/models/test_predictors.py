@@ -42,6 +42,7 @@ def test_trees_give_a_long_table_the_very_digits_that_they_give_its_pieces(depth
 def test_a_gaussian_mean_is_its_covariance_times_its_weights(kernel):
     X, y = friedman(60)
     X[:, 0] = X[:, 0].round(1)
+    X[:10] = X[10:20]  # replicates
     mean = fitted("gp", X, y, kernel=kernel, rough=True, directions=1)
     new = friedman(2000)[0] * 1.2
     expected = mean.covariance.against(new, mean.covariance.points(mean.centres)) @ mean.weights
