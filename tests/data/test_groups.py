@@ -323,3 +323,16 @@ def test_boreholes_with_ordinary_names_are_known_by_their_depths(seed, tmp_path)
     assert "origin" in inputs(load(save_frame(tmp_path, strata)))
     sorted_by_rock = logs.assign(Borehole=random.choice(["North", "East", "South"], len(logs)))
     assert "origin" in inputs(load(save_frame(tmp_path, sorted_by_rock)))
+
+
+@pytest.mark.parametrize(
+    ("header", "sorted_by"),
+    [("Soil", "Depth (m)"), ("Lithology", "z (m)"), ("Geological unit", "Depth"), ("Method", "Length (m)")],
+)
+def test_sorting_a_table_does_not_turn_its_categories_into_boreholes(header, sorted_by, tmp_path):
+    random = np.random.default_rng(0)
+    frame, _ = labelled(["Ely", "Rye", "Ayr", "Usk"])(random)
+    frame = measured(frame.assign(**{sorted_by: random.uniform(1, 30, len(frame)).round(2)}), random)
+    frame = frame.rename(columns={"origin": header}).sort_values([header, sorted_by])
+    table = load(save_frame(tmp_path, frame))
+    assert header in inputs(table) and table.groups is None

@@ -28,6 +28,8 @@ _HEADERS = {
 }
 _SUFFIX = r"id\w*|no|nr|num\w*|name|code|label|ref|#"
 _CATEGORY_WORD = re.compile(r"\b(?:type|class|grade|kind|category)\b")
+_MATERIAL_WORD = re.compile(r"\b(?:soil|rock|material|lithol|geolog|formation|strat|layer|unit|facies|uscs)")
+_SIZE_WORD = re.compile(r"length|height|width|span|diameter|thickness|spacing", re.IGNORECASE)
 _CITATION = re.compile(r"[^\W\d]{2}.*\b(?:19|20)\d\d[a-z]?\b")
 _SERIAL_NAME = re.compile(r"(?P<stem>.*?)(?P<number>\d{1,9})[A-Za-z]?")
 
@@ -88,7 +90,7 @@ def names_sources(
     if plural in (*PLACES, "mixes", "batches"):
         return True
     y = values.numbers(target)[labelled]
-    are_boreholes = isinstance(column.data, Labels) and _are_boreholes(values, codes, inputs, labelled)
+    are_boreholes = isinstance(column.data, Labels) and _are_boreholes(values, name, inputs, labelled)
     if not (plural or are_boreholes or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
         return False
     # A factor of an experiment is tried at the same settings of the other inputs. Sources share a setting
@@ -97,13 +99,16 @@ def names_sources(
     return not divides(codes, settings, _CROSSED)
 
 
-def _are_boreholes(values: Values, codes: Ints, inputs: Sequence[str], rows: Mask) -> bool:
-    """Beside a column that is headed as the places, such labels are strata by which the table was sorted."""
-    if any(plural_of(name) in PLACES for name in values.rules.places):
+def _are_boreholes(values: Values, name: str, inputs: Sequence[str], rows: Mask) -> bool:
+    """Soils sorted by depth, or piles by length, have the numbers of a log too. Only the headers differ."""
+    has_places = any(plural_of(other) in PLACES for other in values.rules.places)
+    if has_places or _MATERIAL_WORD.search(header_words(Header(name))):
         return False
+    codes = group_codes(values, [name], rows)
     return any(
-        is_distance(Header(name, values[name].unit)) and _go_down_each(codes, numbers[rows])
-        for name, numbers in values.typed_numbers(inputs)
+        _go_down_each(codes, numbers[rows])
+        for other, numbers in values.typed_numbers(inputs)
+        if is_distance(Header(other, values[other].unit)) and not _SIZE_WORD.search(other)
     )
 
 
