@@ -1,6 +1,5 @@
 """What a model knows of a column."""
 
-import re
 from dataclasses import dataclass
 
 from geoml.records import Record
@@ -37,5 +36,8 @@ class Column(Record, tag="column"):
         if not self.unit or f"({self.unit})" in title:
             return title
         # A name may end in its unit, as UCS_kPa does. `Curing period` ends in d only by chance.
-        ends_in_unit = re.search(rf"(?<![^\W\d_]){re.escape(self.unit)}[)\] ]*$", title)
-        return title if ends_in_unit and not self.display else f"{title} ({self.unit})"
+        bare = title.rstrip(")] ")
+        is_within_word = self.unit[0].isalpha() and bare.removesuffix(self.unit)[-1:].isalpha()
+        if bare.endswith(self.unit) and not is_within_word and not self.display:
+            return title
+        return f"{title} ({self.unit})"

@@ -140,3 +140,8 @@ def test_a_misspelt_word_finds_its_long_name(tmp_path):
 )
 def test_a_label_gives_the_unit_once(name, label):
     assert Column(name, "d").label == label
+
+
+@pytest.mark.parametrize(("name", "unit"), [("Fines%", "%"), ("T°C", "°C")])
+def test_a_unit_that_is_a_sign_needs_no_gap_before_it(name, unit):
+    assert Column(name, unit).label == name
