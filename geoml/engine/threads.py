@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -36,7 +36,11 @@ def map_in_threads(function: Callable[[T], R], pieces: Sequence[T], cores: int |
         return list(map(function, pieces))
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(cores or allowed_cores(), _MOST_THREADS)) as threads:
+    import numpy as np  # the command reads `ONE_THREAD` before numpy may load
+
+    count = min(cores or allowed_cores(), _MOST_THREADS)
+    # A new thread would not know of the caller's `np.errstate`.
+    with ThreadPoolExecutor(count, initializer=partial(np.seterr, **np.geterr())) as threads:
         return list(threads.map(function, pieces))
 
 

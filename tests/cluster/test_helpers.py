@@ -4,7 +4,10 @@ import os
 import time
 from contextlib import closing
 
+import numpy as np
+
 from geoml.engine.helpers import Helpers
+from geoml.engine.threads import map_in_threads
 
 
 def divided(item, shared):
@@ -22,3 +25,8 @@ def test_answers_come_from_other_processes_and_a_failure_is_left_to_the_caller()
     process, quotient = helpers.answer("by 3")
     assert process != os.getpid()
     assert quotient == 4
+
+
+def test_threads_treat_floating_point_errors_as_their_caller_does():
+    with np.errstate(all="ignore"):
+        assert map_in_threads(lambda _: np.geterr()["over"], [1, 2, 3], cores=2) == ["ignore"] * 3
