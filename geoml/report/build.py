@@ -128,7 +128,9 @@ def _gather_figures(drafts: Sequence[Draft], helpers: Helpers) -> None:
     """Those that are not ready are drawn here, from the last back, until they meet the helpers' own."""
     wanted = [(draft, maker) for draft in drafts for maker in filter(is_figure, draft.makers)]
     for draft, maker in reversed(dict.fromkeys([*helpers.offered, *wanted])):
-        draft.parts[maker] = helpers.answer((draft, maker)) or draft.make(maker)
+        drawn = helpers.answer((draft, maker))
+        # A helper may lack what this process has, such as memory or the user's plugin.
+        draft.parts[maker] = drawn if drawn and not drawn.failures else draft.make(maker)
 
 
 def _save_parts(draft: Draft, files: ReportFiles, failures: list[str]) -> None:

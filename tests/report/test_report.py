@@ -227,6 +227,13 @@ def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
     assert info["status"] == "complete" and "Report: the report could not be made (no)." in info["notices"]
 
 
+@pytest.mark.usefixtures("two_makers")
+def test_a_figure_that_fails_only_in_a_helper_is_drawn_again(trees, tmp_path, monkeypatch):
+    failed = parts.Part([], {}, ["The helper had no memory."])
+    monkeypatch.setattr(build.Helpers, "answer", lambda *_: failed)
+    assert build.draw_report(Run(shutil.copytree(trees.path, tmp_path / "copy"))) == []
+
+
 def test_a_link_in_place_of_the_figures_is_not_followed(trees, tmp_path, link):
     folder = shutil.copytree(trees.path, tmp_path / "copy", ignore=shutil.ignore_patterns("figures"))
     (elsewhere := tmp_path / "elsewhere").mkdir()
