@@ -156,7 +156,8 @@ def render(figure: Figure, extension: str) -> bytes:
         case "svg":
             return _NOT_XML.sub(b" ", _saved(figure, "svg", _SVG_DPI))
         case "eps":
-            return _eps(figure, dpi)
+            _make_opaque(figure)
+            return re.sub(rb"%%CreationDate: .*\n", b"", _saved(figure, "eps", dpi), count=1)
         case "tiff" | "tif":  # as journals take it: compressed, and without transparency
             content = io.BytesIO()
             picture = Image.open(io.BytesIO(_saved(figure, "png", dpi))).convert("RGB")
@@ -169,22 +170,6 @@ def _saved(figure: Figure, extension: str, dpi: int) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
     return content.getvalue()
-
-
-def _eps(figure: Figure, dpi: int) -> bytes:
-    from unittest.mock import patch
-
-    _make_opaque(figure)
-    # matplotlib finds a font's bounds by drawing its 6,000 glyphs, which takes a second for every figure.
-    with patch("matplotlib.backends.backend_ps._bounds", _stated_bounds, create=True):
-        content = _saved(figure, "eps", dpi)
-    return re.sub(rb"%%CreationDate: .*\n", b"", content, count=1)
-
-
-def _stated_bounds(font: Any) -> tuple[int, int, int, int]:
-    """A TrueType font's header has the box around all of its glyphs."""
-    header = font["head"]
-    return header.xMin, header.yMin, header.xMax, header.yMax
 
 
 def _make_opaque(figure: Figure) -> None:
