@@ -20,9 +20,9 @@ from geoml.report.parts import (
     FIGURES,
     REPORT_TABLES,
     WITHOUT_PLUGIN,
-    Draft,
-    Order,
-    Request,
+    ChapterDraft,
+    FigureOrder,
+    ReportOptions,
     draw_figures,
     noting,
 )
@@ -74,15 +74,15 @@ def draw_report(
     folder.
     """
     files = files or ReportFiles(run.path)
-    request = Request([name for name in formats if name != WORD], settings, explained, specimen, cores)
+    options = ReportOptions([name for name in formats if name != WORD], settings, explained, specimen, cores)
     failures: list[str] = []
     with one_thread(), np.errstate(all="ignore"):
-        drafts = [Draft(own, request) for own in run.targets.values()]
+        drafts = [ChapterDraft(own, options) for own in run.targets.values()]
         for draft in drafts:
             _make_folders(draft.run.path)
         reports = [draft.report for draft in drafts]
         helper_count = min(cores - 1, _HELPERS_A_TARGET * len(drafts))
-        with closing(Helpers(draw_figures, request, helper_count)) as helpers:
+        with closing(Helpers(draw_figures, options, helper_count)) as helpers:
             # They draw figures while this process makes the tables, and all that needs no more than those.
             _make_tables(drafts, helpers)
             failures += [notice for draft in drafts for notice in draft.failures()]
@@ -108,12 +108,14 @@ def draw_report(
     return failures
 
 
-def _make_tables(drafts: Sequence[Draft], helpers: Helpers) -> None:
+def _make_tables(drafts: Sequence[ChapterDraft], helpers: Helpers) -> None:
     """And offers the helpers each figure as soon as it can be drawn without a prediction."""
 
-    def offer(draft: Draft, makers: Sequence[Maker]) -> None:
+    def offer(draft: ChapterDraft, makers: Sequence[Maker]) -> None:
         for maker in filter(is_figure, makers):
-            helpers.offer((draft, maker), Order(draft.run.path, maker, draft.report.finished_explanation))
+            helpers.offer(
+                (draft, maker), FigureOrder(draft.run.path, maker, draft.report.finished_explanation)
+            )
 
     for draft in drafts:
         offer(draft, [maker for maker in draft.makers if maker not in draft.explaining])
@@ -124,7 +126,7 @@ def _make_tables(drafts: Sequence[Draft], helpers: Helpers) -> None:
             offer(draft, draft.explaining)
 
 
-def _gather_figures(drafts: Sequence[Draft], helpers: Helpers) -> None:
+def _gather_figures(drafts: Sequence[ChapterDraft], helpers: Helpers) -> None:
     """Those that are not ready are drawn here, from the last back, until they meet the helpers' own."""
     wanted = [(draft, maker) for draft in drafts for maker in filter(is_figure, draft.makers)]
     for draft, maker in reversed(dict.fromkeys([*helpers.offered, *wanted])):
@@ -133,7 +135,7 @@ def _gather_figures(drafts: Sequence[Draft], helpers: Helpers) -> None:
         draft.parts[maker] = drawn if drawn and not drawn.failures else draft.make(maker)
 
 
-def _save_parts(draft: Draft, files: ReportFiles, failures: list[str]) -> None:
+def _save_parts(draft: ChapterDraft, files: ReportFiles, failures: list[str]) -> None:
     failures += draft.failures()
     for maker in draft.makers:
         for member, content in draft.parts[maker].files.items():

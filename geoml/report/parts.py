@@ -29,7 +29,7 @@ REPORT_TABLES = "report_tables"
 WITHOUT_PLUGIN = f"{OWN_NOTICE}the parts that need new predictions are left out."
 
 
-class Request(NamedTuple):
+class ReportOptions(NamedTuple):
     """What the user has asked of a report."""
 
     formats: Sequence[str]  # of the figures, besides SVG
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     cores: int
 
 
-class Part(NamedTuple):
+class MakerOutput(NamedTuple):
     """All that one maker gave."""
 
     items: list[Item]
@@ -47,21 +47,21 @@ class Part(NamedTuple):
     failures: list[str]
 
 
-class Draft:
+class ChapterDraft:
     """The report of one target, while its parts come in."""
 
-    def __init__(self, run: Run, request: Request) -> None:
+    def __init__(self, run: Run, options: ReportOptions) -> None:
         self.run = run
-        self._formats = request.formats
-        self._appearance = Appearance.of(run, request.settings)
+        self._formats = options.formats
+        self._appearance = Appearance.of(run, options.settings)
         with appearing(self._appearance):
-            self.report = ReportData(run, request.explained, request.specimen, request.cores)
+            self.report = ReportData(run, options.explained, options.specimen, options.cores)
         self._sections = dict(SECTIONS)
         if not self.report.inputs:
             self._sections.pop(SENSITIVITY, None)
         self.makers = [maker for makers in self._sections.values() for maker in makers]
         self.explaining = self._sections.get(SENSITIVITY, ())  # the makers that need new predictions
-        self.parts: dict[Maker, Part] = {}
+        self.parts: dict[Maker, MakerOutput] = {}
 
     def chapter(self) -> Chapter:
         """Of the parts so far."""
@@ -74,11 +74,11 @@ class Draft:
     def failures(self) -> list[str]:
         return [notice for part in self._parts_of(self.makers) for notice in part.failures]
 
-    def _parts_of(self, makers: Sequence[Maker]) -> list[Part]:
+    def _parts_of(self, makers: Sequence[Maker]) -> list[MakerOutput]:
         return [self.parts[maker] for maker in makers if maker in self.parts]
 
-    def make(self, maker: Maker) -> Part:
-        part = Part([], {}, [])
+    def make(self, maker: Maker) -> MakerOutput:
+        part = MakerOutput([], {}, [])
         kind = "figure" if is_figure(maker) else "table"
         with appearing(self._appearance), drawing(), noting(f"the {kind} {maker.__name__}", part.failures):
             for made in maker(self.report):
@@ -89,7 +89,7 @@ class Draft:
                     self._add_table(made, part)
         return part
 
-    def _add_figure(self, drawn: ReportFigure, part: Part) -> None:
+    def _add_figure(self, drawn: ReportFigure, part: MakerOutput) -> None:
         svg = _compact_svg(render(drawn.figure, "svg"))
         part.files[f"{FIGURES}/{drawn.name}.svg"] = svg
         for extension in self._formats:
@@ -97,14 +97,14 @@ class Draft:
         if drawn.on_page:
             part.items.append(Picture(drawn.name, drawn.caption, svg, drawn.wide))
 
-    def _add_table(self, table: ReportTable, part: Part) -> None:
+    def _add_table(self, table: ReportTable, part: MakerOutput) -> None:
         if table.csv:
             frame = marked(table.frame, self.report.synthetic)
             part.files[f"{REPORT_TABLES}/{table.csv}.csv"] = spreadsheet_bytes(frame)
         part.items.append(table)
 
 
-class Order(NamedTuple):
+class FigureOrder(NamedTuple):
     """Figures for a helper to draw."""
 
     folder: Path  # of their target
@@ -112,12 +112,12 @@ class Order(NamedTuple):
     explanation: Explanation | None  # once it is known, so that it is worked out only once
 
 
-_helpers_drafts: dict[Path, Draft] = {}  # a helper serves one report, and reads each folder once
+_helpers_drafts: dict[Path, ChapterDraft] = {}  # a helper serves one report, and reads each folder once
 
 
-def draw_figures(order: Order, request: Request) -> Part:
+def draw_figures(order: FigureOrder, options: ReportOptions) -> MakerOutput:
     if order.folder not in _helpers_drafts:
-        _helpers_drafts[order.folder] = Draft(Run(order.folder), request)
+        _helpers_drafts[order.folder] = ChapterDraft(Run(order.folder), options)
     draft = _helpers_drafts[order.folder]
     if order.explanation:
         draft.report.explanation = order.explanation

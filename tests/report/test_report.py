@@ -229,7 +229,7 @@ def test_nor_does_a_report_that_cannot_start(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("two_makers")
 def test_a_figure_that_fails_only_in_a_helper_is_drawn_again(trees, tmp_path, monkeypatch):
-    failed = parts.Part([], {}, ["The helper had no memory."])
+    failed = parts.MakerOutput([], {}, ["The helper had no memory."])
     monkeypatch.setattr(build.Helpers, "answer", lambda *_: failed)
     assert build.draw_report(Run(shutil.copytree(trees.path, tmp_path / "copy"))) == []
 
