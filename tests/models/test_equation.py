@@ -83,3 +83,9 @@ def test_noise_gets_few_terms():
 def test_a_product_is_refused_for_a_negative_target():
     with pytest.raises(FitError, match="cannot give -2"):
         equation_of(np.arange(1.0, 11)[:, None], np.arange(-2.0, 8), form="power")
+
+
+def test_without_inputs_the_search_gives_the_mean():
+    y = np.random.default_rng(0).normal(30, 1, 45)
+    fit, _ = equation_of(np.empty((45, 0)), y, form="auto")
+    assert fit.predictor.predict(np.empty((1, 0))) == pytest.approx(y.mean(), abs=0.15)

@@ -54,5 +54,6 @@ def charged_for_choosing(fit: LinearisedFit, sample: Sample, chosen: int) -> Lin
     The best of several inputs fits some of the noise, so its residuals are smaller than its errors. This
     charge is a rule of thumb, which `benchmarks/few_rows.py` measures. With nothing passed over it is 0.
     """
-    offered = int(np.linalg.matrix_rank(Standard.of(sample.X).apply(sample.X)))
+    Z = Standard.of(sample.X).apply(sample.X)
+    offered = int(np.linalg.matrix_rank(Z)) if Z.size else 0  # older numpy gives no rank without columns
     return replace(fit, covariance=fit.covariance.charged(min(max(offered - chosen, 0), chosen + 1)))
