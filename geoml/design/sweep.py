@@ -1,6 +1,6 @@
 """The numbers of a design chart: predictions over one or two inputs, with the others held or tied to them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from geoml.design.region import Region, is_allowed
 from geoml.design.variables import Variables
 from geoml.errors import UserError, listed
 from geoml.runs.folder import Run
+from geoml.runs.model import SavedModels
 
 COLUMNS = ("predicted", "design")
 _POINTS = 81
@@ -90,27 +91,9 @@ def sweep(
     elif by is not None:
         across = _curve_levels(variables, axes[1], limits[axes[1]], notices)
     region = Region(variables, [models.domain_of(label)], limits, driven=axes)
-    shape = len(across), len(along)
-
-    def drawn(follow_axes: bool) -> _Drawn:
-        layout = ChartLayout(region, axes, follow_axes)
-        with np.errstate(all="ignore"):
-            V, faults = layout.settings(layout.best_base(along, across), along, across)
-        allowed = is_allowed(faults)
-        if not allowed.any():
-            raise UserError(f"There is nothing to draw. {region.obstacle(faults)}")
-        X = variables.inputs(V[allowed])
-        predicted, scales = models.predict(label, X)
-        design, assumptions = models.design_values(label, X, predicted, scales, probability, design_of)
-        values = np.full((2, len(V)), np.nan)
-        values[:, allowed] = predicted, design
-        return _Drawn(V, allowed, models.schema.scale.back(values).reshape(2, *shape), assumptions)
-
-    V, allowed, values, assumptions = _obeying_trends(
-        drawn, [variables.columns[axis] for axis in axes], notices
-    )
-    calibration = models.calibrations[label]
-    if shortfall := calibration.shortfall(probability, one_sided=True):
+    plan = _Plan(models, label, probability, design_of, region, axes, along, across)
+    V, allowed, values, assumptions = _obeying_trends(plan, notices)
+    if shortfall := models.calibrations[label].shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
@@ -124,7 +107,7 @@ def sweep(
         contours=y is not None,
         along=along,
         across=across,
-        V=V.reshape(*shape, -1),
+        V=V.reshape(len(across), len(along), -1),
         predicted=values[0],
         design=values[1],
         held={index: float(V[allowed][0, index]) for index in kept if index not in moving},
@@ -152,12 +135,44 @@ class _Drawn(NamedTuple):
         return names
 
 
-def _obeying_trends(drawn: Callable[[bool], _Drawn], axes: Sequence[Column], notices: list[str]) -> _Drawn:
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    """What is to be predicted, and where."""
+
+    models: SavedModels
+    label: str
+    probability: float
+    design_of: str
+    region: Region
+    axes: list[int]
+    along: Floats
+    across: Floats
+
+    def drawn(self, follow_axes: bool) -> _Drawn:
+        layout = ChartLayout(self.region, self.axes, follow_axes)
+        with np.errstate(all="ignore"):
+            V, faults = layout.settings(layout.best_base(self.along, self.across), self.along, self.across)
+        allowed = is_allowed(faults)
+        if not allowed.any():
+            raise UserError(f"There is nothing to draw. {self.region.obstacle(faults)}")
+        X = self.region.variables.inputs(V[allowed])
+        predicted, scales = self.models.predict(self.label, X)
+        design, assumptions = self.models.design_values(
+            self.label, X, predicted, scales, self.probability, self.design_of
+        )
+        values = np.full((2, len(V)), np.nan)
+        values[:, allowed] = predicted, design
+        in_units = self.models.schema.scale.back(values)
+        return _Drawn(V, allowed, in_units.reshape(2, len(self.across), len(self.along)), assumptions)
+
+
+def _obeying_trends(plan: _Plan, notices: list[str]) -> _Drawn:
     """Tied inputs follow the axes, unless that reverses a trend and the axes can move alone."""
-    chart = drawn(True)
+    axes = [plan.region.variables.columns[axis] for axis in plan.axes]
+    chart = plan.drawn(follow_axes=True)
     if chart.against_trends(axes):
         with suppress(UserError):  # nothing is left to draw
-            alone = drawn(False)
+            alone = plan.drawn(follow_axes=False)
             if alone.allowed.reshape(alone.values.shape[1:]).sum(axis=1).max() > 1:
                 chart = alone
     if against := chart.against_trends(axes):
