@@ -32,7 +32,7 @@ def nearest(name: str, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def suggest(name: str, valid: Iterable[str], prefix: str = "") -> str:
+def name_hint(name: str, valid: Iterable[str], prefix: str = "") -> str:
     """The sentence that follows "X is not a ...": the nearest valid name, or else the choices."""
     options = list(valid)
     if match := nearest(name, options):

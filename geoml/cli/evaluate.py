@@ -19,7 +19,7 @@ from geoml.cli.arguments import (
     TextEncoding,
 )
 from geoml.cli.endings import NOT_MET
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 
 if TYPE_CHECKING:
     from geoml.runs.evaluate import Evaluation
@@ -78,7 +78,7 @@ def _drawings(
     from geoml.report.style import FORMATS
 
     if extension not in FORMATS:
-        raise UserError(f"--format {extension} is not a format. {suggest(extension, FORMATS)}")
+        raise UserError(f"--format {extension} is not a format. {name_hint(extension, FORMATS)}")
     drawings = {}
     for target, each in evaluations.items():
         figures = draw_validation(run.targets[target], each.measured, each.answer, each.row, level, extension)

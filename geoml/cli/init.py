@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from geoml.cli.arguments import Sheets, TextEncoding
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 from geoml.shell import quoted
 from geoml.wording import joined
 
@@ -81,7 +81,7 @@ def init_from_example(name: str, output: Path | None) -> Path:
     examples = {path.stem: path for path in sorted((root / "configs").glob("*.yaml"))}
     example = examples.get(name.removesuffix(".yaml"))
     if not example:
-        raise UserError(f"{name} is not an example. {suggest(name, examples)}")
+        raise UserError(f"{name} is not an example. {name_hint(name, examples)}")
     spec = output or Path(example.name)
     _refuse_existing(spec)
     text = example.read_text(encoding="utf-8")

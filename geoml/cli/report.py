@@ -8,7 +8,7 @@ import typer
 
 from geoml.cli.arguments import CsvOutput, Force, RunFolder, Target
 from geoml.cli.endings import FAILURE
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 
 
 def report(
@@ -51,7 +51,7 @@ def report(
     known = (*FORMATS, WORD)
     for name in asked:
         if name not in known:
-            raise UserError(f"--format {name} is not a format. {suggest(name, known)}")
+            raise UserError(f"--format {name} is not a format. {name_hint(name, known)}")
     run = load_any(folder, target)
     settings = changed_report(settings_of(run), overrides or ())
     files = ReportFiles(run.path, force)

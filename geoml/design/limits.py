@@ -11,7 +11,7 @@ from geoml.arrays import Floats, Mask
 from geoml.data.parsing.cells import label_key, text_of
 from geoml.data.parsing.labels import BLANK_LEVEL
 from geoml.design.variables import Variables
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 from geoml.evaluation.space import nearest_level
 
 # 7..28, 7:28, 7 to 28 or 7-28. A dash counts only after a digit or a space, so -5 is a number.
@@ -128,7 +128,7 @@ def _categories(value: str, names: Sequence[str], tested: Limit, where: str) -> 
     for label in wanted:
         if label_key(text_of(label)) not in seen:
             choices = [names[int(code)] for code in tested.levels]
-            raise UserError(f'{where}: no training row has "{label}". {suggest(label, choices)}')
+            raise UserError(f'{where}: no training row has "{label}". {name_hint(label, choices)}')
     return _among(tested, np.unique([seen[label_key(text_of(label))] for label in wanted]))
 
 

@@ -14,7 +14,7 @@ from geoml.data.parsing.cells import label_key, text_of
 from geoml.data.parsing.names import Header, matches
 from geoml.data.roles.sources import plural_of
 from geoml.data.table import NewRows
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed, name_hint
 from geoml.evaluation.formula_bounds import FormulaCalibration
 from geoml.runs.added_columns import beside
 from geoml.runs.folder import Run
@@ -126,7 +126,7 @@ def _column_of(frame: pd.DataFrame, name: str, option: str) -> str:
     if len(found) > 1:
         raise UserError(f"{option} {name} fits the columns {listed(found)}. Write one in full.")
     if not found:
-        raise UserError(f"{option} {name} is not a column of the table. {suggest(name, names)}")
+        raise UserError(f"{option} {name} is not a column of the table. {name_hint(name, names)}")
     return found[0]
 
 

@@ -17,7 +17,7 @@ from geoml.data.parsing.numbers import Notation
 from geoml.data.prepare.values import Rules, Values
 from geoml.data.readers.sheet import Sheet
 from geoml.data.table import Schema
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed, name_hint
 from geoml.evaluation.relations import written_decimals
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse
@@ -116,7 +116,7 @@ class Variables:
             )
         if not found:
             target = ": it is the target" if name == self.schema.target.name else ""
-            raise UserError(f"{where}: {name} is not an input of this run{target}. {suggest(name, names)}")
+            raise UserError(f"{where}: {name} is not an input of this run{target}. {name_hint(name, names)}")
         return found[0]
 
     def derive(self, V: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.formula.operators import COMPARISONS, FUNCTIONS, INFIX, MINUS, NOT
 from geoml.formula.tokens import Token, tokens
 from geoml.formula.tree import Apply, Formula, FormulaError, Name, Node, Number, Text, walk
@@ -120,7 +120,7 @@ class _Parser:
         function = "ln" if token.value == "log" else token.value
         if function not in FUNCTIONS:
             raise FormulaError(
-                f"{function} is not a function. {suggest(function, [*FUNCTIONS, 'log'])} "
+                f"{function} is not a function. {name_hint(function, [*FUNCTIONS, 'log'])} "
                 f"To multiply, write {function}*(...); a column's name with brackets goes in `backticks`."
             )
         operands: list[Node] = []

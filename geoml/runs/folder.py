@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from geoml.arrays import Floats, Ints
 from geoml.data.parsing.names import index_meant
 from geoml.data.write import read_csv
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed, name_hint
 from geoml.records import R
 from geoml.runs import bundle
 from geoml.runs.checksums import as_written
@@ -71,7 +71,7 @@ class Folder:
             raise UserError(f"{self.path} has several targets: {listed(names)}. Name one with --target.")
         index = 0 if name is None else index_meant(name, names)
         if index is None:
-            raise UserError(f"{name} is not a target of {self.path}. {suggest(str(name), names)}")
+            raise UserError(f"{name} is not a target of {self.path}. {name_hint(str(name), names)}")
         return self.targets[names[index]]
 
     def checked_files(self, members: Iterable[str]) -> dict[str, bytes]:

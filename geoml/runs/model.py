@@ -9,7 +9,7 @@ import numpy as np
 from geoml.arrays import Floats, Mask
 from geoml.data.table import Schema
 from geoml.engine.threads import map_in_threads
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 from geoml.evaluation.domain import Domain
 from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.formula_bounds import FormulaCalibration
@@ -62,7 +62,7 @@ class SavedModels(Record, tag="models"):
         if asked is None:
             return self.selected
         if asked not in self.predictors:
-            raise UserError(f"{asked} is not a model of this run. {suggest(asked, self.predictors)}")
+            raise UserError(f"{asked} is not a model of this run. {name_hint(asked, self.predictors)}")
         return asked
 
     def at_site(self, sites: Sites, name: str | None, labels: Iterable[str]) -> "SavedModels":

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.models import KINDS
 from geoml.plugins.registry import HOW_TO_GIVE, regressors
 from geoml.spec.candidates import (
@@ -34,7 +34,9 @@ def entry_problems(label: str, entry: Entry) -> list[SpecProblem]:
             text = "gep (gene expression programming) is not offered. To discover a formula, use equation."
             return [((*at, "kind"), text)]
         hint = " An entry with a label of its own needs `kind`." if entry.kind == label else ""
-        text = f"{entry.kind} is not a model kind. {suggest(str(entry.kind), [*regressors(), *KINDS])}{hint}"
+        text = (
+            f"{entry.kind} is not a model kind. {name_hint(str(entry.kind), [*regressors(), *KINDS])}{hint}"
+        )
         return [((*at, "kind"), f"{text} If it is a plugin's, {HOW_TO_GIVE}.")]
     if (size := grid_size(entry)) > MOST_CANDIDATES:
         return [

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from geoml.errors import nearest, suggest
+from geoml.errors import name_hint, nearest
 from geoml.optimizers import ALGORITHMS
 from geoml.optimizers.settings import OptimizerSettings
 from geoml.spec.document import Key
@@ -73,7 +73,7 @@ def _sentence(faults: list[ErrorDetails], key: Key, siblings: list[str]) -> str:
         holder, dot, last = name.rpartition(".")
         if key[0] == "models" and len(key) == 3 and not nearest(last, siblings):
             return f"{name} is not a setting. A model's own parameters go under {holder}.params."
-        return f"{name} is not a setting. {suggest(last, siblings, holder + dot)}"
+        return f"{name} is not a setting. {name_hint(last, siblings, holder + dot)}"
     if first["type"] == "missing":
         return f"{name} is missing."
     if first["type"] == "value_error":

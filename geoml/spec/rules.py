@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
 from geoml.spec.candidates import total_candidates
@@ -91,7 +91,7 @@ def _check_problems(spec: Spec, parts: Collection[str]) -> Iterator[SpecProblem]
             yield ("checks", str(index)), f"checks: {line}: {_lacking(checked)}"
         elif column not in columns:
             with_part = [name for part in parts if (name := f"{part}_{column.lower()}") in columns]
-            advice = f"Did you mean {with_part[-1]}?" if with_part else suggest(column, columns)
+            advice = f"Did you mean {with_part[-1]}?" if with_part else name_hint(column, columns)
             yield ("checks", str(index)), f"checks: {column} is not on the leaderboard. {advice}"
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationInfo, model_validator
 
 from geoml.data.settings import DatasetSettings
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.evaluation.checks import Check
 from geoml.evaluation.metrics import METRICS
 from geoml.models.preprocessing import Transform
@@ -34,14 +34,14 @@ def _optimizer(value: Any, info: ValidationInfo) -> Any:
         return keys
     name = str(keys.get("name", "auto"))
     if name not in ALGORITHMS and info.context != SAVED and name not in optimizers():
-        hint = suggest(name, [*optimizers(), *ALGORITHMS])
+        hint = name_hint(name, [*optimizers(), *ALGORITHMS])
         raise ValueError(f"{name} is not an optimizer. {hint} If it is a plugin's, {HOW_TO_GIVE}.")
     return ALGORITHMS[name].Settings.model_validate(keys | {"name": name})
 
 
 def _metric(name: str) -> str:
     if name not in METRICS:
-        raise ValueError(f"{name} is not a metric. {suggest(name, METRICS)}")
+        raise ValueError(f"{name} is not a metric. {name_hint(name, METRICS)}")
     return name
 
 

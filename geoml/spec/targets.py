@@ -7,7 +7,7 @@ from typing import Any
 
 from geoml.data.parsing.names import index_meant
 from geoml.data.settings import BY_TARGET
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 from geoml.spec.document import Document, Key
 
 MOST_TARGETS = 12
@@ -93,6 +93,6 @@ class _Picker:
             setting = "checks" if key[0] == "checks" else ".".join(key[:2])
             raise UserError(
                 f"{self._source.locate(key)}{name}, in {setting}, is not a target. "
-                + suggest(str(name), self._targets)
+                + name_hint(str(name), self._targets)
             )
         return index == self._index

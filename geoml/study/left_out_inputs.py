@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from geoml.data.parsing.names import index_meant
 from geoml.data.splits import Split
 from geoml.data.table import Schema
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.spec.analyses import Ablation
 from geoml.spec.messages import SpecProblem
 from geoml.spec.schema import Spec
@@ -28,7 +28,7 @@ def analysis_problems(spec: Spec, schema: Schema, split: Split) -> Iterator[Spec
     for label, names in ablation.sets.items():
         for name in names:
             if index_meant(name, known) is None:
-                text = f"analyses.ablation.sets: {name} is not an input. {suggest(name, known)}"
+                text = f"analyses.ablation.sets: {name} is not an input. {name_hint(name, known)}"
                 yield ("analyses", "ablation", "sets", label), text
 
 

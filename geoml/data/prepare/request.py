@@ -12,7 +12,7 @@ from geoml.data.prepare.replacing import chained
 from geoml.data.prepare.values import Rules, Values, closure
 from geoml.data.readers.sheet import Reading, Sheet, column_letter
 from geoml.data.settings import DatasetSettings
-from geoml.errors import UserError, listed, nearest, suggest
+from geoml.errors import UserError, listed, name_hint, nearest
 from geoml.formula import Formula, FormulaError, parse
 from geoml.formula.tree import Name, substitute
 
@@ -236,4 +236,4 @@ def _hint(name: str, known: list[str]) -> str:
     if not close and (word := nearest(name, words, cutoff=_WORD_LIKENESS)):
         # A word that several columns share points to none of them.
         close = words[word] if sum(word in other for other in known) == 1 else None
-    return suggest(close or name, known)
+    return name_hint(close or name, known)

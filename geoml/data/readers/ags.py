@@ -17,7 +17,7 @@ from geoml.data.parsing.numbers import Notation
 from geoml.data.readers.grid import as_grid, grid_sheet
 from geoml.data.readers.header import Layout
 from geoml.data.readers.sheet import Reading, Sheet, sheets_named
-from geoml.errors import UserError, listed, suggest
+from geoml.errors import UserError, listed, name_hint
 
 Lines = Sequence[tuple[int, Sequence[object]]]  # each with its number in the file
 
@@ -81,7 +81,7 @@ def _holding(groups: Mapping[str, Lines], file: str, reading: Reading) -> list[s
         )
     if not chosen:
         known = [header.name for group in headers.values() for header in group if header.name]
-        raise UserError(f"{file} has no heading {reading.wanted[0]}. {suggest(reading.wanted[0], known)}")
+        raise UserError(f"{file} has no heading {reading.wanted[0]}. {name_hint(reading.wanted[0], known)}")
     if reading.every_sheet:
         chosen += [name for name in groups if _is_laboratory_group(headers[name])]
     return list(dict.fromkeys(chosen))

@@ -11,7 +11,7 @@ from geoml.arrays import Ints, Mask
 from geoml.data.parsing.cells import Cells, filled, sample, text_of, tidy
 from geoml.data.parsing.names import Header, fold, matches
 from geoml.data.parsing.numbers import Notation, mostly_numbers, read_numbers
-from geoml.errors import UserError, suggest
+from geoml.errors import UserError, name_hint
 
 MOST_CELLS_LISTED = 6
 NO_COLUMN = -1
@@ -140,7 +140,7 @@ class Sheet:
         found = self.find(name)
         if len(found) != 1:
             problem = "fits several columns" if found else "is not a column"
-            raise UserError(f"{called} {problem} of {self.origin}. {suggest(name, self.names)}")
+            raise UserError(f"{called} {problem} of {self.origin}. {name_hint(name, self.names)}")
         return found[0]
 
     def shown(self, index: int) -> Cells:
@@ -172,5 +172,5 @@ def sheets_named(asked: Sequence[str], names: Sequence[str], file: str) -> list[
     by_spelling = {fold(name): name for name in names}
     for name in asked:
         if fold(name) not in by_spelling:
-            raise UserError(f"{file} has no sheet {name}. {suggest(name, names)}")
+            raise UserError(f"{file} has no sheet {name}. {name_hint(name, names)}")
     return list(dict.fromkeys(by_spelling[fold(name)] for name in asked))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from geoml.columns import Column
 from geoml.data.parsing.names import columns_meant
-from geoml.errors import suggest
+from geoml.errors import name_hint
 from geoml.formula import Formula, FormulaError, parse, to_text
 from geoml.formula.operators import COMPARISON, OPERATORS
 from geoml.formula.tree import Apply, Name, Node, Number, Text, substitute, walk
@@ -55,9 +55,9 @@ def category_mistakes(categories: dict[str, Category], inputs: Sequence[Column])
     for column, level in categories.values():
         found = columns_meant(column, levels)
         if len(found) != 1:
-            yield f"{column} is not an input that holds categories. {suggest(column, levels)}"
+            yield f"{column} is not an input that holds categories. {name_hint(column, levels)}"
         elif level not in levels[found[0]]:
-            yield f"{level} is not a category of {found[0]}. {suggest(level, levels[found[0]])}"
+            yield f"{level} is not a category of {found[0]}. {name_hint(level, levels[found[0]])}"
 
 
 def as_columns(

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from geoml.data.parsing.names import Loosely, columns_meant
-from geoml.errors import listed, nearest, suggest
+from geoml.errors import listed, name_hint, nearest
 from geoml.formula import FormulaError, parse, quote, to_text
 from geoml.models.curves.categories import parse_with_categories
 from geoml.models.curves.forms import FORMS, SHORT_NAME, Curve, resolve
@@ -30,7 +30,7 @@ def curve_mistakes(
         return mistakes
     curve = resolve(params.formula, params.x, inputs, numeric)
     if curve is None or ("x" in curve.coefficients and not curve.columns):
-        return [f"{params.formula} takes one numeric input. Name it with params.x. {suggest('', numeric)}"]
+        return [f"{params.formula} takes one numeric input. Name it with params.x. {name_hint('', numeric)}"]
     return [*_wrong_coefficients(params, curve, numeric), *_too_large(curve)]
 
 
@@ -49,9 +49,9 @@ def _wrong_columns(
                 "or pick one with dataset.where."
             )
         elif not found and key != "formula":
-            yield f"{name}, in params.{key}, is not an input. {suggest(name, numeric)}"
+            yield f"{name}, in params.{key}, is not an input. {name_hint(name, numeric)}"
         elif not found and quote(name) != name:
-            yield f"{quote(name)} is not a column. {suggest(name, numeric)}"
+            yield f"{quote(name)} is not a column. {name_hint(name, numeric)}"
 
 
 def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str]) -> Iterator[str]:
@@ -59,12 +59,12 @@ def _wrong_coefficients(params: CurveParams, curve: Curve, numeric: Sequence[str
         choices = list(FORMS)
         if not nearest(params.formula, FORMS):
             choices += numeric
-        advice = suggest(params.formula, choices)
+        advice = name_hint(params.formula, choices)
         yield f"{params.formula} is neither a named form nor a column. {advice}"
     for key, names in (("bounds", params.bounds), ("start", params.start)):
         for name in names:
             if name not in curve.coefficients:
-                advice = suggest(name, curve.coefficients)
+                advice = name_hint(name, curve.coefficients)
                 yield f"{key}.{name} is not a coefficient of {params.formula}. {advice}"
 
 
