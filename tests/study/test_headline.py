@@ -12,6 +12,7 @@ from geoml.cli.summary_view import error_clauses
 from geoml.report.build import draw_report
 from geoml.report.compare import compare_runs
 from geoml.study.fitting import planning
+from geoml.study.selection.model_selection import is_far_worse
 from geoml.wording import rounded
 
 PLANE = {"kind": "curve", "params": {"formula": "a*cement + b*water + c"}}
@@ -134,6 +135,14 @@ def test_an_ensemble_gives_way_only_to_a_clearly_better_member(tmp_path, other, 
     run = run_study(tmp_path, models=models, ensemble={"method": "mean", "always": always})
     assert run.headline.model == run.models.selected == selected
     assert not any("within noise" in notice for notice in run.metadata.notices)
+
+
+def test_a_lead_that_rests_on_one_group_is_not_clear():
+    groups = np.repeat([3, 5, 8, 9], 10)
+    member = np.ones(40)
+    assert is_far_worse(1.3 * member, member, groups)
+    assert not is_far_worse(1.2 * member, member, groups)
+    assert not is_far_worse(np.where(groups == 5, 10, 1.2), member, groups)
 
 
 def test_auto_does_not_blur_an_exact_law(tmp_path):

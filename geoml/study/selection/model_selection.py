@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from geoml.arrays import Floats, derive_seed
+import numpy as np
+
+from geoml.arrays import Floats, Ints, derive_seed
 from geoml.errors import UserError
 from geoml.evaluation.bootstrap import Bootstrap
 from geoml.optimizers.record import SearchRecord
@@ -194,14 +196,25 @@ def _ensemble_unless_worse(models: Mapping[str, BestModel], plan: SplitPlan) -> 
     ahead = sorted((label for label in models if rmse[label] < rmse[ENSEMBLE]), key=rmse.__getitem__)
     if not ahead:
         return ENSEMBLE
-    bootstrap = Bootstrap(
-        study.table.y[rows], study.partition.blocks[rows], derive_seed(study.spec.seed, part)
-    )
+    y = study.table.y[rows]
+    blocks = study.partition.blocks[rows]
+    bootstrap = Bootstrap(y, blocks, derive_seed(study.spec.seed, part))
+    blended = models[ENSEMBLE].predictions[part]
     for label in ahead:
-        difference = bootstrap.compare(models[ENSEMBLE].predictions[part], models[label].predictions[part])
-        if difference.verdict == "worse" or rmse[ENSEMBLE] > _FAR_WORSE * rmse[label]:
+        own = models[label].predictions[part]
+        if bootstrap.compare(blended, own).verdict == "worse" or is_far_worse(blended - y, own - y, blocks):
             return label
     return ENSEMBLE
+
+
+def is_far_worse(errors: Floats, rival_errors: Floats, blocks: Ints) -> bool:
+    """Whether the RMSE is far above the rival's, on all rows and also without any one block.
+
+    Of several members, one often leads by its luck with a single odd group.
+    """
+    _, block = np.unique(blocks, return_inverse=True)
+    excess = np.bincount(block, errors**2 - (_FAR_WORSE * rival_errors) ** 2)
+    return bool(excess.sum() > max(excess.max(), 0))
 
 
 def _nothing_fitted(candidates: list[Candidate]) -> Exception:
