@@ -51,7 +51,7 @@ def front(report: ReportData) -> Iterator[ReportTable]:
     rmse = report.metric_label("rmse")
     headings = [_MODEL, count("size", "Size"), text("equation", "Equation")]
     headings.append(Heading("train_rmse", "train", group=rmse))
-    note = "The delivered one is in bold: it is the simplest within noise of the best."
+    note = "The delivered one is in bold: on the training rows, it is the simplest within noise of the best."
     if part != "train":
         headings.append(Heading("rmse", part, group=rmse))
     if part == "cv":
