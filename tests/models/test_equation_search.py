@@ -81,11 +81,11 @@ def test_the_size_is_bounded_and_is_that_of_the_text(rows, max_size):
 
 def test_the_rounded_equation_is_the_model_and_costs_little():
     X, noise = uniform(80, 2)
-    y = 12.3456 + 3.21987 * X[:, 0] - 1.76543 * X[:, 1] + noise
+    y = 22.3456 + 3.21987 * X[:, 0] - 1.76543 * X[:, 1] + noise
     fit, row = discover(X, y)
     by_hand = parse(row["equation"].removeprefix("y = ")).evaluate({"x0": X[:, 0], "x1": X[:, 1]})
     np.testing.assert_array_equal(by_hand, fit.predictor.predict(X))
-    assert len(row["expression"]) <= len("12.3 + 3.22*x0 - 1.77*x1")
+    assert len(row["expression"]) <= len("22.3 + 3.22*x0 - 1.77*x1")
     least = np.linalg.lstsq(np.column_stack([np.ones(80), X]), y)[1][0]
     assert np.sum((by_hand - y) ** 2) <= 1.01 * least
 
@@ -183,6 +183,25 @@ def test_synthetic_rows_lie_among_the_measured_ones_and_follow_the_law_more_clos
     assert np.std(synthetic - inputs.nearby[:, 0] - np.sqrt(inputs.nearby[:, 1])) < 0.5 * noise.std()
 
 
+@pytest.mark.parametrize("max_size", [7, 9, 40])
+def test_a_target_that_is_never_negative_gets_an_equation_that_is_not(max_size):
+    X, noise = uniform(80, 2)
+    y = np.maximum(4 * X[:, 0] - 9 + noise, 0)
+    fit, row = discover(X, y, max_size=max_size)
+    by_hand = parse(row["expression"]).evaluate({"x0": X[:, 0], "x1": X[:, 1]})
+    assert by_hand.min() >= 0
+    assert parse(row["expression"]).size == row["size"] <= max_size
+    np.testing.assert_array_equal(by_hand, fit.predictor.predict(X))
+    assert "max" not in row["curve"]
+
+
+def test_only_an_equation_that_needs_a_floor_is_written_with_one():
+    X = np.linspace(1, 9, 40)[:, None]
+    assert discover(X, 4 * X[:, 0] - 4)[1]["expression"] == "max(0, 4*x0 - 4)"
+    assert discover(X, 4 * X[:, 0] - 9)[1]["expression"] == "4*x0 - 9"
+    assert discover(X, 4 * X[:, 0] - 1)[1]["expression"] == "4*x0 - 1"
+
+
 def test_a_new_zero_has_a_prediction():
     X, noise = uniform(40, 2)
     fit, _ = discover(X, 20 / X[:, 0] + 9 * np.log(X[:, 1]) + 0.1 * noise)
@@ -213,6 +232,7 @@ def test_the_front_is_scored_out_of_sample(run, rocks):
     means = np.array([rocks["UCS"][folds != fold].mean() for fold in folds])
     assert front["size"][0] == 1
     assert front["rmse"][0] == pytest.approx(np.sqrt(np.mean((rocks["UCS"] - means) ** 2)))
+    assert delivered["rmse"] == pytest.approx(run.table("leaderboard")["cv_rmse"][0])
     assert delivered["rmse"] < 2
 
 

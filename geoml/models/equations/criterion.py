@@ -12,10 +12,12 @@ from geoml.models.equations.form import Directions
 from geoml.models.equations.inputs import PROBES_AN_END
 
 EXACT = 1e-14  # of the target's variance: what is left below this is rounding
+_ROUNDING = 1e-6  # of the target's SD: an exact law may lie so far below a result of 0
+FLOOR_SIZE = 2  # of `max` and `0`
 # Prices in deviance. `strictness` multiplies the first two.
 _PRICE_OF_SIZE = 0.1
 _PRICE_OF_INPUT = 0.6  # times ln(columns)
-_PRICE_OF_ABSURDITY = 3.0
+_PRICE_OF_ABSURDITY = 6.0
 _FEW_COLUMNS = 10  # beyond these, an input also pays what the luckiest of the further ones would gain
 # What a reader would query must take about this share off the squared error, however many rows there are.
 _SHARE_FOR_REVERSAL = 0.03
@@ -58,9 +60,10 @@ class Criterion:
         directions = fits.batch.directions(fits.amplitudes, fits.exponents)
         rises, falls, _ = directions
         used = (rises | falls).sum(axis=1)
-        size = fits.batch.sizes(self.log)
         error = self._error(fits)
         near, far = self._on_probes(fits)
+        on_rows = self.rows.y - fits.residuals / self.rows.root_weights
+        size = fits.batch.sizes(self.log) + FLOOR_SIZE * self.needs_floor(np.hstack([on_rows, near]))
         score = self.units * np.log(error) + self._price(size, fits.batch.rarities(), used)
         if not self.may_be_law:  # a true power law can run far
             score += _PRICE_OF_ABSURDITY * self._absurdity(far)
@@ -86,6 +89,11 @@ class Criterion:
         lowest = y.min() - below * np.ptp(y)
         highest = y.max() + above * np.ptp(y)
         return (on_probes.min(axis=-1) >= lowest) & (on_probes.max(axis=-1) <= highest)
+
+    def needs_floor(self, predicted: Floats) -> Mask:
+        """Whether the equation must be written max(0, ...), as it goes below 0 and no result does."""
+        never_negative = not self.log and self.library.inputs.sample.y.min() >= 0
+        return (predicted.min(axis=-1) < -_ROUNDING) & never_negative
 
     def _error(self, fits: Fits) -> Floats:
         """The mean squared error of a new row, as the left-out and synthetic rows together estimate it."""
@@ -139,10 +147,13 @@ class Criterion:
         return np.hsplit((fits.amplitudes[:, None] @ terms)[:, 0], 2)
 
     def _absurdity(self, far: Floats) -> Floats:
-        """ln(1 + d²) for a prediction d ranges beyond the results, summed over both ends of each input."""
+        """sqrt(1 + d²) - 1 for a prediction d ranges beyond the results, over both ends of each input.
+
+        It is Huber's loss, smoothed: slight for a law that climbs on, but without a ceiling for a blow-up.
+        """
         y = self.rows.y
         beyond = (far - far.clip(y.min(), y.max())) / np.ptp(y)
-        return np.log1p(beyond**2).sum(axis=1) / PROBES_AN_END
+        return (np.hypot(1, beyond) - 1).sum(axis=1) / PROBES_AN_END
 
     def _is_readable(self, fits: Fits) -> Mask:
         library = self.library

@@ -16,7 +16,7 @@ from geoml.models.base import Alternative, Fit, Row, Sample
 from geoml.models.curves.problem import Problem
 from geoml.models.equation_text import without_leading_minus
 from geoml.models.equations.description import charged_for_choosing, input_names, input_rows, validity
-from geoml.models.equations.finishing import polished, problem_of, with_few_digits
+from geoml.models.equations.finishing import polished, problem_of, with_few_digits, with_floor
 from geoml.models.equations.form import Batch
 from geoml.models.equations.laws import FLOOR_RATIO
 from geoml.models.equations.search import Found, Front, search
@@ -28,7 +28,7 @@ def discover(sample: Sample, max_size: int, max_inputs: int, beam: int) -> Fit:
     front = search(sample, max_size, max_inputs, beam)
     draft = _written(front.chosen, front)
     problem = problem_of(draft, front, slice(None))
-    chosen = with_few_digits(polished(draft, problem, front), problem)
+    chosen = _finished(polished(draft, problem, front), problem, front)
     equations = _equations_by_size(front, chosen)
     columns = sorted(chosen.columns.values())
     least = sample.X.min(axis=0)
@@ -78,6 +78,14 @@ def _written(found: Found, front: Front) -> Written:
     )
 
 
+def _finished(written: Written, problem: Problem, front: Front) -> Written:
+    """Rounded and floored. The search leaves room for the floor, except where only the refit calls for it."""
+    rounded = with_few_digits(written, problem)
+    floored = with_floor(rounded, front)
+    fits = _size(floored, front.criterion.library.inputs.sample) <= front.criterion.max_size
+    return floored if fits else rounded
+
+
 def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
     """Those beside the chosen one are rounded only where they will be printed."""
     inputs = front.criterion.library.inputs
@@ -87,7 +95,7 @@ def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
             continue
         written = _written(found, front)
         if inputs.sample.whole:
-            written = with_few_digits(written, problem_of(written, front, inputs.rows))
+            written = _finished(written, problem_of(written, front, inputs.rows), front)
             equations[_size(written, inputs.sample)] = written
         else:
             equations[found.size] = written
@@ -100,6 +108,7 @@ def _predictor(written: Written, least: Floats) -> Expression:
     floored: dict[str, Node] = {
         name: Apply("max", (Name(name), Number(float(least[column]) / FLOOR_RATIO)))
         for name, column in written.columns.items()
+        if least[column] >= 0  # of one with negative values, only the square is taken
     }
 
     def guarded(node: Node) -> Node:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from geoml.arrays import Floats, Ints, Mask
-from geoml.formula import Formula
 from geoml.models.curves.descent import descend
 from geoml.models.curves.problem import Problem
 from geoml.models.curves.projection import Projection
@@ -53,15 +52,20 @@ def polished(written: Written, problem: Problem, front: Front) -> Written:
     log = inputs.sample.log
     projection = Projection(problem, written.is_amplitude & (not log))
     (values,), (cost,) = descend(projection, written.values[None], _POLISH_STEPS, _POLISH_TOLERANCE)
-    probes = {name: inputs.probes[0, :, column] for name, column in written.columns.items()}
-    on_probes = Formula(problem.root).evaluate(probes | dict(zip(written.names, values, strict=True)))
-    if (
-        np.isfinite(cost)
-        and _same_signs(values, written)
-        and front.criterion.stays_near(on_probes / front.criterion.rows.unit)
-    ):
-        return replace(written, values=values)
-    return written
+    refitted = replace(written, values=values)
+    on_probes = refitted.at(inputs.probes[0])
+    if log:
+        on_probes = np.log(on_probes)
+    stays_near = front.criterion.stays_near(on_probes / front.criterion.rows.unit)
+    return refitted if np.isfinite(cost) and _same_signs(values, written) and stays_near else written
+
+
+def with_floor(written: Written, front: Front) -> Written:
+    """As max(0, ...) if, with its final coefficients, it needs that."""
+    criterion = front.criterion
+    inputs = criterion.library.inputs
+    predicted = written.at(np.vstack([inputs.sample.X, inputs.probes[0]]))
+    return replace(written, floored=bool(criterion.needs_floor(predicted / criterion.rows.unit)))
 
 
 def with_few_digits(written: Written, problem: Problem) -> Written:

@@ -24,6 +24,7 @@ _FULL_BEAM_ROWS = 200
 _NARROWEST = 0.25
 _MOVES = 8  # that are fitted for each form that the beam has room for
 _PILOT_ROUNDS = 6
+_QUICK_PILOT_ROUNDS = 3  # with a beam of 1
 _MOST_ROUNDS = 30
 _PATIENCE = 3  # rounds that gain less than 1 in the score; a narrower beam has fewer
 # Prices rise in inverse proportion to the share of the variance that is left, once it is below this.
@@ -65,7 +66,8 @@ def search(sample: Sample, max_size: int, max_inputs: int, beam: int) -> Front:
     rows = _measured_rows(inputs)
     width = ceil(beam * np.clip(_FULL_BEAM_ROWS / rows.measured, _NARROWEST, 1))
     plain = Criterion(Library(inputs), rows, max_size, max_inputs, sample.log, rows.measured)
-    found = _beam_search(replace(plain, for_print=False), [CONSTANT], 1, _PILOT_ROUNDS)
+    pilot_rounds = _PILOT_ROUNDS if beam > 1 else _QUICK_PILOT_ROUNDS
+    found = _beam_search(replace(plain, for_print=False), [CONSTANT], 1, pilot_rounds)
     criterion = _informed_by(_leader(found), plain, steadied=beam > 1)
     if beam > 1:
         found = _beam_search(criterion, [CONSTANT], width, _MOST_ROUNDS)

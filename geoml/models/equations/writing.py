@@ -29,6 +29,7 @@ class Written:
     is_amplitude: Mask  # the fit is linear in these, or under `log` in the logarithm of its constant
     is_factor: Mask  # these are written as exp of what was fitted
     largest: Floats  # the size that each may reach
+    floored: bool = False  # with its numbers, it is written max(0, ...)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -41,7 +42,14 @@ class Written:
     @cached_property
     def with_numbers(self) -> Formula:
         numbers = dict(zip(self.names, self.values.tolist(), strict=True))
-        return Formula(_tidied(Formula(self.root).with_numbers(numbers).root))
+        root = _tidied(Formula(self.root).with_numbers(numbers).root)
+        return Formula(Apply("max", (Number(0.0), root)) if self.floored else root)
+
+    def at(self, X: Floats) -> Floats:
+        """The value for each row, without the floor."""
+        columns = {name: X[:, column] for name, column in self.columns.items()}
+        coefficients = dict(zip(self.names, self.values, strict=True))
+        return np.broadcast_to(Formula(self.root).evaluate(columns | coefficients), len(X))
 
 
 def write(fitted: Fitted, library: Library, unit: float, log: bool, spare: int) -> Written:
@@ -51,8 +59,13 @@ def write(fitted: Fitted, library: Library, unit: float, log: bool, spare: int) 
     # The constant comes first unless it is negative, and then the other terms that add.
     ordered = sorted(terms, key=lambda each: (each[1] < 0, each[0][0] != Term(), each[0][0]))
     root = writer.product(ordered) if log else writer.sum(ordered)
-    lists = (writer.values, writer.is_amplitude, writer.is_factor, writer.largest)
-    return Written(root, *map(np.array, lists))
+    return Written(
+        root,
+        np.array(writer.values),
+        np.array(writer.is_amplitude),
+        np.array(writer.is_factor),
+        np.array(writer.largest),
+    )
 
 
 _Terms = list[tuple[tuple[Term, tuple[float, ...]], float]]  # each with its b and its a
