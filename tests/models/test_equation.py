@@ -89,3 +89,11 @@ def test_without_inputs_the_search_gives_the_mean():
     y = np.random.default_rng(0).normal(30, 1, 45)
     fit, _ = equation_of(np.empty((45, 0)), y, form="auto")
     assert fit.predictor.predict(np.empty((1, 0))) == pytest.approx(y.mean(), abs=0.15)
+
+
+def test_the_square_of_a_negative_input_is_predicted_as_it_is_printed():
+    X = np.random.default_rng(0).uniform(-4, 4, (60, 1))
+    y = 3 + 2 * X[:, 0] ** 2
+    fit, row = equation_of(X, y, form="auto")
+    assert row["equation"] == "y = 3 + 2*x0^2"
+    assert fit.predictor.predict(X) == pytest.approx(y)
