@@ -133,7 +133,10 @@ def test_an_input_that_only_offsets_a_related_one_needs_more_evidence():
 def test_terms_cancel_in_an_input_only_where_that_is_plainly_the_law():
     X, noise = uniform(100, 2)
     y = 60 + X[:, 0] * X[:, 1] - 3 * X[:, 0]
-    assert discover(X, y + 0.3 * noise)[1]["expression"].endswith("x0*x1 - 3*x0")
+    fit, row = discover(X, y + 0.3 * noise)
+    assert row["expression"].endswith("x0*x1 - 3*x0")
+    (notice,) = fit.notices
+    assert notice.startswith("Check the sign of x0. It acts in opposite ways")
     terms = re.split(r" [-+] (?![^(]*\))", discover(X, y + 4 * noise)[1]["expression"])
     assert sum("x0" in term for term in terms) == 1
 

@@ -129,8 +129,8 @@ class Criterion:
         A patch on a misfit is an input that cancels itself in two terms, or a steep factor in one of several
         terms, which only restates a few rows.
         """
-        rises, falls, terms = directions
-        cancels = rises & falls & (terms > 1)
+        rises, falls, _ = directions
+        cancels = directions.cancels
         reverses = (rises & falls & ~cancels) | self.library.inputs.only_offsets(rises, falls)
         places = fits.batch.places
         steep = np.abs(fits.exponents) / self.library.spreads[places] > self.library.steep_from[places]

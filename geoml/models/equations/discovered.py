@@ -58,16 +58,23 @@ def discover(sample: Sample, max_size: int, max_inputs: int, beam: int) -> Fit:
 
 
 def _doubtful_signs(front: Front) -> tuple[str, ...]:
-    """The rows alone cannot say whether an input that offsets another has its true sign."""
+    """The rows alone cannot say whether an input that offsets another, or itself, has its true sign."""
     fitted = front.chosen.fitted
     inputs = front.criterion.library.inputs
     batch = Batch([fitted.draft], front.criterion.library)
     directions = batch.directions(fitted.amplitudes[None], batch.start)
-    columns = np.flatnonzero(inputs.only_offsets(directions.rises, directions.falls)).tolist()
+    offsets = (
+        f"It acts against its own correlation with {inputs.sample.target}, and offsets an input that it "
+        "moves with."
+    )
+    doubts = {
+        offsets: inputs.only_offsets(directions.rises, directions.falls),
+        "It acts in opposite ways in different terms, so its effect may turn round.": directions.cancels,
+    }
     return tuple(
-        f"Check the sign of {name}. It acts against its own correlation with {inputs.sample.target}, and "
-        "offsets an input that it moves with. If you know its direction, declare it in dataset.trends."
-        for name in input_names(inputs.sample, columns)
+        f"Check the sign of {name}. {reason} If you know its direction, declare it in dataset.trends."
+        for reason, doubted in doubts.items()
+        for name in input_names(inputs.sample, np.flatnonzero(doubted).tolist())
     )
 
 
@@ -105,7 +112,7 @@ def _equations_by_size(front: Front, chosen: Written) -> dict[int, Written]:
 
 def _predictor(written: Written, least: Floats) -> Expression:
     """Where a new 0 could leave it undefined, an input is held at a share of its `least` value."""
-    floored: dict[str, Node] = {
+    held: dict[str, Node] = {
         name: Apply("max", (Name(name), Number(float(least[column]) / FLOOR_RATIO)))
         for name, column in written.columns.items()
         if least[column] >= 0  # of one with negative values, only the square is taken
@@ -114,11 +121,11 @@ def _predictor(written: Written, least: Floats) -> Expression:
     def guarded(node: Node) -> Node:
         match node:
             case Apply("ln" | "sqrt" as function, (operand,)):
-                return Apply(function, (substitute(operand, floored),))
+                return Apply(function, (substitute(operand, held),))
             case Apply("^", (base, power)):
-                return Apply("^", (substitute(base, floored), power))
+                return Apply("^", (substitute(base, held), power))
             case Apply("/", (above, below)):
-                return Apply("/", (guarded(above), substitute(below, floored)))
+                return Apply("/", (guarded(above), substitute(below, held)))
             case Apply(operator, operands):
                 return Apply(operator, tuple(map(guarded, operands)))
         return node

@@ -36,6 +36,11 @@ class Directions(NamedTuple):
     falls: Mask
     terms: Ints  # how many of them read it
 
+    @property
+    def cancels(self) -> Mask:
+        """The input acts both ways, and stands in several terms."""
+        return self.rises & self.falls & (self.terms > 1)
+
 
 class Batch:
     """Many drafts as arrays, padded with the feature 1. Drafts are on the first axis of every array.
