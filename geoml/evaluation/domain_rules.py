@@ -60,6 +60,30 @@ class RatioRange(DomainRule, tag="ratio_range"):
 
 
 @dataclass(frozen=True, eq=False)
+class ProductRange(DomainRule, tag="product_range"):
+    """Where one input falls as another rises, as voids over cement does with the dose, so it must go on.
+
+    Such rows lie along a hyperbola. Its empty corner is within every range, and within a straight envelope.
+    """
+
+    columns: Ints
+    low: float  # as tested
+    high: float
+    leeway: float  # the factor by which a product may pass them
+
+    def excess(self, X: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return _beyond(X[:, self.columns].prod(axis=1), self.low / self.leeway, self.high * self.leeway)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        factors = " times ".join(inputs[index].name for index in self.columns)
+        return (
+            f"{factors} is {rounded(row[self.columns].prod(), 3)}, "
+            f"and the training rows have {rounded(self.low, 3)} to {rounded(self.high, 3)}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class CategoryRanges(DomainRule, tag="category_ranges"):
     """Within each level of a category, numbers stay in the ranges that this level was tested in."""
 

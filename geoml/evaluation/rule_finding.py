@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.columns import Column
-from geoml.evaluation.domain_rules import CategoryRanges, DomainRule, KnownBlends, KnownMaterials, RatioRange
+from geoml.evaluation.domain_rules import (
+    CategoryRanges,
+    DomainRule,
+    KnownBlends,
+    KnownMaterials,
+    ProductRange,
+    RatioRange,
+)
 from geoml.evaluation.space import Space
 
 _FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
@@ -26,6 +34,7 @@ _TERM_PRICE = 1.5  # the factor by which one more term must make a ratio steadie
 _ALIKE_IN_SIZE = 20  # the largest values of a sum's terms are within this factor
 _TELLING = 0.05  # the share of shuffled rows that a ratio must flag
 _LEAST_RATIO_LEEWAY = 1.1
+_INVERSE = -0.5  # the correlation of two logarithms, below which their product is worth a look
 
 _MOST_MATERIALS = 15
 _ROWS_PER_MATERIAL = 3
@@ -49,6 +58,7 @@ def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints |
         *materials,
         *_blends(distinct, additions, space),
         *_ratios(distinct, amounts, inputs, space),
+        *find_products(distinct, amounts),
         *_category_ranges(distinct, numeric, space),
     ]
 
@@ -158,19 +168,40 @@ def _sums(amounts: list[int], inputs: Sequence[Column], space: Space) -> Iterato
 
 
 def _telling_ratio(X: Floats, numerator: int, denominator: list[int]) -> RatioRange | None:
-    """The ratio's range, if it flags many rows whose numerator is that of another row."""
-    parts = np.column_stack([X[:, numerator], X[:, denominator].sum(axis=1)])
+    tested = _telling_range(X[:, numerator], X[:, denominator].sum(axis=1), np.divide)
+    return RatioRange(numerator, np.array(denominator), *tested) if tested else None
+
+
+def find_products(X: Floats, numeric: Sequence[int]) -> Iterator[ProductRange]:
+    """For each positive input, the other that is most nearly in inverse proportion to it, if any is."""
+    positive = [index for index in numeric if not (X[:, index] <= 0).any()]
+    if len(positive) < 2:
+        return
+    logs = pd.DataFrame(np.log(X[sample_rows(len(X), _MOST_ROWS)][:, positive]))
+    correlations = logs.corr(min_periods=_FEWEST_ROWS).fillna(0).to_numpy()
+    pairs = {
+        tuple(sorted([index, positive[row.argmin()]]))
+        for index, row in zip(positive, correlations, strict=True)
+        if row.min() < _INVERSE
+    }
+    for first, second in sorted(pairs):
+        if tested := _telling_range(X[:, first], X[:, second], np.multiply):
+            yield ProductRange(np.array([first, second]), *tested)
+
+
+def _telling_range(first: Floats, second: Floats, combine: np.ufunc) -> tuple[float, float, float] | None:
+    """The low, high and leeway of a ratio or product, if they flag many pairs taken from different rows."""
+    parts = np.column_stack([first, second])
     parts = np.unique(parts[~np.isnan(parts).any(axis=1)], axis=0)
     if len(parts) < _FEWEST_ROWS or parts.min() <= 0:
         return None
-    ratios = parts[:, 0] / parts[:, 1]
-    low, high = float(ratios.min()), float(ratios.max())
+    tested = combine(*parts.T)
+    low, high = float(tested.min()), float(tested.max())
     leeway = max(_LEAST_RATIO_LEEWAY, (high / low) ** _leeway(len(parts)))
-    above, below = parts[sample_rows(len(parts), _MOST_ROWS)].T
-    shuffled = above[:, None] / below
+    shuffled = combine.outer(*parts[sample_rows(len(parts), _MOST_ROWS)].T)
     if np.mean((shuffled < low / leeway) | (shuffled > high * leeway)) < _TELLING:
         return None
-    return RatioRange(numerator, np.array(denominator), low, high, leeway)
+    return low, high, leeway
 
 
 def _materials(X: Floats, numeric: list[int], most: int, groups: Ints | None) -> Iterator[KnownMaterials]:

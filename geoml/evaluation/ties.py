@@ -12,6 +12,7 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints, Mask, sample_rows
 from geoml.evaluation.relations import Relation, find_relations, written_decimals
+from geoml.evaluation.rule_finding import find_products
 
 TIED = 0.8  # Spearman's correlation, of either sign
 _FEWEST_ROWS = 10  # at which chance reaches that for about one pair in a hundred
@@ -62,10 +63,11 @@ def set_inputs(start: Floats, wanted: Floats, known: Mask, ties: Sequence[Tie]) 
 
 
 def find_ties(X: Floats, numeric: Sequence[int], relations: Sequence[Relation] = ()) -> list[Tie]:
-    """The sets of `numeric` columns that strong correlations or these relations join."""
+    """The sets of `numeric` columns that strong correlations, steady products or these relations join."""
     distinct = pd.DataFrame(X[sample_rows(len(X), _MOST_ROWS)]).drop_duplicates()
     ranks = distinct[list(numeric)].corr("spearman", min_periods=_FEWEST_ROWS).to_numpy()
     links = [set(relation.columns.tolist()) for relation in relations]
+    links += [set(product.columns.tolist()) for product in find_products(distinct.to_numpy(), numeric)]
     for first, second in np.argwhere(np.triu(np.abs(ranks) >= TIED, k=1)):
         links.append({numeric[first], numeric[second]})
     sets: list[set[int]] = []

@@ -183,3 +183,16 @@ def test_nearest_rows_agree_with_scipy():
     expected = cdist(points, references)
     np.testing.assert_array_equal(positions, expected.argsort(axis=1)[:, :3])
     np.testing.assert_allclose(distances, np.sort(expected, axis=1)[:, :3])
+
+
+def test_the_empty_corner_of_a_hyperbola_is_outside():
+    rng = np.random.default_rng(0)
+    cement = rng.integers(1, 11, 200).astype(float)
+    X = np.column_stack([cement, rng.uniform(40, 150, 200) / cement, rng.uniform(size=(200, 6))])
+    domain = fit_domain(X, numbers(8))
+    new = np.column_stack([[1, 1, 8], [6, np.nan, 10], np.full((3, 6), 0.5)])
+    broken, *others = domain.reasons(new)
+    assert broken.startswith("x0 times x1 is 6")
+    assert others[1] == ""
+    assert "times" not in others[0]
+    assert not domain.outside(X).any()

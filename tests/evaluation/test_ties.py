@@ -74,3 +74,11 @@ def test_shapley_values_with_ties_and_blanks_add_up(piles):
     exact = exact_shapley(predict, piles[:9], piles, ties)
     np.testing.assert_allclose(exact.sum(axis=1), predict(piles[:9]) - predict(piles).mean())
     np.testing.assert_allclose(sampled_shapley(predict, piles[:9], piles, 0, ties), exact, atol=1e-6)
+
+
+def test_an_input_in_loose_inverse_proportion_follows():
+    rng = np.random.default_rng(0)
+    cement = np.append(rng.uniform(4, 8, 180), rng.uniform(1, 4, 20))
+    X = np.column_stack([cement, rng.uniform(40, 100, 200) / cement])
+    moved = set_inputs(np.array([6.0, 12]), np.array([2.0]), np.array([True, False]), find_ties(X, range(2)))
+    assert moved[0] == pytest.approx([2, 36], rel=0.15)

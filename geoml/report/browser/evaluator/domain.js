@@ -139,6 +139,16 @@ RECORDS.ratio_range = class {
   }
 };
 
+RECORDS.product_range = class {
+  breach(x, inputs) {
+    const product = pick(x, this.columns).reduce((first, second) => first * second);
+    if (!beyond(product, this.low / this.leeway, this.high * this.leeway)) return "";
+    const factors = namesOf(inputs, this.columns).join(" times ");
+    const tested = `${rounded(this.low, 3)} to ${rounded(this.high, 3)}`;
+    return `${factors} is ${rounded(product, 3)}, and the training rows have ${tested}`;
+  }
+};
+
 RECORDS.category_ranges = class {
   breach(x, inputs) {
     const level = x[this.category];
