@@ -100,6 +100,7 @@ def mixes(folder):
             "curing": np.where(binder > 400, "steam", "moist"),
         }
     )
+    frame["voids"] = (frame["fines"] * rng.uniform(95, 105, count) / binder).round(2)
     frame["fc"] = (binder / 10 + frame["LL"] / 5 + rng.normal(0, 2, count)).round(1)
     models = {"ridge": {}, "curve": {"params": {"formula": "a + b*binder"}}}
     return run_study(folder, frame, {"group": "batch"}, models=models, split=TWO_FOLDS)

@@ -178,7 +178,7 @@ def _setting(sweep: Sweep, index: int, value: float) -> str:
 
 def design_name(probability: float, design_of: str) -> str:
     what = "Design value of the mean" if design_of == "mean" else "Design value"
-    return f"{what} ({100 * probability:g} % below)"
+    return f"{what} ({100 * probability:g} % fractile)"
 
 
 def _caption(sweep: Sweep) -> str:

@@ -12,17 +12,13 @@ from geoml.design.goal import Goal, Tried
 from geoml.design.question import Question
 from geoml.design.requirements import AT_LEAST, Requirement
 from geoml.design.search import DesignSearch
-from geoml.evaluation.metrics import score
 from geoml.predictors.neighbours import nearest_rows
-from geoml.runs.folder import Run
 from geoml.runs.targets import named_notices
-from geoml.wording import fixed, rounded, significant
+from geoml.runs.weak_model import weak_model_notices
+from geoml.wording import rounded, significant
 
 NEAREST = 2
 _DIGITS = 4
-_CHANCE = 3.84  # chi-square at 95 %: one table of n rows of noise in twenty reaches an R² of this over n
-_NEGLIGIBLE_R2 = 0.05  # the errors are then within 3 % of the mean's
-_PARTS = ("cv", "validation", "test", "train")  # the best evidence first
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,24 +174,10 @@ def _notices(options: Proposals) -> list[str]:
         notices = by_target.setdefault(model.run.models.schema.target.name, [])
         if not notices:
             notices += model.calibration.assumptions(assessor.goal.confidence)
-            notices += _weak_model_notices(model.run, model.label)
+            notices += weak_model_notices(model.run, model.label)
         predicted = model.scale.back(options.tried.predicted[:, limit])
         notices += _record_notices(assessor.goal.sides[limit], predicted, model.run.matrix.y)
     return list(dict.fromkeys(named_notices(by_target)))
-
-
-def _weak_model_notices(run: Run, label: str) -> Iterator[str]:
-    table = run.table("predictions").dropna(subset="predicted")
-    table = table[table["model"] == label]
-    part = next(part for part in _PARTS if (table["part"] == part).any())
-    table = table[table["part"] == part]
-    scale = run.models.schema.scale
-    r2 = score(["r2"], scale.forward(table["measured"]), scale.forward(table["predicted"]))["r2"]
-    if r2 < max(_NEGLIGIBLE_R2, _CHANCE / len(table)):
-        yield (
-            f"The model {label} is no better than the mean: its R² on the {part} rows is {fixed(r2, 2)}. "
-            "It cannot tell one setting from another, so do not choose a mix by this answer."
-        )
 
 
 def _record_notices(side: float, predicted: Floats, measured: Floats) -> Iterator[str]:

@@ -17,6 +17,7 @@ from geoml.design.variables import Variables
 from geoml.errors import UserError, listed
 from geoml.runs.folder import Run
 from geoml.runs.model import SavedModels
+from geoml.runs.weak_model import weak_model_notices
 
 COLUMNS = ("predicted", "design")
 _POINTS = 81
@@ -95,6 +96,7 @@ def sweep(
     V, allowed, values, assumptions = _obeying_trends(plan, notices)
     if shortfall := models.calibrations[label].shortfall(probability, one_sided=True):
         notices.append(f"There is no design value. {shortfall}")
+    notices += weak_model_notices(run, label)
     kept = [i for i, limit in enumerate(limits) if i not in axes and (limit.fixed or i in region.free)]
     moving = [index for index in kept if np.ptp(V[allowed, index]) > 0]
     return Sweep(

@@ -64,23 +64,34 @@ class ProductRange(DomainRule, tag="product_range"):
     """Where one input falls as another rises, as voids over cement does with the dose, so it must go on.
 
     Such rows lie along a hyperbola. Its empty corner is within every range, and within a straight envelope.
+    Where `others` all but settle the product, as a soil and its density do, the range moves with them:
+    it is multiplied by exp((others - centre) . slopes).
     """
 
     columns: Ints
     low: float  # as tested
     high: float
     leeway: float  # the factor by which a product may pass them
+    others: Ints
+    centre: Floats
+    slopes: Floats
 
     def excess(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return _beyond(X[:, self.columns].prod(axis=1), self.low / self.leeway, self.high * self.leeway)
+            products = X[:, self.columns].prod(axis=1) / self._factor(X)
+            return _beyond(products, self.low / self.leeway, self.high * self.leeway)
 
     def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
-        factors = " times ".join(inputs[index].name for index in self.columns)
+        names = " times ".join(inputs[index].name for index in self.columns)
+        factor = self._factor(row[None])[0]
+        whose = "training rows like this one" if len(self.others) else "the training rows"
         return (
-            f"{factors} is {rounded(row[self.columns].prod(), 3)}, "
-            f"and the training rows have {rounded(self.low, 3)} to {rounded(self.high, 3)}"
+            f"{names} is {rounded(row[self.columns].prod(), 3)}, "
+            f"and {whose} have {rounded(self.low * factor, 3)} to {rounded(self.high * factor, 3)}"
         )
+
+    def _factor(self, X: Floats) -> Floats:
+        return np.exp((X[:, self.others] - self.centre) @ self.slopes)
 
 
 @dataclass(frozen=True, eq=False)

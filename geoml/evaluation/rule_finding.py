@@ -35,6 +35,7 @@ _ALIKE_IN_SIZE = 20  # the largest values of a sum's terms are within this facto
 _TELLING = 0.05  # the share of shuffled rows that a ratio must flag
 _LEAST_RATIO_LEEWAY = 1.1
 _INVERSE = -0.5  # the correlation of two logarithms, below which their product is worth a look
+_FAR_NARROWER = 1.5
 
 _MOST_MATERIALS = 15
 _ROWS_PER_MATERIAL = 3
@@ -54,11 +55,13 @@ def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints |
     materials = list(_materials(X, stated, min(_MOST_MATERIALS, len(distinct) // _ROWS_PER_MATERIAL), groups))
     properties = {index for rule in materials for index in rule.columns}
     amounts = [index for index in stated if space.low[index] >= 0 and index not in properties]
+    products = list(find_products(distinct, amounts))
     return [
         *materials,
         *_blends(distinct, additions, space),
         *_ratios(distinct, amounts, inputs, space),
-        *find_products(distinct, amounts),
+        *products,
+        *(rule for product in products for rule in _narrowed(product, distinct, stated)),
         *_category_ranges(distinct, numeric, space),
     ]
 
@@ -186,7 +189,32 @@ def find_products(X: Floats, numeric: Sequence[int]) -> Iterator[ProductRange]:
     }
     for first, second in sorted(pairs):
         if tested := _telling_range(X[:, first], X[:, second], np.multiply):
-            yield ProductRange(np.array([first, second]), *tested)
+            no_others = np.zeros(0, dtype=int), np.zeros(0), np.zeros(0)
+            yield ProductRange(np.array([first, second]), *tested, *no_others)
+
+
+def _narrowed(product: ProductRange, X: Floats, numeric: list[int]) -> Iterator[ProductRange]:
+    """The product's range about its regression on the other inputs, in logarithms, if that is far narrower.
+
+    The range is that of the leave-one-out residuals, e / (1 - h), since a new row has no say in the fit.
+    """
+    others = np.setdiff1d(numeric, product.columns)
+    rows = np.unique(X[:, [*product.columns, *others]], axis=0)
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    if not len(others) or len(rows) < _FEWEST_ROWS * (len(others) + 1):
+        return
+    logs = np.log(rows[:, :2].prod(axis=1))
+    centre = rows[:, 2:].mean(axis=0)
+    centred = rows[:, 2:] - centre
+    inverse = np.linalg.pinv(centred)
+    slopes = inverse @ logs
+    residuals = logs - logs.mean() - centred @ slopes
+    leverages = (centred * inverse.T).sum(axis=1) + 1 / len(rows)
+    left_out = residuals / np.maximum(1 - leverages, _ARITHMETIC)
+    if _FAR_NARROWER * np.ptp(left_out) < np.ptp(logs):
+        low, high = np.exp(logs.mean() + np.array([left_out.min(), left_out.max()])).tolist()
+        leeway = max(_LEAST_RATIO_LEEWAY, (high / low) ** _leeway(len(rows)))
+        yield ProductRange(product.columns, low, high, leeway, others, centre, slopes)
 
 
 def _telling_range(first: Floats, second: Floats, combine: np.ufunc) -> tuple[float, float, float] | None:

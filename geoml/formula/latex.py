@@ -48,6 +48,7 @@ def _upright(text: str) -> str:
 
 
 class _LatexPrinter(Printer):
+    bare_names = True
     brackets = r"\left(%s\right)"
 
     def leaf(self, node: Number | Name | Text) -> str:

@@ -1,9 +1,12 @@
 """Writing a tree out in some notation, with the brackets that it needs and no others."""
 
+import re
 from string import Template
 
 from geoml.formula.operators import ATOM, COMPARISON, MINUS, OPERATORS, POWER
 from geoml.formula.tree import Apply, Formula, Name, Node, Number, Text
+
+_READS_AS_SEVERAL = re.compile(r"[\s+\-−*×·/^]")  # in a name
 
 
 class Printer:
@@ -11,6 +14,7 @@ class Printer:
 
     brackets = "(%s)"
     separator = ", "
+    bare_names = False  # whether nothing marks where a name begins and ends
 
     def leaf(self, node: Number | Name | Text) -> str:
         raise NotImplementedError
@@ -38,10 +42,14 @@ class Printer:
         operands = [self._write(operand) for operand in node.operands]
         fields = {"all": self.separator.join(operands)}
         for position, (letter, written) in enumerate(zip("uv", operands, strict=False)):
-            enclose = self.needs_brackets(node, position, written)
+            enclose = self.needs_brackets(node, position, written) or self._is_loose(node.operands[position])
             fields[letter] = self.brackets % written if enclose else written
             fields[letter.upper()] = written
         return Template(self.template(node)).substitute(fields)
+
+    def _is_loose(self, node: Node) -> bool:
+        """Whether this is a name that a reader would take apart: x / w/c is not x / (w/c)."""
+        return self.bare_names and isinstance(node, Name) and bool(_READS_AS_SEVERAL.search(node.name))
 
 
 def binding(node: Node) -> int:

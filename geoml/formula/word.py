@@ -38,6 +38,7 @@ def words(text: str) -> str:
 
 
 class _WordPrinter(Printer):
+    bare_names = True
     brackets = _BRACKETS
     separator = words(", ")
 

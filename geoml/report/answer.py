@@ -143,10 +143,12 @@ def _sites(report: ReportData) -> Iterator[str]:
         if row["model"] == report.selected and not math.isnan(row["between_share"]):
             yield f"Of the error's variance, {percent(row['between_share'])} lies between sites."
     if rows := [row for row in report.records("site_tests") if row["tests"] <= _USUAL_TESTS]:
-        tests = counted(rows[-1]["tests"], "test")
+        before, after = rows[0], rows[-1]
         yield (
-            f"At the sites with rows enough to try it, {tests} of their own took "
-            f"the RMSE from {_amount(report, rows[0]['rmse'])} to {_amount(report, rows[-1]['rmse'])}."
+            f"At the {counted(after['sites'], 'site')} with rows enough to try it, "
+            f"{counted(after['tests'], 'test')} from the site took "
+            f"the RMSE from {_amount(report, before['rmse'])} to {_amount(report, after['rmse'])}. "
+            f"The plain mean of those tests, with no model, gives {_amount(report, after['site_mean_rmse'])}."
         )
 
 

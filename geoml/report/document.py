@@ -241,6 +241,8 @@ def _equations(report: ReportData) -> Iterator[tuple[str, Formula]]:
         words = "The model is this equation."
         if equation.model != report.selected:
             words = "This is the best equation, for a check by hand. "
+            if not equation.exact.names:
+                words = "No equation was found: none did better than this constant. "
             words += answer.beside_selected(report, equation.model)
         if equation.validity:
             words += f" The equation holds for {report.in_titles(equation.validity)}."

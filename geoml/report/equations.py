@@ -69,6 +69,8 @@ def to_html(formula: Formula, typeset: Callable[[str], Markup] = escape) -> Mark
 
 
 class _HtmlPrinter(Printer):
+    bare_names = True
+
     def __init__(self, typeset: Callable[[str], Markup]) -> None:
         self._typeset = typeset
 

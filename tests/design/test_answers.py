@@ -96,10 +96,15 @@ def test_a_model_is_judged_only_on_the_inputs_that_it_uses(piles):
     assert line["lower"][0] == pytest.approx(line["lower"][1])
 
 
-def test_solve_says_when_its_model_is_no_better_than_the_mean(tmp_path, mixes, geoml_command):
+def test_each_answer_says_when_its_model_is_no_better_than_the_mean(tmp_path, mixes, geoml_command):
     frame = pd.read_csv(ANSWERS / "noise.csv").drop(columns="soaked")
     noise = run_study(tmp_path, frame, models=RIDGE)
     assert "no better than the mean" in geoml_command("solve", noise, "--at-least", 300).said
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    assert "no better than the mean" in geoml_command("predict", noise, tmp_path / "new.csv").said
+    axis = frame.select_dtypes("number").columns[0]
+    chart = geoml_command("chart", noise, "--x", axis, "--output", tmp_path / "chart.png")
+    assert "no better than the mean" in chart.said
     assert "no better than the mean" not in geoml_command("solve", mixes, "--at-least", 700).said
 
 

@@ -185,6 +185,17 @@ def test_nearest_rows_agree_with_scipy():
     np.testing.assert_allclose(distances, np.sort(expected, axis=1)[:, :3])
 
 
+def test_a_product_must_suit_the_inputs_that_settle_it():
+    rng = np.random.default_rng(0)
+    cement = rng.integers(1, 11, 200).astype(float)
+    looseness = rng.uniform(size=200)
+    voids = 40 * np.exp(looseness + rng.uniform(-0.05, 0.05, 200))
+    domain = fit_domain(np.column_stack([cement, voids / cement, looseness]), numbers(3))
+    dense, loose = domain.reasons(np.array([[3, 15, 0.1], [3, 15, 0.7]]))
+    assert dense == ""
+    assert loose.startswith("x0 times x1 is 45") and "rows like this one" in loose
+
+
 def test_the_empty_corner_of_a_hyperbola_is_outside():
     rng = np.random.default_rng(0)
     cement = rng.integers(1, 11, 200).astype(float)

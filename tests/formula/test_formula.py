@@ -140,4 +140,5 @@ def test_latex():
         to_latex(parse("2e-5*x^b/sqrt(σ)"))
         == r"\frac{2 \times 10^{-5} \cdot x^{b}}{\sqrt{\mathrm{\sigma{}}}}"
     )
+    assert to_latex(parse("`w/c`^2")) == to_latex(parse("(x + y)^2")).replace("x + y", r"\mathrm{w/c}")
     assert to_latex(parse("`cost $_{a%`")) == r"\mathrm{cost\ \$\_\{a\%}"

@@ -141,6 +141,8 @@ def test_run_on_a_cluster(tmp_path):
     printed = follow("tutorial-cluster.md", tmp_path, quick)
     assert "Exit status 3" in printed
     assert printed.count("geoml run cluster.yaml --out runs") == 1  # the second make did nothing
+    unnamed = subprocess.run(["make", "SPEC=cluster.yaml"], cwd=tmp_path, capture_output=True, text=True)
+    assert unnamed.returncode and "Name the table" in unnamed.stderr
     assert pd.read_csv(tmp_path / "runs/seeds-7.csv")["seed"].tolist() == [0, 1, 2]
     boards = [file.read_bytes() for file in tmp_path.glob("runs/*/tables/leaderboard.csv")]
     assert len(boards) == 5 and len(set(boards)) == 1  # Dask's among them

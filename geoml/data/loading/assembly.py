@@ -8,10 +8,11 @@ import pandas as pd
 
 from geoml.arrays import Mask
 from geoml.columns import Column
+from geoml.data.loading.rows import OUTSIDE_WHERE
 from geoml.data.parsing.cells import Cells, as_frame, label_key, text_of, tidy
 from geoml.data.parsing.labels import Labels
 from geoml.data.prepare.request import Request
-from geoml.data.prepare.selection import Selection, left_out
+from geoml.data.prepare.selection import Selection, left_out, tally
 from geoml.data.prepare.trends import with_trends
 from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import group_codes
@@ -188,10 +189,11 @@ def _notices(
     request: Request, values: Values, selection: Selection, unused: dict[str, str], schema: Schema
 ) -> Iterator[str]:
     yield from values.sheet.notices
-    if selection.left_out:
-        yield f"{selection.summary()} Check them in tables/excluded.csv."
+    # What the spec itself leaves out is no news. It is counted in the run's opening, and in excluded.csv.
+    if rows := [row.reason for row in selection.left_out if not row.reason.startswith(OUTSIDE_WHERE)]:
+        yield f"{left_out(len(rows), 'row')}: {tally(rows)}. Check them in tables/excluded.csv."
     yield from selection.notices
-    if unused:
+    if unused and request.features is None:
         reasons = listed(f"{name} ({why})" for name, why in unused.items())
         yield f"{left_out(len(unused), 'column')}: {reasons}. To use one, list it under dataset.features."
     for column in schema.inputs:

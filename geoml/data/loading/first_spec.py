@@ -21,7 +21,7 @@ from geoml.data.table import Exclusion, Table
 from geoml.errors import UserError, listed
 from geoml.wording import counted, joined
 
-_KNOWN_BEFORE = "each must be known before the test: delete any that is one of its results"
+_KNOWN_BEFORE = "each must be known before the test: delete any that the test itself measures"
 _WIDEST_ALIGNED = 60
 _LONGEST_LIST = 80  # characters of names on one line
 

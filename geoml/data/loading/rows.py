@@ -19,6 +19,8 @@ from geoml.data.roles.inputs import column_roles, label_columns
 from geoml.errors import UserError, listed, nearest
 from geoml.wording import as_measured
 
+OUTSIDE_WHERE = "outside dataset.where"
+
 
 def apply_exclude(request: Request, values: Values, selection: Selection) -> None:
     if not request.settings.exclude:
@@ -64,7 +66,7 @@ def apply_where(
     names = request.rules.closure(request.where.names)
     problems = values.fault_problems(names, selection.rows & ~untested, choices)
     holds = np.nan_to_num(values.evaluate(request.where)) != 0
-    selection.leave_out(~holds, f"outside dataset.where: {request.settings.where}")
+    selection.leave_out(~holds, f"{OUTSIDE_WHERE}: {request.settings.where}")
     return problems
 
 

@@ -142,10 +142,13 @@ RECORDS.ratio_range = class {
 RECORDS.product_range = class {
   breach(x, inputs) {
     const product = pick(x, this.columns).reduce((first, second) => first * second);
-    if (!beyond(product, this.low / this.leeway, this.high * this.leeway)) return "";
-    const factors = namesOf(inputs, this.columns).join(" times ");
-    const tested = `${rounded(this.low, 3)} to ${rounded(this.high, 3)}`;
-    return `${factors} is ${rounded(product, 3)}, and the training rows have ${tested}`;
+    const steps = this.others.map((input, at) => (x[input] - this.centre[at]) * this.slopes[at]);
+    const factor = Math.exp(sum(steps));
+    if (!beyond(product / factor, this.low / this.leeway, this.high * this.leeway)) return "";
+    const names = namesOf(inputs, this.columns).join(" times ");
+    const whose = this.others.length ? "training rows like this one" : "the training rows";
+    const tested = `${rounded(this.low * factor, 3)} to ${rounded(this.high * factor, 3)}`;
+    return `${names} is ${rounded(product, 3)}, and ${whose} have ${tested}`;
   }
 };
 

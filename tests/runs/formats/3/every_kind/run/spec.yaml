@@ -155,7 +155,7 @@ models:
     transform: {inputs: none, target: none, detrend: false, nonnegative: false}
   equation:
     kind: equation
-    params: {form: auto, max_size: 40, max_terms: 12, beam: 20}
+    params: {form: auto, max_size: 40, max_terms: 12, beam: 12}
     grid: []
     tune: {}
     optimizer: null

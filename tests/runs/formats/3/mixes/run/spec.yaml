@@ -3,7 +3,7 @@ seed: 0
 dataset:
   path: data.csv
   target: fc
-  features: [binder, water, LL, fines, ash, slag, curing]
+  features: [binder, water, LL, fines, ash, slag, curing, voids]
   group: [batch]
   site: null
   scale: linear

@@ -1,0 +1,30 @@
+"""The warning that goes with every answer of a model that has learned nothing."""
+
+from collections.abc import Iterator
+
+from geoml.evaluation.metrics import score
+from geoml.runs.folder import Run
+from geoml.wording import fixed
+
+_CHANCE = 3.84  # chi-square at 95 %: one table of n rows of noise in twenty reaches an R² of this over n
+_NEGLIGIBLE_R2 = 0.05  # the errors are then within 3 % of the mean's
+_PARTS = ("cv", "validation", "test", "train")  # the best evidence first
+
+
+def weak_model_notices(run: Run, label: str) -> Iterator[str]:
+    """A run without inputs is meant to give a constant, and gets none."""
+    if not run.models.schema.inputs:
+        return
+    table = run.table("predictions").dropna(subset="predicted")
+    table = table[table["model"] == label]
+    part = next((part for part in _PARTS if (table["part"] == part).any()), None)
+    if part is None:
+        return
+    table = table[table["part"] == part]
+    scale = run.models.schema.scale
+    r2 = score(["r2"], scale.forward(table["measured"]), scale.forward(table["predicted"]))["r2"]
+    if r2 < max(_NEGLIGIBLE_R2, _CHANCE / len(table)):
+        yield (
+            f"The model {label} is no better than the mean: its R² on the {part} rows is {fixed(r2, 2)}. "
+            "It cannot tell one setting from another, so do not design by this answer."
+        )
