@@ -40,7 +40,7 @@ def test_long_notices_stand_in_full_first_and_cut_short_last(tmp_path, shown):
     spare = {f"a column with a long name and one value {number}": 1 for number in range(8)}
     frame = lab_table().assign(slump=lambda rows: rows["ucs"].to_numpy()[::-1], **spare)
     frame.loc[:2, "slump"] = None
-    dataset = {"target": ["ucs", "slump"], "features": {"ucs": ["cement", "water"]}}
+    dataset = {"target": ["ucs", "slump"]}
     run = run_study(tmp_path, frame, dataset, models="ridge")
     lines = shown(run)
     last = "\n".join(lines[-SCREEN:])

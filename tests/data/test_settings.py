@@ -63,6 +63,12 @@ def test_where(checked):
     assert "Caly" in checked(SOIL, where='Soil != "Caly"').notices[-1]
 
 
+def test_what_the_spec_leaves_out_is_listed_without_a_notice(checked):
+    table = checked(SOIL, where="age == 28", features=["cement"])
+    assert {item.what for item in table.excluded} == {"row", "column"}
+    assert not [notice for notice in table.notices if "left out" in notice]
+
+
 def test_exclude(checked, tmp_path):
     table = checked(SOIL, exclude={"S2": "cracked: on demoulding", "row 5": "dropped"})
     assert [(item.name, item.reason) for item in table.excluded[:2]] == [

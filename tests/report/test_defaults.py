@@ -53,3 +53,19 @@ def test_six_rows_and_none_held_out_claim_students_intervals_and_no_importance(t
     assert "Student's" in text and "conformal" not in text
     assert "there is no permutation importance" in text and "Breiman" not in text
     assert "Permutation" not in figure_text(run.path / "figures" / "sensitivity.svg")
+
+
+def test_the_opening_says_what_a_sites_tests_rest_on_and_that_no_equation_was_found(tmp_path):
+    """Synthetic: the site alone sets the result, and three of the ten sites have many rows."""
+    rng = np.random.default_rng(0)
+    site = np.repeat(range(10), [12] * 3 + [3] * 7)
+    frame = pd.DataFrame({"site": [f"S{number}" for number in site], "x": rng.uniform(1, 2, len(site))})
+    frame["y"] = 10 + rng.normal(size=10)[site] + rng.normal(0, 0.2, len(site))
+    models = {"multilevel": {"params": {"ntree": 4}}, "equation": {}}
+    run = reported(tmp_path, frame, {"site": "site"}, models=models, ensemble="weighted", split={"folds": 2})
+    text = Page(run).text
+    assert "At the 3 sites with rows enough" in text
+    plain_mean = re.search(r"with no model, gives (\d+\.\d+)", text)[1]
+    tried = run.table("site_tests").set_index("tests")
+    assert float(plain_mean) == pytest.approx(tried["site_mean_rmse"][5], rel=0.01)
+    assert "No equation was found" in text

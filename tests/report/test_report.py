@@ -78,7 +78,7 @@ def test_a_published_relation_without_a_range_is_given_none(curves):
     assert "\nPublished:\n" in (curves.path / "report.tex").read_text(encoding="utf-8")
 
 
-def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(tmp_path, two_makers):
+def test_the_opening_is_silent_on_unlisted_columns_and_says_what_it_cannot_tell(tmp_path, two_makers):
     rows = np.arange(60)
     frame = pd.DataFrame({"Specimen": [f"S{row}" for row in rows], "x": np.sin(rows), "spare": np.cos(rows)})
     frame["hole"] = [f"H{(row + 3) // 8}" for row in rows]
@@ -88,9 +88,10 @@ def test_the_opening_warns_only_of_unused_columns_and_says_what_it_cannot_tell(t
     dataset = {"features": ["x"], "by": "rock", "group": "hole"}
     run = reported(tmp_path, frame, dataset, models={"ridge": {}}, split={"column": "part"})
     text = Page(run).text
-    assert re.findall(r"\d columns? \w+ left out.*", text) == ["1 column was left out: spare."]
+    assert not re.findall(r"\d columns? \w+ left out.*", text)
     (table,) = left_out(ReportData(run))
     reasons = table.frame.set_index("name")["reason"]
+    assert reasons["spare"] == "not in dataset.features"
     assert list(reasons.index[reasons.str.startswith("no input: ")]) == ["hole", "part", "rock"]
     assert "it rests on too few groups" in text and "The cv scores have 95 % intervals" in text
     assert "the 2 of 3 classes of rock" in text

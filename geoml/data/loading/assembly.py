@@ -193,7 +193,7 @@ def _notices(
     if rows := [row.reason for row in selection.left_out if not row.reason.startswith(OUTSIDE_WHERE)]:
         yield f"{left_out(len(rows), 'row')}: {tally(rows)}. Check them in tables/excluded.csv."
     yield from selection.notices
-    if unused and request.features is None:
+    if unused and not request.user_lists_inputs:
         reasons = listed(f"{name} ({why})" for name, why in unused.items())
         yield f"{left_out(len(unused), 'column')}: {reasons}. To use one, list it under dataset.features."
     for column in schema.inputs:

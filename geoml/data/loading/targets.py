@@ -184,6 +184,7 @@ class _Reader:
         elsewhere -= set(self._asked.rules.closure(features))
         trends = {name: trend for name, trend in self._asked.trends.items() if name not in elsewhere}
         request = self._request(features=tuple(features), trends=trends, **self._groups_of(leader))
+        request.user_lists_inputs = self._asked.user_lists_inputs
         for name in leader.groups_with_blanks:
             request.count_blanks_as_none(name)
         selection = self._selection()

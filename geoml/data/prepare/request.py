@@ -63,6 +63,7 @@ class Request:
         self.problems: list[str] = []
         self.formulas: dict[str, Formula] = {}
         self._derive()
+        self.user_lists_inputs = settings.features is not None
         self.where = self._formula(settings.where, "dataset.where") if settings.where is not None else None
         target = self._column(settings.target, "dataset.target")
         fatal = bool(self.problems)
