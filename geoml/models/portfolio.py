@@ -111,12 +111,11 @@ def _trees(shape: Shape) -> Entries:
 
 
 def _monotone_trees(shape: Shape) -> Entries:
-    """Under declared trends a tree can only add to a slope, and never take from it.
+    """Under declared trends the trees are shallow, since each split bounds the values of all below it.
 
-    So no line goes first, and the trees are shallow, since each split bounds the values of all below it.
     Thresholds are chosen, because a random one that goes against a trend is lost.
     """
-    params: dict[str, Any] = {"ntree": 300, "splits": "best", "max_depth": 4}
+    params = {"ntree": 150, "learning_rate": 0.1, "splits": "best", "max_depth": 5}
     if shape.rows > _LONG:
-        params |= {"splits": "histogram", "max_depth": 5, "min_leaf": 10}
-    return {"boosting": _entry("gbm", params, target="auto")}
+        params = {"ntree": 300, "splits": "histogram", "max_depth": 5, "min_leaf": 10}
+    return {"boosting": _entry("gbm", params, **_ON_A_TREND)}

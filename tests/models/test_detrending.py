@@ -6,6 +6,8 @@ import pytest
 from sklearn.linear_model import Ridge
 from studies import run_study
 
+from geoml.models.linear import detrending
+
 TREES = {"kind": "extra_trees", "params": {"ntree": 20}}
 DETRENDED = {"transform": {"detrend": True}}
 ONE_FIT = {"test": 0, "folds": 3}
@@ -67,3 +69,23 @@ def test_without_folds_the_intervals_still_centre_on_the_target(tmp_path):
     answer = run.predict(mixes(1))
     assert (answer["upper"] - answer["lower"]).median() < 5
     assert mixes(1)["fc"].between(answer["lower"], answer["upper"]).mean() > 0.8
+
+
+def test_under_trends_the_line_leaves_room_for_a_law_that_levels_off(tmp_path, monkeypatch):
+    def levelling(seed):
+        frame = mixes(seed)
+        return frame.assign(fc=frame["fc"] - 4 * np.log(frame["age"]) + 20 * (frame["age"] > 1))
+
+    booster = {"kind": "gbm", "params": {"ntree": 100, "splits": "best"}}
+    new = levelling(1)
+
+    def error(model):
+        run = run_study(
+            tmp_path, levelling(0), {"trends": {"age": "rises"}}, models={"m": model}, split=ONE_FIT
+        )
+        return (run.predict(new)["predicted"] - new["fc"]).std()
+
+    with_room = error(booster | DETRENDED)
+    assert with_room < error(booster)
+    monkeypatch.setattr(detrending, "_KEPT_OF_A_DECLARED_SLOPE", 1)
+    assert with_room < error(booster | DETRENDED)

@@ -20,19 +20,19 @@ from geoml.predictors.standard import Standard, standardised
 
 _MOST_ROWS = 2000
 _FURTHER_POINTS = 1500
-_ROW_WORTH = 3  # in further points, or more where the rows together would count for under half of those
+_ROW_WORTH = 8  # in further points, or more where the rows together would count for under half of those
 _ROWS_A_UNIT = 12
 _LEAST_UNITS = 24
 _MOST_UNITS = 48
 _STEPS = 1000
 _FOLD_STEPS = 300  # a fold's model is only scored, and a rougher copy errs on the side of wide intervals
-_DECAY = 2e-6  # on the squared weights, in variances of the process's own error
-_FIRST_SHARPNESS = 0.7  # the SD of what a unit first takes in
+_DECAY = 2e-5  # on the squared weights, in variances of the process's own error
+_FIRST_SHARPNESS = 1.2  # the SD of what a unit first takes in
 _FIRST_OUTER = 0.03
 _ROOT = 0.5
 _MOST_CENTRES = 400
 _NARROWING = 2.0
-_KERNEL_PENALTY = 0.01  # in rows
+_KERNEL_PENALTY = 0.002  # in rows
 _NUDGE = 1e-3  # of the mean's SD, for the slope of the way back to the target
 
 

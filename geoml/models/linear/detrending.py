@@ -22,6 +22,9 @@ from geoml.predictors.linear import Linear
 # The marginal likelihood would take the rows of a mix for independent ones, and so shrink too little.
 _PENALTY_PER_ROW = 0.02
 _TREND = "linear trend"
+# A model that obeys declared trends can add to their slopes, but never take from them. So wherever the law
+# flattens, as strength does with age, the line's whole slope would stay too steep.
+_KEPT_OF_A_DECLARED_SLOPE = 0.3
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ def _fit_trend(sample: Sample) -> LinearTrend:
     params = RidgeParams(alpha=_PENALTY_PER_ROW * len(X))
     line = RIDGE.fit_one(params, replace(sample, X=logged(X, shifts), whole=False)).predictor
     assert isinstance(line, Linear)
+    if sample.trends:
+        line = replace(line, slopes=np.where(sample.trends, _KEPT_OF_A_DECLARED_SLOPE, 1) * line.slopes)
     return LinearTrend(X.min(axis=0), X.max(axis=0), shifts, line)
 
 
