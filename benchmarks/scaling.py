@@ -54,7 +54,9 @@ def show_estimate(spec: Path, place: Path) -> None:
 
     def run(mode: str, workers: int) -> tuple[Measured, float]:
         options = ["--jobs", workers, "--no-report", "--quiet", "--out", place / "replays"]
-        measured = measure([sys.executable, REPLAY, mode, jobs, "run", spec, *options])
+        # The replay imports numpy early, and with its threads running the workers could not be forked.
+        python = ["env", "OPENBLAS_NUM_THREADS=1", sys.executable]
+        measured = measure([*python, REPLAY, mode, jobs, "run", spec, *options])
         return measured, float(jobs.with_suffix(".seconds").read_text())
 
     recorded, own_seconds = run("record", 1)
