@@ -9,6 +9,7 @@ import multiprocessing.resource_tracker
 import os
 import pickle
 import signal
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -23,6 +24,7 @@ from geoml.engine.signals import STOPPING, children_shielded, deferred
 from geoml.engine.threads import one_thread
 
 _KILLED = -9  # the exit code of a process that SIGKILL ended
+_CLOSING_SECONDS = 3.0  # the longest wait for the relay threads
 
 
 class Pool(ParallelEngine):
@@ -66,8 +68,10 @@ class Pool(ParallelEngine):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         for _ in self._relay_threads:
             self._calls.put(None)
+        # On Windows, a worker that is killed as it starts never takes its end of the pipe, or closes it.
+        deadline = time.monotonic() + _CLOSING_SECONDS
         for thread in filter(Thread.is_alive, self._relay_threads):
-            thread.join()
+            thread.join(max(deadline - time.monotonic(), 0))
         for pipe, process in self._processes.items():
             process.join()
             pipe.close()

@@ -4,7 +4,7 @@ import signal
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from threading import Barrier
+from threading import Barrier, Thread
 
 import pytest
 from cluster.jobs import info_of, results_of, write_wide_study
@@ -61,3 +61,12 @@ def test_a_part_that_fails_ends_those_that_wait():
     with closing(Pool(eval, {}, 2)) as pool, pytest.raises(ZeroDivisionError):
         items = ["__import__('time').sleep(1000)", "1 / 0"]
         pool.together([partial(lambda item: list(pool.map([item])), item) for item in items])
+
+
+def test_a_pool_closes_while_its_workers_are_still_starting():
+    pool = Pool(eval, {}, 2)
+    pool.map(["1", "2"])
+    closer = Thread(target=pool.close, daemon=True)
+    closer.start()
+    closer.join(20)
+    assert not closer.is_alive()
