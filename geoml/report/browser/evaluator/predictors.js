@@ -1,6 +1,17 @@
 // The twins of geoml/predictors/, but for the kernels. Each has `predict(x)`.
 
-import { clip, dot, greatest, isBlank, least, pick, range, squaredDistance, sum, times } from "./arithmetic.js";
+import {
+  clip,
+  dot,
+  greatest,
+  isBlank,
+  least,
+  pick,
+  range,
+  squaredDistance,
+  sum,
+  times,
+} from "./arithmetic.js";
 import { evaluate } from "./formula.js";
 import { RECORDS } from "./records.js";
 
