@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from geoml.evaluation.metrics import score
 from geoml.runs.folder import Run
+from geoml.runs.layout import PARTS_BY_HONESTY
 from geoml.wording import fixed
 
 _CHANCE = 3.84  # chi-square at 95 %: one table of n rows of noise in twenty reaches an R² of this over n
 _NEGLIGIBLE_R2 = 0.05  # the errors are then within 3 % of the mean's
-_PARTS = ("cv", "validation", "test", "train")  # the best evidence first
 
 
 def weak_model_notices(run: Run, label: str) -> Iterator[str]:
@@ -17,7 +17,7 @@ def weak_model_notices(run: Run, label: str) -> Iterator[str]:
         return
     table = run.table("predictions").dropna(subset="predicted")
     table = table[table["model"] == label]
-    part = next((part for part in _PARTS if (table["part"] == part).any()), None)
+    part = next((part for part in PARTS_BY_HONESTY if (table["part"] == part).any()), None)
     if part is None:
         return
     table = table[table["part"] == part]
