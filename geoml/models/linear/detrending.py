@@ -32,8 +32,7 @@ class _Detrending:
     """The trend of one fit's rows, and the `sample` that it leaves to the model."""
 
     trend: LinearTrend
-    removed: Floats  # from each row
-    sample: Sample
+    sample: Sample  # its last column is the trend
 
     def restored(self, fit: Fit | FitError) -> Fit | FitError:
         """A fit to `sample`, as one to the target itself."""
@@ -43,7 +42,7 @@ class _Detrending:
             fit,
             predictor=Detrended(self.trend, fit.predictor),
             parameters=fit.parameters + len(self.trend.low),
-            left_out=None if fit.left_out is None else fit.left_out + self.removed,
+            left_out=None if fit.left_out is None else fit.left_out + self.sample.X[:, -1],
         )
 
 
@@ -67,7 +66,7 @@ def _detrend(sample: Sample) -> _Detrending:
         trends=(*sample.trends, 1) if sample.trends else (),
         blank=None if sample.blank is None else np.pad(sample.blank, [(0, 0), (0, 1)]),
     )
-    return _Detrending(trend, values, left)
+    return _Detrending(trend, left)
 
 
 def _fit_trend(sample: Sample) -> LinearTrend:
