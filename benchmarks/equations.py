@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from geoml.arrays import root_mean_square
+from geoml.engine.threads import one_thread
 from geoml.formula import parse
 from geoml.models.base import Fit, Sample
 from geoml.models.equations.kind import KIND, EquationParams
@@ -146,4 +147,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with one_thread():  # as in a run; idle threads of BLAS would count as CPU time
+        main()
