@@ -55,19 +55,14 @@ def predict(
     answer, notices = predict_table(run, table, options, sheets or (), encoding)
     Output("predict", force, [run], table).deliver_csv(answer, output)
     remarks = {
-        name: list(_remarks(own, answer, f"_{name}" if run.has_several else "", model))
+        name: list(_remarks(own, answer, f"_{name}" if run.has_several else ""))
         for name, own in run.targets.items()
     }
     show_notices(with_notice([*notices, *named_notices(remarks)], run.synthetic))
 
 
-def _remarks(run: "Run", answer: "pd.DataFrame", suffix: str, model: str | None) -> Iterator[str]:
+def _remarks(run: "Run", answer: "pd.DataFrame", suffix: str) -> Iterator[str]:
     """`suffix` ends the names of this run's columns."""
-    from geoml.runs.weak_model import weak_model_notices
-
-    # A site's own tests can mend a model that is weak at new sites.
-    if not run.sites or (answer[f"site_tests{suffix}"] == 0).any():
-        yield from weak_model_notices(run, run.models.label(model))
     if outside := int(answer[f"outside_domain{suffix}"].sum()):
         yield f"{outside} of {len(answer)} rows are outside the training data: see outside_reason{suffix}."
     if (question := run.models.schema.question) and answer[f"lower{suffix}"].notna().any() and not run.sites:

@@ -45,9 +45,11 @@ def update(
 
 
 def _summary(run: "Run") -> str:
+    from geoml.runs.sites import site_in_words
+
     record = run.metadata.updates[-1]
     schema = run.study_models.schema
-    named = [name or "your site" for name in record.sites]
+    named = map(site_in_words, record.sites)
     lines = [f"Refined by {counted(record.tests, 'test')} of {listed(named)}."]
     if record.rmse_before is None or record.rmse_after is None:
         return lines[0]

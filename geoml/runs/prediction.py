@@ -14,9 +14,10 @@ from geoml.errors import UserError, listed
 from geoml.runs.added_columns import beside
 from geoml.runs.folder import Folder, Run
 from geoml.runs.model import LEVEL, SavedModels
-from geoml.runs.sites import UNNAMED, Sites
+from geoml.runs.sites import UNNAMED, Sites, site_in_words
 from geoml.runs.synthetic import marked
 from geoml.runs.targets import named_notices, naming
+from geoml.runs.weak_model import weak_model_notices
 from geoml.wording import counted
 
 Columns = dict[str, Any]  # those that are added, by name
@@ -75,6 +76,9 @@ def _added_columns(run: Run, rows: NewRows, options: PredictOptions) -> tuple[Co
         added, notices = _by_site(models, run.sites, label, rows, options)
     else:
         added, notices = models.answer(rows.X, label, options.level, options.design, options.design_of)
+    # A site's own tests can mend a model that is weak at new sites.
+    if not run.sites or (added["site_tests"] == 0).any():
+        notices += weak_model_notices(run, label)
     if rows.unanswered:
         added = _with_gaps(added, rows)
     return added, [*rows.notices, *notices]
@@ -117,16 +121,16 @@ def _site_notices(models: SavedModels, sites: Sites, rows: NewRows, is_new: Mask
         if sites.own is not None:
             tests = counted(len(sites.rows_of(sites.own)), "test")
             return [
-                f"Every row is taken to be from {sites.own or 'your site'}, and is corrected by its {tests}."
+                f"Every row is taken to be from {site_in_words(sites.own)}, and is corrected by its {tests}."
             ]
         return [
             f"The table has no column {models.schema.site}, so every row is predicted as from a new site."
         ]
     names = np.array(rows.sites, dtype=object)
     notices = []
-    if corrected := [name or "no name" for name in dict.fromkeys(names[~is_new])]:
+    if corrected := [site_in_words(name, "no name") for name in dict.fromkeys(names[~is_new])]:
         notices.append(f"Corrected by the run's tests of the same {models.schema.site}: {listed(corrected)}.")
-    if new := [name or "no name" for name in dict.fromkeys(names[is_new])]:
+    if new := [site_in_words(name, "no name") for name in dict.fromkeys(names[is_new])]:
         notices.append(f"Predicted as new sites, of which the run has no tests: {listed(new)}.")
         if sites.own == UNNAMED:
             notices.append(f"The update named no site. For its correction, leave {models.schema.site} blank.")

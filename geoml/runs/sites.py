@@ -25,6 +25,12 @@ _FREEDOM = 5  # of Student's law for the far tails
 _UNIT_SCORE = Ranks(np.ones(1), np.full(1, 0.5))
 
 
+def site_in_words(name: str, unnamed: str = "your site") -> str:
+    """For a sentence, in which a bare 5.0 would read as a result."""
+    number = label_key(name)
+    return f"site {number}" if number.isdigit() else name or unnamed
+
+
 @dataclass(frozen=True, eq=False)
 class SiteView:
     """How the process sees rows through one model. Errors count as they do in that model's intervals."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from geoml.evaluation.metrics import score
 from geoml.runs.folder import Run
 from geoml.runs.layout import PARTS_BY_HONESTY
 from geoml.wording import fixed
@@ -15,15 +14,10 @@ def weak_model_notices(run: Run, label: str) -> Iterator[str]:
     """A run without inputs is meant to give a constant, and gets none."""
     if not run.models.schema.inputs:
         return
-    table = run.table("predictions").dropna(subset="predicted")
-    table = table[table["model"] == label]
-    part = next((part for part in PARTS_BY_HONESTY if (table["part"] == part).any()), None)
-    if part is None:
-        return
-    table = table[table["part"] == part]
-    scale = run.models.schema.scale
-    r2 = score(["r2"], scale.forward(table["measured"]), scale.forward(table["predicted"]))["r2"]
-    if r2 < max(_NEGLIGIBLE_R2, _CHANCE / len(table)):
+    rows = run.metadata.parts
+    part = next(part for part in PARTS_BY_HONESTY if part in rows)
+    r2 = run.table("leaderboard").set_index("model")[f"{part}_r2"][label]
+    if r2 < max(_NEGLIGIBLE_R2, _CHANCE / rows[part]):
         yield (
             f"The model {label} is no better than the mean: its R² on the {part} rows is {fixed(r2, 2)}. "
             "It cannot tell one setting from another, so do not design by this answer."

@@ -140,3 +140,10 @@ def test_groups_size_the_intervals_for_a_new_group():
 def test_importing_geoml_loads_no_library():
     code = "import sys, geoml; assert not {'numpy', 'pandas', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_predict_warns_of_a_model_that_is_no_better_than_the_mean(tmp_path):
+    frame = lab_table()
+    frame["ucs"] = np.random.default_rng(99).uniform(20, 40, len(frame)).round(1)
+    with pytest.warns(UserWarning, match="ridge is no better than the mean"):
+        run_on(frame, tmp_path).predict(frame.head())
