@@ -235,3 +235,11 @@ def test_init_writes_a_spec_that_reads_the_same(tmp_path):
     spec = init_from_table(tmp_path / "lab.csv", ["fc", "slump"], tmp_path / "lab.yaml")
     assert yaml.safe_load(spec.read_bytes())["dataset"]["target"] == ["fc", "slump"]
     assert [inputs(study) for study in prepare_any(spec).by_target.values()] == [[*MIX, "age"], MIX]
+
+
+def test_a_target_that_no_model_fits_is_named(tmp_path):
+    frame = mixes().assign(slump=lambda table: table["slump"] - 20)
+    power = {"kind": "curve", "params": {"formula": "a * water^b", "loss": "log"}}
+    with pytest.raises(UserError, match=r"(?s)No candidate could be fitted.*for the target slump"):
+        geoml.run(spec_of(tmp_path, frame, models={"power": power}), out=tmp_path / "runs", jobs=1)
+    assert not list((tmp_path / "runs").iterdir())

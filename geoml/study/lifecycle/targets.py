@@ -14,7 +14,7 @@ from geoml.runs.folder import Run
 from geoml.runs.info import TargetsInfo
 from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
 from geoml.runs.lock import locked
-from geoml.runs.targets import MultiRun, enclosing_run, open_any, target_folders
+from geoml.runs.targets import MultiRun, enclosing_run, naming, open_any, target_folders
 from geoml.runs.writer import Files, RunWriter, checksums, new_folder, remove_folder, spec_bytes, within
 from geoml.shell import quoted
 from geoml.study.fitting.planning import estimated_seconds
@@ -113,7 +113,8 @@ def _fit_together(
         lock_folder = partial(lock_existing, run.targets[name].path, new)
         under_way.append(name)
         labelled = _TargetProgress(progress, name, under_way)
-        run_in_folder(studies[name], lock_folder, engine, seconds[name], options, labelled)
+        with naming(name):
+            run_in_folder(studies[name], lock_folder, engine, seconds[name], options, labelled)
         under_way.remove(name)
 
     most = min(
