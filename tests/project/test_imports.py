@@ -1,6 +1,10 @@
 """The directions in docs/architecture.md: each package imports only those that are listed before it."""
 
 import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -83,3 +87,13 @@ def test_predictors_need_numpy_alone():
     names = {name for file in (SOURCE / "predictors").glob("*.py") for name in imported_by(file)}
     names -= {"scipy.spatial", "scipy.spatial.KDTree"}  # loaded only by `knn` on thousands of rows
     assert not {name.split(".")[0] for name in names} & {"sklearn", "scipy", "pandas", "pydantic"}
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((SOURCE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    of_extras = {"catboost", "dask", "distributed", "lightgbm", "xgboost"}
+    modules = {name.split(".")[0] for file in FILES for name in imported_by(file)}
+    distributions = packages_distributions()
+    for module in modules - {"geoml", *sys.stdlib_module_names, *of_extras}:
+        assert declared & {name.lower().replace("_", "-") for name in distributions[module]}, module
