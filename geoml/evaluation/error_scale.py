@@ -136,7 +136,8 @@ class ErrorScale(Record, tag="error_scale"):
 
         def measure(rows: Floats) -> Floats:
             points = space.place(blanked(rows, self.trended))
-            return np.column_stack([_surroundings(points, references, self.errors), _past_range(space, rows)])
+            surroundings = _surroundings(points, references, self.errors, self.trended)
+            return np.column_stack([surroundings, _past_range(space, rows)])
 
         gap, local, past_range = in_blocks(measure, forecast.X, references.shape[1]).T
         covariates = _logarithms(_covariates(forecast, gap, local), self.floors, self.nonnegative)
@@ -184,7 +185,7 @@ def fit_error_scale(
     surroundings = np.ones((count, 2))
     for held in held_out:
         if len(others := kept[~held[kept]]):
-            surroundings[held] = _surroundings(points[held], points[others], sizes[others])
+            surroundings[held] = _surroundings(points[held], points[others], sizes[others], trended)
     gap, local = surroundings.T
     plain = _covariates(forecast, gap, local)
     floors = np.abs(plain).mean(axis=0) * _FLOOR_SHARES + _LEAST_FLOORS
@@ -224,7 +225,7 @@ def _past_range(space: Space, X: Floats) -> Floats:
     return np.asarray(np.linalg.norm(numbers - numbers.clip(0, 1), axis=1))
 
 
-def _surroundings(points: Floats, references: Floats, errors: Floats) -> Floats:
+def _surroundings(points: Floats, references: Floats, errors: Floats, trended: tuple[int, ...]) -> Floats:
     """For each point, the mean distance to the closest references, and the usual error around it.
 
     local error = (sum of w * error + 3) / (sum of w + 3), with w = (1 - (distance / farthest)^2)^2.
@@ -232,6 +233,10 @@ def _surroundings(points: Floats, references: Floats, errors: Floats) -> Floats:
     neighbour, so that the scale has no steps for a search to find.
     """
     gaps, positions = nearest_rows(points, references, _NEIGHBOURS)
+    if trended:
+        # A replicate's distance is the root of a rounding error, about 1e-8, and differs from row to row.
+        # Where the prediction is level, that alone would turn a bound against the trend.
+        gaps[gaps < _SAME_PLACE] = 0
     farthest = gaps[:, -1:] + _SAME_PLACE
     weights = (1 - (gaps / farthest) ** 2) ** 2
     total = (weights * errors[positions]).sum(axis=1) + _PRIOR_WEIGHT

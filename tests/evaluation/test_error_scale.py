@@ -114,3 +114,15 @@ def test_disagreement_is_the_weighted_sd_of_the_members():
     X = np.zeros((1, 1))
     forecast = blend_forecast(Blend(members, np.array([0.75, 0.25])), X, lambda at: members[at].predict(X))
     assert (forecast.predicted[0], forecast.disagreement[0]) == pytest.approx((1, np.sqrt(3)))
+
+
+def test_the_scale_is_level_along_a_trend_even_among_many_replicates():
+    random = np.random.default_rng(0)
+    mixes = random.uniform(size=(6, 5))
+    X = np.column_stack([np.repeat(mixes, 30, axis=0), random.uniform(size=180)])
+    space = fit_space(X, [Column(f"x{index}") for index in range(6)])
+    errors = random.normal(size=180) * np.repeat([1, 1, 1, 5, 5, 5], 30)
+    forecast = Forecast(X, np.ones(180))
+    scale, _ = fit_error_scale(space, forecast, errors, np.arange(180) % 5, 180, True, trended=(5,))
+    noise = 1e-15 * random.uniform(size=X.shape)  # as the order of a sum gives
+    assert np.ptp(scale.at(space, Forecast(X + noise, np.ones(180))).reshape(6, 30), axis=1).max() < 1e-12
