@@ -8,11 +8,13 @@ from rich.text import Text
 from geoml.arrays import Floats
 from geoml.columns import Column
 from geoml.data.overview import extent
-from geoml.data.table import Table
+from geoml.data.table import Exclusion, Table
+from geoml.errors import listed
 from geoml.scale import Scale
 from geoml.wording import counted, joined
 
-MOST_ROWS_SHOWN = 10
+_MOST_REASONS = 10
+_MOST_PLACES = 3
 _LEAST_COLUMN_WIDTH = 8
 
 
@@ -57,17 +59,27 @@ def _described(column: Column, values: Floats) -> str:
 
 
 def _show_rows_left_out(console: Console, table: Table) -> None:
-    rows = [item for item in table.excluded if item.what == "row"]
-    if not rows:
+    """A line for each reason, so that thousands of untested rows hide no typing error."""
+    by_reason: dict[str, list[Exclusion]] = {}
+    for item in table.excluded:
+        if item.what == "row":
+            by_reason.setdefault(item.reason, []).append(item)
+    if not by_reason:
         return
-    grid = _grid("Left out", "Specimen", "Why")
-    for item in rows[:MOST_ROWS_SHOWN]:
-        place_in_file = item.where.rpartition(", ")[2]
-        _add_row(grid, place_in_file, item.name, item.reason)
+    grid = _grid("Left out", "Why")
+    for reason, rows in list(by_reason.items())[:_MOST_REASONS]:
+        _add_row(grid, _rows_in_words(rows), reason)
     console.print()
     console.print(grid)
-    if len(rows) > MOST_ROWS_SHOWN:
-        console.print(Text(f"and {len(rows) - MOST_ROWS_SHOWN:,} more; a run lists them all in excluded.csv"))
+    if further := sum(map(len, list(by_reason.values())[_MOST_REASONS:])):
+        console.print(Text(f"and {further:,} more; a run lists them all in excluded.csv"))
+
+
+def _rows_in_words(rows: list[Exclusion]) -> str:
+    places = [item.where.rpartition(", ")[2] for item in rows]
+    if len(rows) == 1 and rows[0].name:
+        return f"{places[0]} ({rows[0].name})"
+    return listed(places, _MOST_PLACES)
 
 
 def _grid(*headings: str) -> Grid:

@@ -91,7 +91,9 @@ def choose_inputs(
     _check_features(request, meant)
     inputs = [name for name in request.features if name != request.target]
     unlisted = {name: role for name, role in others.items() if name not in inputs}
-    left_out = {name: role or NOT_LISTED for name, role in unlisted.items()}
+    # A spec from `init` lists its inputs, and its user should still learn which columns would leak.
+    results = result_columns(request, values, roles, rows) if None in unlisted.values() else {}
+    left_out = {name: role or results.get(name, NOT_LISTED) for name, role in unlisted.items()}
     return InputChoice(inputs, left_out, _sources(request, values, unlisted, rows, inputs))
 
 
