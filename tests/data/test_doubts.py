@@ -93,11 +93,33 @@ def test_a_count_that_is_the_only_input_stays_unasked(tmp_path):
 
 
 @pytest.mark.parametrize("size", [2, 3, 6])
-def test_numbers_that_start_again_for_each_mix_are_no_input_unless_the_target_follows_them(size, tmp_path):
-    frame = specimens().assign(Qzx=np.arange(ROWS) % size + 1).drop([7, 22])
-    assert "Qzx: may be an identifier" in refusal(save_frame(tmp_path, frame))
+def test_a_count_with_no_clear_effect_stays_an_input_and_its_rows_stay_together(size, tmp_path):
+    frame = specimens(16).merge(pd.DataFrame({"Qzx": range(1, size + 1)}), how="cross").drop([7, 22])
+    frame.UCS += np.random.default_rng(0).normal(0, 10, len(frame)).round(1)
+    path = save_frame(tmp_path, frame)
+    table = load(path)
+    assert inputs(table) == ["w", "LL", "Qzx"] and table.copy_settings.group == ("w", "LL")
+    assert "If it only numbers the specimens" in table.notices[-1]
+    spec = first_spec([DatasetSettings(path=str(path), target="UCS")], path.name)[0]
+    assert "delete it if it only numbers" in spec and "CHOOSE" not in spec
+    assert inputs(load(save_frame(tmp_path, frame.rename(columns={"Qzx": "Replicate"})))) == ["w", "LL"]
     frame.UCS += 150 * (frame.Qzx == 2)  # a dose with an optimum
-    assert "Qzx" in inputs(load(save_frame(tmp_path, frame)))
+    assert not load(save_frame(tmp_path, frame)).notices
+
+
+@pytest.mark.parametrize("ages", [{"age": [7, 28]}, {}])
+def test_a_count_does_not_part_the_replicates_of_a_full_factorial(ages, tmp_path):
+    levels = {"cement": [4, 8, 12], "w": [15, 20, 25], **ages, "passes": [1, 2, 3, 4]}
+    frame = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    frame["UCS"] = (90 * frame.cement - frame.w + np.random.default_rng(0).normal(0, 20, len(frame))).round(1)
+    table = load(save_frame(tmp_path, frame))
+    assert "passes" in inputs(table) and table.copy_settings.group == ("cement", "w")
+
+
+def test_a_list_of_inputs_does_not_hide_why_another_column_would_leak(tmp_path):
+    frame = specimens().assign(strength=lambda table: (table.UCS / 1000).round(4))
+    reasons = {item.name: item.reason for item in load(save_frame(tmp_path, frame), features=["w"]).excluded}
+    assert reasons == {"LL": "not in dataset.features", "strength": "the target again, or in another unit"}
 
 
 def test_a_table_of_the_same_length_alongside_is_known_by_its_own_specimens(tmp_path):

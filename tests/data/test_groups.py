@@ -336,3 +336,20 @@ def test_sorting_a_table_does_not_turn_its_categories_into_boreholes(header, sor
     frame = frame.rename(columns={"origin": header}).sort_values([header, sorted_by])
     table = load(save_frame(tmp_path, frame))
     assert header in inputs(table) and table.groups is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "are_boreholes"),
+    [
+        (["Soft clay", "Silty sand", "Peat", "Made ground"], False),
+        (["Granite", "Mudstone", "Gneiss", "Dolerite"], False),
+        (["CL", "CH", "SM", "ML"], False),
+        (["Chalk Lane", "Sandhurst", "Claygate", "Maidstone"], True),
+    ],
+)
+def test_labels_tell_sorted_materials_from_boreholes(labels, are_boreholes, tmp_path):
+    random = np.random.default_rng(0)
+    frame, _ = labelled(labels)(random)
+    frame = measured(frame.assign(Depth=random.uniform(1, 30, len(frame)).round(2)), random)
+    table = load(save_frame(tmp_path, frame.sort_values(["origin", "Depth"])))
+    assert ("origin" not in inputs(table)) == (table.groups is not None) == are_boreholes

@@ -19,6 +19,7 @@ from geoml.data.roles.codes import group_codes
 from geoml.data.roles.columns import NAMES, RUNNING, is_ticked
 from geoml.data.roles.groups import question
 from geoml.data.roles.inputs import ANOTHER_TARGET, IDLE, name_column
+from geoml.data.roles.replicates import IDLE_COUNT, idle_counts
 from geoml.data.settings import DatasetSettings
 from geoml.data.table import Exclusion, Schema, Table
 from geoml.errors import listed
@@ -68,10 +69,15 @@ def assemble(
     # A column that serves in another way, or only names the specimens, is no cause for a notice.
     idle = {name: why for name, why in unused.items() if name not in uses and why not in (NAMES, RUNNING)}
     idle = {name: why for name, why in idle.items() if not why.endswith((ANOTHER_TARGET, IDLE))}
+    y = values.numbers(request.target)[rows]
+    notices = list(_notices(request, values, selection, idle, schema))
+    if not request.user_lists_inputs:
+        advice = "If it only numbers the specimens, list the other inputs under dataset.features."
+        notices += [f"The input {name} {IDLE_COUNT}. {advice}" for name in idle_counts(columns, X, y)]
     return Table(
         schema=schema,
         X=X,
-        y=values.numbers(request.target)[rows],
+        y=y,
         frame=_frame(request, values, rows, used),
         copy_settings=_copy_settings(request, values, rows, inputs, used),
         file_rows=selection.sheet.rows[rows],
@@ -79,7 +85,7 @@ def assemble(
         groups=group_codes(values, request.group, rows) if request.group else None,
         parts=_parts(values.labels(request.part), rows) if request.part else None,
         excluded=tuple(_exclusions(values, selection, reasons, names)),
-        notices=tuple(_notices(request, values, selection, idle, schema)),
+        notices=tuple(notices),
         by=request.by,
         sites=values.labels(request.site).of_rows(rows) if request.site else None,
     )

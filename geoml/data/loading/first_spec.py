@@ -14,6 +14,7 @@ from geoml.data.parsing.numbers import Fault
 from geoml.data.prepare.faults import Choices, Undecided, example_meaning, yaml_text
 from geoml.data.prepare.stacking import SHEET_COLUMN
 from geoml.data.roles.doses import may_be_dose
+from geoml.data.roles.replicates import IDLE_COUNT, idle_counts
 from geoml.data.roles.sources import plural_of
 from geoml.data.roles.target_scale import natural_limits, spans_a_decade, spans_decades
 from geoml.data.settings import DatasetSettings
@@ -181,6 +182,8 @@ def _features(tables: Sequence[Table], choices: Choices) -> Iterator[str]:
     for table in sorted(tables, key=lambda each: -len(each.y)):
         for column, values in zip(table.schema.inputs, table.X.T, strict=True):
             remarks.setdefault(column.name, extent(column, values))
+    for name in set.intersection(*(set(idle_counts(each.schema.inputs, each.X, each.y)) for each in tables)):
+        remarks[name] = f"{IDLE_COUNT}: delete it if it only numbers the specimens"
     if choices.columns:
         yield "  ## CHOOSE the inputs. Each must be known before the test. Add any of these that is one:"
         yield from (f"  ##   {doubt}" for doubt in choices.for_columns())

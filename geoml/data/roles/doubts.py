@@ -22,8 +22,6 @@ _FIRST_SERIAL = 100  # below it, 1, 2 and 4 are doses as often as boreholes
 _FIRST_LONG_NUMBER = 100_000
 _CHANCE_REPEATS = 5  # where this many are expected, none occurs in under 1 % of tables
 _SHARE_EXPLAINED = 0.5
-_NEARLY_ALL = 0.8  # the other steps pass over a specimen that has no result
-_SIGNIFICANCE = 0.01
 
 
 def doubtful_columns(
@@ -54,12 +52,9 @@ def _may_be_identifier(numbers: Floats, y: Floats) -> bool:
 
     They are long and all different, or rise in blocks as boreholes 101, 102 and 105 do, or never repeat
     though n measurements spread over k whole numbers would give n (n - 1) / 2k equal pairs or more.
-    Or they go 1, 2, 3 again and again, as the specimens of each mix do.
     """
     if len(numbers) < _LEAST_ROWS or not np.isfinite(numbers + y).all() or not is_whole(numbers):
         return False
-    if _count_again_and_again(numbers):
-        return not _differs_by_number(numbers, y)
     levels = np.unique(numbers)
     if len(levels) < _LEAST_LEVELS or levels[0] < 0:
         return False
@@ -70,30 +65,6 @@ def _may_be_identifier(numbers: Floats, y: Floats) -> bool:
         steps = np.diff(numbers)
         is_given_out = levels[0] >= _FIRST_SERIAL and (steps >= 0).all() and (steps == 1).any()
     return bool(is_given_out) and is_unrelated(pd.Series(y).groupby(numbers).mean().to_numpy())
-
-
-def _count_again_and_again(numbers: Floats) -> bool:
-    """Whether nearly every number is one more than the last, or starts again from 1."""
-    starts_again = (numbers[1:] == 1) & (numbers[:-1] > 1)
-    follows = (np.diff(numbers) == 1) | starts_again
-    return bool(numbers.min() == 1 and starts_again.sum() > 1 and follows.mean() >= _NEARLY_ALL)
-
-
-def _differs_by_number(numbers: Floats, y: Floats) -> bool:
-    """The F test of the numbers' effect on y, in an analysis of variance with each count as a block.
-
-    A dose that went 1, 2, 3 would have one (Montgomery, Design and Analysis of Experiments, chapter 4).
-    """
-    from scipy.special import fdtrc
-
-    blocks = np.cumsum(np.diff(numbers, prepend=np.inf) < 0)
-    within = pd.Series(y) - pd.Series(y).groupby(blocks).transform("mean")
-    effects = within.groupby(numbers).transform("mean")
-    effect_freedom = len(np.unique(numbers)) - 1
-    error_freedom = len(y) - blocks[-1] - effect_freedom
-    with np.errstate(all="ignore"):
-        ratio = ((effects**2).sum() / effect_freedom) / (((within - effects) ** 2).sum() / error_freedom)
-    return bool(fdtrc(effect_freedom, error_freedom, ratio) < _SIGNIFICANCE)
 
 
 def _design(values: Values, inputs: Sequence[str], rows: Mask) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from geoml.data.prepare.request import Request
 from geoml.data.prepare.values import Values
 from geoml.data.roles.codes import count_of, divides, group_codes
 from geoml.data.roles.mixes import composition_columns, is_condition
+from geoml.data.roles.replicates import idle_counts
 from geoml.data.roles.soundings import is_distance, stretch_length
 from geoml.data.roles.sources import PLACES, plural_of
 from geoml.formula import Formula
@@ -33,9 +35,13 @@ class Grouping:
 def find_groups(
     request: Request, values: Values, rows: Mask, inputs: Sequence[Column], labels: Collection[str]
 ) -> Grouping:
-    """A column of `labels`, or else materials, mixes or stretches of depth."""
+    """A column of `labels`, or else materials, mixes, stretches of depth or numbered replicates."""
     # Laid out by column, which is how it is searched.
     X = np.array([values.model_values(column)[rows] for column in inputs]).reshape(len(inputs), rows.sum()).T
+    counts = idle_counts(inputs, X, values.numbers(request.target)[rows])
+    if counts:
+        kept = [not set(counts) & set(request.rules.closure([column.name])) for column in inputs]
+        inputs, X = list(compress(inputs, kept)), X[:, kept]
     made_of = composition_columns(inputs, X)
     usable = list(labels)
     if made_of and labels:
@@ -50,7 +56,12 @@ def find_groups(
         return Grouping([max(usable, key=lambda name: _merit(values, name, rows))])
     if made_of:
         return Grouping(made_of)
-    return _stretches(request, values, rows, inputs, X)
+    stretches = _stretches(request, values, rows, inputs, X)
+    if stretches.columns or not counts:
+        return stretches
+    others = [column.name for column in inputs]
+    have_replicates = _ENOUGH_GROUPS <= count_of(group_codes(values, others, rows)) < rows.sum()
+    return Grouping(others if have_replicates else ())
 
 
 def _merit(values: Values, name: str, rows: Mask) -> tuple[bool, int, bool, int]:

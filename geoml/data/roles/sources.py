@@ -29,6 +29,12 @@ _HEADERS = {
 _SUFFIX = r"id\w*|no|nr|num\w*|name|code|label|ref|#"
 _CATEGORY_WORD = re.compile(r"\b(?:type|class|grade|kind|category)\b")
 _MATERIAL_WORD = re.compile(r"\b(?:soil|rock|material|lithol|geolog|formation|strat|layer|unit|facies|uscs)")
+# What the labels of such a category say: soils, rocks, their states and the Unified system's symbols.
+_MATERIAL_LABEL = re.compile(
+    r"(?i:\b(?:(?:clay|silt|sand|gravel|peat|loam|marl|chalk|shale|schist|tuff|till|fill|loess|rock)s?"
+    r"|(?:sand|lime|mud|silt|clay|dolo)stone|\w{3,}ite|basalt|gneiss|gabbro|marble|slate|conglomerate"
+    r"|alluvium|weathered|fresh|soft|firm|stiff|loose|dense)\b)|^(?:[GS][WPMC]|[CMO][LIH])\b"
+)
 _SIZE_WORD = re.compile(r"length|height|width|span|diameter|thickness|spacing", re.IGNORECASE)
 _CITATION = re.compile(r"[^\W\d]{2}.*\b(?:19|20)\d\d[a-z]?\b")
 _SERIAL_NAME = re.compile(r"(?P<stem>.*?)(?P<number>\d{1,9})[A-Za-z]?")
@@ -90,7 +96,7 @@ def names_sources(
     if plural in (*PLACES, "mixes", "batches"):
         return True
     y = values.numbers(target)[labelled]
-    are_boreholes = isinstance(column.data, Labels) and _are_boreholes(values, name, inputs, labelled)
+    are_boreholes = _are_boreholes(values, name, inputs, labelled)
     if not (plural or are_boreholes or _look_like_sources(column.data, labelled, y, lie_in_blocks(codes))):
         return False
     # A factor of an experiment is tried at the same settings of the other inputs. Sources share a setting
@@ -100,9 +106,10 @@ def names_sources(
 
 
 def _are_boreholes(values: Values, name: str, inputs: Sequence[str], rows: Mask) -> bool:
-    """Soils sorted by depth, or piles by length, have the numbers of a log too. Only the headers differ."""
+    """Soils sorted by depth, or piles by length, have the numbers of a log too. Only the words differ."""
+    labels = values[name].data
     has_places = any(plural_of(other) in PLACES for other in values.rules.places)
-    if has_places or _MATERIAL_WORD.search(header_words(Header(name))):
+    if not isinstance(labels, Labels) or has_places or _names_materials(name, labels.levels(rows)):
         return False
     codes = group_codes(values, [name], rows)
     return any(
@@ -110,6 +117,12 @@ def _are_boreholes(values: Values, name: str, inputs: Sequence[str], rows: Mask)
         for other, numbers in values.typed_numbers(inputs)
         if is_distance(Header(other, values[other].unit)) and not _SIZE_WORD.search(other)
     )
+
+
+def _names_materials(name: str, levels: Sequence[str]) -> bool:
+    """By the header, or by half of the labels: one borehole may well lie in Chalk Lane."""
+    share = np.mean([bool(_MATERIAL_LABEL.search(level)) for level in levels])
+    return bool(_MATERIAL_WORD.search(header_words(Header(name))) or share >= 0.5)
 
 
 def _go_down_each(codes: Ints, depth: Floats) -> bool:
