@@ -14,11 +14,19 @@ def weak_model_notices(run: Run, label: str) -> Iterator[str]:
     """A run without inputs is meant to give a constant, and gets none."""
     if not run.models.schema.inputs:
         return
+    headline = run.headline
+    if label == headline.model and headline.r2 is not None and headline.r2 >= _least_r2(headline.rows):
+        return
+    # A small test can miss by chance, so the part with the best evidence decides.
     rows = run.metadata.parts
     part = next(part for part in PARTS_BY_HONESTY if part in rows)
     r2 = run.table("leaderboard").set_index("model")[f"{part}_r2"][label]
-    if r2 < max(_NEGLIGIBLE_R2, _CHANCE / rows[part]):
+    if r2 < _least_r2(rows[part]):
         yield (
             f"The model {label} is no better than the mean: its R² on the {part} rows is {fixed(r2, 2)}. "
             "It cannot tell one setting from another, so do not design by this answer."
         )
+
+
+def _least_r2(rows: int) -> float:
+    return max(_NEGLIGIBLE_R2, _CHANCE / rows)
