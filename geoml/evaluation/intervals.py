@@ -181,7 +181,7 @@ class Calibration(Record, tag="calibration"):
         if self.group_rms is not None and self.units >= _LEAST_GROUPS and beyond_ranks:
             return [
                 f"With only {self.units} groups, the bounds are at least as wide as Student's, "
-                "which takes the groups' errors to be normal. Test more groups to narrow them."
+                "which takes the groups' errors to be normal."
             ]
         return []
 

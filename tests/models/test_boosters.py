@@ -100,4 +100,4 @@ def test_a_run_records_the_version_and_states_the_settings_of_its_booster(tmp_pa
     assert run.info["versions"]["xgboost"] == xgboost.__version__
     assert "catboost" not in run.info["versions"]
     said = " ".join(methods.paragraphs(ReportData(run)))
-    assert "n_estimators=3" in said and "max_bin" not in said
+    assert "n_estimators = 3" in said and "max_bin" not in said

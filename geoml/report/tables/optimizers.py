@@ -10,9 +10,9 @@ _PROBLEM = text("problem", "Problem")
 
 
 def searches(report: ReportData) -> Iterator[ReportTable]:
-    repeats = report.table("optimizers")
-    if repeats.empty:
+    if report.table("convergence").empty:  # what was solved outright was not searched for
         return
+    repeats = report.table("optimizers")
     frame = repeats.groupby(["model", "problem", "optimizer", "best_known"], sort=False, as_index=False).agg(
         repeats=("repeat", "size"),
         evaluations=("evaluations", "median"),

@@ -93,7 +93,7 @@ RECORDS.calibration = class {
     if (this.group_rms === null || this.units < LEAST_GROUPS || !isBeyondRanks) return [];
     return [
       `With only ${this.units} groups, the bounds are at least as wide as Student's, ` +
-        "which takes the groups' errors to be normal. Test more groups to narrow them.",
+        "which takes the groups' errors to be normal.",
     ];
   }
 
