@@ -80,6 +80,8 @@ def _show_leaderboard(run: Run, board: pd.DataFrame, rated: list[str]) -> None:
         )
     show_frm("Leaderboard", board, names, columns, choosing)
     console.print("   ".join(legend), style="dim")
+    if any(name.endswith("_vaf") for name in columns):
+        console.print("VAF: variance accounted for, in %. It is R² without regard to a bias", style="dim")
     if intervals:
         console.print(intervals, style="dim")
     show_scale(run)
@@ -110,9 +112,9 @@ def _show_weights(run: Run) -> None:
     title = f"Ensemble weights ({ensemble.method}, on {ensemble.part})"
     if ensemble.method == "weighted":
         search = searches[searches["problem"] == "weights"].sort_values("gap").iloc[0]
-        if search["optimizer"] == "auto" or search["fallback"]:
-            title += ": the exact optimum"
-        else:
+        if search["fallback"]:
+            title += f": the exact optimum, which {search['optimizer']} missed"
+        elif search["optimizer"] != "auto":
             title += f": {search['optimizer']}, gap to the exact optimum {search['gap']:.1g}"
     show_titled(title, table)
 

@@ -7,6 +7,7 @@ from rich.text import Text
 from geoml.cli.terminal import console, notice_text, show_hanging, show_notices, show_titled
 from geoml.evaluation.metrics import METRICS
 from geoml.runs.folder import Run
+from geoml.runs.info import Headline
 from geoml.runs.layout import REPORT_PAGE
 from geoml.runs.model import LEVEL
 from geoml.runs.targets import MultiRun
@@ -57,10 +58,19 @@ def _show_result(run: Run, brief: bool) -> None:
     if brief:
         return
     if run.models.schema.inputs and headline.baseline_rmse is not None:
-        _show_line("Baseline", f"RMSE {rounded(headline.baseline_rmse, 3)}, by always predicting the mean")
+        _show_line("Baseline", _baseline(headline, headline.baseline_rmse))
     if headline.coverage is not None:
         rows = f"{percent(headline.coverage)} of the {headline.part} results"
         _show_line("Intervals", f"{rows} lie inside their {percent(LEVEL)} intervals")
+
+
+def _baseline(headline: Headline, baseline_rmse: float) -> str:
+    text = f"RMSE {rounded(baseline_rmse, 3)}, by always predicting the mean"
+    if headline.r2 is None or headline.rmse is None:
+        return text
+    if headline.r2 < 0 and headline.rmse < baseline_rmse:
+        text += " of the rows fitted. R² is below 0 because it compares with the scored rows' own mean"
+    return text
 
 
 def _selected(run: Run) -> str:

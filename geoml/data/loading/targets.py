@@ -197,7 +197,9 @@ class _Reader:
         schema = replace(
             table.schema, question=leader.schema.question, series=series, counts_once=counts_once
         )
-        table = replace(table, schema=schema, notices=(*table.notices, *_idle_notices(self.target, idle)))
+        table = replace(
+            table, schema=schema, notices=(*table.notices, *_notices(self.target, idle, repeated))
+        )
         positions = np.flatnonzero(selection.rows)
         places = [selection.sheet.place(None, [position]) for position in positions[repeated].tolist()]
         return _without_repeats(table, repeated, places), positions[~repeated]
@@ -234,12 +236,16 @@ def _labels(table: Table) -> list[str]:
     return [name for name, why in _why_left_out(table).items() if why == SOURCES or name in group]
 
 
-def _idle_notices(target: str, idle: Sequence[str]) -> Iterator[str]:
+def _notices(target: str, idle: Sequence[str], repeated: Mask) -> Iterator[str]:
+    """One at most, since the idle inputs are why the rows repeat."""
+    results = counted(int((~repeated).sum()), "result")
+    counting = f"its {len(repeated):,} rows count as {results}"
     if idle:
-        yield (
-            f"{target} does not change with {joined(idle)}, and is predicted without. "
-            "To keep an input, list dataset.features for this target alone."
-        )
+        effect = f"so {counting}" if repeated.any() else "and is predicted without"
+        advice = "To keep an input, list dataset.features for this target alone."
+        yield f"{target} does not change with {joined(idle)}, {effect}. {advice}"
+    elif repeated.any():
+        yield f"{target} is repeated on rows that have the same inputs, so {counting}."
 
 
 def _without_repeats(table: Table, repeated: Mask, places: Sequence[str]) -> Table:
@@ -250,9 +256,5 @@ def _without_repeats(table: Table, repeated: Mask, places: Sequence[str]) -> Tab
     left_out = [
         Exclusion("row", place, text_of(name), REPEATED) for place, name in zip(places, names, strict=True)
     ]
-    notice = (
-        f"{table.schema.target.name} is repeated on rows that have the same inputs, and counts once for "
-        f"each such set: {counted(int((~repeated).sum()), 'result')} from {len(repeated):,} rows."
-    )
     kept = table.of_rows(np.flatnonzero(~repeated))
-    return replace(kept, excluded=(*left_out, *table.excluded), notices=(*table.notices, notice))
+    return replace(kept, excluded=(*left_out, *table.excluded))
