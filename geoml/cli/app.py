@@ -15,8 +15,8 @@ from geoml.engine import signals
 from geoml.engine.threads import ONE_THREAD
 from geoml.version import __version__
 
-# Imports make many objects and no garbage. Looking through them is a tenth of a short command's time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# Imports make up to 300,000 objects and no garbage. Looking through them is a tenth of a short command.
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False

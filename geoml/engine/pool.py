@@ -4,6 +4,7 @@ Each has a pipe of its own. joblib's stock pools share a queue and named semapho
 leaves behind or half written, and their workers outlive a killed parent.
 """
 
+import gc
 import multiprocessing
 import multiprocessing.resource_tracker
 import os
@@ -41,7 +42,8 @@ class Pool(ParallelEngine):
         lifeline, self._lifeline_end = multiprocessing.Pipe(duplex=False)
         try:
             # Raised inside a fork's hooks, a signal would be printed as a traceback and dropped.
-            with deferred():
+            # A forked worker inherits the limit, and so need not search for the libraries again.
+            with deferred(), one_thread():
                 for _ in range(workers):
                     self._start(lifeline)
             # Pickled once, and here: a relay thread that ran out of memory would leave the calls waiting.
@@ -123,6 +125,7 @@ def _fresh_context() -> Any:
 
 
 def _serve(pipe: Connection, lifeline: Connection, inherited: list[Connection]) -> None:
+    gc.freeze()  # looking for garbage among the parent's objects would copy every page that holds one
     # A terminal or a scheduler signals every process of the job. The parent alone answers.
     for number in STOPPING:
         signal.signal(number, signal.SIG_IGN)

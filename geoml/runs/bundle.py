@@ -48,7 +48,7 @@ def decode(text: bytes, archive: bytes) -> Any:
 
 
 def _content_key(array: NDArray[Any]) -> tuple[str, tuple[int, ...], bytes]:
-    return array.dtype.name, array.shape, hashlib.sha256(array.tobytes()).digest()
+    return array.dtype.name, array.shape, hashlib.sha256(array.ravel().data).digest()
 
 
 def _npz_bytes(pieces: dict[str, list[NDArray[Any]]]) -> bytes:
