@@ -11,10 +11,10 @@ _EXACT_PAIRS = 100
 
 def friedman(values: Floats) -> tuple[float, float]:
     """Whether any row of `values` (treatments, blocks) tends to be lower than another."""
-    from scipy import stats
-
     if (values == values[0]).all():
         return 0.0, 1.0
+    from scipy import stats  # slow, and good optimizers often all tie
+
     if len(values) == 2:  # scipy takes three or more; for two, it is the test of wins against losses
         result = stats.chisquare([np.sum(values[0] < values[1]), np.sum(values[0] > values[1])])
     else:
@@ -24,11 +24,11 @@ def friedman(values: Floats) -> tuple[float, float]:
 
 def wilcoxon(differences: Floats) -> tuple[float, float]:
     """The two-sided signed-rank test, without the zeros."""
-    from scipy import stats
-
     differences = differences[differences != 0]
     if not len(differences):
         return 0.0, 1.0
+    from scipy import stats
+
     result = stats.wilcoxon(differences, method="exact" if len(differences) <= _EXACT_PAIRS else "auto")
     return float(result.statistic), float(result.pvalue)
 
