@@ -56,7 +56,7 @@ def _full_trees(roots: Ints, left: Ints, levels: int) -> tuple[Ints, Ints]:
     """
     if not levels:
         return np.empty((0, len(roots)), np.intp), roots[None]
-    children = left[roots]
-    left_nodes, left_ends = _full_trees(children, left, levels - 1)
-    right_nodes, right_ends = _full_trees(children + (children != roots), left, levels - 1)
-    return np.vstack([roots, left_nodes, right_nodes]), np.vstack([left_ends, right_ends])
+    on_left = left[roots]
+    on_right = on_left + (on_left != roots)
+    nodes, ends = _full_trees(np.concatenate([on_left, on_right]), left, levels - 1)
+    return np.vstack([roots, *np.hsplit(nodes, 2)]), np.vstack(np.hsplit(ends, 2))
