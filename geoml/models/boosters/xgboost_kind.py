@@ -1,11 +1,15 @@
 """XGBoost. It compares in float32, and a row goes left if it is below the threshold, not at it."""
 
+import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
-from pydantic_core import from_json
 
+from geoml.arrays import Floats, Ints
 from geoml.models.base import Sample
 from geoml.models.boosters.kind import (
     L1,
@@ -23,6 +27,7 @@ from geoml.predictors.trees import Trees
 from geoml.settings import Settings
 
 _LOWEST = np.float32(-np.inf)
+_UBJSON_TYPES = {b"l": ">i4", b"d": ">f4"}  # by their markers
 
 
 class XGBoostParams(Settings):
@@ -61,22 +66,30 @@ class XGBoost(Booster[XGBoostParams]):
 
 
 def converted(booster: Any, sample: Sample) -> Trees:
-    learner = from_json(booster.save_raw("json"))["learner"]  # in half the time of `json`
-    trees = [_nodes(tree) for tree in learner["gradient_booster"]["model"]["trees"]]
-    base = learner["learner_model_param"]["base_score"].strip("[]")  # a list from XGBoost 3.1 on
-    return Scaled.unchanged(sample.X, sample.y).predictor(trees, float(np.float32(base)))
-
-
-def _nodes(tree: dict[str, Any]) -> Nodes:
-    numbers = np.array(tree["split_conditions"], np.float32)  # each split's threshold and each leaf's value
-    return Nodes(
-        left=np.array(tree["left_children"]),
-        right=np.array(tree["right_children"]),
-        feature=np.array(tree["split_indices"]),
-        threshold=np.nextafter(numbers, _LOWEST),
-        value=numbers.astype(float),
-        depth=len(numbers) // 2,  # at most
+    """From the binary form of the model. Writing and parsing it as JSON takes a fifth as long as the fit."""
+    model = booster.save_raw("ubj")
+    trees = map(
+        _nodes,
+        _arrays(model, b"left_children", b"l"),
+        _arrays(model, b"right_children", b"l"),
+        _arrays(model, b"split_indices", b"l"),
+        _arrays(model, b"split_conditions", b"d"),
     )
+    base = json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"]
+    intercept = float(np.float32(base.strip("[]")))  # a list from XGBoost 3.1 on
+    return Scaled.unchanged(sample.X, sample.y).predictor(list(trees), intercept)
+
+
+def _arrays(model: bytearray, key: bytes, marker: bytes) -> Iterator[NDArray[Any]]:
+    """Each tree's array of that name. UBJSON writes key[$marker#L, the length in 8 bytes, and the values."""
+    for found in re.finditer(key + rb"\[\$" + marker + rb"#L(.{8})", model, re.DOTALL):
+        yield np.frombuffer(model, _UBJSON_TYPES[marker], int.from_bytes(found[1]), found.end())
+
+
+def _nodes(left: Ints, right: Ints, feature: Ints, numbers: Floats) -> Nodes:
+    """`numbers` holds each split's threshold and each leaf's value."""
+    most_levels = len(numbers) // 2
+    return Nodes(left, right, feature, np.nextafter(numbers, _LOWEST), numbers.astype(float), most_levels)
 
 
 KIND = XGBoost()
