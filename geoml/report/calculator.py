@@ -8,6 +8,7 @@ import pandas as pd
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from geoml.columns import Column
+from geoml.data.prepare.values import closure
 from geoml.formula import Formula, parse, to_excel, to_text
 from geoml.formula.tree import Apply, Node, Number
 from geoml.predictors.blend import Blend
@@ -184,12 +185,8 @@ def _within_limits(node: Node, scale: Scale) -> Node:
 def _columns(report: ReportData, names: list[str]) -> list[Column]:
     """Those named, and those that they are derived from."""
     known = {column.name: column for column in (*report.models.schema.sources, *report.inputs)}
-    needed: set[str] = set()
-    while names:
-        column = known[names.pop()]
-        if column.name not in needed and column.formula:
-            names += parse(column.formula, comparisons=True).names
-        needed.add(column.name)
+    formulas = {name: parse(each.formula, comparisons=True) for name, each in known.items() if each.formula}
+    needed = closure(names, formulas)
     columns = [column for column in known.values() if column.name in needed]
     return sorted(columns, key=lambda column: bool(column.formula))
 

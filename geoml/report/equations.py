@@ -63,7 +63,7 @@ def tied_inputs(report: ReportData, equation: ReportEquation) -> str:
     return "; ".join(joined(names) for names in used if len(names) > 1)
 
 
-def to_html(formula: Formula, typeset: Callable[[str], Markup] = escape) -> Markup:
+def to_html(formula: Formula, typeset: Callable[[str], Markup]) -> Markup:
     """`typeset` writes a name."""
     return Markup(_HtmlPrinter(typeset).write(formula))
 

@@ -140,6 +140,11 @@ class RunInfo(FolderInfo):
     timings: Timings | None = None
     updates: list[Update] = []  # the earliest first
 
+    @property
+    def best_evidence(self) -> str:
+        """The part whose predictions say most of a model's error."""
+        return next(part for part in ("cv", "validation", "test", "train") if part in self.parts)
+
 
 class TargetsInfo(FolderInfo):
     """Of a run of several targets. All else stands in the run.json of each."""

@@ -18,9 +18,6 @@ MODELS = "models"
 SET_ASIDE = "set_aside"
 REPORT_PAGE = "report.html"
 
-# Of the parts in predictions.csv, the best evidence of a model's error comes first.
-PARTS_BY_HONESTY = ("cv", "validation", "test", "train")
-
 # Columns of the tables that hold users' words, even when a label looks like a number.
 TEXT_COLUMNS = (
     "model", "other", "part", "column", "feature", "unit", "name", "where", "reason", "params", "status",

@@ -11,6 +11,7 @@ import pandas as pd
 from geoml.arrays import Floats, Ints, root_mean_square, sample_rows
 from geoml.evaluation.error_scale import Forecast
 from geoml.evaluation.intervals import tails
+from geoml.evaluation.metrics import interval_scores
 from geoml.evaluation.site_process import Samples, SiteProcess, fit_process
 from geoml.models.preprocessing import fit_joint_encoding
 from geoml.runs.model import LEVEL, SavedModels
@@ -89,7 +90,6 @@ class SiteFit:
         self, tests: Any, trials: pd.DataFrame, predicted: Floats, ends: Sequence[Floats]
     ) -> dict[str, Any]:
         y = self._y[trials["row"].to_numpy()]
-        lower, upper = ends
         return {
             "model": self._models.selected,
             "tests": tests,
@@ -97,8 +97,7 @@ class SiteFit:
             "rows": trials["row"].nunique(),
             "rmse": root_mean_square(y - predicted),
             "site_mean_rmse": np.nan,
-            "coverage": np.mean((lower <= y) & (y <= upper)),
-            "width": np.mean(upper - lower),
+            **interval_scores(y, *ends),
         }
 
     def _view(self, label: str) -> SiteView:

@@ -17,7 +17,7 @@ from geoml.errors import UserError
 from geoml.evaluation.intervals import tails
 from geoml.runs.folder import Folder, Run
 from geoml.runs.info import Update, time_now
-from geoml.runs.layout import DATA, FORMAT, INFO, PARTS_BY_HONESTY, SPEC
+from geoml.runs.layout import DATA, FORMAT, INFO, SPEC
 from geoml.runs.model import LEVEL, SavedModels
 from geoml.runs.new_tests import new_tests
 from geoml.runs.site_fitting import SiteFit
@@ -132,7 +132,7 @@ def _first_sites(run: Run, models: SavedModels) -> Sites:
                 "tests cannot be weighed against it. Run the study again with split.folds, and update that."
             )
     table = run.table("predictions")
-    part = next(part for part in PARTS_BY_HONESTY if (table["part"] == part).any())
+    part = run.metadata.best_evidence
     wide = table[table["part"] == part].pivot(index="row", columns="model", values="predicted")
     rows = wide.index.to_numpy()
     scale = models.schema.scale

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from geoml.runs.folder import Run
-from geoml.runs.layout import PARTS_BY_HONESTY
 from geoml.wording import fixed
 
 _CHANCE = 3.84  # chi-square at 95 %: one table of n rows of noise in twenty reaches an R² of this over n
@@ -18,10 +17,9 @@ def weak_model_notices(run: Run, label: str) -> Iterator[str]:
     if label == headline.model and headline.r2 is not None and headline.r2 >= _least_r2(headline.rows):
         return
     # A small test can miss by chance, so the part with the best evidence decides.
-    rows = run.metadata.parts
-    part = next(part for part in PARTS_BY_HONESTY if part in rows)
+    part = run.metadata.best_evidence
     r2 = run.table("leaderboard").set_index("model")[f"{part}_r2"][label]
-    if r2 < _least_r2(rows[part]):
+    if r2 < _least_r2(run.metadata.parts[part]):
         yield (
             f"The model {label} is no better than the mean: its R² on the {part} rows is {fixed(r2, 2)}. "
             "It cannot tell one setting from another, so do not design by this answer."
