@@ -14,6 +14,7 @@ from geoml.data.loading.new_rows import read_new
 from geoml.evaluation.site_process import Samples, SiteProcess, fit_process
 from geoml.runs.evaluate import evaluate_run
 from geoml.runs.site_fitting import _stretch
+from geoml.runs.sites import site_in_words
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DATASET = {"site": "Site", "missing": "model", "scale": "log"}
@@ -246,3 +247,7 @@ def test_a_sheet_that_is_asked_for_alone_is_its_own_site(tmp_path):
     dataset = {"path": str(book), "target": "su", "sheet": ["S0", "S1", "S2", "S3"], "site": "Sheet"}
     run = geoml.run({"dataset": dataset, "models": {"ridge": {}}}, out=tmp_path, jobs=1, report=False)
     assert set(read_new(book, run.models.schema, sheets=["S2"]).sites) == {"S2"}
+
+
+def test_a_site_that_is_a_bare_number_is_called_a_site():
+    assert list(map(site_in_words, ["5.0", "73", "Quay", ""])) == ["site 5", "site 73", "Quay", "your site"]

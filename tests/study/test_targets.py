@@ -243,3 +243,8 @@ def test_a_target_that_no_model_fits_is_named(tmp_path):
     with pytest.raises(UserError, match=r"(?s)No candidate could be fitted.*for the target slump"):
         geoml.run(spec_of(tmp_path, frame, models={"power": power}), out=tmp_path / "runs", jobs=1)
     assert not list((tmp_path / "runs").iterdir())
+
+
+def test_a_repeated_target_gets_one_note(run):
+    (note,) = [note for note in run.info["notices"] if "count as" in note or "does not change" in note]
+    assert note.startswith("slump does not change with age, so its 90 rows count as 30 results.")
