@@ -73,6 +73,28 @@ def test_both_forms_of_the_equations_give_the_textbook_step_despite_padding(rows
         )
 
 
+@pytest.mark.parametrize("rows", [12, 2500])
+def test_single_precision_gives_the_same_step_under_a_ridge_above_its_rounding(rows):
+    architecture = Architecture(5, (3,), ("tansig", "purelin"), cascade=True)
+    weights = np.random.default_rng(0).normal(size=(1, architecture.size))
+    batch = Batch.stack([friedman(rows)])
+    double, single = (
+        Equations(architecture, weights, *batch.run(architecture, weights), batch.present, precision)
+        for precision in (np.float64, np.float32)
+    )
+    ridge = 100 * 2.0**-24 * double.trace()
+    step = double.step(0, 0.0, ridge)
+    assert np.linalg.norm(single.step(0, 0.0, ridge) - step) < 0.01 * np.linalg.norm(step)
+    assert single.effective_weights(0, ridge) == pytest.approx(double.effective_weights(0, ridge), abs=0.05)
+
+
+def test_a_long_table_without_noise_is_fitted_beyond_single_precision():
+    X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
+    y = np.tanh(X @ [1.0, -0.5])
+    network = fitted("mlp", X, y, hidden=[1], patience=0, epochs=100)
+    assert np.abs(network.predict(X) - y).max() < 1e-10
+
+
 def test_nguyen_widrow_start():
     architecture = Architecture(3, (8,), ("tansig", "purelin"), cascade=False)
     weights, layer = nguyen_widrow(architecture, np.random.default_rng(0)), architecture.layers[0]

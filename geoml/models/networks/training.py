@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from geoml.arrays import Floats, Mask
 from geoml.models.networks.batch import Batch
@@ -21,6 +22,9 @@ _MOST_DAMPING = 1e10
 _DAMPING_FACTOR = 10
 _VANISHED_GRADIENT = 1e-10
 _OVERLAP = 0.7  # Nguyen and Widrow's factor, by which neighbouring units' active regions overlap
+# With fewer rows, little of the time goes into BLAS, and folds share a batch and so would share a precision.
+_LEAST_ROWS_SINGLE = 250
+_SINGLE_ROUNDING = 2.0**-24
 
 
 def nguyen_widrow(architecture: Architecture, rng: np.random.Generator) -> Floats:
@@ -61,11 +65,21 @@ class _Trainer:
         self.rows = rows
         self.rules = list(rules)
         self.damping = np.full(len(rules), _FIRST_DAMPING)
+        self.rounding = np.inf  # of J'J in single precision, once that is worth knowing
         self._evaluate()
 
     def epoch(self) -> None:
-        equations = Equations(self.architecture, self.weights, self.signals, self.errors, self.rows.present)
         decay = np.array([rule.decay for rule in self.rules])
+        equations = Equations(
+            self.architecture,
+            self.weights,
+            self.signals,
+            self.errors,
+            self.rows.present,
+            self._precision(decay),
+        )
+        if self.errors.shape[1] >= _LEAST_ROWS_SINGLE:
+            self.rounding = _SINGLE_ROUNDING * equations.trace()
         before = self._objective(decay)
         going = self._descend(equations, decay, before)
         gain = before - self._objective(decay)
@@ -75,6 +89,16 @@ class _Trainer:
             going[index] = self.rules[index].continues(step)
         if not going.all():
             self._keep(going)
+
+    def _precision(self, decay: Floats) -> DTypeLike:
+        """Single precision halves the work on the matrix, and serves while the ridge outweighs its rounding.
+
+        Rounding moves the eigenvalues of J'J by less than about 2^-24 of their sum, which the latest epoch
+        gives. The least ridge is the decay, if there is one, since the evidence is found without damping.
+        The errors that accept or refuse a step are always in double precision.
+        """
+        least_ridge = np.where(decay > 0, decay, self.damping).min()
+        return np.float32 if self.rounding < least_ridge else np.float64
 
     def _descend(self, equations: Equations, decay: Floats, before: Floats) -> Mask:
         """Raise each network's damping until a step lowers its objective. False where none does."""
