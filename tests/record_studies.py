@@ -6,7 +6,7 @@ import pytest
 from studies import lab_table, run_study
 
 from geoml.models import KINDS
-from geoml.predictors.kernel_sums import TWICE_NU
+from geoml.predictors.kernel import TWICE_NU
 
 FEW_TREES = {"ntree": 4}
 SMALL_NETWORK = {"hidden": [3, 2], "epochs": 5}

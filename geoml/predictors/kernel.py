@@ -8,48 +8,65 @@ import numpy as np
 
 from geoml.arrays import Floats, Ints, distinct_rows
 from geoml.predictors.base import Predictor, in_blocks
-from geoml.predictors.kernel_sums import CELLS_PER_PAIR, TWICE_NU, RoughSum, SmoothSum, rough_correlation
+from geoml.predictors.distances import squared_distance_blocks, squared_distances
 from geoml.predictors.prepared import TargetScale
+from geoml.predictors.rough_kernel import RoughSum, rough_correlation
 from geoml.predictors.standard import Standard
 from geoml.predictors.warp import Spacing, Warp
 from geoml.records import Record
 
+TWICE_NU = {"matern12": 1, "matern32": 3, "matern52": 5}
+_WORK_ARRAYS = 6  # that a step needs, of the size of its input or its result
 _CUSP = 1e-6  # nearer than this, the derivative of `matern12` is taken as 0
-
-
-def squared_distances(A: Floats, B: Floats) -> Floats:
-    """|a - b|^2 = |a|^2 - 2 a.b + |b|^2, for each row a of `A` and b of `B`."""
-    left = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
-    right = np.column_stack([-2 * B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
-    squared = left @ right.T
-    return np.abs(squared, out=squared)  # rounding can leave one just below 0
 
 
 def correlation(kernel: str, squared: Floats) -> tuple[Floats, Floats]:
     """The kernel at these squared distances d^2, and -2 times its derivative by them.
 
+    The latter is the kernel itself for `rbf`, and exp(-r) / r for `matern12`. For the other Matern kernels it
+    is nu / (nu - 1) times the kernel of the order nu - 1, at the same r. It overwrites `squared`.
+    """
+    if kernel == "rbf":
+        value = _kernels(kernel, squared)[-1]
+        return value, value
+    if kernel == "matern12":
+        r = np.sqrt(squared)
+        value = _kernels(kernel, squared)[-1]
+        return value, value / np.where(r < _CUSP, np.inf, r)
+    *_, lower, value = _kernels(kernel, squared)
+    lower *= TWICE_NU[kernel] / (TWICE_NU[kernel] - 2)
+    return value, lower
+
+
+def _kernels(kernel: str, squared: Floats) -> list[Floats]:
+    """The Matern kernels of lower order that it is built on, and last the kernel itself.
+
     `rbf` is exp(-d^2 / 2). With r = sqrt(2 nu) d, the Matern kernels of nu = 1/2, 3/2 and 5/2 are exp(-r),
     (1 + r) exp(-r) and (1 + r + r^2 / 3) exp(-r) (Rasmussen and Williams 2006, 4.2.1).
     """
-    # In place where it can be, since these passes are much of a fit's time.
+    # In place, over `squared`, since these passes are much of the time of a fit and of a prediction.
     if kernel == "rbf":
-        value = -0.5 * squared
-        np.exp(value, out=value)
-        return value, value
-    r = TWICE_NU[kernel] * squared
-    np.sqrt(r, out=r)
-    decay = np.negative(r)
-    np.exp(decay, out=decay)
+        squared *= -0.5
+        return [np.exp(squared, out=squared)]
+    exponent = np.sqrt(squared, out=squared)
+    exponent *= -np.sqrt(TWICE_NU[kernel])
+    first = np.exp(exponent)
     if kernel == "matern12":
-        return decay, decay / np.where(r < _CUSP, np.inf, r)
-    value = np.multiply(r, decay, out=r)
-    value += decay
+        return [first]
     if kernel == "matern32":
-        decay *= 3
-        return value, decay
-    decay *= squared
-    decay *= 5 / 3
-    return np.add(value, decay, out=decay), np.multiply(value, 5 / 3, out=value)
+        exponent *= first
+        return [first, np.subtract(first, exponent, out=exponent)]
+    term = exponent * first
+    second = np.subtract(first, term, out=first)
+    term *= exponent
+    term *= 1 / 3
+    return [second, np.add(second, term, out=term)]
+
+
+def smooth_sum(kernel: str, points: Floats, centres: Floats, weights: Floats) -> Floats:
+    """At each point x, the sum over centres c of weight * kernel(|x - c|)."""
+    blocks = squared_distance_blocks(points, centres)
+    return np.concatenate([_kernels(kernel, squared)[-1] @ weights for squared in blocks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +81,8 @@ class RadialSum(Predictor, tag="radial_sum"):
 
     def predict(self, X: Floats) -> Floats:
         unit = np.sqrt(2 * self.gamma)  # makes exp(-gamma d^2) the `rbf` kernel
-        bumps = SmoothSum("rbf", unit * self.centres, self.weights)
-        return bumps.at(unit * self.standard.apply(X)) + self.intercept
+        points = unit * self.standard.apply(X)
+        return smooth_sum("rbf", points, unit * self.centres, self.weights) + self.intercept
 
 
 class Points(NamedTuple):
@@ -110,7 +127,7 @@ class Covariance(Record, tag="covariance"):
 
     def against(self, X: Floats, centres: Points) -> Floats:
         """The covariance of each row of `X` with each centre."""
-        cells = CELLS_PER_PAIR * len(centres.warped)
+        cells = _WORK_ARRAYS * len(centres.warped)
         return in_blocks(lambda rows: self.between(self.points(rows), centres), X, cells)
 
 
@@ -124,14 +141,16 @@ class CovarianceSum:
         self._covariance = covariance
         self._constant = weights.sum()
         self._slopes = covariance.linear_variance * weights @ points.warped
-        self._smooth = SmoothSum(covariance.kernel, points.smooth, covariance.smooth_variance * weights)
+        self._centres = points.smooth
+        self._weights = covariance.smooth_variance * weights
         self._rough = None
         if points.rough is not None:
             self._rough = RoughSum(points.rough.T, covariance.rough_variance * weights)
 
     def at(self, X: Floats) -> Floats:
         points = self._covariance.points(X)
-        total = self._constant + points.warped @ self._slopes + self._smooth.at(points.smooth)
+        total = self._constant + points.warped @ self._slopes
+        total += smooth_sum(self._covariance.kernel, points.smooth, self._centres, self._weights)
         if self._rough and points.rough is not None:
             total += self._rough.at(points.rough.T)
         return total
@@ -152,7 +171,7 @@ class GaussianMean(Predictor, tag="gaussian_mean"):
         return self.unit * self.scale.back(self.kernel_sum(X) + self.intercept)
 
     def kernel_sum(self, X: Floats) -> Floats:
-        return in_blocks(self._sum.at, X, CELLS_PER_PAIR * X.shape[1])
+        return in_blocks(self._sum.at, X, _WORK_ARRAYS * X.shape[1])
 
     @cached_property
     def _sum(self) -> CovarianceSum:

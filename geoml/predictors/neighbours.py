@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, distinct_rows
+from geoml.arrays import Floats, Ints, distinct_rows, unbuffered
 from geoml.predictors.base import Predictor, in_blocks
+from geoml.predictors.distances import squared_distance_blocks
 from geoml.predictors.standard import Standard
 
-_PAIRS_AT_ONCE = 80_000  # they fit the processor's cache
-_MOST_PICKED = 100  # up to this many neighbours, picking them one by one is quicker than sorting
 # Squared distances within this of each other are equal but for rounding.
 _TIE = 1e-10
 # A k-d tree repays its import from this many rows, and beats comparing all pairs from so many times 2^inputs.
@@ -24,32 +23,30 @@ _WORK_ARRAYS = 4  # with a value for each neighbour of each row
 def nearest_rows(points: Floats, references: Floats, count: int) -> tuple[Floats, Ints]:
     """The distances and positions of each point's `count` nearest references, nearest first."""
     count = min(count, len(references))
-    squares = np.empty((len(points), count))
-    positions = np.empty((len(points), count), dtype=np.intp)
-    # |p - r|^2 = |p|^2 - 2 p.r + |r|^2, of which the first term does not change a point's order.
-    with_lengths = np.vstack([-2 * references.T, (references**2).sum(axis=1)])
-    with_ones = np.column_stack([points, np.ones(len(points))])
-    step = max(16, _PAIRS_AT_ONCE // len(references))
-    for start in range(0, len(points), step):
-        block = slice(start, start + step)
-        squares[block], positions[block] = _least(with_ones[block] @ with_lengths, count)
-    return np.sqrt(np.maximum(squares + (points**2).sum(axis=1, keepdims=True), 0)), positions
+    squares = []
+    positions = []
+    for squared in squared_distance_blocks(points, references):
+        positions.append(_places_of_least(squared, count))
+        squares.append(np.take_along_axis(squared, positions[-1], axis=1))
+    return np.sqrt(np.concatenate(squares)), np.concatenate(positions)
 
 
-def _least(values: Floats, count: int) -> tuple[Floats, Ints]:
-    """The `count` least values of each row, in order, and their positions. It may overwrite `values`."""
-    if count > _MOST_PICKED:
-        order = values.argsort(axis=1, kind="stable")[:, :count]
-        return np.take_along_axis(values, order, axis=1), order
-    cells = values.reshape(-1)
-    row_starts = np.arange(0, values.size, values.shape[1])
-    least = np.empty((count, len(values)))
-    positions = np.empty((count, len(values)), dtype=np.intp)
-    for rank in range(count):
-        picked = values.argmin(axis=1, out=positions[rank]) + row_starts
-        least[rank] = cells[picked]
-        cells[picked] = np.inf
-    return least.T, positions.T
+def _places_of_least(values: Floats, count: int) -> Ints:
+    """The places of each row's `count` least values, which are not negative. Of equals the first leads.
+
+    `np.argpartition` is slower, and breaks ties differently on each processor. So each value's last binary
+    digits are replaced by its place, and the values themselves are partitioned. Read as integers, floats
+    that are not negative keep their order.
+    """
+    if count == 1:
+        return values.argmin(axis=1, keepdims=True)
+    width = values.shape[1]
+    last_digits = 2 ** width.bit_length() - 1
+    keys = values.view(np.int64) & ~last_digits
+    with unbuffered():
+        keys |= np.arange(width)
+    keys.partition(count - 1, axis=1)
+    return np.sort(keys[:, :count], axis=1) & last_digits
 
 
 def suits_a_tree(rows: int, inputs: int) -> bool:

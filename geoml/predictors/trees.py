@@ -11,8 +11,7 @@ from geoml.arrays import Floats, Ints
 from geoml.predictors.base import Predictor
 from geoml.predictors.tree_tops import TreeTops
 
-# A block's rows, nodes and work arrays together fit a core's cache.
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096  # with fewer, numpy's calls are so short that threads wait for the interpreter's lock
 _PATHS_AT_ONCE = 32_768
 _TOP_LEVELS = 6  # each doubles the work of `TreeTops`, and a seventh would cost more than it saves
 _TOPS_AT_ONCE = 32

@@ -24,7 +24,7 @@ from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 
 LEVEL = 0.9
 DESIGN_OF = ("single", "mean")
-_ROWS_A_PIECE = 4096  # however many cores there are, so that they change no digit
+_ROWS_A_PIECE = 8192  # however many cores there are, so that they change no digit
 
 
 def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:

@@ -6,8 +6,9 @@ from models.learners import fitted, friedman
 from scipy.spatial.distance import cdist
 
 from geoml.arrays import distinct_rows
-from geoml.predictors.kernel_sums import TWICE_NU, RoughSum
-from geoml.predictors.neighbours import suits_a_tree
+from geoml.predictors.kernel import TWICE_NU
+from geoml.predictors.neighbours import nearest_rows, suits_a_tree
+from geoml.predictors.rough_kernel import RoughSum
 
 
 @pytest.mark.parametrize("columns", [0, 1, 3])
@@ -47,6 +48,16 @@ def test_a_gaussian_mean_is_its_covariance_times_its_weights(kernel):
     new = friedman(2000)[0] * 1.2
     expected = mean.covariance.against(new, mean.covariance.points(mean.centres)) @ mean.weights
     assert mean.kernel_sum(new) == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("count", [1, 20, 256])
+def test_of_rows_that_are_equally_near_the_first_leads(count):
+    rng = np.random.default_rng(0)
+    points, references = rng.integers(4, size=(600, 3)) / 2, rng.integers(4, size=(256, 3)) / 2
+    distances, positions = nearest_rows(points, references, count)
+    expected = cdist(points, references)
+    assert np.array_equal(positions, expected.argsort(axis=1, kind="stable")[:, :count])
+    assert np.array_equal(distances, np.sort(expected, axis=1)[:, :count])
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])

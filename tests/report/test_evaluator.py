@@ -16,7 +16,7 @@ import geoml
 from geoml import records
 from geoml.formula.operators import OPERATORS
 from geoml.predictors import import_all
-from geoml.predictors.kernel_sums import TWICE_NU
+from geoml.predictors.kernel import TWICE_NU
 from geoml.predictors.network import TRANSFERS
 from geoml.report.browser.page import known_tags, saved_models, script
 
