@@ -15,12 +15,18 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from geoml.errors import UserError
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_NUMBERS = TypeAdapter(list[Any])
+# Between these sizes a number is written without a power of ten.
+_LEAST_PLAIN = 1e-4
+_MOST_PLAIN = 1e15
 _ROWS_AT_ONCE = 10_000
 _MOST_SHEET_ROWS = 1_048_575  # below the header: Excel's limit
 _COLUMN_WIDTHS = (11, 40)  # in characters
@@ -116,22 +122,32 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
     for name, column in frame.items():
         if column.dtype.kind == "O":
             cells = column.fillna("") if name in text else column
-            frame[name] = cells.map(lambda cell: unescape(cell) if isinstance(cell, str) else cell)
+            if any(str(cell).startswith("'") for cell in cells.unique()):
+                cells = cells.map(lambda cell: unescape(cell) if isinstance(cell, str) else cell)
+            frame[name] = cells
     return frame
 
 
 def _fields(column: "pd.Series[Any]") -> list[str]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        fields = list(map(repr, column.tolist()))
-        for row in np.flatnonzero(column.isna()):
-            fields[row] = ""
-        return fields
+        return _number_fields(column.to_numpy())
     cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
     if len(set(map(type, cells)) - {type(None)}) > 1:
         return list(map(_field, cells))
     formatted = {cell: _field(cell) for cell in set(cells)}
     return [formatted[cell] for cell in cells]
+
+
+def _number_fields(numbers: NDArray[Any]) -> list[str]:
+    """As `repr` writes them. pydantic finds the same digits much faster, but has its own powers of ten."""
+    fields = _NUMBERS.dump_json(numbers.tolist()).decode()[1:-1].split(",")
+    sizes = np.abs(numbers.astype(float))
+    is_plain = (sizes == 0) | ((sizes >= _LEAST_PLAIN) & (sizes < _MOST_PLAIN))
+    for row in np.flatnonzero(~is_plain):
+        number = numbers[row].item()
+        fields[row] = "" if math.isnan(number) else repr(number)
+    return fields
 
 
 def _field(cell: object) -> str:

@@ -29,6 +29,17 @@ def test_a_table_reads_back_exactly_and_holds_no_formula(tmp_path_factory, rows)
             assert not cell.lstrip().startswith(tuple("=+-@")) or np.isfinite(float(cell))
 
 
+def test_numbers_are_written_as_python_writes_them():
+    rng = np.random.default_rng(0)
+    edges = [0.0, -0.0, 1.0, 1e-4, 9.999e-5, 1e15, 1e16, 5e-324, np.inf, -np.inf]
+    numbers = np.concatenate([rng.normal(size=5000) * 10.0 ** rng.integers(-8, 20, 5000), edges])
+    whole = rng.integers(-(2**63), 2**63, len(numbers)) >> rng.integers(64, size=len(numbers))
+    frame = pd.DataFrame({"double": numbers, "single": numbers.astype(np.float32), "whole": whole})
+    write_csv(frame, out := io.StringIO())
+    expected = zip(*(map(repr, column.tolist()) for _, column in frame.items()), strict=True)
+    assert out.getvalue().splitlines()[1:] == list(map(",".join, expected))
+
+
 @settings(derandomize=True)
 @given(TEXT)
 def test_the_escape_is_reversible(text):
