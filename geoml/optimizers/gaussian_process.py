@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.predictors.kernel import correlation, squared_distances
+from geoml.predictors.distances import squared_distances
+from geoml.predictors.kernel import correlation
 
 _SIGNAL_TO_NOISE = np.logspace(-1, 6, 29)  # the ratios of variances that are tried
 _LEAST_NOISE = 1e-150  # keeps the logarithm finite for a constant target

@@ -22,6 +22,7 @@ from geoml.report.appearance import appearance
 from geoml.report.lettering import BOLD, height_of, set_scripts, width_of, wrapped
 from geoml.report.palette import MUTED
 from geoml.report.panel import ROW_PADDING, Panel
+from geoml.report.rulers import RuledAxes
 from geoml.report.style import (
     COLUMN,
     FONT_SIZE,
@@ -109,7 +110,7 @@ class Canvas:
     def panel(
         self, x: str = "", y: str = "", title: str = "", numbered: str = "xy", logged: str = ""
     ) -> Axes:
-        axes = self.figure.add_axes((0, 0, 1, 1))
+        axes = self.figure.add_axes((0, 0, 1, 1), axes_class=RuledAxes)
         self.panels.append(Panel(axes, x, y, title, numbered=numbered, logged=logged))
         return axes
 
@@ -118,7 +119,8 @@ class Canvas:
     ) -> Axes:
         """A panel with a row for each name, at 0, 1, 2... from the top. Only its first column shows them."""
         reach = 0.5 + ROW_PADDING
-        axes = self.figure.add_axes((0, 0, 1, 1), ylim=(len(names) - 1 + reach, -reach))
+        axes = self.figure.add_axes((0, 0, 1, 1), axes_class=RuledAxes)
+        axes.set_ylim(len(names) - 1 + reach, -reach)
         axes.tick_params(axis="y", length=0, pad=4)
         self.panels.append(Panel(axes, x, "", title, list(names), numbered, logged))
         return axes

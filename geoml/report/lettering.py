@@ -95,10 +95,5 @@ def set_scripts(figure: Figure, symbols: Symbols) -> None:
             for span in spans
         )
 
-    # The text of a tick is written again when it is drawn, from what its axis was given.
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        if names := [tick.get_text() for tick in axis.get_ticklabels()]:
-            axis.set_ticklabels(list(map(as_maths, names)), parse_math=True)
-    for text in figure.findobj(Text):
-        if not text.get_parse_math():
-            text.set(text=as_maths(text.get_text()), parse_math=True)
+    for text in set(figure.findobj(Text)):
+        text.set(text=as_maths(text.get_text()), parse_math=True)

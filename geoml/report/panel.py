@@ -50,7 +50,6 @@ class Panel:
     def write_y_axis(self, height: float, size: float, show_names: bool) -> float:
         """Returns the room that its text needs on the left."""
         axes = self.axes
-        axes.minorticks_off()
         if self.row_names:
             names = self.row_names if show_names else []
             axes.set_yticks(range(len(names)), names)

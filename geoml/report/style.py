@@ -11,12 +11,13 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.artist import Artist
 from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
@@ -24,7 +25,7 @@ from matplotlib.font_manager import fontManager
 from PIL import Image
 
 from geoml.report.appearance import appearance
-from geoml.report.palette import INK, MUTED, RULE, WARNING, palette
+from geoml.report.palette import INK, MUTED, WARNING, palette
 from geoml.spec.report import ReportSettings
 
 # A journal's column and its full text width, in inches.
@@ -40,6 +41,7 @@ FORMATS = ("svg", "png", "pdf", "tiff", "tif", "eps")
 
 Style = dict[str, Any]  # matplotlib's properties of a line or its markers
 
+_EMBEDDING_FONTS = ("pdf", "eps")
 _SVG_DPI = 220  # of crowded points, which the page must hold
 _MM_PER_INCH = 25.4
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -77,17 +79,8 @@ def _settings(font: str, colours: tuple[str, ...]) -> dict[Any, Any]:
     installed = {each.name for each in fontManager.ttflist}
     fallbacks = [name for name in (FONT, *_OTHER_SCRIPTS) if name in installed and name != font]
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")}
-    ticks = {
-        "color": MUTED,
-        "labelcolor": INK,
-        "labelsize": TICK_SIZE,
-        "major.size": 2.5,
-        "major.width": 0.6,
-        "major.pad": 2,
-    }
     return {
         **defaults,
-        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in ticks.items()},
         # Users' text is never mathematics, and stays text in an SVG file.
         "text.parse_math": False,
         "svg.fonttype": "none",
@@ -115,8 +108,6 @@ def _settings(font: str, colours: tuple[str, ...]) -> dict[Any, Any]:
         "axes.titley": 1.0,
         "axes.formatter.useoffset": False,
         "axes.formatter.limits": (-4, 6),
-        "grid.color": RULE,
-        "grid.linewidth": 0.5,
         "lines.linewidth": 1.2,
         "lines.markersize": 3.5,
         "patch.linewidth": 0.6,
@@ -156,8 +147,8 @@ def render(figure: Figure, extension: str) -> bytes:
         case "svg":
             return _NOT_XML.sub(b" ", _saved(figure, "svg", _SVG_DPI))
         case "eps":
-            _make_opaque(figure)
-            return re.sub(rb"%%CreationDate: .*\n", b"", _saved(figure, "eps", dpi), count=1)
+            with _opaque(figure):
+                return re.sub(rb"%%CreationDate: .*\n", b"", _saved(figure, "eps", dpi), count=1)
         case "tiff" | "tif":  # as journals take it: compressed, and without transparency
             content = io.BytesIO()
             picture = Image.open(io.BytesIO(_saved(figure, "png", dpi))).convert("RGB")
@@ -168,14 +159,30 @@ def render(figure: Figure, extension: str) -> bytes:
 
 def _saved(figure: Figure, extension: str, dpi: int) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
+    with ExitStack() as stack:
+        if extension in _EMBEDDING_FONTS:
+            from geoml.report.fonts import small_fonts  # fontTools, which other formats can spare
+
+            stack.enter_context(small_fonts(figure))
+        figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
     return content.getvalue()
 
 
-def _make_opaque(figure: Figure) -> None:
-    """PostScript has no transparency, so a band takes the colour that it shows on white. Dots turn solid."""
+@contextmanager
+def _opaque(figure: Figure) -> Iterator[None]:
+    """PostScript has no transparency, so a band takes the colour that it shows on white. Dots turn solid.
+
+    Crowded dots stay vectors, since their image would hide all that lies beneath it.
+    """
     logging.getLogger("matplotlib.backends.backend_ps").setLevel(logging.ERROR)
-    for area in figure.findobj(Collection):
-        if isinstance(alpha := area.get_alpha(), float):
-            on_white = 1 - alpha * (1 - to_rgba_array(area.get_facecolor())[:, :3])
-            area.set(alpha=None, facecolor=on_white, edgecolor=on_white)
+    with ExitStack() as undoing:
+        for image in figure.findobj(Artist.get_rasterized):
+            undoing.callback(image.set_rasterized, True)
+            image.set_rasterized(False)
+        for area in figure.findobj(Collection):
+            if isinstance(alpha := area.get_alpha(), float):
+                faces, edges = area.get_facecolor(), area.get_edgecolor()
+                undoing.callback(area.set, alpha=alpha, facecolor=faces, edgecolor=edges)
+                on_white = 1 - alpha * (1 - to_rgba_array(faces)[:, :3])
+                area.set(alpha=None, facecolor=on_white, edgecolor=on_white)
+        yield

@@ -67,14 +67,15 @@ def correlations(report: ReportData) -> Iterator[ReportFigure]:
 
 def _matrix_panel(canvas: Canvas, names: list[str], room: float) -> Axes:
     """Long names would not fit under the columns, which then bear the rows' numbers."""
-    if max(map(width_of, names)) * len(names) < room:
-        axes = canvas.rows(names, numbered="")
-        axes.set_xticks(range(len(names)), names)
-    else:
-        axes = canvas.rows([f"{name} ({number})" for number, name in enumerate(names, 1)], numbered="")
-        places = range(0, len(names), 2 if len(names) > _MOST_NUMBERED else 1)
-        axes.set_xticks(places, [str(place + 1) for place in places])
+    places = range(len(names))
+    beneath = names
+    if max(map(width_of, names)) * len(names) >= room:
+        places = places[:: 2 if len(names) > _MOST_NUMBERED else 1]
+        beneath = [str(place + 1) for place in places]
+        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+    axes = canvas.rows(names, numbered="")
     axes.tick_params(length=0)
+    axes.set_xticks(places, beneath)
     axes.spines[:].set_visible(False)
     return axes
 
