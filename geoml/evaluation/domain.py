@@ -54,15 +54,16 @@ class Domain(Record, tag="domain"):
     radius: float
     envelope: Ellipsoid
     rules: tuple[DomainRule, ...] = ()
-    unused: tuple[int, ...] = ()  # the inputs that the model does not read, and is not judged on
+    unused: tuple[int, ...] = ()  # the inputs that the model does not read
     known_cells: KnownCells | None = None  # without it, a blank counts as its input's median
+    judges_unused: bool = False  # whether a row must be like those tested in the unused inputs too
 
     def used_part(self, X: Floats) -> Floats:
         return blanked(X, self.unused)
 
     def reasons(self, X: Floats) -> list[str]:
         """Why each row is outside the domain, by the plainest tests that it fails; "" for a row inside."""
-        X = self.used_part(X)
+        X = blanked(X, self._unjudged)
         strays = self.space.strays(X)
         broken = [(rule, rule.excess(X) > 0) for rule in self.rules]
         reasons = [""] * len(X)
@@ -78,11 +79,15 @@ class Domain(Record, tag="domain"):
 
     def excess(self, X: Floats) -> Floats:
         """0 for a row inside. Outside it grows with the distance, which leads a search back."""
-        X = self.used_part(X)
+        X = blanked(X, self._unjudged)
         excess = np.maximum(self._remoteness(X) - 1, 0) + self.space.strays(X).any(axis=1)
         for rule in self.rules:
             excess += rule.excess(X)
         return excess
+
+    @property
+    def _unjudged(self) -> tuple[int, ...]:
+        return () if self.judges_unused else self.unused
 
     def _remoteness(self, X: Floats) -> Floats:
         """The larger of the gap to the nearest reference and the reach in the envelope: 1 at the edge."""
@@ -95,7 +100,7 @@ class Domain(Record, tag="domain"):
         remoteness = in_blocks(measure, X, references.shape[1])
         if not self.known_cells:
             return remoteness
-        partial = _incomplete(X, self.unused) | self.known_cells.every_row
+        partial = _incomplete(X, self._unjudged) | self.known_cells.every_row
         return np.where(partial, self.known_cells.reach(X), remoteness)
 
     def _stray_reason(self, index: int, value: float) -> str:

@@ -95,41 +95,6 @@ class ProductRange(DomainRule, tag="product_range"):
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryRanges(DomainRule, tag="category_ranges"):
-    """Within each level of a category, numbers stay in the ranges that this level was tested in."""
-
-    category: int
-    levels: Floats  # rising
-    columns: Ints
-    low: Floats  # (levels, columns), as tested
-    high: Floats
-    leeway: Floats  # by which a value may pass them
-
-    def excess(self, X: Floats) -> Floats:
-        return self._breaches(X).sum(axis=1)
-
-    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
-        """Of the worst breach."""
-        category = inputs[self.category]
-        level = row[self.category]
-        level_name = as_measured(level) if category.levels is None else f'"{category.levels[int(level)]}"'
-        place = int(self._breaches(row[None]).argmax())
-        cell = np.searchsorted(self.levels, level), place
-        tested = as_measured(self.low[cell])
-        if self.high[cell] > self.low[cell]:
-            tested += f" to {as_measured(self.high[cell])}"
-        value = f"{inputs[self.columns[place]].name} {as_measured(row[self.columns[place]])}"
-        return f"{value} was not tested with {category.name} {level_name}, which has {tested}"
-
-    def _breaches(self, X: Floats) -> Floats:
-        """(rows, columns)."""
-        own = np.searchsorted(self.levels, X[:, self.category]).clip(max=len(self.levels) - 1)
-        is_tested = self.levels[own] == X[:, self.category]
-        beyond = _beyond(X[:, self.columns], (self.low - self.leeway)[own], (self.high + self.leeway)[own])
-        return np.where(is_tested[:, None], beyond, 0.0)
-
-
-@dataclass(frozen=True, eq=False)
 class KnownBlends(DomainRule, tag="known_blends"):
     """The additions in a row, which are inputs that may be 0, were all used together in some training row."""
 
@@ -181,10 +146,83 @@ class KnownMaterials(DomainRule, tag="known_materials"):
         nearest[:, self.columns[movable]] = self.materials[distances.argmin(axis=1)][:, movable]
         return nearest
 
+    def matches(self, X: Floats) -> Mask:
+        """(rows, materials). A row matches several that are all but alike, or that a blank leaves open."""
+        return np.asarray((self._gaps(X) <= _SAME_MATERIAL).all(axis=2))
+
+    def closest(self, X: Floats) -> Ints:
+        return np.asarray(self._gaps(X).sum(axis=2).argmin(axis=1))
+
     def _gaps(self, X: Floats) -> Floats:
         """(rows, materials, columns), in shares of each column's range."""
         gaps = np.abs(X[:, None, self.columns] - self.materials) / np.ptp(self.materials, axis=0)
         return np.nan_to_num(gaps)
+
+
+@dataclass(frozen=True, eq=False)
+class RangesByClass(DomainRule, abstract=True):
+    """Within each class of rows, numbers stay in the ranges that this class was tested in."""
+
+    columns: Ints
+    low: Floats  # (classes, columns), as tested
+    high: Floats
+    leeway: Floats  # by which a value may pass them
+
+    def excess(self, X: Floats) -> Floats:
+        return self._breaches(X).sum(axis=1)
+
+    def reason(self, row: Floats, inputs: Sequence[Column]) -> str:
+        """Of the worst breach."""
+        place = int(self._breaches(row[None]).argmax())
+        cell = self._members(row[None]).argmax(), place
+        tested = as_measured(self.low[cell])
+        if self.high[cell] > self.low[cell]:
+            tested += f" to {as_measured(self.high[cell])}"
+        value = f"{inputs[self.columns[place]].name} {as_measured(row[self.columns[place]])}"
+        return f"{value} was not tested with {self._class_name(row, inputs)}, which has {tested}"
+
+    def _members(self, X: Floats) -> Mask:
+        """(rows, classes): each row's class, if it has one."""
+        raise NotImplementedError
+
+    def _class_name(self, row: Floats, inputs: Sequence[Column]) -> str:
+        raise NotImplementedError
+
+    def _breaches(self, X: Floats) -> Floats:
+        """(rows, columns)."""
+        members = self._members(X)
+        own = members.argmax(axis=1)
+        beyond = _beyond(X[:, self.columns], (self.low - self.leeway)[own], (self.high + self.leeway)[own])
+        return np.where(members.any(axis=1, keepdims=True), beyond, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryRanges(RangesByClass, tag="category_ranges"):
+    category: int
+    levels: Floats  # rising
+
+    def _members(self, X: Floats) -> Mask:
+        return np.asarray(X[:, [self.category]] == self.levels)
+
+    def _class_name(self, row: Floats, inputs: Sequence[Column]) -> str:
+        category = inputs[self.category]
+        level = row[self.category]
+        level_name = as_measured(level) if category.levels is None else f'"{category.levels[int(level)]}"'
+        return f"{category.name} {level_name}"
+
+
+@dataclass(frozen=True, eq=False)
+class MaterialRanges(RangesByClass, tag="material_ranges"):
+    """A soil that numbers describe is a category too: a similar soil's tests do not stand for its own."""
+
+    known: KnownMaterials
+
+    def _members(self, X: Floats) -> Mask:
+        is_described = ~np.isnan(X[:, self.known.columns]).any(axis=1, keepdims=True)
+        return np.asarray(self.known.matches(X) & is_described)
+
+    def _class_name(self, row: Floats, inputs: Sequence[Column]) -> str:
+        return "this material"
 
 
 def _beyond(values: Floats, low: Floats | float, high: Floats | float) -> Floats:

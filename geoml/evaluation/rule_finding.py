@@ -14,9 +14,12 @@ from geoml.evaluation.domain_rules import (
     DomainRule,
     KnownBlends,
     KnownMaterials,
+    MaterialRanges,
     ProductRange,
     RatioRange,
 )
+from geoml.evaluation.left_out import left_out_residuals
+from geoml.evaluation.materials import errors_are_of_new_materials, find_materials
 from geoml.evaluation.space import Space
 
 _FALSE_ALARMS = 0.005  # the share of ordinary new rows that one range may flag
@@ -35,15 +38,8 @@ _ALIKE_IN_SIZE = 20  # the largest values of a sum's terms are within this facto
 _TELLING = 0.05  # the share of shuffled rows that a ratio must flag
 _LEAST_RATIO_LEEWAY = 1.1
 _INVERSE = -0.5  # the correlation of two logarithms, below which their product is worth a look
-_FAR_NARROWER = 1.5
-
-_MOST_MATERIALS = 15
-_ROWS_PER_MATERIAL = 3
-_ROWS_FOR_MATERIALS = 2000  # that show which inputs change together
-_ENOUGH_GROUPS = 9  # for a 90 % interval of a new one
-_SHARED_VALUES = 1.25  # combinations for each value of an input: two soils may have one liquid limit
-_FEWER_THAN_CHANCE = 1.5
-_ROUNDING = 0.02  # of an input's range
+_FAR_NARROWER = 1.5  # the factor by which other inputs must narrow the range of a product's logarithm
+_ROUNDING = 0.02  # a ratio that varies by this share of its terms' scatter is as steady as any
 
 
 def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints | None) -> list[DomainRule]:
@@ -52,7 +48,11 @@ def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints |
     stated = [index for index in numeric if not inputs[index].formula]
     additions = [index for index in stated if space.low[index] == 0]
     distinct = X[np.unique(space.filled(X), axis=0, return_index=True)[1]]
-    materials = list(_materials(X, stated, min(_MOST_MATERIALS, len(distinct) // _ROWS_PER_MATERIAL), groups))
+    materials = [
+        known
+        for known in find_materials(X, inputs, space)
+        if not errors_are_of_new_materials(X[:, known.columns], groups)
+    ]
     properties = {index for rule in materials for index in rule.columns}
     amounts = [index for index in stated if space.low[index] >= 0 and index not in properties]
     products = list(find_products(distinct, amounts))
@@ -63,6 +63,7 @@ def find_rules(X: Floats, inputs: Sequence[Column], space: Space, groups: Ints |
         *products,
         *(rule for product in products for rule in _narrowed(product, distinct, stated)),
         *_category_ranges(distinct, numeric, space),
+        *(rule for known in materials for rule in _material_ranges(known, distinct, numeric, space)),
     ]
 
 
@@ -90,13 +91,29 @@ def _category_ranges(X: Floats, numeric: list[int], space: Space) -> Iterator[Ca
     for category, levels in enumerate(space.levels):
         if levels is None or len(levels) < 2 or not (space.categorical[category] or len(levels) == 2):
             continue
-        columns = np.array([index for index in numeric if index != category], dtype=int)
-        tested = [_ranges(X[X[:, category] == level], columns, space) for level in levels]
-        low, high, leeway = np.stack(tested, axis=1)
-        narrower = ((low - leeway > space.low[columns]) | (high + leeway < space.high[columns])).any(axis=0)
-        if narrower.any():
-            ranges = low[:, narrower], high[:, narrower], leeway[:, narrower]
-            yield CategoryRanges(category, levels, columns[narrower], *ranges)
+        others = [index for index in numeric if index != category]
+        if ranges := _narrower_ranges([X[X[:, category] == level] for level in levels], others, space):
+            yield CategoryRanges(*ranges, category, levels)
+
+
+def _material_ranges(
+    known: KnownMaterials, X: Floats, numeric: list[int], space: Space
+) -> Iterator[MaterialRanges]:
+    others = [index for index in numeric if index not in known.columns]
+    if ranges := _narrower_ranges([X[own] for own in known.matches(X).T], others, space):
+        yield MaterialRanges(*ranges, known)
+
+
+def _narrower_ranges(
+    classes: list[Floats], numeric: list[int], space: Space
+) -> tuple[Ints, Floats, Floats, Floats] | None:
+    """The columns in which some class of rows has less than the whole range, and their `_ranges` by class."""
+    columns = np.array(numeric, dtype=int)
+    low, high, leeway = np.stack([_ranges(rows, columns, space) for rows in classes], axis=1)
+    narrower = ((low - leeway > space.low[columns]) | (high + leeway < space.high[columns])).any(axis=0)
+    if not narrower.any():
+        return None
+    return columns[narrower], low[:, narrower], high[:, narrower], leeway[:, narrower]
 
 
 def _ranges(rows: Floats, columns: Ints, space: Space) -> Floats:
@@ -196,8 +213,10 @@ def find_products(X: Floats, numeric: Sequence[int]) -> Iterator[ProductRange]:
 def _narrowed(product: ProductRange, X: Floats, numeric: list[int]) -> Iterator[ProductRange]:
     """The product's range about its regression on the other inputs, in logarithms, if that is far narrower.
 
-    The range is that of the leave-one-out residuals, e / (1 - h), since a new row has no say in the fit.
+    The range is that of the leave-one-out residuals, since a new row has no say in the fit.
     """
+    from scipy.linalg import orth
+
     others = np.setdiff1d(numeric, product.columns)
     rows = np.unique(X[:, [*product.columns, *others]], axis=0)
     rows = rows[~np.isnan(rows).any(axis=1)]
@@ -206,11 +225,10 @@ def _narrowed(product: ProductRange, X: Floats, numeric: list[int]) -> Iterator[
     logs = np.log(rows[:, :2].prod(axis=1))
     centre = rows[:, 2:].mean(axis=0)
     centred = rows[:, 2:] - centre
-    inverse = np.linalg.pinv(centred)
-    slopes = inverse @ logs
+    slopes = np.linalg.lstsq(centred, logs - logs.mean())[0]
     residuals = logs - logs.mean() - centred @ slopes
-    leverages = (centred * inverse.T).sum(axis=1) + 1 / len(rows)
-    left_out = residuals / np.maximum(1 - leverages, _ARITHMETIC)
+    root = orth(np.column_stack([np.ones(len(rows)), centred]))
+    left_out = left_out_residuals(root, residuals, np.arange(len(rows)))
     if _FAR_NARROWER * np.ptp(left_out) < np.ptp(logs):
         low, high = np.exp(logs.mean() + np.array([left_out.min(), left_out.max()])).tolist()
         leeway = max(_LEAST_RATIO_LEEWAY, (high / low) ** _leeway(len(rows)))
@@ -230,71 +248,3 @@ def _telling_range(first: Floats, second: Floats, combine: np.ufunc) -> tuple[fl
     if np.mean((shuffled < low / leeway) | (shuffled > high * leeway)) < _TELLING:
         return None
     return low, high, leeway
-
-
-def _materials(X: Floats, numeric: list[int], most: int, groups: Ints | None) -> Iterator[KnownMaterials]:
-    """Sets of inputs that change only together, among `most` combinations of values or fewer."""
-    sample = X[sample_rows(len(X), _ROWS_FOR_MATERIALS)]
-    codes = {index: np.unique(sample[:, index], return_inverse=True)[1] for index in numeric}
-    counts = {index: len(np.unique(X[~np.isnan(X[:, index]), index])) for index in numeric}
-    left = sorted((index for index in numeric if counts[index] <= most), key=counts.__getitem__, reverse=True)
-    while left:
-        first = left.pop(0)
-        others = []
-        for other in left:
-            known = ~np.isnan(sample[:, first] + sample[:, other])
-            if known.any() and _change_together(codes[first][known], codes[other][known]):
-                others.append(other)
-        left = [index for index in left if index not in others]
-        if all(_is_one_dose(_combinations(X[:, [first, other]])) for other in others):
-            continue
-        columns = np.array(sorted([first, *others]))
-        materials = _combinations(X[:, columns])
-        if not 2 <= len(materials) <= most or not np.ptp(materials, axis=0).all():
-            continue
-        if not _errors_are_of_new_materials(X[:, columns], groups):
-            yield KnownMaterials(columns, materials)
-
-
-def _change_together(first: Ints, second: Ints) -> bool:
-    """Whether each of two columns all but settles the other, where chance would have mixed their values.
-
-    Values with the shares p and q meet by chance in one of n rows with the probability 1 - (1 - p q)^n.
-    """
-    shares = [np.bincount(codes) / len(codes) for codes in (first, second)]
-    by_chance = (1 - (1 - np.outer(*shares)) ** len(first)).sum()
-    seen = np.count_nonzero(np.bincount(first * _MOST_MATERIALS + second))
-    fewer, more = sorted(map(np.count_nonzero, shares))
-    settled = seen <= _SHARED_VALUES * more and 2 * fewer > more
-    return bool(settled and _FEWER_THAN_CHANCE * seen <= by_chance)
-
-
-def _is_one_dose(pairs: Floats) -> bool:
-    """Cement and soil that add up to 100 are one dose, which may lie between those tested.
-
-    So are two columns with a fixed difference, ratio or product. A mix that has neither does not count.
-    """
-    pairs = pairs[pairs.any(axis=1)]
-    if len(pairs) < 2:
-        return True
-    forms = [pairs]
-    if len(positive := pairs[(pairs > 0).all(axis=1)]) >= max(2, len(pairs) - 1):
-        forms.append(np.log(positive))
-    return any(
-        np.ptp(first + sign * second) <= _ROUNDING * np.ptp(first)
-        for first, second in map(np.transpose, forms)
-        for sign in (1, -1)
-    )
-
-
-def _errors_are_of_new_materials(properties: Floats, groups: Ints | None) -> bool:
-    """So they are where each material is held out whole, and there are enough to give an interval."""
-    count = len(_combinations(properties))
-    if groups is None or count < _ENOUGH_GROUPS:
-        return False
-    return len(_combinations(np.column_stack([properties, groups]))) == count
-
-
-def _combinations(values: Floats) -> Floats:
-    """The distinct rows that have no blank."""
-    return np.unique(values[~np.isnan(values).any(axis=1)], axis=0)

@@ -114,6 +114,32 @@ def test_a_new_soil_among_a_few_is_outside_but_a_new_dose_is_not():
     ]
 
 
+def test_a_soil_is_judged_by_its_own_tests_and_not_by_a_similar_soils():
+    soils = {(50, 44, 0): (5, 6), (54, 51, 1): (2, 4, 6), (28, 99, 1): (3, 6, 9), (45, 80, 0): (2, 9)}
+    X = np.array([[*soil, dose, age] for soil in soils for dose in soils[soil] for age in range(1, 30, 3)])
+    inputs = [
+        Column("LL"),
+        Column("fines"),
+        Column("type", levels=("I", "II")),
+        Column("dose"),
+        Column("age"),
+    ]
+    new = np.array([[50, 44, 0, 2, 7], [50.1, 44, 0, 2, 7], [54, 51, 1, 2, 7], [50, 44, 1, 6, 7]])
+    untested = "dose 2 was not tested with this material, which has 5 to 6"
+    assert fit_domain(X.astype(float), inputs).reasons(new) == [
+        untested,
+        untested,
+        "",
+        "a new material: the training rows have only 4 combinations of LL, fines and type",
+    ]
+
+
+def test_a_soil_that_always_lacks_a_property_is_no_new_material():
+    X, inputs = soils_by_doses(7)
+    X[:6, :2] = np.nan, 5
+    assert not fit_domain(X, inputs).outside(X).any()
+
+
 def test_shares_of_a_blend_are_no_material_although_some_mixes_have_neither():
     blends = [(0, 0), *((100 - ash, ash) for ash in range(0, 35, 5))]
     X = np.array([[*blend, age] for blend in blends for age in (1.0, 3, 7, 28)])

@@ -44,7 +44,11 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
     for label, predictor in predictors.items():
         # A constant reads nothing, yet stands only for rows like those tested.
         read = inputs_read(predictor, len(every_input)) or every_input
-        domains[label] = domain_without(every_input - read)
+        unused = every_input - read
+        if unused and not _has_given_inputs(selection, label):
+            domains[label] = replace(whole, unused=tuple(sorted(unused)), judges_unused=True)
+        else:
+            domains[label] = domain_without(unused)
     return SavedModels(
         schema=table.schema,
         domain=whole,
@@ -58,6 +62,13 @@ def calibrated_models(selection: ModelSelection) -> SavedModels:
             if any(map(_curve_of, entry.candidates))
         },
     )
+
+
+def _has_given_inputs(selection: ModelSelection, label: str) -> bool:
+    """A user's formula says that other inputs do not matter. A search only saw no effect in its rows."""
+    entries = selection.plan.study.spec.entries
+    members = entries.values() if label == ENSEMBLE else [entries[label]]
+    return all(entry.kind == "curve" for entry in members)
 
 
 def _curve_of(candidate: Candidate) -> LinearisedFit | None:

@@ -92,7 +92,7 @@ RECORDS.domain = class {
 
   /** Why the row is outside the domain, by the plainest tests that it fails; "" for a row inside. */
   reason(row) {
-    const x = this.usedPart(row);
+    const x = this.judges_unused ? row : this.usedPart(row);
     const strays = range(x.length).filter((input) => this.space.isStray(x[input], input));
     if (strays.length) return strays.map((input) => this.strayReason(x[input], input)).join("; ");
     const breaches = this.rules.map((rule) => rule.breach(x, this.inputs)).filter(Boolean);
@@ -101,7 +101,8 @@ RECORDS.domain = class {
   }
 
   remoteness(x) {
-    if (this.known_cells && (this.known_cells.every_row || this.lacksAnInput(x))) {
+    const isPartial = this.judges_unused ? x.some(isBlank) : this.lacksAnInput(x);
+    if (this.known_cells && (this.known_cells.every_row || isPartial)) {
       return this.known_cells.reach(x);
     }
     this.points ??= this.references.map((reference) => this.space.place(reference));
@@ -152,10 +153,9 @@ RECORDS.product_range = class {
   }
 };
 
-RECORDS.category_ranges = class {
+class RangesByClass {
   breach(x, inputs) {
-    const level = x[this.category];
-    const own = this.levels.indexOf(level);
+    const own = this.classOf(x);
     if (own === -1) return "";
     const low = this.low[own];
     const high = this.high[own];
@@ -164,11 +164,31 @@ RECORDS.category_ranges = class {
     const excess = values.map((value, at) => beyond(value, low[at] - leeway[at], high[at] + leeway[at]));
     if (!excess.some(Boolean)) return "";
     const worst = excess.indexOf(greatest(excess));
-    const category = inputs[this.category];
-    const levelName = category.levels ? `"${category.levels[level]}"` : asMeasured(level);
     const tested = [...new Set([low[worst], high[worst]])].map(asMeasured).join(" to ");
     const value = `${inputs[this.columns[worst]].name} ${asMeasured(values[worst])}`;
-    return `${value} was not tested with ${category.name} ${levelName}, which has ${tested}`;
+    return `${value} was not tested with ${this.className(x, inputs)}, which has ${tested}`;
+  }
+}
+
+RECORDS.category_ranges = class extends RangesByClass {
+  classOf(x) {
+    return this.levels.indexOf(x[this.category]);
+  }
+
+  className(x, inputs) {
+    const { name, levels } = inputs[this.category];
+    const level = x[this.category];
+    return levels ? `${name} "${levels[level]}"` : `${name} ${asMeasured(level)}`;
+  }
+};
+
+RECORDS.material_ranges = class extends RangesByClass {
+  classOf(x) {
+    return pick(x, this.known.columns).some(isBlank) ? -1 : this.known.firstMatch(x);
+  }
+
+  className() {
+    return "this material";
   }
 };
 
@@ -188,13 +208,18 @@ RECORDS.known_blends = class {
 };
 
 RECORDS.known_materials = class {
-  breach(x, inputs) {
+  /** -1 for a new material. */
+  firstMatch(x) {
     const gaps = this.columns.map((input, place) => {
       const known = this.materials.map((material) => material[place]);
       const span = greatest(known) - least(known);
       return known.map((value) => orZero(Math.abs(x[input] - value) / span));
     });
-    if (this.materials.some((_, material) => gaps.every((gap) => gap[material] <= SAME_MATERIAL))) return "";
+    return this.materials.findIndex((_, material) => gaps.every((gap) => gap[material] <= SAME_MATERIAL));
+  }
+
+  breach(x, inputs) {
+    if (this.firstMatch(x) !== -1) return "";
     const names = joined(namesOf(inputs, this.columns));
     return `a new material: the training rows have only ${this.materials.length} combinations of ${names}`;
   }
