@@ -31,6 +31,11 @@ def show_answer(answer: Answer) -> None:
         )
     console.print()
     _show_relations(assessor.region.relation_texts)
+    if len(answer.options) and (chosen := assessor.chosen_freely):
+        console.print(
+            f"The search also chose {joined(chosen)}. If any is given to you, as a site's soil or a "
+            "material's source is, hold it with --fix: an option is good only with all of its values."
+        )
     console.print(
         "Confirm an option with a trial." if len(answer.options) else "`geoml suggest` plans a batch."
     )
@@ -70,7 +75,8 @@ def _proposals(proposals: Proposals, titles: list[str]) -> Table:
             *(rounded(values[place]) for _, values in figures),
             fixed(100 * proposals.chance[place], 1),
         ]
-        tested = [f"Tested\nrow {file_rows[row]}", *_cells(variables, first.tested[row])]
+        tested = [f"Tested\nrow {file_rows[row]}"]
+        tested += [variables.tested_text(index, value) for index, value in enumerate(first.tested[row])]
         columns.append([setting, [*tested, rounded(first.run.matrix.y[row])]])
     measured = f"{first.target}: measured" if len(question.requirements) > 1 else "measured"
     inputs = [column.label for column in variables.columns]

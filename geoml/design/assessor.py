@@ -10,6 +10,7 @@ from geoml.design.question import Question, TargetOutcome
 from geoml.design.region import Region
 from geoml.errors import UserError
 from geoml.evaluation.domain import Domain, fit_domain
+from geoml.evaluation.domain_rules import KnownMaterials
 
 
 class Assessor:
@@ -50,6 +51,20 @@ class Assessor:
             if outcome.held or outcome.run is not question.base
             for domain in self._domains(outcome)
         ]
+
+    @property
+    def chosen_freely(self) -> list[str]:
+        """The inputs that the search sets although the user has neither limited nor priced them."""
+        question = self.question
+        priced = question.cost_formula.names if question.cost_formula else ()
+        materials = [rule.columns for rule in self.region.rules if isinstance(rule, KnownMaterials)]
+        named = [columns for columns in materials if any(question.limits[index].fixed for index in columns)]
+        settled = {index for columns in named for index in columns}
+        free = [
+            index for index in self.region.free if index not in settled and not question.limits[index].given
+        ]
+        names = [question.variables.columns[index].name for index in free]
+        return [name for name in names if name not in priced]
 
     def complete(self, shares: Floats) -> tuple[Floats, Floats]:
         """As `Region.complete`. A setting must be inside every target's data, at every age that is asked."""

@@ -34,7 +34,10 @@ class Limit:
         """The nearest values that are allowed, rounded as the table's are."""
         if self.levels is not None:
             return nearest_level(values, self.levels)
-        return np.clip(values.round(self.decimals), self.low, self.high) + 0.0  # never -0
+        rounded = values.clip(self.low, self.high).round(self.decimals)
+        inwards = np.sign(rounded.clip(self.low, self.high) - rounded)  # an end may have more decimals
+        rounded = (rounded + inwards * 10.0**-self.decimals).round(self.decimals)
+        return rounded.clip(self.low, self.high) + 0.0  # never -0
 
     def allows(self, values: Floats) -> Mask:
         if self.levels is not None:

@@ -1,6 +1,7 @@
 """The settings that can be made and that the data supports."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +11,9 @@ from geoml.design.conditions import InputCondition
 from geoml.design.limits import Limit
 from geoml.design.variables import Variables
 from geoml.evaluation.domain import Domain
-from geoml.evaluation.domain_rules import DomainRule, KnownBlends
-from geoml.evaluation.relations import find_relations
+from geoml.evaluation.domain_rules import DomainRule, KnownBlends, KnownMaterials
+from geoml.evaluation.power_laws import PowerLaw, find_power_laws
+from geoml.evaluation.relations import find_relations, written_decimals
 
 _NEWTON_STEPS = 6
 _NEWTON_STEPS_FOR_SUMS = 2  # the second makes up for a follower that met the end of its range
@@ -55,13 +57,22 @@ class Region:
         stated = [index for index, column in enumerate(variables.columns) if not column.formula]
         self.derived = [index for index, column in enumerate(variables.columns) if column.formula]
         self.numeric = [index for index in stated if not variables.space.categorical[index]]
-        self.steps = 10.0**-variables.decimals
+        written = written_decimals(variables.training)
         rows = variables.training if variables.has_few_complete_rows else variables.complete
-        self.relations = find_relations(rows, self.numeric, self.steps)
+        self.relations = find_relations(rows, self.numeric, 10.0**-written)
+        self.relations += self._power_laws()
         self.pins = [i for i in self.derived if i in driven or (limits[i].given and limits[i].fixed)]
         adjustable = [index for index in stated if not limits[index].fixed and index not in driven]
         self.followers = self._choose_followers([index for index in adjustable if index in self.numeric])
         self.free = [index for index in adjustable if index not in self.followers]
+        # To keep an exact equality, a follower may need all the decimals that the table has.
+        loose = [index for law in self.relations if isinstance(law, PowerLaw) for index in law.columns]
+        self.limits = [
+            replace(limit, decimals=written[index])
+            if index in self.followers and index not in loose
+            else limit
+            for index, limit in enumerate(limits)
+        ]
 
     @cached_property
     def relation_texts(self) -> list[str]:
@@ -108,7 +119,7 @@ class Region:
         rounding = np.zeros((len(V), len(self._sizes)))
         for index, slopes in zip(self.followers, self._slopes(V, wanted, self.followers), strict=True):
             if rounded and self.limits[index].levels is None:
-                rounding += _UNDER_HALF * self.steps[index] * np.abs(slopes)
+                rounding += _UNDER_HALF * 10.0 ** -self.limits[index].decimals * np.abs(slopes)
         V = self._limited(V, self.followers, rounded)
         misses = np.abs(self._misses(V, wanted)) - np.maximum(rounding, self._tolerances)
         V = self.variables.derive(V)
@@ -147,6 +158,20 @@ class Region:
         return (
             f"With {given}, no setting within the tested ranges keeps {broken}: they contradict each other."
         )
+
+    def _power_laws(self) -> list[PowerLaw]:
+        """A material is named by a category or described by numbers. Of a new one, no level is known."""
+        space = self.variables.space
+        named = [
+            KnownMaterials(np.array([index]), levels[:, None])
+            for index, levels in enumerate(space.levels)
+            if space.categorical[index] and levels is not None and len(levels) > 1
+        ]
+        fixed = np.array([[limit.low if limit.fixed else np.nan for limit in self.limits]])
+        explained = [relation.columns[0] for relation in self.relations]
+        columns = [index for index in self.numeric if index not in explained]
+        laws = find_power_laws(self.variables.training, columns, [*self.variables.materials, *named])
+        return [law for law in laws if law.known.matches(fixed).any()]
 
     def _limited(self, V: Floats, indices: Sequence[int], rounded: bool) -> Floats:
         V = V.copy()

@@ -15,7 +15,7 @@ from geoml.design.search import DesignSearch
 from geoml.predictors.neighbours import nearest_rows
 from geoml.runs.targets import named_notices
 from geoml.runs.weak_model import weak_model_notices
-from geoml.wording import rounded, significant
+from geoml.wording import joined, rounded, significant
 
 NEAREST = 2
 _DIGITS = 4
@@ -104,7 +104,7 @@ def best_of(search: DesignSearch, count: int, obstacles: list[str]) -> Answer:
         options=options,
         closest=Proposals(assessor, closest, goal.chance(closest)),
         obstacles=[] if len(options) else obstacles,
-        notices=[*assessor.question.notices, *_notices(options)],
+        notices=[*assessor.question.notices, *_material_notices(options), *_notices(options)],
     )
 
 
@@ -165,6 +165,24 @@ def _without(search: DesignSearch, goal: Goal, dropped: int) -> str:
     price = f" at a cost of {rounded(best.cost[0])}" if question.cost_formula else ""
     name = question.requirements[dropped].name
     return f"Without it the others are met{price}, and {name} is predicted at {rounded(predicted)}."
+
+
+def _material_notices(options: Proposals) -> Iterator[str]:
+    """Where the search chose the soil, its answer is seldom for the soil that the user has."""
+    assessor = options.assessor
+    variables = assessor.question.variables
+    for known in variables.materials:
+        names = [variables.columns[index].name for index in known.columns]
+        is_limited = any(assessor.question.limits[index].given for index in known.columns)
+        if not len(options) or is_limited or set(names).isdisjoint(assessor.chosen_freely):
+            continue
+        choice = f"among the {len(known.materials)} that were tested"
+        if not known.matches(options.tried.V).any(axis=1).all():
+            choice = "values that no tested material has"
+        yield (
+            f"{joined(names)} seem to describe a material, and the search chose {choice}. "
+            "If the material is given to you, hold it with --fix."
+        )
 
 
 def _notices(options: Proposals) -> list[str]:

@@ -17,6 +17,7 @@ from geoml.design.reference_gp import ReferenceGP
 from geoml.design.region import Region, is_allowed
 from geoml.design.search import SURVEY, Stage, first_shares, search_around
 from geoml.errors import UserError
+from geoml.evaluation.domain import fit_domain
 from geoml.evaluation.domain_rules import KnownBlends, KnownMaterials
 from geoml.wording import counted
 
@@ -51,6 +52,8 @@ def suggest(question: Question, count: int = 4, source: Path | pd.DataFrame | No
     runs = {outcome.target: outcome.run for outcome in outcomes}
     processes = {target: ReferenceGP(run, run.models.selected) for target, run in runs.items()}
     tested = tested_mixes(question)
+    variables = question.variables
+    domain = fit_domain(variables.inputs(variables.tested), variables.schema.inputs)  # held-out rows too
     with np.errstate(all="ignore"):
         candidates = None if source is None else untested_candidates(question, source, tested)
         chooser = _List(candidates) if candidates else _Search(question)
@@ -63,7 +66,7 @@ def suggest(question: Question, count: int = 4, source: Path | pd.DataFrame | No
         batch = pool[:0]
         reasons = []
         while len(batch) < count and len(mix := chooser.best(worth, batch)):
-            reasons.append(worth.reason(mix))
+            reasons.append(worth.reason(mix) + _caution(domain.reasons(variables.inputs(mix))[0]))
             batch = np.vstack([batch, mix])
             worth.expect(batch)
     if not len(batch):
@@ -74,6 +77,11 @@ def suggest(question: Question, count: int = 4, source: Path | pd.DataFrame | No
     if isinstance(chooser, _List):
         return Suggestion(question, batch, reasons, chooser.chosen_rows(), notices, relations=[])
     return Suggestion(question, batch, reasons, None, notices, chooser.region.relation_texts)
+
+
+def _caution(outside_reason: str) -> str:
+    """Leaving the data is how one learns, but no error of the process was ever measured there."""
+    return f" These figures are rough, as it is outside the data: {outside_reason}." if outside_reason else ""
 
 
 class _Search:

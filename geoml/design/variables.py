@@ -18,12 +18,14 @@ from geoml.data.prepare.values import Rules, Values
 from geoml.data.readers.sheet import Sheet
 from geoml.data.table import Schema
 from geoml.errors import UserError, listed, name_hint
-from geoml.evaluation.relations import written_decimals
+from geoml.evaluation.domain_rules import KnownMaterials
+from geoml.evaluation.materials import find_materials
+from geoml.evaluation.relations import practical_decimals
 from geoml.evaluation.space import Space, fit_space
 from geoml.formula import Formula, parse
 from geoml.runs.added_columns import beside
 from geoml.runs.folder import Run
-from geoml.wording import compact
+from geoml.wording import compact, significant
 
 _STATED_DIGITS = 8
 _DERIVED_DIGITS = 4
@@ -96,7 +98,13 @@ class Variables:
 
     @cached_property
     def decimals(self) -> Ints:
-        return written_decimals(self.training)
+        """Those of a proposed value."""
+        return practical_decimals(self.training)
+
+    @cached_property
+    def materials(self) -> list[KnownMaterials]:
+        """The sets of inputs that describe a few materials, whether or not the domain holds rows to them."""
+        return list(find_materials(self.training, self.columns, self.space))
 
     @cached_property
     def formulas(self) -> dict[str, Formula]:
@@ -153,6 +161,11 @@ class Variables:
             return ""
         is_derived = bool(self.columns[index].formula)
         return compact(value, _DERIVED_DIGITS if is_derived else _STATED_DIGITS)
+
+    def tested_text(self, index: int, value: float) -> str:
+        """Of a specimen, which may have far more digits than anyone needs to compare it with a setting."""
+        shortened = [np.round(value, self.decimals[index]), significant(value, _DERIVED_DIGITS)]
+        return self.text(index, min(shortened, key=lambda short: abs(short - value)))
 
     def _tidy(self, index: int, values: Floats) -> Cells:
         """Whole numbers without a decimal point."""

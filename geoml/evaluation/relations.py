@@ -10,7 +10,7 @@ import numpy as np
 from geoml.arrays import Floats, Ints
 from geoml.elimination import backward_elimination
 
-_SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
+SPARE_ROWS = 4  # beyond the coefficients, or any few rows would seem related
 _LOOSEST = 0.15  # scatter about a relation, over that of a column in it; more could be mere correlation
 _TIGHT = 0.005  # scatter this small is a relation however the table seems to be rounded
 _TYPOS = 0.02  # the share of rows that may break a relation
@@ -21,11 +21,12 @@ _ROUND_TOTAL_ROOM = 0.75  # standard deviations by which a total may move to a r
 _ARITHMETIC = 1e-9  # the relative error that floating point may leave
 _TINY = 1e-300
 _UNROUNDED_DIGITS = 5  # of a column's range, where the table is not rounded at all
+_PRACTICAL_DIGITS = 3
 _ROWS_A_COLUMN = 4  # with fewer, a regression on all columns is unsure
 _MOST_TERMS = 5
 _MOST_SUBSETS = 5000  # of one size: three of 32 columns, or four of 20
 _MOST_DECIMALS = 15
-_MOST_VALUES = 0.95
+_MOST_VALUES = 0.95  # the share of a column that must be written to its decimals
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +69,20 @@ def written_decimals(V: Floats) -> Ints:
     return np.array([_decimals(cells[~np.isnan(cells)]) for cells in V.T])
 
 
+def practical_decimals(V: Floats) -> Ints:
+    """As written, but a column that was never rounded has three digits of its median and of its range."""
+    decimals = written_decimals(V)
+    for index, cells in enumerate(V.T):
+        values = cells[~np.isnan(cells)]
+        if values.any() and decimals[index] == _most_decimals(values):
+            size = min(np.median(np.abs(values[values != 0])), np.ptp(values))
+            decimals[index] = min(decimals[index], _decimals_for(float(size), _PRACTICAL_DIGITS))
+    return decimals
+
+
 def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Relation]:
     """Independent relations among these numeric columns of `V`, which are rounded to `steps`."""
-    mostly_known = [column for column in columns if np.isnan(V[:, column]).mean() < 0.5]
-    V = V[~np.isnan(V[:, mostly_known]).any(axis=1)]
-    pool = [column for column in mostly_known if len(np.unique(V[:, column])) > 1]
+    V, pool = complete_rows(V, columns)
     if len(pool) < 2:
         return []
     V = V[np.unique(V[:, pool], axis=0, return_index=True)[1]]
@@ -90,6 +100,13 @@ def find_relations(V: Floats, columns: Sequence[int], steps: Floats) -> list[Rel
         products += _dose_relations(V, rounding, doses, factors, products)
     summed = [set(relation.columns) for relation in sums]
     return [*sums, *(relation for relation in products if set(relation.columns) not in summed)]
+
+
+def complete_rows(V: Floats, columns: Sequence[int]) -> tuple[Floats, list[int]]:
+    """The rows that have every column which most rows have, and those of the columns that vary in them."""
+    mostly_known = [column for column in columns if np.isnan(V[:, column]).mean() < 0.5]
+    V = V[~np.isnan(V[:, mostly_known]).any(axis=1)]
+    return V, [column for column in mostly_known if len(np.unique(V[:, column])) > 1]
 
 
 def _in_logarithms(V: Floats, rounding: Floats) -> tuple[Floats, Floats]:
@@ -115,10 +132,10 @@ def _dose_relations(
     for factor, power in itertools.product(factors, (1, -1)):
         columns = np.array([first, second, factor])
         weights = np.array([1.0, -1.0, power])
-        if len(np.unique(logs[:, columns], axis=0)) <= _SPARE_ROWS:
+        if len(np.unique(logs[:, columns], axis=0)) <= SPARE_ROWS:
             continue
         if (logs[:, columns] @ weights).std() < (logs[:, first] - logs[:, second]).std():
-            sound = np.ix_(_sound_rows(logs[:, columns]), columns)
+            sound = np.ix_(sound_rows(logs[:, columns]), columns)
             if relation := _with_weights(
                 logs[sound], blur[sound], columns, weights, product=True, tight=_LOOSEST
             ):
@@ -130,10 +147,17 @@ def _dose_relations(
     return [replace(closest, doses=True, tolerance=closest.tolerance * V[dosed, first].min())]
 
 
+def _decimals_for(size: float, digits: int) -> int:
+    """Those that show so many digits of a number of this size."""
+    return max(0, digits - 1 - math.floor(math.log10(size))) if size else _MOST_DECIMALS
+
+
+def _most_decimals(values: Floats) -> int:
+    return _decimals_for(float(np.ptp(values)) if len(values) else 0, _UNROUNDED_DIGITS)
+
+
 def _decimals(values: Floats) -> int:
-    most = _MOST_DECIMALS
-    if len(values) and (span := float(np.ptp(values))):
-        most = max(0, _UNROUNDED_DIGITS - 1 - math.floor(math.log10(span)))
+    most = _most_decimals(values)
     values = values[values != 0]
     for decimals in range(most):
         unchanged = np.isclose(values.round(decimals), values, rtol=1e-7, atol=0)
@@ -149,7 +173,7 @@ def _relations(V: Floats, rounding: Floats, pool: list[int], product: bool) -> I
     correlation = np.asarray(np.corrcoef(V[:, pool], rowvar=False))
 
     def fits(place: int, others: list[int]) -> Iterator[Relation | None]:
-        if terms := _terms(correlation, place, others, len(V)):
+        if terms := determining_terms(correlation, place, others, len(V)):
             columns = _needed_columns(V, np.take(pool, [place, *terms]))
             yield _fit(V[:, columns], rounding[:, columns], columns, product)
         if len(V) < _ROWS_A_COLUMN * len(pool):
@@ -170,7 +194,7 @@ def _best_subsets(correlation: Floats, column: int, others: list[int], rows: int
 
     This is for a table with too few rows to regress a column on all others at once.
     """
-    for size in range(1, min(_MOST_TERMS + 1, rows - _SPARE_ROWS)):
+    for size in range(1, min(_MOST_TERMS + 1, rows - SPARE_ROWS)):
         if not 0 < math.comb(len(others), size) <= _MOST_SUBSETS:
             return
         subsets = np.array(list(itertools.combinations(others, size)))
@@ -187,17 +211,19 @@ def _plain_fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -
     """
     if len(columns) == 2:
         return _fit(values, rounding, columns, product)
-    weights = np.round(_least_squares_weights(values))
+    weights = np.round(least_squares_weights(values))
     return (
         _with_weights(values, rounding, columns, weights, product) if (np.abs(weights) == 1).all() else None
     )
 
 
-def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> list[int]:
+def determining_terms(
+    correlation: Floats, column: int, others: list[int], rows: int, loosest: float = _LOOSEST
+) -> list[int]:
     """The fewest others that all but determine `column`; none if they do not."""
     for step in backward_elimination(correlation, others, column, ridge=_ARITHMETIC / 10):
         unexplained = max(step.unexplained, _ARITHMETIC)
-        if unexplained > _LOOSEST**2 or rows <= len(step.columns) + _SPARE_ROWS:
+        if unexplained > loosest**2 or rows <= len(step.columns) + SPARE_ROWS:
             return []
         residual_variance = unexplained / (rows - len(step.columns) - 1)
         if step.losses.min() > _KEEPS_A_TERM * residual_variance:
@@ -208,16 +234,16 @@ def _terms(correlation: Floats, column: int, others: list[int], rows: int) -> li
 def _needed_columns(V: Floats, columns: Ints) -> Ints:
     """Without the terms that only fit a typing error, or seem sure because each age repeats the mix."""
     values = V[:, columns]
-    values = np.unique(values[_sound_rows(values)], axis=0)
-    terms = _terms(
+    values = np.unique(values[sound_rows(values)], axis=0)
+    terms = determining_terms(
         np.asarray(np.corrcoef(values, rowvar=False)), 0, list(range(1, len(columns))), len(values)
     )
     return columns[[0, *terms]] if terms else columns  # a few levels are too few rows to tell
 
 
-def _sound_rows(values: Floats) -> Ints:
+def sound_rows(values: Floats) -> Ints:
     """All but the few that miss a linear fit most."""
-    scatter = np.abs((values - values.mean(axis=0)) @ _least_squares_weights(values))
+    scatter = np.abs((values - values.mean(axis=0)) @ least_squares_weights(values))
     sound = np.argsort(scatter)[: len(values) - round(_TYPOS * len(values))]
     if np.ptp(values[sound], axis=0).all():  # the only mix that has some ingredient is no typing error
         return sound
@@ -229,10 +255,10 @@ def _fit(values: Floats, rounding: Floats, columns: Ints, product: bool) -> Rela
 
     Whole weights are preferred, and a product must have weights of 1 or -1.
     """
-    sound = _sound_rows(values)
+    sound = sound_rows(values)
     values = values[sound]
     rounding = rounding[sound]
-    fitted = _least_squares_weights(values)
+    fitted = least_squares_weights(values)
     whole = np.round(fitted) if (np.abs(fitted) > 0.5).all() else fitted
     if product and (np.abs(whole) != 1).any():
         return None
@@ -263,7 +289,7 @@ def _noise(values: Floats, weights: Floats) -> float:
     return _ARITHMETIC * float((np.abs(values) @ np.abs(weights)).max())
 
 
-def _least_squares_weights(values: Floats) -> Floats:
+def least_squares_weights(values: Floats) -> Floats:
     """1 for the first column, and for the others minus its slopes on them."""
     centred = values - values.mean(axis=0)
     spread = np.maximum(centred[:, 1:].std(axis=0), _TINY)

@@ -68,7 +68,8 @@ def test_solve_keeps_to_the_tested_soils(tmp_path):
     frame["cement"] = rng.uniform(2, 12, 100).round(1)
     frame["ucs"] = frame.eval("500 + 50*cement - 3*LL + fines") + rng.normal(0, 10, 100)
     run = run_study(tmp_path, frame, {"group": []}, models=RIDGE)
-    options = run.solve(at_least=700, confidence=0.9, minimize="cement")
+    with pytest.warns(UserWarning, match="among the 4 that were tested"):
+        options = run.solve(at_least=700, confidence=0.9, minimize="cement")
     assert len(options)
     assert set(map(tuple, options[["LL", "PL", "fines"]].to_numpy())) <= set(map(tuple, soils))
 
