@@ -17,6 +17,7 @@ from geoml.version import __version__
 
 # Imports make up to 300,000 objects and no garbage. Looking through them is a tenth of a short command.
 _OBJECTS_BETWEEN_COLLECTIONS = 400_000
+_REUSED_BYTES = 16_000_000
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -63,10 +64,19 @@ def _print_any_path() -> None:
             stream.reconfigure(encoding=sys.getfilesystemencoding(), errors=errors, newline="\n")
 
 
+def _reuse_freed_memory() -> None:
+    """glibc hands freed arrays back to the system, and then pays for each page again at the next step.
+
+    It keeps those that are smaller than the largest block that was freed so far: see mallopt(3).
+    """
+    bytes(_REUSED_BYTES)
+
+
 def main() -> None:
     _print_any_path()
     os.environ.update(ONE_THREAD)  # before numpy loads, so that it never starts threads
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _reuse_freed_memory()
     try:
         signals.listen()
         try:
