@@ -51,3 +51,10 @@ def unbuffered() -> Iterator[None]:
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(_LEAST_BUFFER)
         yield
+
+
+def blocks_by_size(blocks: Ints) -> list[Ints]:
+    """For each size of block, the positions of all such blocks' rows, as (blocks, size)."""
+    order = np.argsort(blocks, kind="stable")
+    _, starts, sizes = np.unique(blocks[order], return_index=True, return_counts=True)
+    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints
+from geoml.arrays import Floats, Ints, blocks_by_size
 
 # A block with a leverage this near 1 decides a coefficient alone.
 _FULL_LEVERAGE = 1e-9
@@ -37,11 +37,8 @@ def can_spare_every_block(root: Floats, blocks: Ints) -> bool:
 
 def _leverages_by_block_size(root: Floats, blocks: Ints) -> Iterator[tuple[Ints, Floats, Floats]]:
     """For all the blocks of one size at once: their rows, and the eigenvectors and eigenvalues of H_b."""
-    order = np.argsort(blocks, kind="stable")
-    _, starts, sizes = np.unique(blocks[order], return_index=True, return_counts=True)
-    for size in np.unique(sizes):
-        rows = order[starts[sizes == size, None] + np.arange(size)]
-        if size == 1:  # the usual case, and many times faster than a decomposition
+    for rows in blocks_by_size(blocks):
+        if rows.shape[1] == 1:  # the usual case, and many times faster than a decomposition
             yield rows, np.ones((len(rows), 1, 1)), np.vecdot(root[rows], root[rows])
         else:
             directions, singular_values, _ = np.linalg.svd(root[rows], full_matrices=False)

@@ -71,7 +71,7 @@ def _entry(kind: str, params: dict[str, Any], **transform: str | bool) -> dict[s
 
 
 def _processes(shape: Shape) -> Entries:
-    """They differ in what they assume of the law, so that their errors differ too.
+    """They differ in what they assume of the law, and in their objective, so that their errors differ too.
 
     None takes the scatter as constant: it would follow the noise of the soft clays or the strongest mixes.
     """
@@ -89,11 +89,11 @@ def _processes(shape: Shape) -> Entries:
         assumptions["gp_smooth"]["max_columns"] = kept
     if wide:
         assumptions["gp_outliers"]["max_columns"] = kept
-    effort = {
-        "iterations": 40 if many or shape.rows > _LONG else 20,
-        "centres": 1500 if shape.rows <= _VERY_LONG else 500,
-    }
-    return {label: _entry("gp", params | effort) for label, params in assumptions.items()}
+    steps = 40 if many or shape.rows > _LONG else 20
+    effort = {"iterations": steps, "centres": 1500 if shape.rows <= _VERY_LONG else 500}
+    # A long search on this objective would fit the errors of the few mixes at hand.
+    assumptions["gp_smooth"] |= {"objective": "left_out", "iterations": steps // 2}
+    return {label: _entry("gp", effort | params) for label, params in assumptions.items()}
 
 
 def _trees(shape: Shape) -> Entries:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from models.learners import fitted, friedman, rmse, sample_of
 from scipy.spatial.distance import cdist
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 from geoml.models.gp.kind import KIND
@@ -25,19 +25,20 @@ def learned_from(X, y, blocks=None, **params):
     return learn(GaussianParams(**params), sample, columns, rows)
 
 
-def likelihood_with_every_part(kernel):
+def likelihood_with_every_part(kernel, objective="likelihood"):
     """On zeros, negatives, an indicator and replicates, at hyperparameters away from the prior's."""
     rng = np.random.default_rng(1)
     X = np.column_stack(
         [rng.lognormal(size=24), rng.normal(size=24), rng.integers(4, size=24), np.arange(24) % 2]
     )
-    y, indicator, blocks = rng.lognormal(size=(24, 1)), np.arange(4) == 3, np.arange(24) // 2
+    y, indicator, blocks = rng.lognormal(size=(24, 1)), np.arange(4) == 3, rng.integers(12, size=24)
     places = fit_spacing(X, indicator).apply(X)
     patch = Patch.of(np.arange(24), blocks, places)
     patch = replace(patch, gaps=patch.gaps.astype(float))  # differences need double precision
     target = Powers.of(y, np.zeros(1), np.array([False]))
-    likelihood = Likelihood(kernel, Powers.of(X, input_shifts(X), indicator), ~indicator, target, [patch])
-    priors = default_priors(GaussianParams(directions=2, noise="varying"), 24, 4, 3, True)
+    params = GaussianParams(kernel=kernel, objective=objective, directions=2, noise="varying")
+    likelihood = Likelihood(params, Powers.of(X, input_shifts(X), indicator), ~indicator, target, [patch])
+    priors = default_priors(params, 24, 4, 3, True)
     means = prior_means(priors | {"target_power": Prior(1, 0.5, 0.1)})
     values = {name: mean + 0.2 * rng.normal(size=mean.size) for name, mean in means.items()}
     return likelihood, values, places, blocks, y[:, 0]
@@ -49,9 +50,10 @@ def test_kernels_are_scikit_learns(kernel):
     np.testing.assert_allclose(correlation(kernel, cdist(A, A, "sqeuclidean"))[0], KERNELS[kernel](A))
 
 
+@pytest.mark.parametrize("objective", ["likelihood", "left_out"])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_every_derivative_matches_finite_differences(kernel):
-    likelihood, values, *_ = likelihood_with_every_part(kernel)
+def test_every_derivative_matches_finite_differences(kernel, objective):
+    likelihood, values, *_ = likelihood_with_every_part(kernel, objective)
     gradient = likelihood(values)[1]
     for name, value in values.items():
         steps = 1e-5 * np.eye(len(value))
@@ -62,8 +64,25 @@ def test_every_derivative_matches_finite_differences(kernel):
         np.testing.assert_allclose(gradient[name], np.array(rises) / 2e-5, rtol=1e-4, atol=1e-6, err_msg=name)
 
 
-def test_the_likelihood_is_the_density_of_the_measured_targets():
-    likelihood, values, places, blocks, y = likelihood_with_every_part("matern52")
+def joint_log_density(K, z, blocks):
+    return multivariate_normal(cov=K).logpdf(z)
+
+
+def log_density_of_each_row_without_its_block(K, z, blocks):
+    total = 0
+    for row, block in enumerate(blocks):
+        rest = blocks != block
+        weights = np.linalg.solve(K[np.ix_(rest, rest)], K[rest, row])
+        total += norm(weights @ z[rest], np.sqrt(K[row, row] - weights @ K[rest, row])).logpdf(z[row])
+    return total
+
+
+@pytest.mark.parametrize(
+    ("objective", "oracle"),
+    [("likelihood", joint_log_density), ("left_out", log_density_of_each_row_without_its_block)],
+)
+def test_the_objective_is_a_density_of_the_measured_targets(objective, oracle):
+    likelihood, values, places, blocks, y = likelihood_with_every_part("matern52", objective)
     size = {name: np.exp(value) for name, value in values.items()}
     Z, power = likelihood.warped(values).values, values["target_power"][0]
     smooth = np.hstack([Z * size["scales"] * size["common_scale"], Z @ values["directions"].reshape(4, 2)])
@@ -72,7 +91,7 @@ def test_the_likelihood_is_the_density_of_the_measured_targets():
     K += size["block_variance"] * (blocks[:, None] == blocks)
     K += np.diag(size["noise"] * np.exp(likelihood.plain @ values["noise_slopes"]) + JITTER)
     powered = y**power
-    log_density = multivariate_normal(cov=K).logpdf((powered - powered.mean()) / powered.std())
+    log_density = oracle(K, (powered - powered.mean()) / powered.std(), blocks)
     log_density += np.log(power * y ** (power - 1) / powered.std()).sum()
     constant = 12 * np.log(2 * np.pi) + np.log(y).sum()
     assert likelihood(values)[0] + constant == pytest.approx(-log_density, rel=1e-6)

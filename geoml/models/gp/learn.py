@@ -73,7 +73,7 @@ def learn(
     patch_rows = _PATCH_ROWS if len(X) <= _MANY_ROWS else _SMALL_PATCH_ROWS
     pieces = _nearby(plain.values, np.arange(len(X)), patch_rows)
     patches = [Patch.of(rows, blocks, places) for rows in pieces]
-    likelihood = Likelihood(params.kernel, inputs, powered_columns, target, patches)
+    likelihood = Likelihood(params, inputs, powered_columns, target, patches)
 
     replicated = len(np.unique(blocks)) < len(search_rows)
     priors = default_priors(params, len(search_rows), len(columns), int(powered_columns.sum()), replicated)

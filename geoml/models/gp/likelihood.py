@@ -1,15 +1,16 @@
-"""The marginal likelihood of a Gaussian process, and its gradient.
+"""How likely the rows are under the hyperparameters of a Gaussian process, and the gradient of that.
 
-For a target z with covariance K, the negative log likelihood is (ln det K + z' K^-1 z) / 2 plus a constant.
-With a = K^-1 z and W = K^-1 - a a', it changes by sum(W * dK) / 2 (Rasmussen and Williams 2006, 5.8 and 5.9).
-Every part of K depends on the rows through a few coordinates, so one matrix product gives all derivatives.
+A loss changes with the covariance K by sum(W * dK) / 2, where W is its `by_covariance`. Every part of K
+depends on the rows through a few coordinates, so one matrix product gives all derivatives.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from geoml.arrays import Floats, Ints, Mask
+from geoml.arrays import Floats, Ints, Mask, blocks_by_size
+from geoml.models.gp.losses import Solved, left_out_loss, marginal_loss
+from geoml.models.gp.params import GaussianParams
 from geoml.models.gp.priors import Hyperparameters
 from geoml.models.gp.scaling import Powered, Powers
 from geoml.predictors.kernel import correlation, smooth_coordinates, squared_distances
@@ -18,7 +19,6 @@ from geoml.predictors.kernel import correlation, smooth_coordinates, squared_dis
 JITTER = 1e-7
 _HOPELESS = 1e12  # the loss where K cannot be inverted
 _MOST_NOISE_TREND = 12  # in the logarithm of a variance
-_MOST_ROWS_UNSPLIT = 64  # of a triangle that LAPACK inverts whole
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Patch:
 
     rows: Ints
     same_block: tuple[Ints, ...]
+    blocks_by_size: list[Ints]
     gaps: Floats | None  # (columns, pairs of rows): distances on the rough part's scale
 
     @classmethod
@@ -36,7 +37,7 @@ class Patch:
             # Single precision halves the time, and the rough part is too well conditioned to mind.
             at = places[:, rows].astype(np.float32)
             gaps = np.abs(at[:, :, None] - at[:, None, :]).reshape(len(at), -1)
-        return cls(rows, np.nonzero(blocks[rows, None] == blocks[rows]), gaps)
+        return cls(rows, np.nonzero(blocks[rows, None] == blocks[rows]), blocks_by_size(blocks[rows]), gaps)
 
 
 def smooth_scales(values: Hyperparameters) -> tuple[Floats, Floats]:
@@ -54,12 +55,17 @@ def noise_variances(values: Hyperparameters, Z: Floats) -> Floats:
 
 
 class Likelihood:
-    """Called with hyperparameters, gives the negative log likelihood and its gradient."""
+    """Called with hyperparameters, gives the loss that `params.objective` names, and its gradient."""
 
     def __init__(
-        self, kernel: str, inputs: Powers, powered_columns: Mask, target: Powers, patches: list[Patch]
+        self,
+        params: GaussianParams,
+        inputs: Powers,
+        powered_columns: Mask,
+        target: Powers,
+        patches: list[Patch],
     ) -> None:
-        self.kernel = kernel
+        self.params = params
         self.inputs = inputs
         self.powered_columns = powered_columns
         self.target = target
@@ -97,13 +103,13 @@ class Likelihood:
         noise: Floats,
         gradient: Hyperparameters,
     ) -> float:
-        """The patch's negative log likelihood. Its derivatives are added to `gradient`."""
-        from scipy.linalg.blas import dgemm, dger
+        """The patch's loss. Its derivatives are added to `gradient`."""
+        from scipy.linalg.blas import dgemm
 
         rows = patch.rows
         Z = inputs.values[rows]
         z = target.values[rows, 0]
-        smooth = _SmoothPart(self.kernel, values, Z)
+        smooth = _SmoothPart(self.params.kernel, values, Z)
         rough = None if patch.gaps is None else _RoughPart(values, patch.gaps)
         linear = np.exp(values["linear_variance"])
         shared = np.exp(values["block_variance"]).sum()
@@ -116,30 +122,32 @@ class Likelihood:
             K += rough.covariance.reshape(K.shape)
         K[patch.same_block] += shared
         K.flat[:: len(K) + 1] += noise + JITTER
-        inverted = _invert(K)
-        if inverted is None:
+        solved = _solve(K, z)
+        if solved is None:
             return _HOPELESS
 
-        W, half_log_determinant = inverted
-        a = W @ z
-        self.left_out_errors[rows] = a / W.diagonal()
-        W = dger(-1.0, a, a, a=W.T, overwrite_a=True).T
-        by_noise = W.diagonal() * noise / 2
-        self.noise_squares[rows] = noise * (1 - 2 * by_noise)
+        precisions = solved.inverse.diagonal()
+        self.left_out_errors[rows] = solved.weights / precisions
+        self.noise_squares[rows] = noise + noise**2 * (solved.weights**2 - precisions)
+        if self.params.objective == "left_out":
+            loss, W, by_target = left_out_loss(solved, patch.blocks_by_size)
+        else:
+            loss, W, by_target = marginal_loss(solved, z)
 
         # Each `by_x` is the derivative of the loss by x, or by ln x for a variance or a scale.
+        by_noise = W.diagonal() * noise / 2
         by_row = linear * (W @ Z)
         gradient["linear_variance"] += np.vdot(by_row, Z) / 2
         by_row += smooth.add_gradient(W, gradient)
         if rough:
             rough.add_gradient(W, gradient)
         gradient["input_powers"] += (by_row * inputs.derivatives[rows]).sum(axis=0)[self.powered_columns]
-        gradient["target_power"] += a @ target.derivatives[rows]
+        gradient["target_power"] += by_target @ target.derivatives[rows]
         gradient["block_variance"] += shared * W[patch.same_block].sum() / 2
         gradient["noise"] += by_noise.sum()
         if gradient["noise_slopes"].size:
             gradient["noise_slopes"] += by_noise @ self.plain[rows]
-        return half_log_determinant + float(a @ z) / 2
+        return loss
 
 
 class _SmoothPart:
@@ -183,35 +191,15 @@ class _RoughPart:
         gradient["rough_scales"] -= (self.gaps @ weighted) * self.scales / 2
 
 
-def _invert(K: Floats) -> tuple[Floats, float] | None:
-    """K^-1 and half of ln det K, overwriting K; None if rounding has left it indefinite."""
-    from scipy.linalg.lapack import dlauum, dpotrf
+def _solve(K: Floats, z: Floats) -> Solved | None:
+    """It overwrites K. None if rounding has left that indefinite."""
+    from scipy.linalg.lapack import dpotrf, dpotri
 
     root, failed = dpotrf(K.T, lower=True, overwrite_a=True)
     if failed:
         return None
     half_log_determinant = float(np.log(root.diagonal()).sum())
-    triangle = dlauum(_invert_triangle(root), lower=True, overwrite_c=True)[0]
+    triangle = dpotri(root, lower=True, overwrite_c=True)[0]
     inverse = np.add(triangle, triangle.T, order="C")
     inverse.flat[:: len(K) + 1] /= 2
-    return inverse, half_log_determinant
-
-
-def _invert_triangle(L: Floats) -> Floats:
-    """The inverse of [A 0; B C] is [A^-1 0; -C^-1 B A^-1, C^-1]. It overwrites the lower triangular `L`.
-
-    By halves the work is in matrix products, which at a patch's size are faster than LAPACK's own loop.
-    """
-    from scipy.linalg.blas import dtrmm
-    from scipy.linalg.lapack import dtrtri
-
-    if len(L) <= _MOST_ROWS_UNSPLIT:
-        return dtrtri(L, lower=True)[0]
-    half = len(L) // 2
-    first = _invert_triangle(L[:half, :half])
-    second = _invert_triangle(L[half:, half:])
-    corner = dtrmm(1.0, first, L[half:, :half], side=1, lower=True)
-    L[half:, :half] = dtrmm(-1.0, second, corner, lower=True, overwrite_b=True)
-    L[:half, :half] = first
-    L[half:, half:] = second
-    return L
+    return Solved(inverse, inverse @ z, half_log_determinant)

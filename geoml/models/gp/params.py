@@ -23,6 +23,11 @@ class GaussianParams(Settings):
         "constant",
         description="Whether the scatter has one size, varies with the inputs, or includes outliers.",
     )
+    objective: Literal["likelihood", "left_out"] = Field(
+        "likelihood",
+        description="Choose the hyperparameters that best explain all rows together, or that best predict"
+        " each group from the others.",
+    )
     max_columns: int | None = Field(
         None, ge=1, description="Use only this many of the most important inputs. Default: all."
     )
