@@ -8,7 +8,7 @@ from geoml.records import Record
 # Raise this when a release could not read, or would misread, what the new code writes: a record's tag or
 # fields, a key of run.json, a table's columns. With it, add a test fixture, and say what older folders
 # mean: by a default of the new field, or for a setting in `saved_spec`.
-FORMAT = 3
+FORMAT = 4
 
 INFO = "run.json"
 SPEC = "spec.yaml"

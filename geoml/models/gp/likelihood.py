@@ -13,7 +13,8 @@ from geoml.models.gp.losses import Solved, left_out_loss, marginal_loss
 from geoml.models.gp.params import GaussianParams
 from geoml.models.gp.priors import Hyperparameters
 from geoml.models.gp.scaling import Powered, Powers
-from geoml.predictors.kernel import correlation, smooth_coordinates, squared_distances
+from geoml.predictors.distances import squared_distances
+from geoml.predictors.kernel import correlation, smooth_coordinates
 
 # Keeps K positive definite on data without noise.
 JITTER = 1e-7

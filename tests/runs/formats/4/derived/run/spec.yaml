@@ -1,0 +1,63 @@
+name: study
+seed: 0
+dataset:
+  path: data.csv
+  target: ucs
+  features: [all, ratio, wet, soil]
+  group: []
+  site: null
+  scale: linear
+  limits: [0.0, null]
+  trends: {}
+  sheet: null
+  join: []
+  series: {}
+  encoding: utf-8
+  decimal: point
+  header_row: 1
+  keep_summaries: true
+  keep_extremes: false
+  categorical: [soil, wet]
+  units: {}
+  labels: {}
+  missing: {cement: median, soil: median, water: zero}
+  replace:
+    water: {dry: '15', '-1': '16'}
+  where: null
+  exclude: {}
+  derive: {all: 'exp(-cement/9) + ln(water)*log10(water) - sqrt(abs(cement))^3 + floor(water) + sin(cement)
+      + cos(pi*water) + tan(atan(cement)) + tanh(cement/9) + min(cement, 5, water) + max(cement, 7) +
+      (soil == "Clay" or cement < 4) + (soil != "silt" and not cement >= 9) + (water <= 20) + (water >
+      30)', ratio: water/cement, wet: ratio > 4}
+  by: null
+  source: null
+  synthetic: false
+split: {test: 0.2, validation: 0.0, folds: 2, column: null, outer: null, repeats: 1, keep_replicates: true}
+models:
+  ridge:
+    kind: ridge
+    params: {alpha: null}
+    grid: []
+    tune: {}
+    optimizer: null
+    transform: {inputs: none, target: none, detrend: false, nonnegative: false}
+optimizer: {name: auto, population: null, iterations: null, evaluations: null, tolerance: null, repeats: 1,
+  fallback: true}
+ensemble: {method: none, part: null, shrink: 0.0, always: true, optimizer: null}
+metrics: [r2, rmse, vaf]
+ranking:
+  parts: [cv]
+  metrics: [r2, rmse, vaf]
+  tuned: best
+checks: []
+analyses: {}
+report:
+  font: null
+  font_size: 7.5
+  column_width: 88.9
+  page_width: 182.88
+  dpi: 300
+  colours: []
+  titles: true
+  footnotes: null
+  letters: true
