@@ -15,6 +15,8 @@ SHRINK_AT_SITES = 10.0
 
 _ONE_TERM: Entries = {"line": {"kind": "equation", "params": {"form": "linear", "max_terms": 1}}}
 _ON_A_TREND: dict[str, str | bool] = {"target": "auto", "detrend": True}
+# On a short table a tree's cost hardly depends on its depth, and these serve a blend as well as 300 would.
+_FEW_DEEP_TREES: dict[str, Any] = {"ntree": 100, "learning_rate": 0.12, "max_depth": 8}
 _LEAST_ROWS_FOR_A_BEND = 11
 _BEAM = 1  # the equation's usual search would take longer than all the other entries together
 _MANY_COLUMNS = 20  # more weak effects than a written equation can hold
@@ -102,7 +104,8 @@ def _trees(shape: Shape) -> Entries:
     trees = 600 if long and shape.rows * shape.columns <= _MANY_CELLS else 300
     entries = {}
     if shape.rows <= _MOST_ROWS_RANDOM:
-        entries["boosting"] = _entry("gbm", {"ntree": trees, "splits": "random"}, **_ON_A_TREND)
+        effort = {"ntree": trees} if long else _FEW_DEEP_TREES
+        entries["boosting"] = _entry("gbm", effort | {"splits": "random"}, **_ON_A_TREND)
     if long:
         binned = {"ntree": trees, "splits": "histogram", "max_depth": 5, "min_leaf": 10}
         entries["boosting_binned"] = _entry("gbm", binned, **_ON_A_TREND)
