@@ -1,8 +1,7 @@
 """Making one target's tables and figures, in this process or in a helper. Nothing here writes a file."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,7 +79,8 @@ class ChapterDraft:
     def make(self, maker: Maker) -> MakerOutput:
         part = MakerOutput([], {}, [])
         kind = "figure" if is_figure(maker) else "table"
-        with appearing(self._appearance), drawing(), noting(f"the {kind} {maker.__name__}", part.failures):
+        style = drawing() if is_figure(maker) else nullcontext()
+        with appearing(self._appearance), style, noting(f"the {kind} {maker.__name__}", part.failures):
             for made in maker(self.report):
                 if isinstance(made, ReportFigure):
                     with noting(f"the figure {made.name}", part.failures):
@@ -90,7 +90,7 @@ class ChapterDraft:
         return part
 
     def _add_figure(self, drawn: ReportFigure, part: MakerOutput) -> None:
-        svg = _compact_svg(render(drawn.figure, "svg"))
+        svg = render(drawn.figure, "svg")
         part.files[f"{FIGURES}/{drawn.name}.svg"] = svg
         for extension in self._formats:
             part.files[f"{FIGURES}/{drawn.name}.{extension}"] = render(drawn.figure, extension)
@@ -135,16 +135,3 @@ def noting(what: str, failures: list[str]) -> Iterator[None]:
         speaks_for_itself = isinstance(error, OSError | UserError)
         cause = error if speaks_for_itself else f"{type(error).__name__}: {error}"
         failures.append(f"{OWN_NOTICE}{what} could not be made ({cause}).")
-
-
-def _compact_svg(svg: bytes) -> bytes:
-    """A third smaller: no indents, and places to a hundredth of a point. Text is left as it is."""
-
-    def shorten_numbers(attribute: re.Match[bytes]) -> bytes:
-        return re.sub(rb"(\.\d\d)\d+", rb"\1", attribute[0]).replace(b" \n", b" ")
-
-    def shorten_coordinates(tag: re.Match[bytes]) -> bytes:
-        return re.sub(rb' [dxy]="[^"]+', shorten_numbers, tag[0])
-
-    shortened = re.sub(rb"<(?:path|use) [^>]+", shorten_coordinates, svg)
-    return re.sub(rb">\n +<", b"><", shortened)

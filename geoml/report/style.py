@@ -26,6 +26,7 @@ from PIL import Image
 
 from geoml.report.appearance import appearance
 from geoml.report.palette import INK, MUTED, WARNING, palette
+from geoml.report.svg import svg_bytes
 from geoml.spec.report import ReportSettings
 
 # A journal's column and its full text width, in inches.
@@ -42,17 +43,14 @@ FORMATS = ("svg", "png", "pdf", "tiff", "tif", "eps")
 Style = dict[str, Any]  # matplotlib's properties of a line or its markers
 
 _EMBEDDING_FONTS = ("pdf", "eps")
-_SVG_DPI = 220  # of crowded points, which the page must hold
 _MM_PER_INCH = 25.4
 _UNDATED: dict[str, dict[str, Any]] = {
-    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None},
     "eps": {},
 }
 # matplotlib's own font has no Chinese, Japanese or Korean.
 _OTHER_SCRIPTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
-_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def magnification() -> float:
@@ -145,7 +143,7 @@ def render(figure: Figure, extension: str) -> bytes:
     dpi = appearance().settings.dpi
     match extension:
         case "svg":
-            return _NOT_XML.sub(b" ", _saved(figure, "svg", _SVG_DPI))
+            return svg_bytes(figure)
         case "eps":
             with _opaque(figure):
                 return re.sub(rb"%%CreationDate: .*\n", b"", _saved(figure, "eps", dpi), count=1)

@@ -1,8 +1,10 @@
 """The quick ways of drawing and saving a figure, against matplotlib's plain ones."""
 
+import base64
 import io
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
@@ -50,6 +52,23 @@ def lettered(words):
     figure.text(0.1, 0.6, words, parse_math=True)
     figure.text(0.1, 0.2, "AVATAR office", weight="bold")
     return figure
+
+
+def test_an_svg_file_has_its_text_and_images_where_matplotlib_puts_them():
+    figure = lettered("Tau, Wa.\nfit −3")
+    figure.texts[0].set_horizontalalignment("center")
+    figure.add_axes((0, 0, 1, 1), axes_class=RuledAxes).plot([0, 1, 3], [0, 2, 1], "^", rasterized=True)
+    figure.savefig(plain := io.BytesIO(), format="svg", dpi=220)
+    expected, found = map(ElementTree.fromstring, (plain.getvalue(), render(figure, "svg")))
+    assert [text.attrib for text in found.findall(".//{*}text")] == [
+        text.attrib for text in expected.findall(".//{*}text")
+    ]
+    flipped, upright = (root.find(".//{*}image") for root in (expected, found))
+    source = "{http://www.w3.org/1999/xlink}href"
+    theirs, ours = (pixels(base64.b64decode(each.get(source).split(",")[1])) for each in (flipped, upright))
+    assert np.array_equal(ours, theirs[::-1])
+    for name, sign in {"x": 1, "y": -1, "width": 1, "height": 1}.items():
+        assert float(upright.get(name)) == pytest.approx(sign * float(flipped.get(name)), abs=0.001)
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs Poppler")
