@@ -1,5 +1,6 @@
 """`geoml report` and `geoml compare`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -47,6 +48,7 @@ def report(
     from geoml.runs.targets import load_any
     from geoml.spec.load import changed_report
 
+    gc.freeze()  # figures leave garbage, and the search for it need not go through all that was imported
     asked = [name.strip().lower() for each in formats or () for name in each.split(",")]
     known = (*FORMATS, WORD)
     for name in asked:

@@ -1,5 +1,6 @@
 """Spare cores for work that this process would otherwise do itself, and is never made to wait for."""
 
+import sys
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,10 @@ from geoml.engine.base import Work
 
 if TYPE_CHECKING:
     from geoml.engine.pool import Pool
+
+# This process is busy, and the threads that pass on orders and answers need the interpreter's lock several
+# times for each. At Python's usual 5 ms a turn, a helper would stand idle for a third of its time.
+_SWITCH_SECONDS = 0.0002
 
 
 class Helpers:
@@ -22,6 +27,7 @@ class Helpers:
         self.offered: list[Any] = []  # the keys
         self._answers: dict[Hashable, Any] = {}
         self._pool: Pool | None = None
+        self._usual_switch = sys.getswitchinterval()
         # A helper that is not forked spends about as long on imports as one alone would save.
         fewest = 1 if can_fork() else 2
         if count >= fewest and can_start_processes():
@@ -29,6 +35,7 @@ class Helpers:
 
             with suppress(OSError):  # such as a limit on processes
                 self._pool = pool.Pool(work, shared, count)
+                sys.setswitchinterval(_SWITCH_SECONDS)
 
     def offer(self, key: Hashable, item: Any) -> None:
         self.offered.append(key)
@@ -42,4 +49,5 @@ class Helpers:
 
     def close(self) -> None:
         if self._pool:
+            sys.setswitchinterval(self._usual_switch)
             self._pool.close()

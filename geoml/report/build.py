@@ -1,6 +1,6 @@
 """Writing a run's report. Whatever part of it fails costs a notice, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import filterfalse
 from pathlib import Path
@@ -98,9 +98,12 @@ def draw_report(
             with noting(CALCULATOR, failures):
                 content = calculator_page([draft.run for draft in drafts], reports)
                 files.save(CALCULATOR, content, _lacks_plugin(failures))
+            for draft in drafts:
+                _save_tables(draft, files.of(draft.run), failures)
             _gather_figures(drafts, helpers)
         for draft in drafts:
-            _save_parts(draft, files.of(draft.run), failures)
+            failures += draft.failures()
+            _save_parts(draft, filter(is_figure, draft.makers), files.of(draft.run), failures)
         failures = list(dict.fromkeys(failures))
         with noting(REPORT_PAGE, failures):
             content = page([draft.chapter() for draft in drafts], failures)
@@ -135,14 +138,19 @@ def _gather_figures(drafts: Sequence[ChapterDraft], helpers: Helpers) -> None:
         draft.parts[maker] = drawn if drawn and not drawn.failures else draft.make(maker)
 
 
-def _save_parts(draft: ChapterDraft, files: ReportFiles, failures: list[str]) -> None:
-    failures += draft.failures()
-    for maker in draft.makers:
+def _save_tables(draft: ChapterDraft, files: ReportFiles, failures: list[str]) -> None:
+    _save_parts(draft, filterfalse(is_figure, draft.makers), files, failures)
+    with noting(LATEX, failures):
+        files.save(LATEX, latex(draft.report, draft.chapter().tables), _lacks_plugin(failures))
+
+
+def _save_parts(
+    draft: ChapterDraft, makers: Iterable[Maker], files: ReportFiles, failures: list[str]
+) -> None:
+    for maker in makers:
         for member, content in draft.parts[maker].files.items():
             with noting(member, failures):
                 files.save(member, content)
-    with noting(LATEX, failures):
-        files.save(LATEX, latex(draft.report, draft.chapter().tables), _lacks_plugin(failures))
 
 
 def _lacks_plugin(failures: Sequence[str]) -> bool:
