@@ -16,14 +16,13 @@ from typing import Any, BinaryIO, TextIO
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from geoml.errors import UserError
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-_NUMBERS = TypeAdapter(list[Any])
 # Between these sizes a number is written without a power of ten.
 _LEAST_PLAIN = 1e-4
 _MOST_PLAIN = 1e15
@@ -141,7 +140,7 @@ def _fields(column: "pd.Series[Any]") -> list[str]:
 
 def _number_fields(numbers: NDArray[Any]) -> list[str]:
     """As `repr` writes them. pydantic finds the same digits much faster, but has its own powers of ten."""
-    fields = _NUMBERS.dump_json(numbers.tolist()).decode()[1:-1].split(",")
+    fields = to_json(numbers.tolist()).decode()[1:-1].split(",")
     sizes = np.abs(numbers.astype(float))
     is_plain = (sizes == 0) | ((sizes >= _LEAST_PLAIN) & (sizes < _MOST_PLAIN))
     for row in np.flatnonzero(~is_plain):
