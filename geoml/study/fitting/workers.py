@@ -27,7 +27,7 @@ _FORKED_SECONDS = 0.04
 _FRESH_SECONDS = 1.5
 # Short tasks travel together, in bundles of a length between these.
 _SHORT_BUNDLE_SECONDS = 0.002
-_LONG_BUNDLE_SECONDS = 0.03
+_LONG_BUNDLE_SECONDS = 0.2
 _BUNDLES_A_WORKER = 4
 
 
@@ -96,7 +96,8 @@ class Workers:
                 results = {key: result for key in by_key if (result := self._checkpoint.take(key))}
             for key, result in results.items():
                 self._count(batch, by_key[key], result, restored=True)
-            bundles = _bundles([task for task in tasks if task.key not in results], self._engine.workers)
+            fresh = [task for task in tasks if task.key not in results]
+            bundles = _bundles(fresh, self._engine.workers / self._waiting)
             for done in self._engine.map([partial(_perform_all, each, self._target) for each in bundles]):
                 # A fit that a signal cut short could pass for a failed candidate.
                 signals.check()
@@ -132,18 +133,22 @@ class Workers:
         )
 
 
-def _bundles(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
-    """Longest first. Even a small batch, such as a round of tuning, reaches every worker."""
-    share = sum(task.seconds for task in tasks) / (_BUNDLES_A_WORKER * max(workers, 1))
-    full = min(max(share, _SHORT_BUNDLE_SECONDS), _LONG_BUNDLE_SECONDS)
+def _bundles(tasks: Sequence[Task], workers: float) -> list[list[Task]]:
+    """Longest first, in bundles that shrink with the work that is left, so that the workers end together.
+
+    Even a small batch, such as a round of tuning, reaches all the `workers` that are its share.
+    """
+    left = sum(task.seconds for task in tasks)
     bundles: list[list[Task]] = []
-    load = full
+    room = 0.0
     for task in sorted(tasks, key=lambda task: -task.seconds):
-        if load >= full:
+        if not bundles or task.seconds > room:
             bundles.append([])
-            load = 0.0
+            share = left / (_BUNDLES_A_WORKER * max(workers, 1))
+            room = min(max(share, _SHORT_BUNDLE_SECONDS), _LONG_BUNDLE_SECONDS)
         bundles[-1].append(task)
-        load += task.seconds
+        room -= task.seconds
+        left -= task.seconds
     return bundles
 
 
