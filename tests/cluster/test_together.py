@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from threading import Barrier, Thread
+from types import SimpleNamespace
 
 import pytest
 from cluster.jobs import info_of, results_of, write_wide_study
@@ -12,6 +13,7 @@ from cluster.jobs import info_of, results_of, write_wide_study
 import geoml
 from geoml.engine.pool import Pool
 from geoml.study.fitting.tuning import Tuner
+from geoml.study.fitting.workers import _bundles
 
 TWO_TARGETS = {
     "dataset": {"target": ["ucs", "water"]},
@@ -70,3 +72,15 @@ def test_a_pool_closes_while_its_workers_are_still_starting():
     closer.start()
     closer.join(20)
     assert not closer.is_alive()
+
+
+def test_bundles_shrink_towards_the_end_and_long_tasks_go_alone():
+    tasks = [SimpleNamespace(seconds=seconds) for seconds in [0.01] * 500 + [0.15] * 3]
+    bundles = _bundles(tasks, workers=2)
+    sizes = [len(bundle) for bundle in bundles]
+    assert sum(sizes) == len(tasks)
+    assert [bundle[0].seconds for bundle in bundles[:3]] == [0.15] * 3
+    assert max(sum(task.seconds for task in bundle) for bundle in bundles) < 0.21
+    assert max(sizes) >= 19
+    assert sizes[-4:] == [1] * 4
+    assert len(_bundles(tasks[:60], workers=64)) == 60
