@@ -10,7 +10,7 @@ from geoml.predictors.plugin import PluginModel
 from geoml.settings import Settings
 
 # Nothing is known of its cost. These are a small forest's.
-_SECONDS_A_FIT = 0.02
+_SECONDS_A_FIT = 0.1  # nothing is known, and this is long enough for each fit to be sent and saved alone
 _SECONDS_A_CELL = 1e-5
 
 
