@@ -10,12 +10,12 @@ import math
 import re
 from collections.abc import Collection
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from geoml.errors import UserError
@@ -53,8 +53,14 @@ def write_csv(frame: pd.DataFrame, destination: Path | TextIO) -> None:
         return
     destination.write(",".join(_field(str(name)) for name in frame.columns) + "\n")
     for start in range(0, len(frame), _ROWS_AT_ONCE):
-        columns = [_fields(column) for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
-        lines = map(",".join, zip(*columns, strict=True))
+        columns = [column for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+        pieces: list[list[str]] = []
+        for are_numbers, adjacent in groupby(columns, _holds_numbers):
+            if are_numbers:
+                pieces.append(_number_lines(list(adjacent)))
+            else:
+                pieces += map(_fields, adjacent)
+        lines = map(",".join, zip(*pieces, strict=True))
         # A row of one empty cell would be a blank line, which readers skip.
         destination.write("".join([(line or '""') + "\n" for line in lines]))
 
@@ -127,9 +133,11 @@ def read_csv(source: Path | BinaryIO, text: Collection[str] = ()) -> pd.DataFram
     return frame
 
 
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
+
+
 def _fields(column: "pd.Series[Any]") -> list[str]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return _number_fields(column.to_numpy())
     cells = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     # Each distinct value is formatted once, unless types are mixed: to a set, true is 1.
     if len(set(map(type, cells)) - {type(None)}) > 1:
@@ -138,15 +146,15 @@ def _fields(column: "pd.Series[Any]") -> list[str]:
     return [formatted[cell] for cell in cells]
 
 
-def _number_fields(numbers: NDArray[Any]) -> list[str]:
+def _number_lines(columns: "list[pd.Series[Any]]") -> list[str]:
     """As `repr` writes them. pydantic finds the same digits much faster, but has its own powers of ten."""
-    fields = to_json(numbers.tolist()).decode()[1:-1].split(",")
-    sizes = np.abs(numbers.astype(float))
-    is_plain = (sizes == 0) | ((sizes >= _LEAST_PLAIN) & (sizes < _MOST_PLAIN))
-    for row in np.flatnonzero(~is_plain):
-        number = numbers[row].item()
-        fields[row] = "" if math.isnan(number) else repr(number)
-    return fields
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    lines = to_json(rows).decode()[2:-2].replace("NaN", "").split("],[")
+    sizes = np.abs(np.array(columns, dtype=float))
+    has_power = (sizes >= _MOST_PLAIN) | ((sizes > 0) & (sizes < _LEAST_PLAIN))
+    for row in np.flatnonzero(has_power.any(axis=0)):
+        lines[row] = ",".join(map(repr, rows[row])).replace("nan", "")
+    return lines
 
 
 def _field(cell: object) -> str:
