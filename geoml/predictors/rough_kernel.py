@@ -30,7 +30,7 @@ class RoughSum:
     def at(self, points: Floats) -> Floats:
         others = np.delete(points, self._shared, axis=1)
         sums = np.concatenate([block @ self._weights for block in _blocks(others.T, self._others)])
-        return np.einsum("ij,ij->i", sums, rough_correlation(points[:, self._shared].T, self._levels))
+        return np.einsum("ij,ji->i", sums, rough_correlation(self._levels, points[:, self._shared].T))
 
 
 def rough_correlation(a: Floats, b: Floats) -> Floats:
@@ -42,7 +42,7 @@ def _blocks(a: Floats, b: Floats) -> Iterator[Floats]:
     """`rough_correlation` for a few points of `a` at a time, in few and long calls as in `distances`."""
     b = np.ascontiguousarray(b)
     count = a.shape[1]
-    step = max(1, _GAPS_AT_ONCE // max(b.size, b.shape[1]))
+    step = max(1, _GAPS_AT_ONCE // max(1, b.size, b.shape[1]))
     room = np.empty((len(b), min(step, count), b.shape[1]))
     for start in range(0, max(1, count), step):
         points = a[:, start : start + step]

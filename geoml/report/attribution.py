@@ -51,9 +51,18 @@ class Attribution:
 
 
 def attribute(
-    predictor: Predictor, X: Floats, train: Ints, ties: Sequence[Tie], wanted: Ints, cores: int = 1
+    predictor: Predictor,
+    X: Floats,
+    train: Ints,
+    by_rank: Ints,
+    ties: Sequence[Tie],
+    wanted: Ints,
+    cores: int = 1,
 ) -> Attribution:
-    """For every row that the model has a value for. Of too long a table, for a sample and those `wanted`."""
+    """For every row that the model has a value for. Of too long a table, for a sample and those `wanted`.
+
+    `by_rank` are the training rows as `ranked` gives them.
+    """
     width = X.shape[1]
     prediction = prediction_cost(predictor, width, ties)
     pair_cost = prediction * min(2**width, 2 * width)  # of a row to explain and a background row
@@ -72,7 +81,7 @@ def attribute(
     if members and tree_cost <= max(_TREE_BUDGET, row_cost * len(rows)):
         return _from_trees(predictor, members, X, rows, np.intersect1d(rows, train), predicted)
 
-    intercept, terms = _terms(predictor, X[ranked(predictor, X, train)], BUDGET / pair_cost / len(rows))
+    intercept, terms = _terms(predictor, X[by_rank], BUDGET / pair_cost / len(rows))
     background = sum(len(term.background) for term in terms)
     exact = width <= _ALWAYS_EXACT or len(rows) * background * 2**width * prediction <= BUDGET
     values: Floats = np.zeros((len(rows), width))

@@ -12,7 +12,7 @@ from geoml.engine.threads import one_thread
 from geoml.errors import UserError
 from geoml.report.answer import OWN_NOTICE
 from geoml.report.browser.page import calculator_page
-from geoml.report.contents import Maker, is_figure
+from geoml.report.contents import SLOW_TABLES, Maker, is_figure
 from geoml.report.files import ReportFiles
 from geoml.report.latex import latex
 from geoml.report.page import page
@@ -21,9 +21,9 @@ from geoml.report.parts import (
     REPORT_TABLES,
     WITHOUT_PLUGIN,
     ChapterDraft,
-    FigureOrder,
+    Order,
     ReportOptions,
-    draw_figures,
+    fill_order,
     noting,
 )
 from geoml.report.style import font_notices
@@ -82,7 +82,7 @@ def draw_report(
             _make_folders(draft.run.path)
         reports = [draft.report for draft in drafts]
         helper_count = min(cores - 1, _HELPERS_A_TARGET * len(drafts))
-        with closing(Helpers(draw_figures, options, helper_count)) as helpers:
+        with closing(Helpers(fill_order, options, helper_count)) as helpers:
             # They draw figures while this process makes the tables, and all that needs no more than those.
             _make_tables(drafts, helpers)
             failures += [notice for draft in drafts for notice in draft.failures()]
@@ -112,30 +112,34 @@ def draw_report(
 
 
 def _make_tables(drafts: Sequence[ChapterDraft], helpers: Helpers) -> None:
-    """And offers the helpers each figure as soon as it can be drawn without a prediction."""
+    """And offers the helpers the slow ones, and each figure as soon as it needs no more predictions."""
 
-    def offer(draft: ChapterDraft, makers: Sequence[Maker]) -> None:
-        for maker in filter(is_figure, makers):
-            helpers.offer(
-                (draft, maker), FigureOrder(draft.run.path, maker, draft.report.finished_explanation)
-            )
+    def offer(draft: ChapterDraft, makers: Iterable[Maker]) -> None:
+        for maker in makers:
+            helpers.offer((draft, maker), Order(draft.run.path, maker, draft.report.finished_explanation))
 
     for draft in drafts:
-        offer(draft, [maker for maker in draft.makers if maker not in draft.explaining])
+        offer(draft, [maker for maker in draft.makers if maker in SLOW_TABLES])
+        offer(draft, [maker for maker in filter(is_figure, draft.makers) if maker not in draft.explaining])
     for draft in drafts:
-        for maker in filterfalse(is_figure, draft.makers):
-            draft.parts[maker] = draft.make(maker)
+        for maker in sorted(filterfalse(is_figure, draft.makers), key=lambda maker: maker in SLOW_TABLES):
+            _gather(draft, maker, helpers)
         if draft.report.finished_explanation:
-            offer(draft, draft.explaining)
+            offer(draft, filter(is_figure, draft.explaining))
 
 
 def _gather_figures(drafts: Sequence[ChapterDraft], helpers: Helpers) -> None:
     """Those that are not ready are drawn here, from the last back, until they meet the helpers' own."""
-    wanted = [(draft, maker) for draft in drafts for maker in filter(is_figure, draft.makers)]
+    wanted = [(draft, maker) for draft in drafts for maker in draft.makers]
     for draft, maker in reversed(dict.fromkeys([*helpers.offered, *wanted])):
-        drawn = helpers.answer((draft, maker))
-        # A helper may lack what this process has, such as memory or the user's plugin.
-        draft.parts[maker] = drawn if drawn and not drawn.failures else draft.make(maker)
+        if is_figure(maker):
+            _gather(draft, maker, helpers)
+
+
+def _gather(draft: ChapterDraft, maker: Maker, helpers: Helpers) -> None:
+    made = helpers.answer((draft, maker))
+    # A helper may lack what this process has, such as memory or the user's plugin.
+    draft.parts[maker] = made if made and not made.failures else draft.make(maker)
 
 
 def _save_tables(draft: ChapterDraft, files: ReportFiles, failures: list[str]) -> None:

@@ -119,6 +119,8 @@ SECTIONS: dict[str, tuple[Maker, ...]] = {
     ),
     "Optimizers": (optimizers.searches, optimizer_figures.convergence, optimizers.tests),
 }
+# They take long and need nothing from the other tables, so a helper makes them meanwhile.
+SLOW_TABLES: tuple[Maker, ...] = (trends.check,)
 
 
 def is_figure(maker: Maker) -> bool:

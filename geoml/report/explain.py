@@ -83,10 +83,11 @@ def explain(
     if not read.issuperset(numeric):
         shapley_ties = ties_with_relations(X[train], sorted(read.intersection(numeric)))
     affordable = _RESPONSES_SHARE * BUDGET / prediction_cost(predictor, width, ties) / _STEPS / len(varied)
-    sample = X[spread(ranked(predictor, X, train), np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))]
+    by_rank = ranked(predictor, X, train)
+    sample = X[spread(by_rank, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))]
     wanted = np.array([] if specimen is None else [specimen], dtype=int)
     return Explanation(
-        shapley=attribute(predictor, X, train, shapley_ties, wanted, cores),
+        shapley=attribute(predictor, X, train, by_rank, shapley_ties, wanted, cores),
         responses=[_response(predictor, sample, X[train], inputs.index(each), each, ties) for each in varied],
         tied=[[inputs[index].name for index in tie.columns] for tie in ties],
     )

@@ -104,8 +104,8 @@ class ChapterDraft:
         part.items.append(table)
 
 
-class FigureOrder(NamedTuple):
-    """Figures for a helper to draw."""
+class Order(NamedTuple):
+    """A part for a helper to make."""
 
     folder: Path  # of their target
     maker: Maker
@@ -115,7 +115,7 @@ class FigureOrder(NamedTuple):
 _helpers_drafts: dict[Path, ChapterDraft] = {}  # a helper serves one report, and reads each folder once
 
 
-def draw_figures(order: FigureOrder, options: ReportOptions) -> MakerOutput:
+def fill_order(order: Order, options: ReportOptions) -> MakerOutput:
     if order.folder not in _helpers_drafts:
         _helpers_drafts[order.folder] = ChapterDraft(Run(order.folder), options)
     draft = _helpers_drafts[order.folder]

@@ -1,7 +1,9 @@
 """Writing cells of a workbook, in the report's style. Text is only ever written as text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from geoml.data.write import write_text
@@ -86,6 +88,9 @@ class Worksheet:
         if alone:
             self.cells.freeze_panes(self.line, 0)
             self.cells.autofilter(self.line - 1, 0, self.line + len(rows) - 1, len(table.headings) - 1)
+        for column, cells in enumerate(zip(*rows, strict=True)):
+            if table.headings[column].format not in ("text", "measured"):
+                self.widen(column, _LETTER_WIDTH * _longest_number(cells))  # or it would be shown as ####
         for row in rows:
             for column, cell in enumerate(row):
                 self._write(column, cell)
@@ -101,8 +106,6 @@ class Worksheet:
             style = self._cell_style(cell.bold, cell.shade, text_wrap=width > WIDEST, indent=int(column > 0))
             write_text(self.cells, self.line, column, cell.value, style)
         else:
-            if cell.format != "measured":  # a number too wide for its column is shown as ####
-                self.widen(column, _LETTER_WIDTH * len(cell.text))
             digits = _NUMBER_FORMATS.get(cell.format) or number_format(cell.places)
             style = self._cell_style(cell.bold, cell.shade, num_format=digits)
             self.cells.write_number(self.line, column, cell.value, style)
@@ -111,6 +114,14 @@ class Worksheet:
         if shade:
             more["bg_color"] = shade
         return self.style(bottom=1, bottom_color=RULE, bold=bold, valign="top", **more)
+
+
+def _longest_number(cells: Sequence[Cell]) -> int:
+    """In characters. Of numbers with the same places, the least or the greatest is the longest."""
+    numbers = sorted((cell for cell in cells if cell.value is not None), key=attrgetter("value"))
+    if len({cell.places for cell in numbers}) == 1:
+        numbers = [numbers[0], numbers[-1]]
+    return max((len(cell.text) for cell in numbers), default=0)
 
 
 def _with_rates(table: ReportTable) -> ReportTable:

@@ -31,7 +31,7 @@ class ReportSettings(Settings):
         300,
         ge=72,
         le=1200,
-        description="The resolution of PNG and TIFF files, and of dense scatter plots in PDF and EPS.",
+        description="The resolution of PNG and TIFF files, and of dense scatter plots in PDF.",
     )
     colours: OneOrMore[Annotated[str, AfterValidator(_colour)]] = Field(
         (), description="The models' colours, the selected model's first, such as `[black, \"#D55E00\"]`."

@@ -71,7 +71,8 @@ def test_the_members_of_a_costly_ensemble_share_its_background(tmp_path, monkeyp
     )
     members = tuple(report.models.predictors.values())
     blend = Blend(members, np.array([0.5, 0.2, 0.3]), intercept=2.0)
-    found = attribution.attribute(blend, report.X, report.train, [], np.array([], int))
+    by_rank = attribution.ranked(blend, report.X, report.train)
+    found = attribution.attribute(blend, report.X, report.train, by_rank, [], np.array([], int))
     expected = exact_shapley(blend.predict, report.X[:20], report.X[report.train])
     assert found.background == 16
     assert np.std(found.values[:20] - expected) < 0.1 * expected.std()
