@@ -82,7 +82,7 @@ def _processes(shape: Shape) -> Entries:
     assumptions: Entries = {
         "gp_outliers": {"kernel": "matern32", "noise": "heavy_tailed"},
         "gp_directions": {"kernel": "rbf", "directions": 2, "noise": "varying"},
-        "gp_smooth": {"kernel": "matern52", "directions": 1, "noise": "varying", "rough": False},
+        "gp_smooth": {"kernel": "rbf", "directions": 1, "noise": "varying", "rough": False},
         "gp_plain": {"kernel": "matern32", "warp_target": False, "noise": "varying", "rough": not wide},
     }
     kept = min(max(shape.rows // _ROWS_A_KEPT_COLUMN, _LEAST_KEPT), _MOST_KEPT)
