@@ -86,6 +86,7 @@ def test_a_few_sites_give_a_useful_model(sites, tmp_path):
     frame["y"] = 10 + 2 * frame["x"] + random.normal(0, 0.5, sites)[site] + random.normal(0, 0.5, len(site))
     run = run_study(tmp_path, frame, models=["equation"], split=None)
     assert run.info["data"]["question"] == "on sites never tested"
+    assert run.headline.r2 > 0.9  # no fold may explain the offset between its two sites by their rainfall
     assert run.predict(pd.DataFrame({"x": [3, 7], "rainfall": 5000}))["predicted"].tolist() == pytest.approx(
         [16, 24], abs=1
     )

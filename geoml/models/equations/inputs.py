@@ -52,14 +52,21 @@ class Inputs:
 
     @cached_property
     def usable(self) -> list[int]:
-        """A category that one block alone has, or lacks, would only restate that block's result."""
+        varying = np.flatnonzero(np.ptp(self.X, axis=0) > 0).tolist()
+        return [index for index in varying if not self._restates_a_block(index)]
+
+    def _restates_a_block(self, index: int) -> bool:
+        """A category that one block alone has, or lacks, would only restate that block's result.
+
+        So would a number that only tells one block from the rest, as the rainfall of two sites does.
+        """
         blocks = self.sample.blocks[self.rows]
-        usable = []
-        for index, column in enumerate(self.X.T):
-            parts = [blocks[column > 0], blocks[column <= 0]] if self.is_category[index] else []
-            if np.ptp(column) > 0 and all(np.ptp(part) > 0 for part in parts):
-                usable.append(index)
-        return usable
+        column = self.X[:, index]
+        is_high = column > column.min()
+        parts = blocks[is_high], blocks[~is_high]
+        if not self.is_category[index] and (np.ptp(column[is_high]) or np.isin(*parts).any()):
+            return False
+        return any(np.ptp(part) == 0 for part in parts)
 
     @cached_property
     def offered(self) -> list[int]:
