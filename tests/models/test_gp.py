@@ -196,3 +196,14 @@ def test_with_nothing_to_learn_it_predicts_the_mean(constant):
     X, y = (np.full_like(X, 0.1), y) if constant == "inputs" else (X, np.full_like(y, 0.1))
     fit = KIND.fit_one(GaussianParams(), sample_of(X, y))
     np.testing.assert_allclose(fit.predictor.predict(X + 1), y.mean())
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+def test_a_few_groups_do_not_hide_the_law_within_them_from_the_left_out_objective(groups):
+    rng = np.random.default_rng(0)
+    X = rng.random((60, 4))
+    blocks = (X[:, 0] * groups).astype(int)  # each site has its own range of depths
+    law = 20 + 8 * np.sin(3 * X[:, 0]) + 10 * X[:, 1] ** 2
+    sample = replace(sample_of(X, law + rng.normal(0, 0.5, 60)), blocks=blocks)
+    fit = KIND.fit_one(GaussianParams(objective="left_out", rough=False), sample)
+    assert np.std(fit.predictor.predict(X) - law) < 0.5  # or the results themselves would be nearer

@@ -19,6 +19,7 @@ from geoml.predictors.warp import Spacing
 _PATCH_ROWS = 250
 _SMALL_PATCH_ROWS = 170
 _MANY_ROWS = 500
+_LEAST_BLOCKS_TO_LEAVE_OUT = 4
 _POWER_METHOD_STEPS = 10  # the longest axis of a patch need not be exact
 _GAIN_PER_ROW = 1e-4  # in log likelihood; the search stops at less
 # A prior this narrow holds a value fixed.
@@ -62,6 +63,9 @@ def learn(
     """Search on `search_rows`, in which the target and these `columns` must vary."""
     X = sample.X[np.ix_(search_rows, columns)]
     blocks = sample.blocks[search_rows]
+    block_count = len(np.unique(blocks))
+    if block_count < _LEAST_BLOCKS_TO_LEAVE_OUT:  # so few errors would hide what the rows show within a block
+        params = params.model_copy(update={"objective": "likelihood"})
     indicator = np.array([sample.levels[column] is not None for column in columns])
     inputs = Powers.of(X, input_shifts(X), indicator)
     # A power changes nothing in a column of two values.
@@ -75,7 +79,7 @@ def learn(
     patches = [Patch.of(rows, blocks, places) for rows in pieces]
     likelihood = Likelihood(params, inputs, powered_columns, target, patches)
 
-    replicated = len(np.unique(blocks)) < len(search_rows)
+    replicated = block_count < len(search_rows)
     priors = default_priors(params, len(search_rows), len(columns), int(powered_columns.sum()), replicated)
     if not linear:
         priors["linear_variance"] = Prior(1, _LOG_OF_NO_VARIANCE, _HELD)
