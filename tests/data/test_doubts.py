@@ -107,6 +107,11 @@ def test_a_count_with_no_clear_effect_stays_an_input_and_its_rows_stay_together(
     assert not load(save_frame(tmp_path, frame)).notices
 
 
+def test_a_replacement_level_headed_rep_is_an_input(tmp_path):
+    frame = specimens().assign(Rep=np.repeat([0, 10, 20, 30], ROWS // 4))
+    assert inputs(load(save_frame(tmp_path, frame))) == ["w", "LL", "Rep"]
+
+
 @pytest.mark.parametrize("ages", [{"age": [7, 28]}, {}])
 def test_a_count_does_not_part_the_replicates_of_a_full_factorial(ages, tmp_path):
     levels = {"cement": [4, 8, 12], "w": [15, 20, 25], **ages, "passes": [1, 2, 3, 4]}

@@ -22,7 +22,7 @@ EMPTY = "empty"
 GROUPS = "only names the groups"
 
 _NUMBER = r"(?:id|identifier|no|nr|n°|nº|num|number|name|code|label|ref|reference|#)"
-_SPECIMEN = r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|probe|muestra|rep(?:licate)?)"
+_SPECIMEN = r"(?:sample|specimen|test|lab|core|cube|record|case|row|run|serial|probe|muestra|replicate)"
 _SOURCE = r"(?:mix|mixture|batch|study|reference|ref|source|paper|author|citation|doi|project|job|operator)s?"
 _PLACE = r"(?:site|borehole|bh|hole|pile|location|group|cluster|series|set|block|family|subject)"
 _SPECIMEN_HEADER = re.compile(
