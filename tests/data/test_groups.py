@@ -345,6 +345,7 @@ def test_sorting_a_table_does_not_turn_its_categories_into_boreholes(header, sor
         (["Granite", "Mudstone", "Gneiss", "Dolerite"], False),
         (["CL", "CH", "SM", "ML"], False),
         (["Chalk Lane", "Sandhurst", "Claygate", "Maidstone"], True),
+        (["CH-1", "CH-2", "CH 3", "CH 4"], True),  # core holes
     ],
 )
 def test_labels_tell_sorted_materials_from_boreholes(labels, are_boreholes, tmp_path):

@@ -30,10 +30,11 @@ _SUFFIX = r"id\w*|no|nr|num\w*|name|code|label|ref|#"
 _CATEGORY_WORD = re.compile(r"\b(?:type|class|grade|kind|category)\b")
 _MATERIAL_WORD = re.compile(r"\b(?:soil|rock|material|lithol|geolog|formation|strat|layer|unit|facies|uscs)")
 # What the labels of such a category say: soils, rocks, their states and the Unified system's symbols.
+# With a number, as in CH-1 or GW-2, such a symbol is a hole.
 _MATERIAL_LABEL = re.compile(
     r"(?i:\b(?:(?:clay|silt|sand|gravel|peat|loam|marl|chalk|shale|schist|tuff|till|fill|loess|rock)s?"
     r"|(?:sand|lime|mud|silt|clay|dolo)stone|\w{3,}ite|basalt|gneiss|gabbro|marble|slate|conglomerate"
-    r"|alluvium|weathered|fresh|soft|firm|stiff|loose|dense)\b)|^(?:[GS][WPMC]|[CMO][LIH])\b"
+    r"|alluvium|weathered|fresh|soft|firm|stiff|loose|dense)\b)|^(?:[GS][WPMC]|[CMO][LIH])\b(?!\W*\d)"
 )
 _SIZE_WORD = re.compile(r"length|height|width|span|diameter|thickness|spacing", re.IGNORECASE)
 _CITATION = re.compile(r"[^\W\d]{2}.*\b(?:19|20)\d\d[a-z]?\b")
