@@ -30,7 +30,7 @@ _CHOICES_IN_WORDS = {
     ("noise", "varying"): "noise that varies with the inputs",
     ("noise", "heavy_tailed"): "heavy-tailed noise",
     ("objective", "likelihood"): "the marginal likelihood as its objective",
-    ("objective", "left_out"): "the density of results left out by group as its objective",
+    ("objective", "left_out"): "each group's density given the others as its objective (from four groups on)",
     ("splits", "random"): "random thresholds",
     ("splits", "best"): "the best of all thresholds",
     ("splits", "histogram"): "thresholds from histograms",
