@@ -8,6 +8,7 @@ picture, is embedded as TrueType all the same, and serves most figures of a repo
 import hashlib
 import io
 import logging
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,7 +23,11 @@ from matplotlib.text import Text
 from geoml.files import write_whole
 from geoml.version import __version__
 
-_USUAL = frozenset([*map(chr, range(ord(" "), ord("~") + 1)), *"−–±×²³…"])
+_ASCII = "".join(map(chr, range(ord(" "), ord("~") + 1)))
+_IN_SCRIPTS = "−′∗"  # which matplotlib sets for - ' and * in a subscript or a superscript
+_USUAL = frozenset(_ASCII + _IN_SCRIPTS + "–±×²³…")
+# A font may have only Macintosh names, and an EPS file tells its fonts apart by name.
+_EVERY_NAME = {"name_IDs": ["*"], "name_languages": ["*"], "name_legacy": True}
 
 
 @contextmanager
@@ -33,7 +38,8 @@ def small_fonts(figure: Figure) -> Iterator[None]:
         texts_by_font[findfont(text.get_fontproperties())].append(text)
     changed = []
     for font, texts in texts_by_font.items():
-        used = {character for text in texts for character in text.get_text()} - {"\n"}
+        words = "".join(text.get_text() for text in texts).replace("\n", "")
+        used = set(words + unicodedata.normalize("NFC", words))  # a letter and its accent are set as one
         if all(get_font(font).get_char_index(ord(character)) for character in used):
             with suppress(OSError):  # such as a full disk: the whole font is only slower
                 file = _cut_down(font, "".join(sorted(_USUAL | used)))
@@ -57,7 +63,7 @@ def _cut_down(font: str, characters: str) -> Path:
     if file.is_file():
         return file
     logging.getLogger("fontTools.subset").setLevel(logging.ERROR)  # it warns of each table that it drops
-    options = subset.Options(font_number=face, glyph_names=True, legacy_kern=True, name_IDs=["*"])
+    options = subset.Options(font_number=face, glyph_names=True, legacy_kern=True, **_EVERY_NAME)
     subsetter = subset.Subsetter(options)
     subsetter.populate(text=characters)
     content = io.BytesIO()

@@ -9,13 +9,15 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import numpy as np
 import pytest
+from fontTools.ttLib import TTFont
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
 from PIL import Image
 
 from geoml.report.palette import INK, MUTED, RULE
 from geoml.report.rulers import RuledAxes
-from geoml.report.style import TICK_SIZE, drawing, render
+from geoml.report.style import FONT, TICK_SIZE, drawing, render
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +74,17 @@ def test_an_svg_file_has_its_text_and_images_where_matplotlib_puts_them():
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs Poppler")
-@pytest.mark.parametrize("words", ["Tau, Wa.\nfit −3", "σ$_{v0}$ (kN/m³)", "Прочность سلام", "強度 q"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Tau, Wa.\nfit −3",
+        "σ$_{v0}$ (kN/m³)",
+        "R$_{c'}$ q$^{*}$",
+        "Re\u0301sistance",
+        "Прочность سلام",
+        "強度 q",
+    ],
+)
 def test_a_small_font_sets_the_text_as_the_whole_one_does(words, cache):
     def picture(pdf):
         return pixels(subprocess.run(["pdftoppm", "-png"], input=pdf, capture_output=True, check=True).stdout)
@@ -83,6 +95,15 @@ def test_a_small_font_sets_the_text_as_the_whole_one_does(words, cache):
     assert b"/CIDFontType2" in quick and b"/Type3" not in quick
     assert np.array_equal(picture(quick), picture(plain.getvalue()))
     assert render(lettered(words), "pdf") == quick
+
+
+def test_a_font_with_only_macintosh_names_keeps_its_name(tmp_path):
+    with TTFont(findfont(FONT)) as font:
+        font["name"].removeNames(platformID=3)
+        font.save(tmp_path / "mac.ttf")
+    figure = Figure()
+    figure.text(0, 0, "q", font=tmp_path / "mac.ttf")
+    assert b"\n/DejaVuSans" in render(figure, "eps")
 
 
 def test_fonts_are_embedded_without_a_cache_too(cache):
