@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ class Helpers:
         self.offered: list[Any] = []  # the keys
         self._answers: dict[Hashable, Any] = {}
         self._pool: Pool | None = None
-        self._usual_switch = sys.getswitchinterval()
+        self._closing = ExitStack()
         # A helper that is not forked spends about as long on imports as one alone would save.
         fewest = 1 if can_fork() else 2
         if count >= fewest and can_start_processes():
@@ -35,7 +35,8 @@ class Helpers:
 
             with suppress(OSError):  # such as a limit on processes
                 self._pool = pool.Pool(work, shared, count)
-                sys.setswitchinterval(_SWITCH_SECONDS)
+                self._closing.callback(self._pool.close)
+                self._switch_sooner()
 
     def offer(self, key: Hashable, item: Any) -> None:
         self.offered.append(key)
@@ -48,6 +49,11 @@ class Helpers:
         return None if isinstance(answer, BaseException) else answer
 
     def close(self) -> None:
-        if self._pool:
-            sys.setswitchinterval(self._usual_switch)
-            self._pool.close()
+        self._closing.close()
+
+    def _switch_sooner(self) -> None:
+        """The interval is the whole process's, so among reports in several threads the first restores it."""
+        usual = sys.getswitchinterval()
+        if usual > _SWITCH_SECONDS:
+            sys.setswitchinterval(_SWITCH_SECONDS)
+            self._closing.callback(sys.setswitchinterval, usual)

@@ -1,6 +1,7 @@
 """Helpers that the caller never waits for."""
 
 import os
+import sys
 import time
 from contextlib import closing
 
@@ -25,6 +26,15 @@ def test_answers_come_from_other_processes_and_a_failure_is_left_to_the_caller()
     process, quotient = helpers.answer("by 3")
     assert process != os.getpid()
     assert quotient == 4
+
+
+def test_helpers_of_two_reports_at_once_leave_the_interpreter_as_it_was():
+    usual = sys.getswitchinterval()
+    first = Helpers(divided, 12, count=2)
+    second = Helpers(divided, 12, count=2)
+    first.close()
+    second.close()
+    assert sys.getswitchinterval() == usual
 
 
 def test_threads_treat_floating_point_errors_as_their_caller_does():
