@@ -90,10 +90,11 @@ class ChapterDraft:
         return part
 
     def _add_figure(self, drawn: ReportFigure, part: MakerOutput) -> None:
-        svg = render(drawn.figure, "svg")
-        part.files[f"{FIGURES}/{drawn.name}.svg"] = svg
         for extension in self._formats:
             part.files[f"{FIGURES}/{drawn.name}.{extension}"] = render(drawn.figure, extension)
+        # Last, since a figure holds on to its latest renderer, and that of a PNG file holds every pixel.
+        svg = render(drawn.figure, "svg")
+        part.files[f"{FIGURES}/{drawn.name}.svg"] = svg
         if drawn.on_page:
             part.items.append(Picture(drawn.name, drawn.caption, svg, drawn.wide))
 

@@ -1,5 +1,6 @@
 """The report as a whole: what it holds, what it says, and what becomes of a failure."""
 
+import gc
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 from reports import AWKWARD, AWKWARD_TARGET, Page, figure_text, figures_of, layout_faults, reported
 from studies import command, lab_table, run_study, table_bytes, write_study
@@ -196,6 +198,23 @@ def test_the_same_report_is_drawn_after_a_move_and_without_fitting_code(trees, t
 
 
 @pytest.mark.usefixtures("two_makers")
+def test_other_formats_change_no_svg_file_and_leave_no_pixels_in_memory(trees, tmp_path, two_makers):
+    def renderers():
+        return sum(type(each) is RendererAgg for each in gc.get_objects())
+
+    run = Run(shutil.copytree(trees.path, tmp_path / "run"))
+    gc.collect()
+    before = renderers()
+    gc.disable()  # the command looks for garbage only once in dozens of figures
+    try:
+        assert build.draw_report(run, ["eps", "png"]) == []
+        assert renderers() == before
+    finally:
+        gc.enable()
+    svg = next(run.path.glob("figures/*.png")).with_suffix(".svg")
+    assert svg.read_bytes() == (trees.path / "figures" / svg.name).read_bytes()
+
+
 def test_png_and_pdf_on_request(trees, tmp_path):
     run = Run(shutil.copytree(trees.path, tmp_path / "copy"))
     assert build.draw_report(run, ["png", "pdf"]) == []
