@@ -9,8 +9,8 @@ from geoml.plugins.regressors import declare_params
 from geoml.predictors.plugin import PluginModel
 from geoml.settings import Settings
 
-# Nothing is known of its cost. These are a small forest's.
-_SECONDS_A_FIT = 0.1  # nothing is known, and this is long enough for each fit to be sent and saved alone
+# Nothing is known of its cost, so it counts as long enough for each fit to be sent and saved alone.
+_SECONDS_A_FIT = 0.1
 _SECONDS_A_CELL = 1e-5
 
 
