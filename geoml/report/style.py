@@ -21,7 +21,8 @@ from matplotlib.artist import Artist
 from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findfont, fontManager
+from matplotlib.text import Text
 from PIL import Image
 
 from geoml.report.appearance import appearance
@@ -84,7 +85,6 @@ def _settings(font: str, colours: tuple[str, ...]) -> dict[Any, Any]:
         "svg.fonttype": "none",
         "svg.hashsalt": "geoml",
         "pdf.fonttype": 42,
-        "ps.fonttype": 42,
         # The first that is installed sets the text, and the fallbacks any character that it lacks.
         "font.family": ["sans-serif", *fallbacks],
         "font.sans-serif": list(dict.fromkeys([font, FONT, "Arial"])),
@@ -145,7 +145,7 @@ def render(figure: Figure, extension: str) -> bytes:
         case "svg":
             return svg_bytes(figure)
         case "eps":
-            with _opaque(figure):
+            with _opaque(figure), mpl.rc_context({"ps.fonttype": _eps_font_type(figure)}):
                 return re.sub(rb"%%CreationDate: .*\n", b"", _saved(figure, "eps", dpi), count=1)
         case "tiff" | "tif":  # as journals take it: compressed, and without transparency
             content = io.BytesIO()
@@ -164,6 +164,12 @@ def _saved(figure: Figure, extension: str, dpi: int) -> bytes:
             stack.enter_context(small_fonts(figure))
         figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
     return content.getvalue()
+
+
+def _eps_font_type(figure: Figure) -> int:
+    """Type 42 holds only TrueType outlines. With those of an OTF font in it, the file would not open."""
+    files = {findfont(text.get_fontproperties()) for text in figure.findobj(Text)}
+    return 3 if any(file.lower().endswith(".otf") for file in files) else 42
 
 
 @contextmanager

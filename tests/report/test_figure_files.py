@@ -4,6 +4,7 @@ import base64
 import io
 import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -12,7 +13,7 @@ import pytest
 from fontTools.ttLib import TTFont
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont
+from matplotlib.font_manager import findfont, fontManager
 from PIL import Image
 
 from geoml.report.palette import INK, MUTED, RULE
@@ -104,6 +105,15 @@ def test_a_font_with_only_macintosh_names_keeps_its_name(tmp_path):
     figure = Figure()
     figure.text(0, 0, "q", font=tmp_path / "mac.ttf")
     assert b"\n/DejaVuSans" in render(figure, "eps")
+
+
+def test_an_eps_file_in_an_otf_font_opens():
+    files = sorted(font.fname for font in fontManager.ttflist if font.fname.endswith(".otf"))
+    if not files or not shutil.which("gs"):
+        pytest.skip("needs Ghostscript and an OTF font")
+    figure = Figure()
+    figure.text(0, 0, "q", font=Path(files[0]))
+    subprocess.run(["gs", "-q", "-sDEVICE=nullpage", "-"], input=render(figure, "eps"), check=True)
 
 
 def test_fonts_are_embedded_without_a_cache_too(cache):
