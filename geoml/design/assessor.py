@@ -3,7 +3,7 @@
 import numpy as np
 
 from geoml.arrays import Floats
-from geoml.design.bands import find_bands
+from geoml.design.bands import bands_for_search
 from geoml.design.bound import Distribution, ResultModel
 from geoml.design.goal import Goal, Tried
 from geoml.design.question import Question, TargetOutcome
@@ -40,7 +40,7 @@ class Assessor:
         )
         variables = question.variables
         variables.check_can_search()
-        self._bands = find_bands(variables.space.numbers(variables.complete))
+        self._bands = bands_for_search(variables, question.limits)
         own_domains = self._domains(TargetOutcome(question.base, variables))
         if variables.is_sparse:  # the run's own domain then asks for no tested row nearby
             own_domains.append(fit_domain(variables.inputs(variables.complete), variables.schema.inputs))

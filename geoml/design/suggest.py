@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.acquisition import Acquisition, Improvement, Learning
-from geoml.design.bands import find_bands
+from geoml.design.bands import bands_for_search
 from geoml.design.batch_table import batch_table
 from geoml.design.candidates import Candidates, tested_mixes, untested_candidates
 from geoml.design.question import Question, TargetOutcome
@@ -102,7 +102,7 @@ class _Search:
             if isinstance(rule, KnownBlends | KnownMaterials) and not np.isin(rule.columns, beyond).any()
         ]
         self.region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
-        self._bands = None if beyond else find_bands(space.numbers(variables.complete))
+        self._bands = None if beyond else bands_for_search(variables, question.limits)
         self._ingredients = list(_ingredients_by_category(question))
         V, faults = self._complete(first_shares(self.region))
         found = [V[is_allowed(faults)]]
