@@ -66,6 +66,20 @@ class _Belief:
             chance -= ndtr(-margins.max(axis=0))
         return np.asarray(chance)
 
+    def predicted(self, V: Floats) -> Floats:
+        """By the run's own model, on the process's scale."""
+        models = self.outcome.run.models
+        return self.process.power.forward(models.predictors[models.selected].predict(self.outcome.inputs(V)))
+
+    def stated_chance(self, requirement: Requirement, mix: Floats) -> Floats:
+        """For each draw. Where the run's model is less hopeful than the process, the law is centred on it.
+
+        The search ends where the process is most hopeful, so its own chance there is apt to be too high.
+        """
+        mean, sd = self.given_draws(mix)
+        centred_on_model = mean - mean.mean() + self.predicted(mix)
+        return min((self.chance_of(requirement, each, sd) for each in (mean, centred_on_model)), key=np.mean)
+
 
 class _Prospect(NamedTuple):
     """As (draws, mixes)."""
@@ -147,14 +161,15 @@ class Improvement:
     def _chances(self, mix: Floats) -> str:
         """Of meeting every requirement, and of doing better than the tested mixes if any is a rival."""
         question = self._question
-        prospect = self._prospect(mix, self._best_tested)
-        passes = prospect.passes
+        held = np.ones(1)
+        for requirement, belief in zip(self._requirements, self._constraint_beliefs, strict=True):
+            held = held * belief.stated_chance(requirement, mix)
+        passes = held
         if not question.cost_formula:  # the first requirement is then improved, and not held
-            first = self._objective_beliefs[0]
-            passes = passes * first.chance_of(question.requirements[0], *first.given_draws(mix))
-        chances = {"passes": passes} if question.requirements else {}
+            passes = held * self._objective_beliefs[0].stated_chance(question.requirements[0], mix)
+        chances = {"passes on average": passes} if question.requirements else {}
         if len(self._tested) or not chances:
-            chances[self._aim()] = prospect.passes * (prospect.gain > 0)
+            chances[self._aim()] = held * (self._prospect(mix, self._best_tested).gain > 0)
         text = ", and ".join(
             f"{_chance_text(each.mean())} chance that it {aim}" for aim, each in chances.items()
         )
@@ -177,7 +192,11 @@ class Improvement:
     def _expected(self, outcome: TargetOutcome, mix: Floats) -> str:
         belief = _Belief(outcome, self._processes[outcome.target], mix, seed=0)
         low, median, high = np.quantile(belief.in_units(belief.at_known), [0.05, 0.5, 0.95])
-        return f"{rounded(median, 3)} ({rounded(low, 3)} to {rounded(high, 3)})"
+        predicted = belief.in_units(belief.predicted(mix))[0]
+        return (
+            f"{rounded(median, 3)} ({rounded(low, 3)} to {rounded(high, 3)}), "
+            f"or {rounded(predicted, 3)} by the run's model"
+        )
 
     def _know(self, known: Floats) -> None:
         beliefs = [

@@ -54,7 +54,7 @@ def test_a_range_goes_beyond_the_data_and_conditions_hold(dozen, geoml_command):
     assert batch["cement"].between(501, 600).all()
     assert (batch["cement"] + batch["slag"] == 720).all()
     assert (batch["water"] / batch["cement"] >= 0.27).all()
-    assert "chance that it passes." in batch["reason"][0]
+    assert "chance that it passes on average." in batch["reason"][0]
     assert "Mix 3" in outcome.said
 
 
@@ -77,12 +77,26 @@ def test_a_line_is_not_sure_to_go_on_far_beyond_its_rows(tmp_path):
     assert 50 < int(far.split()[2]) < 85
 
 
+@pytest.mark.filterwarnings("ignore:The model ridge is no better")
+def test_the_chance_is_no_higher_than_the_runs_own_model_allows(tmp_path):
+    lime = np.linspace(2, 8, 20).round(1)
+    frame = pd.DataFrame({"lime": lime, "y": 400 - 30 * (lime - 5) ** 2})
+    run = run_study(tmp_path, frame, models=RIDGE, split={"test": 0})  # a level line, far under the peak
+    reason = run.suggest("y >= 380", minimize="lime", ranges="lime=5..5", count=1)["reason"][0]
+    predicted = run.predict(pd.DataFrame({"lime": [5]}))["predicted"][0]
+    assert "Under 1 % chance that it passes" in reason
+    assert "y 400 (" in reason
+    assert f"or {predicted:.0f} by the run's model" in reason
+
+
 @pytest.mark.parametrize("split", [None, {"test": 0.25}])
 def test_every_row_informs_the_batch_however_the_run_was_split(tmp_path, split):
     table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "fc"]]
     candidates = random_concretes(40, seed=1)
     runs = [run_study(tmp_path, table, models=RIDGE, split=each) for each in (split, {"test": 0})]
-    pd.testing.assert_frame_equal(*(run.suggest("fc >= 60", candidates=candidates) for run in runs))
+    batches = [run.suggest("fc >= 60", candidates=candidates) for run in runs]
+    # The runs' own models are fitted to different rows.
+    pd.testing.assert_frame_equal(*(batch.replace(r"\S+ by the run's", "", regex=True) for batch in batches))
 
 
 def test_a_candidate_breaks_one_fix_though_its_table_lacks_the_input_of_another(dozen):
