@@ -13,6 +13,7 @@ from geoml.arrays import Floats, Ints, sample_rows
 from geoml.design.sweep import Sweep
 from geoml.errors import UserError, listed
 from geoml.report.canvas import Canvas, ReportFigure
+from geoml.report.explain import needs_log_axis
 from geoml.report.lettering import wrapped
 from geoml.report.palette import FAINT, INK, colour, tint
 from geoml.report.style import PAGE, SMALL, Style, drawing, magnification, render
@@ -74,10 +75,16 @@ def _draw_curves(canvas: Canvas, sweep: Sweep) -> None:
     if column.levels:
         room = _NAMES_WIDTH / len(sweep.along)
         axes.set_xticks(sweep.along, [wrapped(column.levels[int(code)], room) for code in sweep.along])
+    else:
+        axes.set_xscale(_scale_of(sweep.along))
     if variables.schema.scale.log:
         axes.set_yscale("log")
     axes.grid()
     _key_specimens(canvas, len(close), len(rows))
+
+
+def _scale_of(points: Floats) -> str:
+    return "log" if needs_log_axis(points) else "linear"
 
 
 def _draw_curve(axes: Axes, sweep: Sweep, curve: int) -> None:
@@ -118,6 +125,7 @@ def _draw_contours(canvas: Canvas, sweep: Sweep) -> None:
     tested = variables.tested[:, [sweep.x, sweep.second]]
     for title, values in panels.items():
         axes = canvas.panel(variables.columns[sweep.x].label, variables.columns[sweep.second].label, title)
+        axes.set(xscale=_scale_of(sweep.along), yscale=_scale_of(sweep.across))
         axes.contourf(sweep.along, sweep.across, values, steps, colors=shades)
         axes.scatter(tested[rows, 0], tested[rows, 1], s=3, color=FAINT, linewidths=0)
         axes.scatter(tested[close, 0], tested[close, 1], s=12, color=INK, edgecolors="white")

@@ -15,7 +15,7 @@ from geoml.report.attribution import BUDGET, Attribution, attribute, ranked, spr
 from geoml.report.prediction_cost import prediction_cost
 from geoml.wording import joined
 
-_WIDE_RATIO = 1000  # of the greatest value to the least
+_WIDE_RATIO = 100  # of the greatest value to the least
 _RESPONSES_SHARE = 0.25  # of the budget, on top of it
 _FEWEST_ROWS = 10
 _MOST_ROWS = 200

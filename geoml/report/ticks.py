@@ -1,6 +1,7 @@
 """Round numbers for an axis, as many as its length has room for. Lengths are inches."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -15,26 +16,41 @@ _STACKED_DECADE_SPACING = 0.18
 _FEWEST_POWERS = 3
 _FEWEST_STEPS = 4
 _MOST_STEPS = 7
+_FINE_STEPS = 14
 _LABEL_GAP = 0.07
 _LABEL_HEIGHT = 0.13
 _LARGEST_LOG = 300  # so that the ratio of the two ends is still a float
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
+_Steps = tuple[list[float], float]  # round values, and the step that they are multiples of
+
 
 def linear_ticks(low: float, high: float, length: float, horizontal: bool) -> tuple[list[float], list[str]]:
     """The values and their labels."""
     may_be_counts = 5 < high - low < 25  # on which 2.5 would be an odd step
-    multiples = [1, 2, 5, 10] if may_be_counts else [1, 2, 2.5, 5, 10]
+    multiples: list[float] = [1, 2, 5, 10] if may_be_counts else [1, 2, 2.5, 5, 10]
     wanted = int(np.clip(length / _SPACING, _FEWEST_STEPS, _MOST_STEPS))
-    for most in range(wanted, 0, -1):
-        located = MaxNLocator(most, steps=multiples).tick_values(low, high)
-        step = located[1] - located[0]
-        slack = 1e-9 * step
-        values = [float(value) for value in located if low - slack <= value <= high + slack]
+    for values, step in _choices(low, high, wanted, multiples):
         labels = [with_minus(in_steps(value, step)) for value in values]
-        if _room_needed(labels, horizontal) <= length * step / (high - low):
+        gap = values[1] - values[0] if len(values) > 1 else 0
+        if _room_needed(labels, horizontal) <= length * gap / (high - low):
             return values, labels
     return values[-1:], labels[-1:]
+
+
+def _choices(low: float, high: float, most: int, multiples: list[float]) -> Iterator[_Steps]:
+    """Ever fewer. One number gives no scale, so the last resort is the two outermost of fine steps."""
+    for count in range(most, 0, -1):
+        yield _round_values(low, high, count, multiples)
+    values, step = _round_values(low, high, _FINE_STEPS, multiples)
+    yield [values[0], values[-1]], step
+
+
+def _round_values(low: float, high: float, most: int, multiples: list[float]) -> _Steps:
+    located = MaxNLocator(most, steps=multiples).tick_values(low, high)
+    step = located[1] - located[0]
+    slack = 1e-9 * step
+    return [float(value) for value in located if low - slack <= value <= high + slack], step
 
 
 def _room_needed(labels: list[str], horizontal: bool) -> float:

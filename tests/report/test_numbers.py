@@ -194,6 +194,12 @@ def test_tick_labels_say_where_their_ticks_are():
         )
 
 
+def test_a_short_axis_has_two_numbers_to_give_it_a_scale():
+    rng = np.random.default_rng(0)
+    for low, span in rng.uniform([0, 10], [40, 59], (200, 2)):
+        assert len(set(linear_ticks(low, low + span, 0.4, horizontal=True)[0])) >= 2
+
+
 def test_a_logarithmic_axis_has_ticks_that_do_not_meet_whatever_its_span():
     rng = np.random.default_rng(0)
     for _ in range(200):
