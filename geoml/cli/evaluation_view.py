@@ -33,13 +33,13 @@ def show_evaluation(run: Run, evaluation: Evaluation, level: float) -> None:
     show_scale(run)
     if run.models.schema.scale.log:
         console.print(f"The new rows are typically predicted within {as_factor(row['rmse'])}.")
-    _show_validity(evaluation)
+    _show_validity(evaluation, run.models.schema.scale.log)
     console.print(f"Outside the domain of the training rows: {counted(row['outside_domain'], 'row')}.")
     if passed := sum(check.passed for check in evaluation.checks):
         console.print(f"Checks passed: {passed} of {len(evaluation.checks)}.")
 
 
-def _show_validity(evaluation: Evaluation) -> None:
+def _show_validity(evaluation: Evaluation, is_log: bool) -> None:
     symbols = {"q2": "q²", "r2": "r²", "k": "k", "k_prime": "k'", "r0": "R0²", "r0_prime": "R0'²"}
     figures = [
         f"{symbol} {rounded(evaluation.row[f'tropsha_{name}'], 3)}" for name, symbol in symbols.items()
@@ -48,3 +48,5 @@ def _show_validity(evaluation: Evaluation) -> None:
     if evaluation.unmet_criteria:
         verdict = f"are not met: they ask for {'; '.join(evaluation.unmet_criteria)}"
     console.print(f"Golbraikh and Tropsha's criteria {verdict} ({', '.join(figures)}).")
+    if is_log:
+        console.print("They take the new rows in the target's own units, where the largest count most.")

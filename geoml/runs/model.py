@@ -25,6 +25,10 @@ from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 LEVEL = 0.9
 DESIGN_OF = ("single", "mean")
 _ROWS_A_PIECE = 8192  # however many cores there are, so that they change no digit
+_NO_DESIGN_VALUE = (
+    "A design value of 0 means that the model's errors can be as large as that prediction. More tests can "
+    "raise it. If the errors grow with the result, so can a run with dataset.scale: log."
+)
 
 
 def blend_forecast(blend: Blend, X: Floats, predictions_of: Callable[[int], Floats]) -> Forecast:
@@ -122,6 +126,8 @@ class SavedModels(Record, tag="models"):
         single = calibration.quantile(predicted, scales, probability)
         assumptions = calibration.assumptions(probability)
         if design_of == "single":
+            if not self.schema.scale.log and ((single == 0) & (predicted > 0)).any():
+                assumptions = [*assumptions, _NO_DESIGN_VALUE]
             return single, assumptions
         mean = calibration.mean_quantile(X, predicted, scales, probability)
         if isinstance(calibration, FormulaCalibration) and calibration.band:

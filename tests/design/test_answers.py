@@ -127,16 +127,31 @@ def test_a_slump_is_no_input_unless_asked_for(tmp_path):
     assert list(options.columns[:4]) == ["cement", "water", "soil", "predicted"]
 
 
-def test_solve_keeps_the_volume_of_a_mix_as_tested(tmp_path):
+def mixes_of_one_volume(tmp_path, overfull=0):
+    """Four doses that add up to within 30 of 0, but for `overfull` rows at 120. The result is their sum."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.uniform(-100, 100, (150, 3)), columns=["a", "b", "c"]).round()
-    frame["d"] = (rng.uniform(-30, 30, 150) - frame.sum(axis=1)).round()
-    volume = frame.sum(axis=1)
-    run = run_study(tmp_path, frame.assign(y=volume + rng.normal(0, 1, 150)), models=RIDGE, split={"test": 0})
-    with pytest.warns(UserWarning, match="best result ever measured"):
-        best = run.solve(at_least=0, confidence=0.9, options=1)
+    volume = rng.uniform(-30, 30, 150).round()
+    volume[:overfull] = 120
+    frame["d"] = volume - frame.sum(axis=1)
+    frame["y"] = volume + rng.normal(0, 1, 150)
+    return frame, run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
+
+
+@pytest.mark.filterwarnings("ignore:Some predictions pass the best result")
+@pytest.mark.parametrize("overfull", [0, 3])
+def test_solve_keeps_the_volume_of_a_mix_as_tested_despite_a_few_overfull_rows(tmp_path, overfull):
+    best = mixes_of_one_volume(tmp_path, overfull)[1].solve(at_least=0, confidence=0.9, options=1)
     # The band's direction is estimated, so it is not quite the sum's.
-    assert volume.max() / 2 < best[list("abcd")].sum(axis=1)[0] < 1.5 * volume.max()
+    assert 15 < best[list("abcd")].sum(axis=1)[0] < 45
+
+
+@pytest.mark.filterwarnings("ignore:Some predictions pass the best result")
+def test_an_overfull_mix_that_was_tested_can_still_be_asked_for(tmp_path):
+    frame, run = mixes_of_one_volume(tmp_path, overfull=3)
+    mix = frame.loc[0, list("abcd")].to_dict()
+    answer = run.solve(at_least=0, confidence=0.9, fix=[f"{name}={dose}" for name, dose in mix.items()])
+    assert answer.loc[0, list("abcd")].to_dict() == mix
 
 
 @pytest.mark.parametrize("words", [[], ["--fix", "slump=100..150"]])
@@ -159,3 +174,29 @@ def test_a_strength_is_no_input_for_a_slump_but_that_of_the_cement_is(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (30, 5)).round(2), columns=names)
     run = run_study(tmp_path, frame, {"target": "Slump (in)"}, models={"ridge": {}}, split={"test": 0})
     assert [column.name for column in run.models.schema.inputs] == names[:2]
+
+
+def test_a_chart_spreads_its_points_over_the_decades_of_an_input(tmp_path):
+    size = np.geomspace(0.001, 0.5, 60)
+    run = run_study(tmp_path, pd.DataFrame({"D10": size, "y": 20 + np.log(size)}), split={"test": 0})
+    along = sweep(run, "D10").along
+    np.testing.assert_allclose(along, np.geomspace(0.001, 0.5, len(along)), rtol=1e-3)
+
+
+def test_a_design_value_of_zero_is_explained(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.uniform(0, 10, 100)})
+    frame["y"] = (10 * frame["x"] + rng.normal(0, 15, 100)).abs()
+    run = run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
+    assert run.predict(pd.DataFrame({"x": [9]}), design=0.05)["design"][0] > 40
+    with pytest.warns(UserWarning, match="A design value of 0 means"):
+        assert run.predict(pd.DataFrame({"x": [0.5]}), design=0.05)["design"][0] == 0
+
+
+@pytest.mark.parametrize(("groups", "is_told"), [(10, True), (40, False)])
+def test_a_score_on_two_groups_is_said_to_be_unsure(tmp_path, groups, is_told):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.uniform(0, 10, 120), "study": [f"S{row % groups}" for row in range(120)]})
+    frame["y"] = 10 * frame["x"] + rng.normal(50, 10, 120)
+    run = run_study(tmp_path, frame, {"group": "study"}, models=RIDGE, split={"test": 0.2})
+    assert any("may be luck" in notice for notice in run.metadata.notices) == is_told

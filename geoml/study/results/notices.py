@@ -159,6 +159,11 @@ def _comparison_notices(board: Leaderboard, headline: Headline) -> Iterator[str]
             f"{opening} not clearly better than predicting the mean. "
             "Add tests, or inputs that bear on the result, before you design with it."
         )
+    elif mean["verdict"] == "cannot tell" and headline.part != "train":
+        yield (
+            f"Too few {headline.part} rows are independent to show that {headline.model} is better than "
+            "predicting the mean. Its score may be luck: test it on more groups before you design with it."
+        )
 
 
 def _coverage_notices(study: Study, headline: Headline, rows: Ints) -> Iterator[str]:
