@@ -344,6 +344,7 @@ def test_sorting_a_table_does_not_turn_its_categories_into_boreholes(header, sor
         (["Soft clay", "Silty sand", "Peat", "Made ground"], False),
         (["Granite", "Mudstone", "Gneiss", "Dolerite"], False),
         (["CL", "CH", "SM", "ML"], False),
+        (["CL (12%)", "CH (30%)", "SM (5%)", "ML (8%)"], False),
         (["Chalk Lane", "Sandhurst", "Claygate", "Maidstone"], True),
         (["CH-1", "CH-2", "CH 3", "CH 4"], True),  # core holes
     ],
