@@ -40,7 +40,7 @@ class Assessor:
         )
         variables = question.variables
         variables.check_can_search()
-        self._bands = bands_for_search(variables, question.limits)
+        self._bands = bands_for_search(question)
         own_domains = self._domains(TargetOutcome(question.base, variables))
         if variables.is_sparse:  # the run's own domain then asks for no tested row nearby
             own_domains.append(fit_domain(variables.inputs(variables.complete), variables.schema.inputs))

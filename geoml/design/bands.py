@@ -1,13 +1,11 @@
 """Combinations of inputs that vary little, such as the volume of a mix given in kg/m³."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from geoml.arrays import Floats, Mask
-from geoml.design.limits import Limit
-from geoml.design.variables import Variables
+from geoml.design.question import Question
 
 _THIN = 0.1  # of the variance that a direction has among unrelated inputs
 _ROWS_PER_INPUT = 4  # in a shorter table, some directions are thin by chance
@@ -29,21 +27,19 @@ class Bands:
         return (np.abs(along.clip(self.low, self.high) - along) / (self.high - self.low)).sum(axis=1)
 
 
-def bands_for_search(variables: Variables, limits: Sequence[Limit]) -> Bands:
+def bands_for_search(question: Question) -> Bands:
     """Those of the complete rows, but for strays.
 
     One mistyped dose would widen a band, and a search for the cheapest mix would go straight to that room.
     Strays do count where they are the only tests within the user's limits, as those of one odd soil are.
     """
-    V = variables.complete
-    numbers = variables.space.numbers(V)
+    V = question.variables.complete
+    numbers = question.variables.space.numbers(V)
     sound = ~_strays(numbers, find_bands(numbers))
     sound = ~_strays(numbers, find_bands(numbers[sound]))  # they had tilted the first directions
-    asked = np.ones(len(V), dtype=bool)
-    for values, limit in zip(V.T, limits, strict=True):
-        if limit.given:
-            asked &= limit.allows(values)
-    return find_bands(numbers[sound if sound[asked].any() else sound | asked])
+    asked = _within_limits(question, V)
+    kept = sound if sound[asked].any() else sound | asked
+    return find_bands(numbers[kept])
 
 
 def find_bands(numbers: Floats) -> Bands:
@@ -62,3 +58,14 @@ def _strays(numbers: Floats, bands: Bands) -> Mask:
     distances = np.abs(along - np.median(along, axis=0))
     farthest = _STRAY * np.quantile(distances, _USUAL, axis=0) + _ROUNDING_ROOM
     return np.asarray((distances > farthest).any(axis=1))
+
+
+def _within_limits(question: Question, V: Floats) -> Mask:
+    """The rows that `--fix`, `--range` and `--where` allow."""
+    within = np.ones(len(V), dtype=bool)
+    for values, limit in zip(V.T, question.limits, strict=True):
+        if limit.given:
+            within &= limit.allows(values)
+    for condition in question.conditions:
+        within &= condition.nearly_holds(V)
+    return within

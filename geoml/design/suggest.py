@@ -102,7 +102,7 @@ class _Search:
             if isinstance(rule, KnownBlends | KnownMaterials) and not np.isin(rule.columns, beyond).any()
         ]
         self.region = Region(variables, (), question.limits, conditions=question.conditions, rules=rules)
-        self._bands = None if beyond else bands_for_search(variables, question.limits)
+        self._bands = None if beyond else bands_for_search(question)
         self._ingredients = list(_ingredients_by_category(question))
         V, faults = self._complete(first_shares(self.region))
         found = [V[is_allowed(faults)]]

@@ -152,6 +152,8 @@ def test_an_overfull_mix_that_was_tested_can_still_be_asked_for(tmp_path):
     mix = frame.loc[0, list("abcd")].to_dict()
     answer = run.solve(at_least=0, confidence=0.9, fix=[f"{name}={dose}" for name, dose in mix.items()])
     assert answer.loc[0, list("abcd")].to_dict() == mix
+    answer = run.solve(at_least=0, confidence=0.9, where="a + b + c + d >= 110", options=1)
+    assert answer.loc[0, list("abcd")].sum() >= 110
 
 
 @pytest.mark.parametrize("words", [[], ["--fix", "slump=100..150"]])
