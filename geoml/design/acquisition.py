@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.design.question import Question, TargetOutcome
 from geoml.design.reference_gp import ReferenceGP
 from geoml.design.requirements import AT_LEAST, AT_MOST, Requirement
@@ -71,14 +71,18 @@ class _Belief:
         models = self.outcome.run.models
         return self.process.power.forward(models.predictors[models.selected].predict(self.outcome.inputs(V)))
 
+    def centred_on_model(self, draws: Floats, mix: Floats) -> Floats:
+        return np.asarray(draws - draws.mean() + self.predicted(mix))
+
     def stated_chance(self, requirement: Requirement, mix: Floats) -> Floats:
         """For each draw. Where the run's model is less hopeful than the process, the law is centred on it.
 
         The search ends where the process is most hopeful, so its own chance there is apt to be too high.
         """
         mean, sd = self.given_draws(mix)
-        centred_on_model = mean - mean.mean() + self.predicted(mix)
-        return min((self.chance_of(requirement, each, sd) for each in (mean, centred_on_model)), key=np.mean)
+        by_process = self.chance_of(requirement, mean, sd)
+        by_model = self.chance_of(requirement, self.centred_on_model(mean, mix), sd)
+        return min(by_process, by_model, key=np.mean)
 
 
 class _Prospect(NamedTuple):
@@ -169,11 +173,19 @@ class Improvement:
             passes = held * self._objective_beliefs[0].stated_chance(question.requirements[0], mix)
         chances = {"passes on average": passes} if question.requirements else {}
         if len(self._tested) or not chances:
-            chances[self._aim()] = held * (self._prospect(mix, self._best_tested).gain > 0)
+            chances[self._aim()] = held * self._beats_tested(mix)
         text = ", and ".join(
             f"{_chance_text(each.mean())} chance that it {aim}" for aim, each in chances.items()
         )
         return text[0].upper() + text[1:]
+
+    def _beats_tested(self, mix: Floats) -> Mask:
+        """For each draw, by the less hopeful of the process and the run's model, as in `stated_chance`."""
+        beliefs = self._objective_beliefs
+        by_process = [belief.draws(mix) for belief in beliefs]
+        by_model = [belief.centred_on_model(belief.draws(mix), mix) for belief in beliefs]
+        beats = [self._cost(mix, draws) < self._best_tested for draws in (by_process, by_model)]
+        return min(beats, key=np.mean)
 
     def _aim(self) -> str:
         question = self._question

@@ -89,14 +89,23 @@ def test_the_chance_is_no_higher_than_the_runs_own_model_allows(tmp_path):
     assert f"or {predicted:.0f} by the run's model" in reason
 
 
+@pytest.mark.filterwarnings("ignore:The model ridge is no better")
+def test_a_mix_that_is_unlikely_to_pass_is_unlikely_to_beat_one_that_did(tmp_path):
+    lime = np.r_[np.linspace(2, 4.2, 10), np.linspace(5.8, 8, 10)].round(1)
+    frame = pd.DataFrame({"lime": lime, "y": 400 - 30 * (lime - 5) ** 2})
+    run = run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
+    reason = run.suggest("y >= 370", count=1)["reason"][0]
+    assert "Under 1 % chance that it passes on average, and under 1 % chance that it beats" in reason
+
+
 @pytest.mark.parametrize("split", [None, {"test": 0.25}])
 def test_every_row_informs_the_batch_however_the_run_was_split(tmp_path, split):
     table = concrete_table(random_concretes(12)).query("age == 28")[[*DOSES, "fc"]]
     candidates = random_concretes(40, seed=1)
     runs = [run_study(tmp_path, table, models=RIDGE, split=each) for each in (split, {"test": 0})]
     batches = [run.suggest("fc >= 60", candidates=candidates) for run in runs]
-    # The runs' own models are fitted to different rows.
-    pd.testing.assert_frame_equal(*(batch.replace(r"\S+ by the run's", "", regex=True) for batch in batches))
+    of_own_model = r"\S+ (% chance|by the run's)"  # and the runs' own models are fitted to different rows
+    pd.testing.assert_frame_equal(*(batch.replace(of_own_model, "", regex=True) for batch in batches))
 
 
 def test_a_candidate_breaks_one_fix_though_its_table_lacks_the_input_of_another(dozen):
