@@ -13,7 +13,8 @@ from geoml.wording import as_measured, in_steps, with_minus
 _SPACING = 0.33  # between ticks, where their labels allow it
 _DECADE_SPACING = 0.3
 _STACKED_DECADE_SPACING = 0.18
-_FEWEST_POWERS = 3
+_FEWEST_POWERS = 4
+_PLAIN_POWERS = range(-2, 4)  # 0.01 to 1000 are as short written out
 _FEWEST_STEPS = 4
 _MOST_STEPS = 7
 _FINE_STEPS = 14
@@ -83,7 +84,10 @@ def log_ticks(low: float, high: float, length: float, horizontal: bool) -> tuple
         return _thinned(*linear_ticks(low, high, length, horizontal), per_decade, horizontal)
     spacing = _DECADE_SPACING if horizontal else _STACKED_DECADE_SPACING
     powers = range(first, last + 1, math.ceil(spacing / per_decade))
-    return [10.0**power for power in powers], ["10" + str(power).translate(_RAISED) for power in powers]
+    values = [10.0**power for power in powers]
+    if first in _PLAIN_POWERS and last in _PLAIN_POWERS:
+        return values, [as_measured(value) for value in values]
+    return values, ["10" + str(power).translate(_RAISED) for power in powers]
 
 
 def _thinned(

@@ -210,6 +210,11 @@ def test_a_logarithmic_axis_has_ticks_that_do_not_meet_whatever_its_span():
         assert (np.diff(np.log10(values)) * length / decades > (widths[1:] + widths[:-1]) / 2).all()
 
 
+@pytest.mark.parametrize(("length", "labels"), [(6, "1 2 5 10 20 50 100 200"), (1.2, "1 10 100")])
+def test_ages_up_to_a_year_can_be_read_off_a_logarithmic_axis(length, labels):
+    assert log_ticks(1, 365, length, horizontal=True)[1] == labels.split()
+
+
 def test_wrapped_text_fits_and_keeps_its_start_and_its_unit():
     name = "Unconfined compressive strength of the stabilised specimen after saturation (kPa)"
     assert wrapped(name, 2).replace("\n", " ") == name
