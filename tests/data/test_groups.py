@@ -347,6 +347,8 @@ def test_sorting_a_table_does_not_turn_its_categories_into_boreholes(header, sor
         (["CL (12%)", "CH (30%)", "SM (5%)", "ML (8%)"], False),
         (["Chalk Lane", "Sandhurst", "Claygate", "Maidstone"], True),
         (["CH-1", "CH-2", "CH 3", "CH 4"], True),  # core holes
+        (["CH–1", "CH–2", "CH–3", "CH–4"], True),
+        (["CH.1", "CH.2", "CH/3", "CH/4"], True),
     ],
 )
 def test_labels_tell_sorted_materials_from_boreholes(labels, are_boreholes, tmp_path):

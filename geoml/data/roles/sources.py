@@ -34,7 +34,7 @@ _MATERIAL_WORD = re.compile(r"\b(?:soil|rock|material|lithol|geolog|formation|st
 _MATERIAL_LABEL = re.compile(
     r"(?i:\b(?:(?:clay|silt|sand|gravel|peat|loam|marl|chalk|shale|schist|tuff|till|fill|loess|rock)s?"
     r"|(?:sand|lime|mud|silt|clay|dolo)stone|\w{3,}ite|basalt|gneiss|gabbro|marble|slate|conglomerate"
-    r"|alluvium|weathered|fresh|soft|firm|stiff|loose|dense)\b)|^(?:[GS][WPMC]|[CMO][LIH])\b(?![-_ #]*\d)"
+    r"|alluvium|weathered|fresh|soft|firm|stiff|loose|dense)\b)|^(?:[GS][WPMC]|[CMO][LIH])\b(?![-–./ #]*\d)"
 )
 _SIZE_WORD = re.compile(r"length|height|width|span|diameter|thickness|spacing", re.IGNORECASE)
 _CITATION = re.compile(r"[^\W\d]{2}.*\b(?:19|20)\d\d[a-z]?\b")
