@@ -25,7 +25,7 @@ from geoml.runs.sites import SiteCalibration, SiteCorrected, Sites, SiteView
 LEVEL = 0.9
 DESIGN_OF = ("single", "mean")
 _ROWS_A_PIECE = 8192  # however many cores there are, so that they change no digit
-_NO_DESIGN_VALUE = (
+_ZERO_DESIGN_VALUE = (
     "A design value of 0 means that the model's errors can be as large as that prediction. More tests can "
     "raise it. If the errors grow with the result, so can a run with dataset.scale: log."
 )
@@ -126,16 +126,19 @@ class SavedModels(Record, tag="models"):
         single = calibration.quantile(predicted, scales, probability)
         assumptions = calibration.assumptions(probability)
         if design_of == "single":
-            if not self.schema.scale.log and ((single == 0) & (predicted > 0)).any():
-                assumptions = [*assumptions, _NO_DESIGN_VALUE]
-            return single, assumptions
+            return single, [*assumptions, *self._zero_notices(single, predicted)]
         mean = calibration.mean_quantile(X, predicted, scales, probability)
         if isinstance(calibration, FormulaCalibration) and calibration.band:
             # The band takes a filled blank for a measured value.
             mean = np.where(self.lacks_an_input(label, X), single, mean)
         average = "geometric mean" if self.schema.scale.log else "mean"
         meaning = f"The design value bounds the {average} of many results. Single results scatter beyond it."
-        return mean, [*assumptions, meaning]
+        return mean, [*assumptions, meaning, *self._zero_notices(mean, predicted)]
+
+    def _zero_notices(self, design: Floats, predicted: Floats) -> list[str]:
+        """For a design value that was stopped at 0. On the log scale, 0 is an ordinary value."""
+        is_floored = (design == 0) & (predicted > 0)
+        return [_ZERO_DESIGN_VALUE] if is_floored.any() and not self.schema.scale.log else []
 
     def answer(
         self, X: Floats, label: str, level: float, design: float | None, design_of: str = "single"

@@ -185,14 +185,17 @@ def test_a_chart_spreads_its_points_over_the_decades_of_an_input(tmp_path):
     np.testing.assert_allclose(along, np.geomspace(0.001, 0.5, len(along)), rtol=1e-3)
 
 
-def test_a_design_value_of_zero_is_explained(tmp_path):
+@pytest.mark.filterwarnings("ignore:The design value bounds the mean")
+@pytest.mark.parametrize("design_of", ["single", "mean"])
+def test_a_design_value_of_zero_is_explained(tmp_path, design_of):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 10, 100)})
     frame["y"] = (10 * frame["x"] + rng.normal(0, 15, 100)).abs()
     run = run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
-    assert run.predict(pd.DataFrame({"x": [9]}), design=0.05)["design"][0] > 40
+    asked = {"design": 0.05, "design_of": design_of}
+    assert run.predict(pd.DataFrame({"x": [9]}), **asked)["design"][0] > 40
     with pytest.warns(UserWarning, match="A design value of 0 means"):
-        assert run.predict(pd.DataFrame({"x": [0.5]}), design=0.05)["design"][0] == 0
+        assert run.predict(pd.DataFrame({"x": [0.05]}), **asked)["design"][0] == 0
 
 
 @pytest.mark.parametrize(("groups", "is_told"), [(10, True), (40, False)])
