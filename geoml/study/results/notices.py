@@ -162,7 +162,7 @@ def _comparison_notices(board: Leaderboard, headline: Headline) -> Iterator[str]
     elif mean["verdict"] == "cannot tell" and headline.part != "train":
         yield (
             f"Too few {headline.part} rows are independent to show that {headline.model} is better than "
-            "predicting the mean. Its score may be luck: test it on more groups before you design with it."
+            "predicting the mean. Its score may be luck: get more of them before you design with it."
         )
 
 
