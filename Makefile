@@ -11,7 +11,9 @@ BIOME ?= @biomejs/biome@2.6.12
 run: $(VENV)/.installed
 	$(BIN)/geoml run configs/grout_wae_js.yaml
 
+# Many tests start geoml anew. Where Python may not write bytecode, each would compile it again.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q geoml
 	$(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.installed-dev
