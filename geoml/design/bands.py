@@ -37,7 +37,7 @@ def bands_for_search(question: Question) -> Bands:
     numbers = question.variables.space.numbers(V)
     sound = ~_strays(numbers, find_bands(numbers))
     sound = ~_strays(numbers, find_bands(numbers[sound]))  # they had tilted the first directions
-    asked = _within_limits(question, V)
+    asked = question.allows(V)
     kept = sound if sound[asked].any() else sound | asked
     return find_bands(numbers[kept])
 
@@ -58,14 +58,3 @@ def _strays(numbers: Floats, bands: Bands) -> Mask:
     distances = np.abs(along - np.median(along, axis=0))
     farthest = _STRAY * np.quantile(distances, _USUAL, axis=0) + _ROUNDING_ROOM
     return np.asarray((distances > farthest).any(axis=1))
-
-
-def _within_limits(question: Question, V: Floats) -> Mask:
-    """The rows that `--fix`, `--range` and `--where` allow."""
-    within = np.ones(len(V), dtype=bool)
-    for values, limit in zip(V.T, question.limits, strict=True):
-        if limit.given:
-            within &= limit.allows(values)
-    for condition in question.conditions:
-        within &= condition.nearly_holds(V)
-    return within

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geoml.arrays import Floats, Mask
+from geoml.arrays import Floats
 from geoml.data.loading.new_rows import read_new
 from geoml.design.question import Question
 from geoml.errors import UserError
@@ -23,7 +23,7 @@ class Candidates(NamedTuple):
 def tested_mixes(question: Question) -> Floats:
     """Those that would be an answer: not those on another soil, or beyond `--where`."""
     V = _at_the_required_age(question, question.variables.tested)
-    V = V[_meets_the_options(question, V)]
+    V = V[question.allows(V)]
     return V[np.unique(_comparable(V), axis=0, return_index=True)[1]]
 
 
@@ -32,7 +32,7 @@ def untested_candidates(question: Question, source: Path | pd.DataFrame, tested:
     candidates = _read(question, source)
     known = set(map(bytes, _comparable(tested)))
     rows = []
-    for row in np.flatnonzero(_meets_the_options(question, candidates.V)):
+    for row in np.flatnonzero(question.allows(candidates.V)):
         if (mix := bytes(_comparable(candidates.V[row]))) not in known:
             known.add(mix)
             rows.append(int(row))
@@ -53,16 +53,6 @@ def _at_the_required_age(question: Question, V: Floats) -> Floats:
         if question.limits[index].fixed:
             V[:, index] = question.limits[index].low
     return question.variables.derive(V)
-
-
-def _meets_the_options(question: Question, V: Floats) -> Mask:
-    meets = np.ones(len(V), dtype=bool)
-    for index, limit in enumerate(question.limits):
-        if limit.given:
-            meets &= limit.allows(V[:, index])
-    for condition in question.conditions:
-        meets &= condition.nearly_holds(V)
-    return meets
 
 
 def _read(question: Question, source: Path | pd.DataFrame) -> Candidates:

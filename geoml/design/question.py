@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from geoml.arrays import Floats
+from geoml.arrays import Floats, Mask
 from geoml.columns import UNSEEN
 from geoml.data.roles.mix_results import cannot_be_chosen
 from geoml.design.conditions import read_conditions, read_formula
@@ -98,6 +98,16 @@ class Question:
         self.limits, self.notices = read_limits(self.variables, fixes, ranges)
         self.staged = sorted({index for outcome in self.outcomes for index in outcome.held})
         self._settle_staged()
+
+    def allows(self, V: Floats) -> Mask:
+        """The settings that meet `--fix`, `--range` and `--where`."""
+        meets = np.ones(len(V), dtype=bool)
+        for index, limit in enumerate(self.limits):
+            if limit.given:
+                meets &= limit.allows(V[:, index])
+        for condition in self.conditions:
+            meets &= condition.nearly_holds(V)
+        return meets
 
     def cost(self, V: Floats, results: Sequence[Floats]) -> Floats:
         """`results` has the values of `cost_outcomes`, in their units."""
