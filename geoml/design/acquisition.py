@@ -183,7 +183,9 @@ class Improvement:
         """For each draw, by the less hopeful of the process and the run's model, as in `stated_chance`."""
         beliefs = self._objective_beliefs
         by_process = [belief.draws(mix) for belief in beliefs]
-        by_model = [belief.centred_on_model(belief.draws(mix), mix) for belief in beliefs]
+        by_model = [
+            belief.centred_on_model(own, mix) for belief, own in zip(beliefs, by_process, strict=True)
+        ]
         beats = [self._cost(mix, draws) < self._best_tested for draws in (by_process, by_model)]
         return min(beats, key=np.mean)
 

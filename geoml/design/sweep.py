@@ -15,7 +15,7 @@ from geoml.design.limits import Limit, read_limits
 from geoml.design.region import Region, is_allowed
 from geoml.design.variables import Variables
 from geoml.errors import UserError, listed
-from geoml.report.explain import needs_log_axis
+from geoml.report import explain
 from geoml.runs.folder import Run
 from geoml.runs.model import SavedModels
 from geoml.runs.weak_model import weak_model_notices
@@ -207,9 +207,9 @@ def _axes(variables: Variables, limits: Sequence[Limit], names: dict[str, str | 
 
 def _points(variables: Variables, index: int, limit: Limit) -> Floats:
     """Even steps along the axis, which may be logarithmic, and every tested level."""
-    is_log = needs_log_axis(np.array([limit.low, limit.high]))
-    even = (np.geomspace if is_log else np.linspace)(limit.low, limit.high, _POINTS)
-    even[1:-1] = even[1:-1].round(_decimals(limit.low if is_log else limit.high - limit.low, _DIGITS))
+    even = explain.across(np.array([limit.low, limit.high]), _POINTS)
+    size = limit.low if explain.needs_log_axis(even) else limit.high - limit.low
+    even[1:-1] = even[1:-1].round(_decimals(size, _DIGITS))
     if limit.levels is None:
         return even
     if variables.space.categorical[index]:
