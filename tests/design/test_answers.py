@@ -138,11 +138,17 @@ def mixes_of_one_volume(tmp_path, overfull=0):
     return frame, run_study(tmp_path, frame, models=RIDGE, split={"test": 0})
 
 
-@pytest.mark.filterwarnings("ignore:Some predictions pass the best result")
-@pytest.mark.parametrize("overfull", [0, 3])
-def test_solve_keeps_the_volume_of_a_mix_as_tested_despite_a_few_overfull_rows(tmp_path, overfull):
-    best = mixes_of_one_volume(tmp_path, overfull)[1].solve(at_least=0, confidence=0.9, options=1)
+def test_solve_keeps_the_volume_of_a_mix_as_tested(tmp_path):
+    frame, run = mixes_of_one_volume(tmp_path)
+    volume = frame[list("abcd")].sum(axis=1)
+    with pytest.warns(UserWarning, match="best result ever measured"):
+        best = run.solve(at_least=0, confidence=0.9, options=1)
     # The band's direction is estimated, so it is not quite the sum's.
+    assert volume.max() / 2 < best[list("abcd")].sum(axis=1)[0] < 1.5 * volume.max()
+
+
+def test_a_few_overfull_rows_do_not_widen_the_volume(tmp_path):
+    best = mixes_of_one_volume(tmp_path, overfull=3)[1].solve(at_least=0, confidence=0.9, options=1)
     assert 15 < best[list("abcd")].sum(axis=1)[0] < 45
 
 

@@ -198,7 +198,7 @@ def test_the_same_report_is_drawn_after_a_move_and_without_fitting_code(trees, t
 
 
 @pytest.mark.usefixtures("two_makers")
-def test_other_formats_change_no_svg_file_and_leave_no_pixels_in_memory(trees, tmp_path, two_makers):
+def test_other_formats_change_no_svg_file_and_leave_no_pixels_in_memory(trees, tmp_path):
     def renderers():
         return sum(type(each) is RendererAgg for each in gc.get_objects())
 
@@ -215,6 +215,7 @@ def test_other_formats_change_no_svg_file_and_leave_no_pixels_in_memory(trees, t
     assert svg.read_bytes() == (trees.path / "figures" / svg.name).read_bytes()
 
 
+@pytest.mark.usefixtures("two_makers")
 def test_png_and_pdf_on_request(trees, tmp_path):
     run = Run(shutil.copytree(trees.path, tmp_path / "copy"))
     assert build.draw_report(run, ["png", "pdf"]) == []
